@@ -1,0 +1,36 @@
+EXTENSION = dbt_state
+EXTVERSION = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
+
+MODULE_big = dbt_state
+SOURCES = $(sort $(wildcard src/*.c src/*/*.c))
+INCLUDES = $(sort $(wildcard src/*.h src/*/*.h))
+OBJS = $(SOURCES:.c=.o)
+
+SQL_TOPICS = header select
+DATA_built = sql/$(EXTENSION)--$(EXTVERSION).sql
+
+REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard test/sql/*.sql)))))
+REGRESS_OPTS = --inputdir=test --outputdir=. --encoding=UTF8 --no-locale
+
+PG_CONFIG ?= pg_config
+# As system headers, Postgres's own stay out of the warnings.
+PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
+# Where scripts/install-packages leaves those headers if it cannot install them.
+PG_CPPFLAGS += $(addprefix -isystem ,$(wildcard build/unpacked/*$(includedir_server)))
+PG_CFLAGS = -Wextra -fvisibility=hidden
+
+# Nothing here gains from being inlined by the JIT, so do without clang.
+override with_llvm = no
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+# Objects for another server or other flags must not be reused.
+BUILD_FLAGS = $(bindir) $(CC) $(CFLAGS)
+$(OBJS): $(INCLUDES) build/flags
+build/flags: FORCE
+	@mkdir -p build && echo '$(BUILD_FLAGS)' | cmp -s - $@ || echo '$(BUILD_FLAGS)' > $@
+.PHONY: FORCE
+
+$(DATA_built): $(SQL_TOPICS:%=sql/%.sql)
+	cat $^ > $@

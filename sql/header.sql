@@ -1,0 +1,1 @@
+\echo Use "CREATE EXTENSION dbt_state" to load this file. \quit

@@ -1,0 +1,77 @@
+/*
+ * artifact.h
+ *		What all of dbt's JSON files share: their metadata, and checked access to fields.
+ */
+#ifndef DBT_STATE_ARTIFACT_H
+#define DBT_STATE_ARTIFACT_H
+
+#include "datatype/timestamp.h"
+
+#include "artifact/json.h"
+#include "compat.h"
+
+typedef enum ArtifactKind
+{
+	ARTIFACT_MANIFEST,
+	ARTIFACT_RUN_RESULTS,
+	ARTIFACT_SOURCES,
+	ARTIFACT_CATALOG
+} ArtifactKind;
+
+/* A release of dbt, as a number that sorts. */
+#define DBT_RELEASE(major, minor, patch) ((major) * 1000000 + (minor) * 1000 + (patch))
+
+/* What holds a field, so that an error can say where it is. */
+typedef struct Owner
+{
+	const char *argument;
+	Str id; /* empty for the document itself */
+} Owner;
+
+typedef struct Artifact
+{
+	Owner owner;
+	Json root;
+	Json metadata;
+	ArtifactKind kind;
+	int schema_version;
+	int release; /* of the dbt that wrote it */
+	Str invocation_id;
+} Artifact;
+
+/* Raises unless the document is an artifact of that kind, in a supported schema. */
+extern Artifact artifact_open(const char *argument, const Jsonb *document, ArtifactKind kind);
+
+pg_noreturn extern void wrong_json_kind(const Owner *owner, Str field, Json value,
+										JsonKinds allowed);
+
+/* Raises unless the value is of an allowed kind. */
+static inline Json
+require_json(const Owner *owner, const char *field, Json value, JsonKinds allowed)
+{
+	if (!(value.kind & allowed))
+		wrong_json_kind(owner, str_from(field), value, allowed);
+	return value;
+}
+
+/* The same, but the value may also be null or missing. */
+static inline Json
+check_json(const Owner *owner, const char *field, Json value, JsonKinds allowed)
+{
+	return json_is_set(value) ? require_json(owner, field, value, allowed) : value;
+}
+
+/* The member that the last part of a dotted field name names, checked by check_json. */
+extern Json checked_member(const Owner *owner, Json object, const char *field,
+						   JsonKinds allowed);
+extern Json required_member(const Owner *owner, Json object, const char *field,
+							JsonKinds allowed);
+
+/* Raises unless every element or member of the container is of an allowed kind. */
+extern Json require_each(const Owner *owner, const char *field, Json container,
+						 JsonKinds allowed);
+
+/* An ISO 8601 string.  One without an offset is in UTC. */
+extern TimestampTz require_timestamp(const Owner *owner, const char *field, Json value);
+
+#endif

@@ -1,0 +1,117 @@
+/*
+ * defaults.c
+ *		What dbt reads for a field that a manifest leaves out.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "artifact/defaults.h"
+
+/* JSON, without the noise of escaped quotes. */
+#define JSON_TEXT(...) #__VA_ARGS__
+
+typedef struct Constant
+{
+	const char *text;
+	Json parsed;
+} Constant;
+
+/* clang-format off */
+#define BUILT_CONFIG(materialization, more) {.text = \
+	"{" more JSON_TEXT("materialized": materialization, "enabled": true, "lookback": 1, \
+					   "on_schema_change": "ignore", "on_configuration_change": "apply", \
+					   "docs": {"show": true}, \
+					   "contract": {"enforced": false, "alias_types": true}) "}"}
+
+static Constant model_config = BUILT_CONFIG("view", JSON_TEXT("access": "protected",));
+static Constant seed_config = BUILT_CONFIG("seed", JSON_TEXT("delimiter": ",",));
+static Constant snapshot_config = BUILT_CONFIG("snapshot", "");
+static Constant analysis_config = BUILT_CONFIG("view", "");
+static Constant other_config = {.text = JSON_TEXT({"enabled": true})};
+static Constant test_config = {.text = JSON_TEXT({
+	"enabled": true, "materialized": "test", "schema": "dbt_test__audit", "severity": "ERROR",
+	"fail_calc": "count(*)", "warn_if": "!= 0", "error_if": "!= 0"
+})};
+
+/* By field name, at any depth.  The default of every other field is null. */
+static Constant record_defaults = {.text = JSON_TEXT({
+	"access": "protected", "description": "", "raw_code": "",
+	"enabled": true, "warn_unenforced": true, "warn_unsupported": true,
+	"create_metric": false, "is_end": false, "is_partition": false, "is_start": false,
+	"use_approximate_percentile": false, "use_discrete_percentile": false,
+	"arguments": [], "columns": [], "constraints": [], "dimensions": [], "entities": [],
+	"fqn": [], "group_by": [], "measures": [], "metrics": [], "tags": [], "to_columns": [],
+	"cache": {"enabled": false}, "error_after": {}, "meta": {}, "quoting": {}, "warn_after": {}
+})};
+/* clang-format on */
+
+static Json
+constant_value(Constant *constant)
+{
+	if (constant->parsed.kind == JK_MISSING)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+
+		constant->parsed = json_parse(constant->text);
+		MemoryContextSwitchTo(caller);
+	}
+	return constant->parsed;
+}
+
+Json
+default_config(NodeKind kind)
+{
+	switch (kind)
+	{
+		case NK_MODEL:
+			return constant_value(&model_config);
+		case NK_SEED:
+			return constant_value(&seed_config);
+		case NK_SNAPSHOT:
+			return constant_value(&snapshot_config);
+		case NK_ANALYSIS:
+		case NK_OPERATION:
+			return constant_value(&analysis_config);
+		case NK_SINGULAR_TEST:
+		case NK_GENERIC_TEST:
+			return constant_value(&test_config);
+		default:
+			return constant_value(&other_config);
+	}
+}
+
+static Json
+or_default(Str name, Json value)
+{
+	return json_is_set(value) ? value : json_member(constant_value(&record_defaults), name);
+}
+
+bool
+records_equal(Str name, Json a, Json b)
+{
+	check_stack_depth();
+	if (json_same_bytes(a, b))
+		return true;
+
+	a = or_default(name, a);
+	b = or_default(name, b);
+	if (a.kind != b.kind || !(a.kind & JK_CONTAINER) || str_is(name, "meta") ||
+		str_is(name, "default_value"))
+		return json_equal(a, b);
+
+	if (a.kind == JK_ARRAY)
+	{
+		JsonCursor other = json_cursor(b);
+
+		foreach_json(item, a)
+			if (!json_next(&other) || !records_equal(item.key, item.value, other.value))
+				return false;
+		return json_size(a) == json_size(b);
+	}
+
+	foreach_json_pair(member, a, b)
+		if (!records_equal(member.key, member.left, member.right))
+			return false;
+	return true;
+}

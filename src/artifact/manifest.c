@@ -1,0 +1,223 @@
+/*
+ * manifest.c
+ *		A manifest.json, with its nodes and macros numbered.
+ */
+#include "postgres.h"
+
+#include "artifact/manifest.h"
+#include "util/alloc.h"
+#include "util/errors.h"
+
+/* Metrics were another thing before this schema, and dbt drops them when it reads one. */
+#define FIRST_SCHEMA_WITH_METRICS 10
+
+static const struct
+{
+	const char *name;
+	NodeKinds kinds;
+} node_collections[] = {
+	{"nodes", NK_IN_NODES},
+	{"sources", NK_SOURCE},
+	{"exposures", NK_EXPOSURE},
+	{"metrics", NK_METRIC},
+	{"semantic_models", NK_SEMANTIC_MODEL},
+	{"saved_queries", NK_SAVED_QUERY},
+	{"unit_tests", NK_UNIT_TEST},
+	{"functions", NK_FUNCTION},
+};
+
+Json
+manifest_collection(const Manifest *manifest, const char *name)
+{
+	return checked_member(&manifest->artifact.owner, manifest->artifact.root, name, JK_OBJECT);
+}
+
+static Owner
+owner_in(const Manifest *manifest, Str id)
+{
+	return (Owner){manifest->artifact.owner.argument, id};
+}
+
+/* dbt 1.12 passes over the types that later releases add, and says so. */
+static void
+pass_over_node(const DbtNode *node, const char *collection)
+{
+	Str type = node_str(node, FIELD_RESOURCE_TYPE);
+
+	if (resource_type_kinds(type) != 0 || strcmp(collection, "nodes") != 0)
+		bad_argument(
+			errmsg("\"%.*s\" in %s has resource_type \"%.*s\", which does not belong in \"%s\"",
+				   STR_ARGS(node->owner.id), node->owner.argument, STR_ARGS(type), collection));
+	ereport(WARNING, errmsg("ignoring \"%.*s\" in %s, whose resource_type \"%.*s\" is unknown",
+							STR_ARGS(node->owner.id), node->owner.argument, STR_ARGS(type)));
+}
+
+static void
+read_node_collection(Manifest *manifest, const char *name, NodeKinds kinds)
+{
+	if (kinds == NK_METRIC && manifest->artifact.schema_version < FIRST_SCHEMA_WITH_METRICS)
+		return;
+
+	foreach_json(member, manifest_collection(manifest, name))
+	{
+		DbtNode *node = &manifest->nodes[manifest->node_count];
+
+		if (!node_read(node, owner_in(manifest, member.key), member.value, kinds))
+		{
+			pass_over_node(node, name);
+			continue;
+		}
+		node->index = manifest->node_count++;
+		if (strmap_add(manifest->node_indexes, member.key, node->index) != node->index)
+			bad_argument(errmsg("\"%.*s\" is in two collections of %s", STR_ARGS(member.key),
+								node->owner.argument));
+	}
+}
+
+static void
+read_nodes(Manifest *manifest)
+{
+	int capacity = 0;
+
+	/* A document that lost its nodes must not pass for a project in which nothing changed. */
+	required_member(&manifest->artifact.owner, manifest->artifact.root, "nodes", JK_OBJECT);
+
+	for (Size i = 0; i < lengthof(node_collections); i++)
+		capacity += json_size(manifest_collection(manifest, node_collections[i].name));
+	manifest->nodes = alloc_array(DbtNode, capacity);
+	manifest->node_indexes = strmap_create(capacity);
+	for (Size i = 0; i < lengthof(node_collections); i++)
+		read_node_collection(manifest, node_collections[i].name, node_collections[i].kinds);
+}
+
+static void
+read_macros(Manifest *manifest)
+{
+	Json macros = manifest_collection(manifest, "macros");
+
+	manifest->macro_count = json_size(macros);
+	manifest->macros = alloc_array(Macro, manifest->macro_count);
+	manifest->macro_indexes = strmap_create(manifest->macro_count);
+	foreach_json(member, macros)
+	{
+		Macro *macro = &manifest->macros[member.index];
+
+		macro->owner = owner_in(manifest, member.key);
+		macro->json = require_json(&macro->owner, "", member.value, JK_OBJECT);
+		macro->code =
+			json_str(checked_member(&macro->owner, macro->json, "macro_sql", JK_STRING));
+		strmap_add(manifest->macro_indexes, member.key, member.index);
+	}
+}
+
+static Str
+metadata_str(const Artifact *artifact, const char *field)
+{
+	return json_str(checked_member(&artifact->owner, artifact->metadata, field, JK_STRING));
+}
+
+Manifest *
+manifest_read(const char *argument, const Jsonb *document)
+{
+	Manifest *manifest = palloc0(sizeof(Manifest));
+
+	manifest->artifact = artifact_open(argument, document, ARTIFACT_MANIFEST);
+	manifest->project_name = metadata_str(&manifest->artifact, "metadata.project_name");
+	manifest->adapter_type = metadata_str(&manifest->artifact, "metadata.adapter_type");
+	read_nodes(manifest);
+	read_macros(manifest);
+	return manifest;
+}
+
+const DbtNode *
+manifest_node(const Manifest *manifest, Str id)
+{
+	int index = strmap_get(manifest->node_indexes, id);
+
+	return index == NOT_FOUND ? NULL : &manifest->nodes[index];
+}
+
+const Macro *
+manifest_macro(const Manifest *manifest, Str id)
+{
+	int index = strmap_get(manifest->macro_indexes, id);
+
+	return index == NOT_FOUND ? NULL : &manifest->macros[index];
+}
+
+Json
+macro_callee_ids(const Macro *macro)
+{
+	Json depends_on = checked_member(&macro->owner, macro->json, "depends_on", JK_OBJECT);
+
+	return require_each(
+		&macro->owner, "depends_on.macros",
+		checked_member(&macro->owner, depends_on, "depends_on.macros", JK_ARRAY), JK_STRING);
+}
+
+/* Each id has an array of definitions, since several packages may disable it. */
+static Json
+disabled_definitions(const Manifest *manifest)
+{
+	return require_each(&manifest->artifact.owner, "disabled",
+						manifest_collection(manifest, "disabled"), JK_ARRAY);
+}
+
+List *
+manifest_disabled_models(const Manifest *manifest)
+{
+	List *models = NIL;
+
+	foreach_json(member, disabled_definitions(manifest))
+	{
+		DbtNode node;
+
+		if (json_size(member.value) > 0 && node_read(&node, owner_in(manifest, member.key),
+													 json_value_at(member.value, 0), NK_MODEL))
+			models = lappend(models, memcpy(palloc(sizeof(node)), &node, sizeof(node)));
+	}
+	return models;
+}
+
+Str
+patch_file(Str patch_path)
+{
+	Str separator = str_from("://");
+	int position = str_search(patch_path, separator);
+
+	return position < 0 ? patch_path : str_rest(patch_path, position + separator.len);
+}
+
+static List *
+append_files(List *files, const Manifest *manifest, Str id, Json resource)
+{
+	Owner owner = owner_in(manifest, id);
+	Str *paths;
+
+	require_json(&owner, "", resource, JK_OBJECT);
+	if (!str_equal(json_str(checked_member(&owner, resource, "package_name", JK_STRING)),
+				   manifest->project_name))
+		return files;
+
+	paths = palloc(2 * sizeof(Str));
+	paths[0] = json_str(checked_member(&owner, resource, "original_file_path", JK_STRING));
+	paths[1] = patch_file(json_str(checked_member(&owner, resource, "patch_path", JK_STRING)));
+	return lappend(lappend(files, &paths[0]), &paths[1]);
+}
+
+List *
+manifest_project_files(const Manifest *manifest)
+{
+	static const char *const other_collections[] = {"macros", "docs", "groups"};
+	List *files = NIL;
+
+	foreach_node(node, manifest, NK_ANY)
+		files = append_files(files, manifest, node->owner.id, node->json);
+	for (Size i = 0; i < lengthof(other_collections); i++)
+		foreach_json(member, manifest_collection(manifest, other_collections[i]))
+			files = append_files(files, manifest, member.key, member.value);
+	foreach_json(member, disabled_definitions(manifest))
+		foreach_json(definition, member.value)
+			files = append_files(files, manifest, member.key, definition.value);
+	return files;
+}

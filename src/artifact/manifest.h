@@ -1,0 +1,75 @@
+/*
+ * manifest.h
+ *		A manifest.json, with its nodes and macros numbered.
+ */
+#ifndef DBT_STATE_MANIFEST_H
+#define DBT_STATE_MANIFEST_H
+
+#include "nodes/pg_list.h"
+
+#include "artifact/node.h"
+#include "util/strmap.h"
+
+typedef struct Macro
+{
+	Owner owner; /* its id is the macro's unique_id */
+	Json json;
+	Str code;
+} Macro;
+
+typedef struct Manifest
+{
+	Artifact artifact;
+	Str project_name; /* empty before dbt 1.6 */
+	Str adapter_type;
+
+	DbtNode *nodes;
+	int node_count;
+	StrMap *node_indexes;
+
+	Macro *macros;
+	int macro_count;
+	StrMap *macro_indexes;
+} Manifest;
+
+/* Skips the nodes that are disabled, as dbt's graph does. */
+#define foreach_node(node, manifest, node_kinds) \
+	for (const DbtNode *node = manifest_next_node(manifest, NULL, node_kinds); node; \
+		 node = manifest_next_node(manifest, node, node_kinds))
+
+/* The document must outlive the result, which points into it. */
+extern Manifest *manifest_read(const char *argument, const Jsonb *document);
+
+/* These return NULL if there is none. */
+extern const DbtNode *manifest_node(const Manifest *manifest, Str id);
+extern const Macro *manifest_macro(const Manifest *manifest, Str id);
+
+/* A top-level object, such as "selectors".  Missing if the manifest has none. */
+extern Json manifest_collection(const Manifest *manifest, const char *name);
+
+/* The models in the "disabled" collection, as DbtNodes. */
+extern List *manifest_disabled_models(const Manifest *manifest);
+
+/* The project's own files that the manifest names, as pointers to Str. */
+extern List *manifest_project_files(const Manifest *manifest);
+
+/* The YAML file that describes a node or macro, relative to its package.  May be empty. */
+extern Str patch_file(Str patch_path);
+
+extern Json macro_callee_ids(const Macro *macro);
+
+static inline const DbtNode *
+manifest_next_node(const Manifest *manifest, const DbtNode *previous, NodeKinds kinds)
+{
+	for (int index = previous ? previous->index + 1 : 0; index < manifest->node_count; index++)
+	{
+		const DbtNode *node = &manifest->nodes[index];
+
+		CHECK_FOR_INTERRUPTS();
+		if (node->enabled && (node->kind & kinds))
+			return node;
+	}
+	return NULL;
+}
+
+#endif

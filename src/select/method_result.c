@@ -1,0 +1,81 @@
+/*
+ * method_result.c
+ *		Selecting by the outcome of earlier runs: result: and source_status:.
+ */
+#include "postgres.h"
+
+#include "select/methods.h"
+
+static void
+require_outcomes(const Search *search, const Outcomes *outcomes, const char *file,
+				 const char *argument)
+{
+	if (outcomes == NULL)
+		bad_argument(errmsg("selector \"%s:%.*s\" needs %s, but %s is NULL",
+							search->term->method->name, STR_ARGS(search->value), file,
+							argument));
+}
+
+void
+prepare_result(Search *search)
+{
+	static const char *const statuses[] = {
+		"success",		   "error",			"fail",	 "warn",   "pass", "skipped",
+		"partial success", "runtime error", "no-op", "reused", NULL,
+	};
+
+	require_outcomes(search, search->scope->run_results, "a run_results.json", "run_results");
+	warn_unless_value(search, statuses);
+}
+
+bool
+matches_result(const Search *search, const DbtNode *node)
+{
+	const Outcome *outcome = outcome_of(search->scope->run_results, node->owner.id);
+
+	return outcome && str_equal(outcome->status, search->value);
+}
+
+/* dbt records a failed check as a runtime error, or leaves it out of sources.json. */
+static void
+check_failed_sources(const Scope *scope)
+{
+	foreach_node(source, scope->manifest, NK_SOURCE)
+	{
+		const Outcome *outcome = outcome_of(scope->pr_sources, source->owner.id);
+
+		if (outcome ? !outcome->has_max_loaded_at : node_has_freshness_check(source))
+			ereport(
+				WARNING,
+				errmsg("freshness check of \"%.*s\" %s", STR_ARGS(source->owner.id),
+					   outcome ? "failed" : "failed or did not run"),
+				errdetail(
+					"pr_sources has no max_loaded_at for it, so it does not count as fresher."));
+	}
+}
+
+void
+prepare_source_status(Search *search)
+{
+	static const char *const statuses[] = {"fresher", NULL};
+
+	require_outcomes(search, search->scope->prod_sources, "the earlier sources.json",
+					 "prod_sources");
+	require_outcomes(search, search->scope->pr_sources, "the current sources.json",
+					 "pr_sources");
+	warn_unless_value(search, statuses);
+	check_once(search->scope, check_failed_sources);
+}
+
+bool
+matches_source_status(const Search *search, const DbtNode *node)
+{
+	const Outcome *current = outcome_of(search->scope->pr_sources, node->owner.id);
+	const Outcome *earlier;
+
+	if (current == NULL || !current->has_max_loaded_at || !str_is(search->value, "fresher"))
+		return false;
+	earlier = outcome_of(search->scope->prod_sources, node->owner.id);
+	return earlier == NULL || !earlier->has_max_loaded_at ||
+		   current->max_loaded_at > earlier->max_loaded_at;
+}

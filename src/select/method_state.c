@@ -1,0 +1,173 @@
+/*
+ * method_state.c
+ *		Selecting by what changed since prod.
+ */
+#include "postgres.h"
+
+#include "select/methods.h"
+#include "state/contract.h"
+
+typedef enum StateChoice
+{
+	STATE_NEW,
+	STATE_OLD,
+	STATE_MODIFIED,
+	STATE_UNMODIFIED,
+	STATE_BODY,
+	STATE_CONFIGS,
+	STATE_RELATION,
+	STATE_PERSISTED_DESCRIPTIONS,
+	STATE_MACROS,
+	STATE_CONTRACT
+} StateChoice;
+
+static const char *const state_names[] = {
+	"new",
+	"old",
+	"modified",
+	"unmodified",
+	"modified.body",
+	"modified.configs",
+	"modified.relation",
+	"modified.persisted_descriptions",
+	"modified.macros",
+	"modified.contract",
+	NULL,
+};
+
+static const Reason subselector_reasons[] = {
+	[STATE_BODY] = REASON_BODY,
+	[STATE_CONFIGS] = REASON_CONFIGS,
+	[STATE_RELATION] = REASON_RELATION,
+	[STATE_PERSISTED_DESCRIPTIONS] = REASON_PERSISTED_DESCRIPTIONS,
+	[STATE_MACROS] = REASON_MACROS,
+	[STATE_CONTRACT] = REASON_CONTRACT,
+};
+
+bool
+is_state_subselector(const Term *term)
+{
+	return term->method && term->method->prepare == prepare_state &&
+		   choice_index(state_names, term->value) >= STATE_BODY;
+}
+
+static void
+check_invocations(const Scope *scope)
+{
+	Str invocation = scope->manifest->artifact.invocation_id;
+
+	if (invocation.len > 0 &&
+		str_equal(invocation, scope->comparison->prod->artifact.invocation_id))
+		ereport(
+			WARNING, errmsg("prod and pr come from the same invocation of dbt"),
+			errdetail("Both have invocation_id \"%.*s\".", STR_ARGS(invocation)),
+			errhint(
+				"dbt overwrites target/manifest.json, so keep the manifest of prod in another folder."));
+}
+
+static void
+check_large_seeds(const Scope *scope)
+{
+	ListCell *cell;
+
+	foreach(cell, unverifiable_seeds(scope->comparison))
+		ereport(
+			WARNING,
+			errmsg("cannot tell whether \"%.*s\" changed",
+				   STR_ARGS(((DbtNode *) lfirst(cell))->owner.id)),
+			errdetail(
+				"dbt takes no checksum of a seed this large, and assumes that it did not."));
+}
+
+/* One line for each break. */
+static void
+describe_breaks(StringInfo text, const BrokenContract *contract)
+{
+	ListCell *cell;
+
+	foreach(cell, contract->details)
+	{
+		CHECK_FOR_INTERRUPTS();
+		appendStringInfo(text, "%s%.*s: %s", text->len > 0 ? "\n" : "", STR_ARGS(contract->id),
+						 (char *) lfirst(cell));
+	}
+}
+
+static void
+check_contracts(const Scope *scope)
+{
+	const BrokenContract *first_error = NULL;
+	int error_count = 0;
+	StringInfoData errors;
+	ListCell *cell;
+
+	initStringInfo(&errors);
+	foreach(cell, broken_contracts(scope->comparison))
+	{
+		const BrokenContract *contract = lfirst(cell);
+		StringInfoData breaks;
+
+		if (contract->is_error && scope->on_break == ON_BREAK_ERROR)
+		{
+			first_error = error_count++ == 0 ? contract : first_error;
+			describe_breaks(&errors, contract);
+			continue;
+		}
+		initStringInfo(&breaks);
+		describe_breaks(&breaks, contract);
+		ereport(WARNING,
+				errmsg("breaking change to the contract of \"%.*s\"", STR_ARGS(contract->id)),
+				errdetail_internal("%s", breaks.data));
+	}
+
+	if (first_error)
+		ereport(
+			ERROR, errcode(ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION),
+			error_count == 1 ?
+				errmsg("breaking change to the contract of \"%.*s\"",
+					   STR_ARGS(first_error->id)) :
+				errmsg("breaking changes to the contracts of \"%.*s\" and %d more",
+					   STR_ARGS(first_error->id), error_count - 1),
+			errdetail_internal("%s", errors.data),
+			errhint(
+				"Make the change in a new version of the model, or pass on_breaking_change => 'warn'."));
+}
+
+void
+prepare_state(Search *search)
+{
+	StateChoice choice = require_value(search, state_names);
+	bool compares_all = choice == STATE_MODIFIED || choice == STATE_UNMODIFIED;
+
+	if (search->scope->comparison == NULL)
+		bad_argument(
+			errmsg("selector \"state:%.*s\" needs a manifest to compare with, but prod is NULL",
+				   STR_ARGS(search->value)));
+
+	search->choice = (int) choice;
+	check_once(search->scope, check_invocations);
+	if (compares_all || choice == STATE_CONTRACT)
+		check_once(search->scope, check_contracts);
+	if (compares_all || choice == STATE_BODY)
+		check_once(search->scope, check_large_seeds);
+}
+
+bool
+matches_state(const Search *search, const DbtNode *node)
+{
+	Verdict verdict = comparison_verdict(search->scope->comparison, node);
+
+	switch (search->choice)
+	{
+		case STATE_NEW:
+			return verdict.is_new;
+		case STATE_OLD:
+			return !verdict.is_new;
+		case STATE_MODIFIED:
+			return verdict.modified != 0;
+		case STATE_UNMODIFIED:
+			return verdict.modified == 0;
+		default:
+			return (verdict.subselectors & subselector_reasons[search->choice]) != 0;
+	}
+}

@@ -1,0 +1,41 @@
+/*
+ * scope.h
+ *		Everything that a selection is evaluated against.
+ */
+#ifndef DBT_STATE_SCOPE_H
+#define DBT_STATE_SCOPE_H
+
+#include "artifact/results.h"
+#include "select/selector.h"
+#include "state/state.h"
+
+typedef enum BreakPolicy
+{
+	ON_BREAK_ERROR,
+	ON_BREAK_WARN
+} BreakPolicy;
+
+/* The types that dbt ls lists unless told otherwise. */
+#define NK_LISTED (NK_ANY & ~(NK_ANALYSIS | NK_OPERATION | NK_SQL_OPERATION))
+
+typedef struct Scope
+{
+	const Manifest *manifest;
+	NodeKinds kinds;
+	IndirectMode indirect;
+	BreakPolicy on_break;
+
+	/* Each is NULL if the caller did not pass what it takes. */
+	Comparison *comparison;
+	const Outcomes *run_results;
+	const Outcomes *prod_sources;
+	const Outcomes *pr_sources;
+
+	/* What one term works out and later ones reuse, in a context that outlives them. */
+	MemoryContext context;
+	struct QualifiedName *qualified_names;
+	StrMap *project_paths;
+	List *checks_done;
+} Scope;
+
+#endif

@@ -1,0 +1,276 @@
+/*
+ * contract.c
+ *		Changes to a model's contract, and those among them that break it.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+
+#include "artifact/defaults.h"
+#include "state/contract.h"
+#include "util/errors.h"
+
+#define CONSTRAINT_TYPES(...) ((const char *const[]){__VA_ARGS__})
+
+/* Removing a constraint breaks a contract only where the warehouse enforces it. */
+static const struct
+{
+	const char *adapter_type;
+	Choices enforced;
+} adapters[] = {
+	{"postgres",
+	 CONSTRAINT_TYPES("check", "not_null", "unique", "primary_key", "foreign_key", NULL)},
+	{"duckdb",
+	 CONSTRAINT_TYPES("check", "not_null", "unique", "primary_key", "foreign_key", NULL)},
+	{"databricks", CONSTRAINT_TYPES("check", "not_null", NULL)},
+	{"bigquery", CONSTRAINT_TYPES("not_null", NULL)},
+	{"redshift", CONSTRAINT_TYPES("not_null", NULL)},
+	{"snowflake", CONSTRAINT_TYPES("not_null", NULL)},
+	{"trino", CONSTRAINT_TYPES("not_null", NULL)},
+	{"athena", CONSTRAINT_TYPES(NULL)},
+	{"spark", CONSTRAINT_TYPES(NULL)},
+};
+
+static const char *const enforced_by_default[] = {"not_null", "foreign_key", NULL};
+
+static bool
+is_enforced(const Manifest *manifest, Str constraint_type)
+{
+	Choices enforced = enforced_by_default;
+
+	for (Size i = 0; i < lengthof(adapters); i++)
+		if (str_is(manifest->adapter_type, adapters[i].adapter_type))
+			enforced = adapters[i].enforced;
+	return choice_index(enforced, constraint_type) != NOT_FOUND;
+}
+
+static bool
+can_hold_constraints(const DbtNode *model)
+{
+	Str materialization = node_materialization(model);
+
+	return str_is(materialization, "table") || str_is(materialization, "incremental");
+}
+
+static Json
+column_type(const DbtNode *model, Json column)
+{
+	return checked_member(&model->owner, column, "columns.*.data_type", JK_STRING);
+}
+
+static Json
+column_constraints(const DbtNode *model, Json column)
+{
+	const char *field = "columns.*.constraints";
+
+	return require_each(&model->owner, field,
+						checked_member(&model->owner, column, field, JK_ARRAY), JK_OBJECT);
+}
+
+static Json
+model_constraints(const DbtNode *model)
+{
+	return require_each(&model->owner, "constraints", node_field(model, FIELD_CONSTRAINTS),
+						JK_OBJECT);
+}
+
+static bool
+contract_changed(const DbtNode *prod, const DbtNode *pr)
+{
+	bool enforced = node_enforces_contract(pr);
+
+	if (node_enforces_contract(prod) != enforced)
+		return true;
+	return enforced && !json_equal(node_member(prod, FIELD_CONTRACT, "checksum", JK_STRING),
+								   node_member(pr, FIELD_CONTRACT, "checksum", JK_STRING));
+}
+
+void
+compare_contracts(NodePair *pair)
+{
+	if (contract_changed(pair->prod, pair->pr))
+		note_difference(pair, "contract", node_field(pair->prod, FIELD_CONTRACT),
+						node_field(pair->pr, FIELD_CONTRACT));
+}
+
+/* The breaks of one model's contract, as they are found. */
+typedef struct Inspection
+{
+	const Manifest *manifest;
+	const DbtNode *prod;
+	const DbtNode *pr;
+	bool had_constraints;
+	List *details;
+} Inspection;
+
+static void
+note_break(Inspection *inspection, char *detail)
+{
+	inspection->details = lappend(inspection->details, detail);
+}
+
+static bool
+has_constraint(Json constraints, Json wanted)
+{
+	foreach_json(constraint, constraints)
+		if (records_equal(constraint.key, constraint.value, wanted))
+			return true;
+	return false;
+}
+
+static char *
+describe_constraint(const Owner *owner, Json constraint, Str type, const Str *column)
+{
+	Str name = json_str(checked_member(owner, constraint, "constraints[].name", JK_STRING));
+	StringInfoData text;
+
+	initStringInfo(&text);
+	appendStringInfo(&text, "%.*s constraint", STR_ARGS(type));
+	if (name.len > 0)
+		appendStringInfo(&text, " \"%.*s\"", STR_ARGS(name));
+	if (column)
+		appendStringInfo(&text, " on \"%.*s\"", STR_ARGS(*column));
+	foreach_json(item, checked_member(owner, constraint, "constraints[].columns", JK_ARRAY))
+		appendStringInfo(&text, "%s\"%.*s\"", item.index > 0 ? ", " : " on ",
+						 STR_ARGS(json_str(item.value)));
+	return text.data;
+}
+
+/* The column is NULL for the constraints of the model as a whole. */
+static void
+inspect_constraints(Inspection *inspection, Json prod, Json pr, const Str *column)
+{
+	const Owner *owner = &inspection->prod->owner;
+
+	if (!can_hold_constraints(inspection->prod) || json_same_bytes(prod, pr))
+		return;
+	foreach_json(constraint, prod)
+	{
+		Str type =
+			json_str(required_member(owner, constraint.value, "constraints[].type", JK_STRING));
+
+		if (is_enforced(inspection->manifest, type) && !has_constraint(pr, constraint.value))
+			note_break(inspection,
+					   psprintf("%s was removed",
+								describe_constraint(owner, constraint.value, type, column)));
+	}
+}
+
+/* Neither size nor case breaks a contract: varchar(20) may become VARCHAR(40). */
+static Str
+base_type(Str type)
+{
+	return str_trim(str_slice(type, 0, str_find(type, '(')));
+}
+
+static void
+inspect_column(Inspection *inspection, Str name, Json prod, Json pr)
+{
+	Str prod_type = json_str(column_type(inspection->prod, prod));
+	Str pr_type = json_str(column_type(inspection->pr, pr));
+	Json constraints = column_constraints(inspection->prod, prod);
+
+	inspection->had_constraints |= json_size(constraints) > 0;
+	if (pr.kind == JK_MISSING)
+	{
+		note_break(inspection, psprintf("column \"%.*s\" was removed", STR_ARGS(name)));
+		return;
+	}
+	if (!str_equal_nocase(base_type(prod_type), base_type(pr_type)))
+		note_break(inspection,
+				   psprintf("column \"%.*s\" changed type from \"%.*s\" to \"%.*s\"",
+							STR_ARGS(name), STR_ARGS(prod_type), STR_ARGS(pr_type)));
+	inspect_constraints(inspection, constraints, column_constraints(inspection->pr, pr), &name);
+}
+
+static List *
+inspect_model(const Manifest *manifest, const DbtNode *prod, const DbtNode *pr)
+{
+	Inspection inspection = {manifest, prod, pr, json_size(model_constraints(prod)) > 0, NIL};
+
+	if (!node_enforces_contract(pr))
+		note_break(&inspection, "the contract is no longer enforced");
+	foreach_json_pair(column, node_columns(prod), node_columns(pr))
+		if (column.left.kind != JK_MISSING)
+			inspect_column(&inspection, column.key, column.left, column.right);
+	inspect_constraints(&inspection, model_constraints(prod), model_constraints(pr), NULL);
+
+	if (inspection.had_constraints && can_hold_constraints(prod) && !can_hold_constraints(pr))
+		note_break(
+			&inspection,
+			psprintf(
+				"materialization changed from \"%.*s\" to \"%.*s\", which enforces no constraints",
+				STR_ARGS(node_materialization(prod)), STR_ARGS(node_materialization(pr))));
+	return inspection.details;
+}
+
+static bool
+is_past_deprecation(const DbtNode *model)
+{
+	Json date = node_field(model, FIELD_DEPRECATION_DATE);
+
+	return json_is_set(date) && require_timestamp(&model->owner, "deprecation_date", date) <
+									GetCurrentStatementStartTimestamp();
+}
+
+static List *
+inspect_removal(const DbtNode *model)
+{
+	if (!node_enforces_contract(model) || is_past_deprecation(model))
+		return NIL;
+	return list_make1(model->enabled ? "the model was deleted or renamed" :
+									   "the model was disabled");
+}
+
+static List *
+append_if_broken(List *broken, const DbtNode *model, List *details)
+{
+	BrokenContract *contract;
+
+	if (details == NIL)
+		return broken;
+	contract = palloc(sizeof(BrokenContract));
+	*contract = (BrokenContract){model->owner.id, node_is_versioned(model), details};
+	return lappend(broken, contract);
+}
+
+static int
+compare_ids(const ListCell *a, const ListCell *b)
+{
+	CHECK_FOR_INTERRUPTS();
+	return str_compare(((BrokenContract *) lfirst(a))->id, ((BrokenContract *) lfirst(b))->id);
+}
+
+List *
+broken_contracts(const Comparison *comparison)
+{
+	StrMap *disabled = strmap_create(0);
+	List *broken = NIL;
+	ListCell *cell;
+
+	/* dbt judges a disabled model by what is left of it in pr. */
+	foreach(cell, manifest_disabled_models(comparison->pr))
+	{
+		const DbtNode *model = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		strmap_add(disabled, model->owner.id, 0);
+		if (manifest_node(comparison->prod, model->owner.id))
+			broken = append_if_broken(broken, model, inspect_removal(model));
+	}
+
+	foreach_node(prod, comparison->prod, NK_MODEL)
+	{
+		const DbtNode *pr;
+
+		if (!node_enforces_contract(prod))
+			continue;
+		pr = manifest_node(comparison->pr, prod->owner.id);
+		if (pr == NULL && strmap_get(disabled, prod->owner.id) == NOT_FOUND)
+			broken = append_if_broken(broken, prod, inspect_removal(prod));
+		else if (pr && pr->enabled && contract_changed(prod, pr))
+			broken = append_if_broken(broken, pr, inspect_model(comparison->pr, prod, pr));
+	}
+	list_sort(broken, compare_ids);
+	return broken;
+}

@@ -1,0 +1,22 @@
+/*
+ * contract.h
+ *		Changes to a model's contract, and those among them that break it.
+ */
+#ifndef DBT_STATE_CONTRACT_H
+#define DBT_STATE_CONTRACT_H
+
+#include "state/rules.h"
+
+typedef struct BrokenContract
+{
+	Str id;
+	bool is_error; /* as in dbt, only for a versioned model */
+	List *details; /* C strings */
+} BrokenContract;
+
+extern void compare_contracts(NodePair *pair);
+
+/* In the order of their ids. */
+extern List *broken_contracts(const Comparison *comparison);
+
+#endif

@@ -1,0 +1,24 @@
+/*
+ * fields.h
+ *		The ways of comparing a field that the table of rules chooses from.
+ */
+#ifndef DBT_STATE_FIELDS_H
+#define DBT_STATE_FIELDS_H
+
+#include "state/rules.h"
+
+/* These compare the field that the rule names. */
+extern void compare_field(NodePair *pair);
+extern void compare_members(NodePair *pair);
+extern void compare_timestamp(NodePair *pair);
+extern void compare_overloads(NodePair *pair);
+extern void compare_exports(NodePair *pair);
+
+extern void compare_existence(NodePair *pair);
+extern void compare_fqn(NodePair *pair);
+extern void compare_parents(NodePair *pair);
+extern void compare_file_checksum(NodePair *pair);
+extern void compare_source_location(NodePair *pair);
+extern void compare_persisted_descriptions(NodePair *pair);
+
+#endif

@@ -1,0 +1,120 @@
+/*
+ * rules.c
+ *		The one table of what counts as a change, for each kind of node.
+ *
+ * state:modified, its sub-selectors and the "reasons" column all read it, so they
+ * cannot disagree.  It holds dbt's rules, oddities included.
+ */
+#include "postgres.h"
+
+#include "state/config.h"
+#include "state/contract.h"
+#include "state/fields.h"
+#include "state/macros.h"
+
+/* What dbt compares in full: a generic test goes by its config and fqn alone. */
+#define NK_COMPARED (NK_WITH_BODY & ~NK_GENERIC_TEST)
+#define NK_SEMANTIC (NK_SEMANTIC_MODEL | NK_SAVED_QUERY)
+
+#define RULE(kinds_, reason_, seen_by_, ...) \
+	{.kinds = (kinds_), \
+	 .reason = REASON_##reason_, \
+	 .seen_by = SEEN_BY_##seen_by_, \
+	 .compare = __VA_ARGS__}
+#define PROPERTY(kinds_, field_) \
+	RULE(kinds_, PROPERTIES, MODIFIED, compare_field, FIELD_##field_)
+
+/* clang-format off */
+static const Rule rules[] = {
+	RULE(NK_COMPARED & ~NK_SEED, BODY, BOTH, compare_field, FIELD_RAW_CODE),
+	RULE(NK_GENERIC_TEST, BODY, SUBSELECTOR, compare_field, FIELD_RAW_CODE),
+	RULE(NK_SEED, BODY, BOTH, compare_file_checksum),
+	RULE(NK_UNIT_TEST, BODY, MODIFIED, compare_field, FIELD_CHECKSUM),
+
+	RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE | NK_METRIC, CONFIGS, BOTH, compare_configs),
+	RULE(NK_SEMANTIC, CONFIGS, BOTH, compare_members, FIELD_CONFIG),
+
+	RULE(NK_COMPARED, RELATION, BOTH, compare_relation_configs),
+	RULE(NK_GENERIC_TEST, RELATION, SUBSELECTOR, compare_relation_configs),
+	RULE(NK_SOURCE, RELATION, BOTH, compare_source_location),
+	RULE(NK_SOURCE, RELATION, BOTH, compare_field, FIELD_IDENTIFIER),
+
+	RULE(NK_WITH_BODY, PERSISTED_DESCRIPTIONS, BOTH, compare_persisted_descriptions),
+	RULE(NK_ANY & ~NK_SOURCE, MACROS, BOTH, compare_macros),
+	RULE(NK_WITH_BODY, CONTRACT, BOTH, compare_contracts),
+	RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE, FQN, MODIFIED, compare_fqn),
+
+	PROPERTY(NK_MODEL, ACCESS),
+	PROPERTY(NK_MODEL, LATEST_VERSION),
+	RULE(NK_MODEL, PROPERTIES, MODIFIED, compare_timestamp, FIELD_DEPRECATION_DATE),
+
+	PROPERTY(NK_FUNCTION, ARGUMENTS),
+	PROPERTY(NK_FUNCTION, RETURNS),
+	RULE(NK_FUNCTION, PROPERTIES, MODIFIED, compare_overloads, FIELD_OVERLOADS),
+
+	PROPERTY(NK_SOURCE, QUOTING),
+	PROPERTY(NK_SOURCE, FRESHNESS),
+	PROPERTY(NK_SOURCE, LOADED_AT_FIELD),
+	PROPERTY(NK_SOURCE, EXTERNAL),
+
+	PROPERTY(NK_EXPOSURE | NK_METRIC | NK_SEMANTIC, DESCRIPTION),
+	PROPERTY(NK_EXPOSURE | NK_METRIC | NK_SAVED_QUERY, LABEL),
+	PROPERTY(NK_EXPOSURE | NK_METRIC, TYPE),
+	PROPERTY(NK_EXPOSURE, OWNER),
+	PROPERTY(NK_EXPOSURE, MATURITY),
+	PROPERTY(NK_EXPOSURE, URL),
+	RULE(NK_EXPOSURE, PROPERTIES, MODIFIED, compare_parents),
+
+	PROPERTY(NK_SEMANTIC, GROUP),
+	PROPERTY(NK_SEMANTIC_MODEL, MODEL),
+	PROPERTY(NK_SEMANTIC_MODEL, DEFAULTS),
+	PROPERTY(NK_SEMANTIC_MODEL, ENTITIES),
+	PROPERTY(NK_SEMANTIC_MODEL, DIMENSIONS),
+	PROPERTY(NK_SEMANTIC_MODEL, MEASURES),
+	PROPERTY(NK_SEMANTIC_MODEL, PRIMARY_ENTITY),
+
+	PROPERTY(NK_SAVED_QUERY, TAGS),
+	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_field, FIELD_QUERY_PARAMS, "metrics"),
+	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_field, FIELD_QUERY_PARAMS, "group_by"),
+	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_field, FIELD_QUERY_PARAMS, "where"),
+	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_exports, FIELD_EXPORTS),
+};
+
+static const Rule rules_for_new_nodes[] = {
+	RULE(NK_WITH_BODY | NK_UNIT_TEST, NEW, MODIFIED, compare_existence),
+	RULE(NK_ANY & ~NK_SOURCE, MACROS, BOTH, compare_macros),
+};
+/* clang-format on */
+
+void
+note_difference(NodePair *pair, const char *field, Json prod, Json pr)
+{
+	Difference *difference = palloc(sizeof(Difference));
+
+	*difference = (Difference){pair->rule, field, prod, pr};
+	pair->differences = lappend(pair->differences, difference);
+}
+
+List *
+node_differences(const Comparison *comparison, const DbtNode *prod, const DbtNode *pr)
+{
+	NodePair pair = {.comparison = comparison, .prod = prod, .pr = pr};
+	const Rule *end =
+		prod ? rules + lengthof(rules) : rules_for_new_nodes + lengthof(rules_for_new_nodes);
+
+	for (pair.rule = prod ? rules : rules_for_new_nodes; pair.rule < end; pair.rule++)
+		if (pair.rule->kinds & pr->kind)
+			pair.rule->compare(&pair);
+	return pair.differences;
+}
+
+Reasons
+subselectors_for(NodeKind kind)
+{
+	Reasons reasons = 0;
+
+	for (Size i = 0; i < lengthof(rules); i++)
+		if ((rules[i].kinds & kind) && (rules[i].seen_by & SEEN_BY_SUBSELECTOR))
+			reasons |= rules[i].reason;
+	return reasons;
+}

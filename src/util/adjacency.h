@@ -1,0 +1,26 @@
+/*
+ * adjacency.h
+ *		The edges of a directed graph over dense integer ids.
+ */
+#ifndef DBT_STATE_ADJACENCY_H
+#define DBT_STATE_ADJACENCY_H
+
+#include "nodes/pg_list.h"
+
+/* The neighbors of v are targets[starts[v]] up to, but not including, targets[starts[v + 1]].
+ */
+typedef struct Adjacency
+{
+	int *starts;
+	int *targets;
+} Adjacency;
+
+/* Takes two integer lists of one length: edge i runs from sources[i] to targets[i]. */
+extern Adjacency adjacency_build(int vertex_count, const List *sources, const List *targets);
+
+#define foreach_neighbor(neighbor, adjacency, vertex) \
+	for (const int *neighbor = (adjacency)->targets + (adjacency)->starts[vertex], \
+				   *neighbor##_end = (adjacency)->targets + (adjacency)->starts[(vertex) + 1]; \
+		 neighbor < neighbor##_end; neighbor++)
+
+#endif

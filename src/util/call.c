@@ -1,0 +1,124 @@
+/*
+ * call.c
+ *		The arguments and result rows of a SQL-callable function.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/array.h"
+
+#include "util/alloc.h"
+#include "util/call.h"
+
+static Str
+str_of_text(const text *value)
+{
+	return (Str){VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value)};
+}
+
+void
+require_argument(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	if (PG_ARGISNULL(position))
+		bad_argument(errmsg("%s must not be NULL", name));
+}
+
+const Jsonb *
+optional_jsonb(FunctionCallInfo fcinfo, int position)
+{
+	return PG_ARGISNULL(position) ? NULL : PG_GETARG_JSONB_P(position);
+}
+
+const char *
+optional_text(FunctionCallInfo fcinfo, int position)
+{
+	return PG_ARGISNULL(position) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(position));
+}
+
+const StrArray *
+optional_words(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	StrArray *words;
+	Datum *elements;
+	bool *nulls;
+
+	if (PG_ARGISNULL(position))
+		return NULL;
+
+	words = palloc(sizeof(StrArray));
+	deconstruct_array(PG_GETARG_ARRAYTYPE_P(position), TEXTOID, -1, false, TYPALIGN_INT,
+					  &elements, &nulls, &words->count);
+	words->items = alloc_array(Str, words->count);
+	for (int i = 0; i < words->count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (nulls[i])
+			bad_argument(errmsg("%s must not contain NULL", name));
+		words->items[i] = str_of_text(DatumGetTextPP(elements[i]));
+	}
+	return words;
+}
+
+int
+choice_argument(FunctionCallInfo fcinfo, int position, const char *name, Choices choices)
+{
+	require_argument(fcinfo, position, name);
+	return require_choice(name, choices, str_of_text(PG_GETARG_TEXT_PP(position)));
+}
+
+void
+row_add(Row *row, Datum value)
+{
+	Assert(row->count < MAX_RESULT_COLUMNS);
+	row->values[row->count] = value;
+	row->nulls[row->count++] = false;
+}
+
+void
+row_add_null(Row *row)
+{
+	row_add(row, (Datum) 0);
+	row->nulls[row->count - 1] = true;
+}
+
+void
+row_add_str(Row *row, Str value)
+{
+	row_add(row, str_to_datum(value));
+}
+
+void
+row_add_cstring(Row *row, const char *value)
+{
+	if (value)
+		row_add_str(row, str_from(value));
+	else
+		row_add_null(row);
+}
+
+void
+row_add_cstrings(Row *row, const List *values)
+{
+	Datum *elements = alloc_array(Datum, list_length(values));
+	ListCell *cell;
+
+	foreach(cell, values)
+	{
+		CHECK_FOR_INTERRUPTS();
+		elements[foreach_current_index(cell)] = CStringGetTextDatum(lfirst(cell));
+	}
+	row_add(row, PointerGetDatum(construct_array(elements, list_length(values), TEXTOID, -1,
+												 false, TYPALIGN_INT)));
+}
+
+void
+row_emit(Row *row, FunctionCallInfo fcinfo)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	CHECK_FOR_INTERRUPTS();
+	if (row->count != result->setDesc->natts)
+		elog(ERROR, "the SQL declaration of the function does not match the library");
+	tuplestore_putvalues(result->setResult, result->setDesc, row->values, row->nulls);
+	row->count = 0;
+}

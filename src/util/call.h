@@ -1,0 +1,52 @@
+/*
+ * call.h
+ *		The arguments and result rows of a SQL-callable function.
+ *
+ * No function here is STRICT, because a NULL must not turn into "no rows".
+ */
+#ifndef DBT_STATE_CALL_H
+#define DBT_STATE_CALL_H
+
+#include "nodes/pg_list.h"
+#include "utils/jsonb.h"
+
+#include "util/errors.h"
+#include "compat.h"
+
+/* A text[] argument or result. */
+typedef struct StrArray
+{
+	Str *items;
+	int count;
+} StrArray;
+
+extern void require_argument(FunctionCallInfo fcinfo, int position, const char *name);
+
+/* These return NULL for a NULL argument. */
+extern const Jsonb *optional_jsonb(FunctionCallInfo fcinfo, int position);
+extern const char *optional_text(FunctionCallInfo fcinfo, int position);
+extern const StrArray *optional_words(FunctionCallInfo fcinfo, int position, const char *name);
+
+extern int choice_argument(FunctionCallInfo fcinfo, int position, const char *name,
+						   Choices choices);
+
+#define MAX_RESULT_COLUMNS 32
+
+/* A result row, filled in from left to right. */
+typedef struct Row
+{
+	Datum values[MAX_RESULT_COLUMNS];
+	bool nulls[MAX_RESULT_COLUMNS];
+	int count;
+} Row;
+
+extern void row_add(Row *row, Datum value);
+extern void row_add_null(Row *row);
+extern void row_add_str(Row *row, Str value);
+extern void row_add_cstring(Row *row, const char *value);
+extern void row_add_cstrings(Row *row, const List *values);
+
+/* Appends the row to the set begun by InitMaterializedSRF, and empties it. */
+extern void row_emit(Row *row, FunctionCallInfo fcinfo);
+
+#endif

@@ -1,0 +1,81 @@
+/*
+ * str.c
+ *		Searching and splitting strings that are not terminated.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "parser/scansup.h"
+
+#include "util/str.h"
+
+bool
+str_has_any(Str s, const char *characters)
+{
+	for (; *characters; characters++)
+		if (str_has(s, *characters))
+			return true;
+	return false;
+}
+
+/* The last position of any of the characters, or -1. */
+int
+str_find_last(Str s, const char *characters)
+{
+	int position = s.len - 1;
+
+	while (position >= 0 && !strchr(characters, s.data[position]))
+	{
+		CHECK_FOR_INTERRUPTS();
+		position--;
+	}
+	return position;
+}
+
+/* The first position of needle, or -1. */
+int
+str_search(Str s, Str needle)
+{
+	for (int position = 0; position + needle.len <= s.len; position++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (str_starts_with(str_rest(s, position), needle))
+			return position;
+	}
+	return -1;
+}
+
+Str
+str_trim(Str s)
+{
+	while (s.len > 0 && scanner_isspace(s.data[0]))
+		s = str_rest(s, 1);
+	while (s.len > 0 && scanner_isspace(s.data[s.len - 1]))
+		s.len--;
+	return s;
+}
+
+/* Returns the number of parts, which is at least one: empty parts are kept. */
+int
+str_split(Str s, const char *separators, Str **parts)
+{
+	Size capacity = 8;
+	int count = 0;
+	int start = 0;
+
+	*parts = palloc(capacity * sizeof(Str));
+	for (int position = 0; position <= s.len; position++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (position < s.len && !strchr(separators, s.data[position]))
+			continue;
+		if ((Size) count == capacity)
+		{
+			capacity *= 2;
+			*parts = repalloc_huge(*parts, capacity * sizeof(Str));
+		}
+		(*parts)[count++] = str_slice(s, start, position);
+		start = position + 1;
+	}
+	return count;
+}
