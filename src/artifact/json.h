@@ -127,11 +127,33 @@ json_same_bytes(Json a, Json b)
 	return a.kind == b.kind && a.len == b.len && memcmp(a.data, b.data, a.len) == 0;
 }
 
+/*
+ * Starts loading both ends of a node, where all but its columns and code lie.  A manifest
+ * is far larger than the cache, and waiting for memory is most of what reading it costs.
+ * Unless it is inlined, GCC takes this for a function without effect and drops the call.
+ */
+static pg_attribute_always_inline void
+json_prefetch(Json value)
+{
+	const int line = 64;
+	const int reach = 20 * line;
+
+	for (int offset = 0; offset < Min(reach, value.len / 2); offset += line)
+	{
+		__builtin_prefetch(value.data + offset);
+		__builtin_prefetch(value.data + value.len - 1 - offset);
+	}
+}
+
 /* The order of an object's keys in jsonb: shorter first, then by bytes. */
 static inline int
 json_key_order(Str a, Str b)
 {
-	return a.len != b.len ? a.len - b.len : memcmp(a.data, b.data, a.len);
+	if (a.len != b.len || a.len == 0)
+		return a.len - b.len;
+	if (a.data[0] != b.data[0])
+		return (unsigned char) a.data[0] - (unsigned char) b.data[0];
+	return memcmp(a.data, b.data, a.len);
 }
 
 /* The value that an entry describes, given where its bytes start and end.  See jsonb.h. */

@@ -55,13 +55,16 @@ pass_over_node(const DbtNode *node, const char *collection)
 static void
 read_node_collection(Manifest *manifest, const char *name, NodeKinds kinds)
 {
+	Json collection = manifest_collection(manifest, name);
+
 	if (kinds == NK_METRIC && manifest->artifact.schema_version < FIRST_SCHEMA_WITH_METRICS)
 		return;
 
-	foreach_json(member, manifest_collection(manifest, name))
+	foreach_json(member, collection)
 	{
 		DbtNode *node = &manifest->nodes[manifest->node_count];
 
+		json_prefetch(json_value_at(collection, member.index + 2));
 		if (!node_read(node, owner_in(manifest, member.key), member.value, kinds))
 		{
 			pass_over_node(node, name);

@@ -42,6 +42,13 @@ comparison_begin(const Manifest *prod, const Manifest *pr)
 	return comparison;
 }
 
+static pg_attribute_always_inline void
+prefetch_after(const Manifest *manifest, const DbtNode *node)
+{
+	if (node && node->index + 1 < manifest->node_count)
+		json_prefetch(node[1].json);
+}
+
 static Verdict
 judge(const Comparison *comparison, const DbtNode *node)
 {
@@ -49,6 +56,9 @@ judge(const Comparison *comparison, const DbtNode *node)
 	Verdict verdict = {.is_new = previous == NULL};
 	ListCell *cell;
 
+	/* Nodes are mostly judged in order, and the two manifests mostly agree on it. */
+	prefetch_after(comparison->pr, node);
+	prefetch_after(comparison->prod, previous);
 	foreach(cell, node_differences(comparison, previous, node))
 	{
 		const Rule *rule = ((const Difference *) lfirst(cell))->rule;
