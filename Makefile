@@ -34,3 +34,20 @@ build/flags: FORCE
 
 $(DATA_built): $(SQL_TOPICS:%=sql/%.sql)
 	cat $^ > $@
+
+# These run on a throwaway server, and install dbt under build/.
+RUN_PYTHON = PYTHONPATH=test scripts/with-server python3 -m
+
+fixtures:
+	$(RUN_PYTHON) fixtures.regenerate
+
+bench:
+	SERVER_OPTIONS='-c shared_buffers=4GB' $(RUN_PYTHON) bench.main $(BENCH)
+
+.PHONY: fixtures bench
+
+tidy: $(SOURCES:%=tidy/%)
+tidy/%: %
+	@out=$$(clang-tidy --quiet $< -- $(CPPFLAGS:-I$(includedir_server)=) 2>&1) || { echo "$$out"; exit 1; }
+
+.PHONY: tidy

@@ -18,16 +18,16 @@ typedef struct Constant
 } Constant;
 
 /* clang-format off */
-#define BUILT_CONFIG(materialization, more) {.text = \
-	"{" more JSON_TEXT("materialized": materialization, "enabled": true, "lookback": 1, \
-					   "on_schema_change": "ignore", "on_configuration_change": "apply", \
-					   "docs": {"show": true}, \
-					   "contract": {"enforced": false, "alias_types": true}) "}"}
+#define BUILT_CONFIG(...) {.text = JSON_TEXT({ \
+	__VA_ARGS__, "enabled": true, "lookback": 1, "on_schema_change": "ignore", \
+	"on_configuration_change": "apply", "docs": {"show": true}, \
+	"contract": {"enforced": false, "alias_types": true} \
+})}
 
-static Constant model_config = BUILT_CONFIG("view", JSON_TEXT("access": "protected",));
-static Constant seed_config = BUILT_CONFIG("seed", JSON_TEXT("delimiter": ",",));
-static Constant snapshot_config = BUILT_CONFIG("snapshot", "");
-static Constant analysis_config = BUILT_CONFIG("view", "");
+static Constant model_config = BUILT_CONFIG("materialized": "view", "access": "protected");
+static Constant seed_config = BUILT_CONFIG("materialized": "seed", "delimiter": ",");
+static Constant snapshot_config = BUILT_CONFIG("materialized": "snapshot");
+static Constant analysis_config = BUILT_CONFIG("materialized": "view");
 static Constant other_config = {.text = JSON_TEXT({"enabled": true})};
 static Constant test_config = {.text = JSON_TEXT({
 	"enabled": true, "materialized": "test", "schema": "dbt_test__audit", "severity": "ERROR",

@@ -134,14 +134,25 @@ match_method(Scope *scope, const Selector *selector)
 	return set;
 }
 
+/* A descendant may also be the parent of a nearer one, but is still shown as a descendant. */
+static NodeSet
+walk_down_then_up(const Graph *graph, NodeSet matched)
+{
+	NodeSet descendants = graph_walk(graph, matched, AS_DOWNSTREAM, UNLIMITED_DEPTH);
+	NodeSet ancestors = graph_walk(graph, descendants, AS_UPSTREAM, UNLIMITED_DEPTH);
+
+	node_set_subtract(ancestors, descendants);
+	node_set_unite(descendants, ancestors);
+	return descendants;
+}
+
 static NodeSet
 apply_graph_operators(const Graph *graph, const Term *term, NodeSet matched)
 {
 	NodeSet set = matched;
 
 	if (term->childrens_parents)
-		set = graph_walk(graph, graph_walk(graph, matched, AS_DOWNSTREAM, UNLIMITED_DEPTH),
-						 AS_UPSTREAM, UNLIMITED_DEPTH);
+		set = walk_down_then_up(graph, matched);
 	else if (term->children_depth > 0)
 		set = graph_walk(graph, matched, AS_DOWNSTREAM, term->children_depth);
 	if (term->parents_depth > 0)
@@ -263,6 +274,8 @@ select_nodes(Scope *scope, const char *select, const char *exclude)
 							 .definitions = manifest_collection(scope->manifest, "selectors")};
 
 	scope->context = CurrentMemoryContext;
+	/* The difference, union, intersection and term of the command line do not count. */
+	evaluation.nesting = -4;
 	evaluation.named = alloc_array(NamedSelector, json_size(evaluation.definitions));
 	selection.set = select || exclude ? evaluate(&evaluation, selector) :
 										evaluate_default(&evaluation, selector);

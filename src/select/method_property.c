@@ -71,15 +71,16 @@ prepare_name(Search *search)
 bool
 matches_name(const Search *search, const DbtNode *node)
 {
-	static const Field source_fields[] = {FIELD_PACKAGE_NAME, FIELD_SOURCE_NAME, FIELD_NAME};
-	static const Field other_fields[] = {FIELD_PACKAGE_NAME, FIELD_NAME};
-	const Field *fields = node->kind == NK_SOURCE ? source_fields + (search->part_count < 3) :
-													other_fields + (search->part_count < 2);
+	bool is_source = node->kind == NK_SOURCE;
+	const Str *part = search->parts;
+	const Str *end = part + search->part_count;
 
-	for (int i = 0; i < search->part_count; i++)
-		if (!wildcard_match(search->parts[i], node_str(node, fields[i])))
-			return false;
-	return true;
+	if (search->part_count == (is_source ? 3 : 2) &&
+		!wildcard_match(*part++, node_str(node, FIELD_PACKAGE_NAME)))
+		return false;
+	if (is_source && !wildcard_match(*part++, node_str(node, FIELD_SOURCE_NAME)))
+		return false;
+	return part == end || wildcard_match(*part, node_str(node, FIELD_NAME));
 }
 
 void

@@ -201,22 +201,27 @@ append_method_term(StringInfo term, const DbtNode *node)
 }
 
 /*
- * With a wildcard anywhere, a pattern takes only the names that it matches to their
- * end.  A set of the first character is one that changes nothing else.
+ * With a wildcard, a pattern takes only the names that it matches to their end, and no
+ * namesake's version.  A set of the leaf's first character changes nothing else.
  */
 static void
 append_fqn_term(StringInfo term, const QualifiedName *name, bool to_the_end)
 {
 	Str full = name->full;
-	int leaf = name->leaf.len > 0 ? (int) (name->leaf.data - full.data) : 0;
-	int bracketed = to_the_end && leaf > 0 ? first_character_length(full) : 0;
+	int folders = name->leaf.len > 0 ? (int) (name->leaf.data - full.data) : 0;
+	Str rest = str_rest(full, folders);
 
 	if (!reads_as_fqn(full))
 		appendStringInfoString(term, "fqn:");
-	if (bracketed > 0)
-		appendStringInfo(term, "[%.*s]", bracketed, full.data);
-	append_literal(term, str_slice(full, bracketed, leaf), IN_FOLDER);
-	append_literal(term, str_rest(full, leaf), IN_NAME);
+	append_literal(term, str_slice(full, 0, folders), IN_FOLDER);
+	if (to_the_end && rest.len > 0 && (unsigned char) rest.data[0] > ',')
+	{
+		int length = first_character_length(rest);
+
+		appendStringInfo(term, "[%.*s]", length, rest.data);
+		rest = str_rest(rest, length);
+	}
+	append_literal(term, rest, IN_NAME);
 }
 
 static void

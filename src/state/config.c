@@ -148,6 +148,20 @@ differs_in_style_only(const NodePair *pair, Str key, Json prod, Json pr)
 			 set_by_macro(pair, argument)));
 }
 
+/*
+ * A config counts for being set at all, even to null.  The exceptions are the keys of
+ * the relation, and those of a source, where dbt itself adds the nulls.
+ */
+static bool
+stored_alike(NodeKind kind, Str key, Json prod, Json pr)
+{
+	if (!json_is_set(prod) && !json_is_set(pr) && (kind == NK_SOURCE || is_relation_key(key)))
+		return true;
+	if (kind == NK_SOURCE && str_is(key, "freshness"))
+		return records_equal(key, prod, pr);
+	return json_equal(prod, pr);
+}
+
 static void
 compare_keys(NodePair *pair, bool relation)
 {
@@ -162,10 +176,7 @@ compare_keys(NodePair *pair, bool relation)
 						 counts_as_config(pair->pr->kind, config.key)))
 			continue;
 
-		/* Any other config counts for being set at all, even to null. */
-		if (relation && !json_is_set(config.left) && !json_is_set(config.right))
-			continue;
-		if (!json_equal(config.left, config.right) &&
+		if (!stored_alike(pair->pr->kind, config.key, config.left, config.right) &&
 			!differs_in_style_only(pair, config.key, config.left, config.right))
 			note_difference(pair, psprintf("config.%.*s", STR_ARGS(config.key)), config.left,
 							config.right);

@@ -1,0 +1,22 @@
+"""Run the benchmarks named, or all of them: make bench [BENCH=selection]"""
+
+import sys
+
+from bench import selection
+from harness.postgres import psql
+
+BENCHMARKS = {"selection": selection.run}
+
+
+def main() -> None:
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if unknown := set(names) - BENCHMARKS.keys():
+        sys.exit(f"no benchmark {', '.join(unknown)}: choose from {', '.join(BENCHMARKS)}")
+    psql("CREATE EXTENSION dbt_state")
+    print(psql("SELECT version()"))
+    for name in names:
+        BENCHMARKS[name]()
+
+
+if __name__ == "__main__":
+    main()

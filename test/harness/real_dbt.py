@@ -1,0 +1,77 @@
+"""Real dbt, each release in a virtual environment of its own under build/."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.paths import BUILD, EXAMPLE
+
+NEWEST = "1.12.*"
+
+ENVIRONMENT = {
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "DO_NOT_TRACK": "1",
+    "DBT_PROFILES_DIR": str(EXAMPLE / "project"),
+}
+
+Json = Any
+
+# The arguments of one selection, named as dbt_state_select names them.
+Query = Mapping[str, Json]
+
+
+@dataclass(frozen=True)
+class Dbt:
+    venv: Path
+
+    def execute(
+        self, command: Sequence[str | Path], project: Path, stdin: str = "", check: bool = True
+    ) -> str:
+        done = subprocess.run(
+            command,
+            cwd=project,
+            env=os.environ | ENVIRONMENT,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        if check and done.returncode:
+            raise RuntimeError(
+                f"{' '.join(map(str, command))} failed in {project}:\n{done.stdout}{done.stderr}"
+            )
+        return done.stdout
+
+    def run(self, project: Path, *arguments: str, check: bool = True) -> str:
+        return self.execute([self.venv / "bin" / "dbt", *arguments, "--quiet"], project, check=check)
+
+    def ask(self, project: Path, state: Path, queries: Sequence[Query]) -> list[Json]:
+        """Parse the project, and return for each query the ids that dbt ls lists, or the name of its error."""
+        script = Path(__file__).with_name("ask_dbt.py")
+        self.execute([self.venv / "bin" / "python", script, state], project, json.dumps(queries))
+        answers: list[Json] = read_json(project / "target" / "answers.json")
+        return answers
+
+
+def read_json(path: Path) -> Json:
+    return json.loads(path.read_bytes())
+
+
+def install(release: str = NEWEST) -> Dbt:
+    """Take a release as pip spells it: 1.12.3, or 1.11.* for the newest of a line."""
+    venv = BUILD / "venv" / f"dbt-{release.removesuffix('.*')}"
+    if not (venv / "ready").exists():
+        line = ".".join(release.split(".")[:2])
+        pip = [str(venv / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
+        subprocess.run([sys.executable, "-m", "venv", "--clear", venv], check=True)
+        # The source package of dbt's optional parser downloads a binary while it builds. Nothing here
+        # uses that parser, so take the dependencies of the newest dbt-core for which it has a wheel.
+        only_wheel = ["--only-binary", "dbt-core-experimental-parser"]
+        subprocess.run([*pip, *only_wheel, f"dbt-core=={line}.*", f"dbt-postgres<={line}.99"], check=True)
+        subprocess.run([*pip, "--no-deps", "--upgrade", f"dbt-core=={release}"], check=True)
+        (venv / "ready").touch()
+    return Dbt(venv)
