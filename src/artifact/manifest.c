@@ -214,7 +214,7 @@ manifest_project_files(const Manifest *manifest)
 	static const char *const other_collections[] = {"macros", "docs", "groups"};
 	List *files = NIL;
 
-	foreach_node(node, manifest, NK_ANY)
+	foreach_dbt_node(node, manifest, NK_ANY)
 		files = append_files(files, manifest, node->owner.id, node->json);
 	for (Size i = 0; i < lengthof(other_collections); i++)
 		foreach_json(member, manifest_collection(manifest, other_collections[i]))

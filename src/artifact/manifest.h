@@ -33,7 +33,7 @@ typedef struct Manifest
 } Manifest;
 
 /* Skips the nodes that are disabled, as dbt's graph does. */
-#define foreach_node(node, manifest, node_kinds) \
+#define foreach_dbt_node(node, manifest, node_kinds) \
 	for (const DbtNode *node = manifest_next_node(manifest, NULL, node_kinds); node; \
 		 node = manifest_next_node(manifest, node, node_kinds))
 

@@ -33,7 +33,7 @@ static NodeSet evaluate(Evaluation *evaluation, const Selector *selector);
 static void
 keep_wanted_kinds(const Scope *scope, NodeSet set)
 {
-	foreach_node(node, scope->manifest, NK_ANY)
+	foreach_dbt_node(node, scope->manifest, NK_ANY)
 		if (!node_set_has(set, node->index) || !(node->kind & scope->kinds))
 			set.marks[node->index].membership = NOT_SELECTED;
 }
@@ -124,7 +124,7 @@ match_method(Scope *scope, const Selector *selector)
 
 	if (method->prepare)
 		method->prepare(&search);
-	foreach_node(node, scope->manifest, search.kinds)
+	foreach_dbt_node(node, scope->manifest, search.kinds)
 		if (method->matches == NULL || method->matches(&search, node))
 			set.marks[node->index] = (Mark){SELECTED, AS_MATCH, node->index, 0};
 
@@ -281,7 +281,7 @@ select_nodes(Scope *scope, const char *select, const char *exclude)
 										evaluate_default(&evaluation, selector);
 	keep_wanted_kinds(scope, selection.set);
 
-	foreach_node(node, scope->manifest, NK_ANY)
+	foreach_dbt_node(node, scope->manifest, NK_ANY)
 		if (node_set_has(selection.set, node->index))
 			selection.nodes = lappend(selection.nodes, unconstify(DbtNode *, node));
 	list_sort(selection.nodes, compare_ids);

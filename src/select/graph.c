@@ -16,7 +16,7 @@ graph_build(const Manifest *manifest)
 	List *parents = NIL;
 	Graph graph = {.manifest = manifest};
 
-	foreach_node(node, manifest, NK_ANY)
+	foreach_dbt_node(node, manifest, NK_ANY)
 	{
 		foreach_json(id, node_parent_ids(node))
 		{

@@ -30,7 +30,7 @@ select_pending(const Graph *graph, NodeSet set, IndirectMode mode, NodeKinds tes
 	NodeSet available =
 		mode == INDIRECT_BUILDABLE ? graph_walk(graph, set, AS_UPSTREAM, UNLIMITED_DEPTH) : set;
 
-	foreach_node(test, graph->manifest, tests)
+	foreach_dbt_node(test, graph->manifest, tests)
 		if (set.marks[test->index].membership == PENDING_TEST &&
 			(mode == INDIRECT_EAGER || has_all_parents(graph, test, available, also_available)))
 			set.marks[test->index].membership = SELECTED;

@@ -40,7 +40,7 @@ matches_result(const Search *search, const DbtNode *node)
 static void
 check_failed_sources(const Scope *scope)
 {
-	foreach_node(source, scope->manifest, NK_SOURCE)
+	foreach_dbt_node(source, scope->manifest, NK_SOURCE)
 	{
 		const Outcome *outcome = outcome_of(scope->pr_sources, source->owner.id);
 

@@ -101,7 +101,7 @@ note_version_rivals(const TermWriter *writer)
 	StrMap *shared = strmap_create(0);
 	ListCell *cell;
 
-	foreach_node(model, scope->manifest, NK_MODEL)
+	foreach_dbt_node(model, scope->manifest, NK_MODEL)
 	{
 		const QualifiedName *name = qualified_name(scope, model);
 		Str ending = {name->leaf.data, name->leaf.len + 1 + name->version.len};
@@ -150,7 +150,7 @@ term_writer_create(const Selection *selection)
 			strmap_add(writer->slots, lookup_name(writer, node),
 					   foreach_current_index(cell) + 1);
 	}
-	foreach_node(node, selection->scope->manifest, NK_ANY & ~NK_SOURCE)
+	foreach_dbt_node(node, selection->scope->manifest, NK_ANY & ~NK_SOURCE)
 		note_rival(writer, node);
 	note_version_rivals(writer);
 	return writer;

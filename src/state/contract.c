@@ -259,7 +259,7 @@ broken_contracts(const Comparison *comparison)
 			broken = append_if_broken(broken, model, inspect_removal(model));
 	}
 
-	foreach_node(prod, comparison->prod, NK_MODEL)
+	foreach_dbt_node(prod, comparison->prod, NK_MODEL)
 	{
 		const DbtNode *pr;
 

@@ -94,7 +94,7 @@ unverifiable_seeds(Comparison *comparison)
 {
 	List *seeds = NIL;
 
-	foreach_node(seed, comparison->pr, NK_SEED)
+	foreach_dbt_node(seed, comparison->pr, NK_SEED)
 		if (str_is(json_str(node_member(seed, FIELD_CHECKSUM, "name", JK_STRING)), "path") &&
 			!(comparison_verdict(comparison, seed).subselectors & REASON_BODY))
 			seeds = lappend(seeds, unconstify(DbtNode *, seed));
