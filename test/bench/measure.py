@@ -30,8 +30,11 @@ def median_seconds(queries: Mapping[str, str], rounds: int) -> dict[str, float]:
     }
 
 
-def peak_bytes(query: str) -> int:
-    """How far the backend's resident memory rises during the query. Linux only."""
+def peak_bytes(query: str, warm_up: str) -> int:
+    """How far the backend's resident memory rises during the query. Linux only.
+
+    The warm-up, which prints one line, pays first for what a session loads only once.
+    """
     with subprocess.Popen(
         PSQL, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8", bufsize=1
     ) as session:
@@ -45,6 +48,7 @@ def peak_bytes(query: str) -> int:
             return int((process / "status").read_text().split(field + ":")[1].split()[0]) * 1024
 
         process = Path("/proc") / ask("SELECT pg_backend_pid()")
+        ask(warm_up)
         private_before = status("VmRSS") - status("RssShmem")
         ask(query)
         # Pages of the shared buffers stay resident once they are read, and are not the query's own.

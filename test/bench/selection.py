@@ -16,6 +16,8 @@ SIDES = ["prod", "pr"]
 
 STORED = "(SELECT doc FROM manifests WHERE side = 'prod'), (SELECT doc FROM manifests WHERE side = 'pr')"
 SELECT = f"SELECT count(*) FROM dbt_state_select({STORED}, 'state:modified+')"
+WARM_UP = """SELECT count(*) FROM dbt_state_select(NULL, '{"nodes": {}, "metadata": {
+    "dbt_schema_version": "/manifest/v12.json", "dbt_version": "1.12"}}', NULL), manifests"""
 DETOAST = "SELECT sum(length(jsonb_typeof(doc))) FROM manifests"
 
 
@@ -40,7 +42,7 @@ def measure(dbt: Dbt, models: int) -> dict[str, str]:
     # Taking a member of the array yields the document itself, uncompressed.
     document_bytes = int(psql("SELECT sum(pg_column_size(jsonb_build_array(doc) -> 0)) FROM manifests"))
     seconds = median_seconds({"detoast": DETOAST, "select": SELECT}, rounds=15)
-    extra_bytes = peak_bytes(SELECT) - document_bytes
+    extra_bytes = peak_bytes(SELECT, WARM_UP) - document_bytes
     from_files, ids = timed(
         lambda: psql(f"{read_files}SELECT unique_id FROM dbt_state_select(:'prod', :'pr')")
     )

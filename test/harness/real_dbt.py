@@ -50,7 +50,7 @@ class Dbt:
         return self.execute([self.venv / "bin" / "dbt", *arguments, "--quiet"], project, check=check)
 
     def ask(self, project: Path, state: Path, queries: Sequence[Query]) -> list[Json]:
-        """Parse the project, and return for each query the ids that dbt ls lists, or the name of its error."""
+        """Parse the project. For each query, return the ids that dbt ls lists, or its error's name."""
         script = Path(__file__).with_name("ask_dbt.py")
         self.execute([self.venv / "bin" / "python", script, state], project, json.dumps(queries))
         answers: list[Json] = read_json(project / "target" / "answers.json")
