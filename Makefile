@@ -6,7 +6,7 @@ SOURCES = $(sort $(wildcard src/*.c src/*/*.c))
 INCLUDES = $(sort $(wildcard src/*.h src/*/*.h))
 OBJS = $(SOURCES:.c=.o)
 
-SQL_TOPICS = header select
+SQL_TOPICS = header select hash diff
 DATA_built = sql/$(EXTENSION)--$(EXTVERSION).sql
 
 REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard test/sql/*.sql)))))
@@ -42,7 +42,7 @@ fixtures:
 	$(RUN_PYTHON) fixtures.regenerate
 
 bench:
-	SERVER_OPTIONS='-c shared_buffers=4GB' $(RUN_PYTHON) bench.main $(BENCH)
+	CLUSTER=1 SERVER_OPTIONS='-c shared_buffers=4GB -c max_wal_size=8GB' $(RUN_PYTHON) bench.main $(BENCH)
 
 .PHONY: fixtures bench
 

@@ -15,10 +15,15 @@
 #define PGDLLEXPORT __attribute__((visibility("default")))
 #endif
 
+#include <fcntl.h>
+
+#include "executor/executor.h"
 #include "fmgr.h"
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "parser/analyze.h"
 #include "utils/datetime.h"
+#include "utils/tuplesort.h"
 #include "utils/tuplestore.h"
 
 #if PG_VERSION_NUM >= 160000
@@ -59,6 +64,35 @@ InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags pg_attribute_unused())
 #define decode_datetime(...) DecodeDateTime(__VA_ARGS__)
 #else
 #define decode_datetime(...) DecodeDateTime(__VA_ARGS__, &(DateTimeErrorExtra) {0})
+#endif
+
+#if PG_VERSION_NUM < 150000
+#define TUPLESORT_ALLOWBOUNDED false
+#define MarkGUCPrefixReserved EmitWarningsOnPlaceholders
+#define parse_analyze_fixedparams parse_analyze
+#define shared_file_create(set, name) SharedFileSetCreate(set, name)
+#define shared_file_open(set, name) SharedFileSetOpen(set, name, O_RDONLY)
+#else
+#define shared_file_create(set, name) FileSetCreate(&(set)->fs, name)
+#define shared_file_open(set, name) FileSetOpen(&(set)->fs, name, O_RDONLY)
+#endif
+
+#if PG_VERSION_NUM < 160000
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*) */
+extern PGDLLEXPORT void _PG_init(void);
+#define tuplesort_copy_next_datum(sort, ...) tuplesort_getdatum(sort, true, __VA_ARGS__, NULL)
+#else
+#define tuplesort_copy_next_datum(sort, ...) \
+	tuplesort_getdatum(sort, true, true, __VA_ARGS__, NULL)
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define executor_run_whole(execution) ExecutorRun(execution, ForwardScanDirection, 0, true)
+#define has_virtual_columns(columns) false
+#else
+#define executor_run_whole(execution) ExecutorRun(execution, ForwardScanDirection, 0)
+#define has_virtual_columns(columns) \
+	((columns)->constr && (columns)->constr->has_generated_virtual)
 #endif
 
 #endif

@@ -4,6 +4,13 @@
  */
 #include "postgres.h"
 
+#include "diff/settings.h"
 #include "compat.h"
 
 PG_MODULE_MAGIC;
+
+void
+_PG_init(void)
+{
+	define_settings();
+}

@@ -7,7 +7,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "artifact/json.h"
+#include "util/json.h"
 #include "compat.h"
 
 typedef enum ArtifactKind

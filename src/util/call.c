@@ -4,17 +4,13 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
 #include "util/alloc.h"
 #include "util/call.h"
-
-static Str
-str_of_text(const text *value)
-{
-	return (Str){VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value)};
-}
+#include "util/json_builder.h"
 
 void
 require_argument(FunctionCallInfo fcinfo, int position, const char *name)
@@ -54,16 +50,41 @@ optional_words(FunctionCallInfo fcinfo, int position, const char *name)
 		CHECK_FOR_INTERRUPTS();
 		if (nulls[i])
 			bad_argument(errmsg("%s must not contain NULL", name));
-		words->items[i] = str_of_text(DatumGetTextPP(elements[i]));
+		words->items[i] = str_of_datum(elements[i]);
 	}
 	return words;
+}
+
+OptionalTime
+optional_time(FunctionCallInfo fcinfo, int position)
+{
+	if (PG_ARGISNULL(position))
+		return (OptionalTime){0};
+	return (OptionalTime){true, PG_GETARG_TIMESTAMPTZ(position)};
+}
+
+int64
+optional_count(FunctionCallInfo fcinfo, int position, const char *name, int64 if_null)
+{
+	if (PG_ARGISNULL(position))
+		return if_null;
+	if (PG_GETARG_INT64(position) < 0)
+		bad_argument(errmsg("%s must not be negative", name));
+	return PG_GETARG_INT64(position);
+}
+
+bool
+bool_argument(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	require_argument(fcinfo, position, name);
+	return PG_GETARG_BOOL(position);
 }
 
 int
 choice_argument(FunctionCallInfo fcinfo, int position, const char *name, Choices choices)
 {
 	require_argument(fcinfo, position, name);
-	return require_choice(name, choices, str_of_text(PG_GETARG_TEXT_PP(position)));
+	return require_choice(name, choices, str_of_datum(PG_GETARG_DATUM(position)));
 }
 
 void
@@ -112,13 +133,47 @@ row_add_cstrings(Row *row, const List *values)
 }
 
 void
+row_add_json(Row *row, Json value)
+{
+	if (value.kind == JK_MISSING)
+		row_add_null(row);
+	else
+		row_add(row, json_to_datum(value));
+}
+
+void
+row_add_time(Row *row, OptionalTime time)
+{
+	if (time.is_set)
+		row_add(row, TimestampTzGetDatum(time.value));
+	else
+		row_add_null(row);
+}
+
+static void
+check_width(const Row *row, TupleDesc type)
+{
+	if (type == NULL || row->count != type->natts)
+		elog(ERROR, "the SQL declaration of the function does not match the library");
+}
+
+void
 row_emit(Row *row, FunctionCallInfo fcinfo)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 
 	CHECK_FOR_INTERRUPTS();
-	if (row->count != result->setDesc->natts)
-		elog(ERROR, "the SQL declaration of the function does not match the library");
+	check_width(row, result->setDesc);
 	tuplestore_putvalues(result->setResult, result->setDesc, row->values, row->nulls);
 	row->count = 0;
+}
+
+Datum
+row_result(Row *row, FunctionCallInfo fcinfo)
+{
+	TupleDesc type;
+
+	get_call_result_type(fcinfo, NULL, &type);
+	check_width(row, type);
+	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(type), row->values, row->nulls));
 }

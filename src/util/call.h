@@ -8,9 +8,9 @@
 #define DBT_STATE_CALL_H
 
 #include "nodes/pg_list.h"
-#include "utils/jsonb.h"
 
 #include "util/errors.h"
+#include "util/json.h"
 #include "compat.h"
 
 /* A text[] argument or result. */
@@ -20,6 +20,12 @@ typedef struct StrArray
 	int count;
 } StrArray;
 
+typedef struct OptionalTime
+{
+	bool is_set;
+	TimestampTz value;
+} OptionalTime;
+
 extern void require_argument(FunctionCallInfo fcinfo, int position, const char *name);
 
 /* These return NULL for a NULL argument. */
@@ -27,6 +33,10 @@ extern const Jsonb *optional_jsonb(FunctionCallInfo fcinfo, int position);
 extern const char *optional_text(FunctionCallInfo fcinfo, int position);
 extern const StrArray *optional_words(FunctionCallInfo fcinfo, int position, const char *name);
 
+extern OptionalTime optional_time(FunctionCallInfo fcinfo, int position);
+extern int64 optional_count(FunctionCallInfo fcinfo, int position, const char *name,
+							int64 if_null);
+extern bool bool_argument(FunctionCallInfo fcinfo, int position, const char *name);
 extern int choice_argument(FunctionCallInfo fcinfo, int position, const char *name,
 						   Choices choices);
 
@@ -45,8 +55,13 @@ extern void row_add_null(Row *row);
 extern void row_add_str(Row *row, Str value);
 extern void row_add_cstring(Row *row, const char *value);
 extern void row_add_cstrings(Row *row, const List *values);
+extern void row_add_json(Row *row, Json value);
+extern void row_add_time(Row *row, OptionalTime time);
 
 /* Appends the row to the set begun by InitMaterializedSRF, and empties it. */
 extern void row_emit(Row *row, FunctionCallInfo fcinfo);
+
+/* The row as the result of a function with OUT parameters. */
+extern Datum row_result(Row *row, FunctionCallInfo fcinfo);
 
 #endif

@@ -8,6 +8,8 @@
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 
+#include "compat.h"
+
 typedef struct Str
 {
 	const char *data;
@@ -105,6 +107,17 @@ static inline Datum
 str_to_datum(Str s)
 {
 	return PointerGetDatum(cstring_to_text_with_len(s.data, s.len));
+}
+
+/* The bytes of a text or other varlena, copied only if it is compressed or out of line. */
+static inline Str
+str_of_datum(Datum value)
+{
+	struct varlena *bytes = (struct varlena *) DatumGetPointer(value);
+
+	if (unlikely(VARATT_IS_COMPRESSED(bytes) || VARATT_IS_EXTERNAL(bytes)))
+		bytes = pg_detoast_datum_packed(bytes);
+	return (Str) {VARDATA_ANY(bytes), (int) VARSIZE_ANY_EXHDR(bytes)};
 }
 
 extern bool str_has_any(Str s, const char *characters);

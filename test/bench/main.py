@@ -2,10 +2,15 @@
 
 import sys
 
-from bench import selection
+from bench import remote, selection, tables
 from harness.postgres import psql
 
-BENCHMARKS = {"selection": selection.run}
+BENCHMARKS = {
+    "selection": selection.run,
+    "tables": tables.run,
+    "scale": tables.run_scale,
+    "remote": remote.run,
+}
 
 
 def main() -> None:
@@ -13,6 +18,8 @@ def main() -> None:
     if unknown := set(names) - BENCHMARKS.keys():
         sys.exit(f"no benchmark {', '.join(unknown)}: choose from {', '.join(BENCHMARKS)}")
     psql("CREATE EXTENSION dbt_state")
+    # The standby would only compete for the processors.
+    psql("SELECT pg_promote()", "--port=5435")
     print(psql("SELECT version()"))
     for name in names:
         BENCHMARKS[name]()

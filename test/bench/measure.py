@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,11 +20,12 @@ def timed(action: Callable[[], T]) -> tuple[float, T]:
     return time.perf_counter() - start, result
 
 
-def median_seconds(queries: Mapping[str, str], rounds: int) -> dict[str, float]:
+def median_seconds(queries: Mapping[str, str], rounds: int, setup: str = "") -> dict[str, float]:
     """Take the queries in turns, in one session, so that a busy moment slows them all. One round warms up."""
     script = "".join(f"{query};\n" for query in queries.values()) * (rounds + 1)
     times = [
-        float(ms) / 1000 for ms in re.findall(r"^Time: ([\d.]+) ms", psql("\\timing on\n" + script), re.M)
+        float(ms) / 1000
+        for ms in re.findall(r"^Time: ([\d.]+) ms", psql(f"{setup}\n\\timing on\n{script}"), re.M)
     ]
     return {
         name: statistics.median(times[len(queries) + i :: len(queries)]) for i, name in enumerate(queries)
@@ -62,3 +64,28 @@ def print_table(title: str, columns: Sequence[Mapping[str, str]]) -> None:
         print(f"| {name} | " + " | ".join(column[name] for column in columns) + " |")
         if number == 0:
             print("|---|" + "--:|" * len(columns))
+
+
+def temporary_bytes() -> int:
+    """Written so far. A backend reports them as it exits."""
+    time.sleep(1)
+    return int(psql("SELECT sum(temp_bytes) FROM pg_stat_database"))
+
+
+def peak_private_bytes(query: str) -> int:
+    """The most that the backend and its workers hold at once, sampled. Linux only."""
+    postmaster = (Path(psql("SHOW data_directory")) / "postmaster.pid").read_text().split()[0]
+    children = Path(f"/proc/{postmaster}/task/{postmaster}/children")
+    others = set(children.read_text().split())
+
+    def private_bytes(pid: str) -> int:
+        with suppress(OSError, IndexError):
+            return int(Path(f"/proc/{pid}/status").read_text().split("RssAnon:")[1].split()[0]) * 1024
+        return 0
+
+    peak = 0
+    with subprocess.Popen([*PSQL, "-c", query], stdout=subprocess.DEVNULL) as session:
+        while session.poll() is None:
+            peak = max(peak, sum(map(private_bytes, set(children.read_text().split()) - others)))
+            time.sleep(0.01)
+    return peak

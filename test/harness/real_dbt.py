@@ -3,13 +3,13 @@
 import json
 import os
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.paths import BUILD, EXAMPLE
+from harness.paths import EXAMPLE
+from harness.venvs import environment
 
 NEWEST = "1.12.*"
 
@@ -63,15 +63,14 @@ def read_json(path: Path) -> Json:
 
 def install(release: str = NEWEST) -> Dbt:
     """Take a release as pip spells it: 1.12.3, or 1.11.* for the newest of a line."""
-    venv = BUILD / "venv" / f"dbt-{release.removesuffix('.*')}"
-    if not (venv / "ready").exists():
-        line = ".".join(release.split(".")[:2])
-        pip = [str(venv / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
-        subprocess.run([sys.executable, "-m", "venv", "--clear", venv], check=True)
-        # The source package of dbt's optional parser downloads a binary while it builds. Nothing here
-        # uses that parser, so take the dependencies of the newest dbt-core for which it has a wheel.
-        only_wheel = ["--only-binary", "dbt-core-experimental-parser"]
-        subprocess.run([*pip, *only_wheel, f"dbt-core=={line}.*", f"dbt-postgres<={line}.99"], check=True)
-        subprocess.run([*pip, "--no-deps", "--upgrade", f"dbt-core=={release}"], check=True)
-        (venv / "ready").touch()
-    return Dbt(venv)
+    line = ".".join(release.split(".")[:2])
+    # The source package of dbt's optional parser downloads a binary while it builds. Nothing here
+    # uses that parser, so take the dependencies of the newest dbt-core for which it has a wheel.
+    only_wheel = ["--only-binary", "dbt-core-experimental-parser"]
+    return Dbt(
+        environment(
+            f"dbt-{release.removesuffix('.*')}",
+            [*only_wheel, f"dbt-core=={line}.*", f"dbt-postgres<={line}.99"],
+            ["--no-deps", "--upgrade", f"dbt-core=={release}"],
+        )
+    )

@@ -10,7 +10,7 @@
 
 #include "utils/numeric.h"
 
-#include "artifact/json.h"
+#include "util/json.h"
 #include "compat.h"
 
 Json

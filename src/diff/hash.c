@@ -1,0 +1,136 @@
+/*
+ * hash.c
+ *		dbt_state_row_hash, dbt_state_checksum, and their forms for postgres_fdw.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/uuid.h"
+
+#include "diff/nested.h"
+#include "util/call.h"
+
+/* What a call site keeps from row to row. */
+typedef struct Hasher
+{
+	StringInfoData cells;
+	Encoder *encoders[FLEXIBLE_ARRAY_MEMBER]; /* by argument */
+} Hasher;
+
+static Hasher *
+begin_hash(FunctionCallInfo fcinfo)
+{
+	Hasher *hasher = fcinfo->flinfo->fn_extra;
+
+	if (hasher == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		hasher = palloc0(offsetof(Hasher, encoders) + PG_NARGS() * sizeof(Encoder *));
+		initStringInfo(&hasher->cells);
+		fcinfo->flinfo->fn_extra = hasher;
+		MemoryContextSwitchTo(caller);
+	}
+	resetStringInfo(&hasher->cells);
+	return hasher;
+}
+
+static Encoder *
+argument_encoder(FunctionCallInfo fcinfo, int position, Oid type)
+{
+	Hasher *hasher = fcinfo->flinfo->fn_extra;
+
+	if (hasher->encoders[position] == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		hasher->encoders[position] = encoder_for_type(
+			OidIsValid(type) ? type : get_fn_expr_argtype(fcinfo->flinfo, position));
+		MemoryContextSwitchTo(caller);
+	}
+	return hasher->encoders[position];
+}
+
+/* A NULL record, as an outer join makes, hashes as one with no fields. */
+static Digest
+digest_of_record(FunctionCallInfo fcinfo, int position)
+{
+	Hasher *hasher = begin_hash(fcinfo);
+
+	if (!PG_ARGISNULL(position))
+		append_fields(&hasher->cells, argument_encoder(fcinfo, position, RECORDOID),
+					  PG_GETARG_DATUM(position));
+	return digest_of(hasher->cells.data, hasher->cells.len);
+}
+
+static Datum
+uuid_of(Digest digest)
+{
+	pg_uuid_t *uuid = palloc(sizeof(pg_uuid_t));
+
+	digest_store(uuid->data, digest);
+	return UUIDPGetDatum(uuid);
+}
+
+/* The first argument is the sum so far, which an aggregate may change in place. */
+static Datum
+add_to_sum(FunctionCallInfo fcinfo, Digest term)
+{
+	pg_uuid_t *sum = PG_GETARG_UUID_P(0);
+	Digest total = digest_add(digest_load(sum->data), term);
+
+	if (!AggCheckCallContext(fcinfo, NULL))
+		return uuid_of(total);
+	digest_store(sum->data, total);
+	return UUIDPGetDatum(sum);
+}
+
+SQL_FUNCTION(dbt_state_row_hash);
+
+Datum
+dbt_state_row_hash(PG_FUNCTION_ARGS)
+{
+	return uuid_of(digest_of_record(fcinfo, 0));
+}
+
+SQL_FUNCTION(dbt_state_checksum_step);
+
+Datum
+dbt_state_checksum_step(PG_FUNCTION_ARGS)
+{
+	require_argument(fcinfo, 0, "the sum");
+	return add_to_sum(fcinfo, digest_of_record(fcinfo, 1));
+}
+
+SQL_FUNCTION(dbt_state_hash_add);
+
+Datum
+dbt_state_hash_add(PG_FUNCTION_ARGS)
+{
+	return add_to_sum(fcinfo, digest_load(PG_GETARG_UUID_P(1)->data));
+}
+
+SQL_FUNCTION(dbt_state_hash_values);
+
+Datum
+dbt_state_hash_values(PG_FUNCTION_ARGS)
+{
+	Hasher *hasher = begin_hash(fcinfo);
+
+	for (int i = 0; i < PG_NARGS(); i++)
+		append_cell(&hasher->cells, argument_encoder(fcinfo, i, InvalidOid), PG_GETARG_DATUM(i),
+					PG_ARGISNULL(i));
+	return uuid_of(digest_of(hasher->cells.data, hasher->cells.len));
+}
+
+SQL_FUNCTION(dbt_state_hash_bucket);
+
+Datum
+dbt_state_hash_bucket(PG_FUNCTION_ARGS)
+{
+	int32 buckets = PG_GETARG_INT32(1);
+
+	if (buckets < 1)
+		bad_argument(errmsg("buckets must be at least 1"));
+	PG_RETURN_INT32((int32) (digest_load(PG_GETARG_UUID_P(0)->data).low64 % buckets));
+}

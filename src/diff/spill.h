@@ -1,0 +1,117 @@
+/*
+ * spill.h
+ *		Records sorted into partitions by several processes, in memory or on disk.
+ *
+ * Each writer has one file, and one buffer for each partition.  A buffer that is full
+ * goes to the end of the file as a chunk that links back to that partition's last.
+ */
+#ifndef DBT_STATE_SPILL_H
+#define DBT_STATE_SPILL_H
+
+#include "storage/fd.h"
+#include "storage/sharedfileset.h"
+
+#include "util/str.h"
+
+/* In shared memory, as one piece of spill_directory_size bytes. */
+typedef struct SpillDirectory SpillDirectory;
+
+typedef struct SpillBuffer
+{
+	char *start;
+	char *next;
+	char *end;
+	uint64 records; /* ever added */
+} SpillBuffer;
+
+/* One process's view. */
+typedef struct Spill
+{
+	SpillDirectory *directory;
+	SharedFileSet *fileset;
+	MemoryContext context;
+	File *files; /* by writer; 0 until opened */
+
+	/* While this process writes, or still holds what it wrote. */
+	int writer;
+	SpillBuffer *buffers;
+	Size buffer_size;
+	int oversized; /* the partition whose buffer may be larger than that */
+	off_t file_size;
+} Spill;
+
+typedef struct SpillExtent
+{
+	uint64 bytes;
+	uint64 records;
+} SpillExtent;
+
+/* Gets whole records, in memory that is reused after it returns. */
+typedef void (*ChunkReader)(Str chunk, void *argument);
+
+extern Size spill_directory_size(int writers, int partitions);
+extern void spill_directory_init(SpillDirectory *directory, int id, int writers,
+								 int partitions);
+
+extern Spill *spill_attach(SpillDirectory *directory, SharedFileSet *fileset);
+extern void spill_detach(Spill *spill);
+
+/* A writer's number may be used once. */
+extern void spill_begin_writing(Spill *spill, int writer, Size memory);
+extern void spill_make_room(Spill *spill, int partition, Size size);
+
+/* Frees the buffers.  Until then, only this process can read what it wrote. */
+extern void spill_publish(Spill *spill);
+
+extern SpillExtent spill_extent(const Spill *spill, int partition);
+extern void spill_read(Spill *spill, int partition, ChunkReader reader, void *argument);
+
+/* The length before a record is one byte, or this one and then four. */
+#define LONG_RECORD 255
+
+static inline void
+spill_add(Spill *spill, int partition, Str record)
+{
+	SpillBuffer *buffer = &spill->buffers[partition];
+	Size room = 1 + sizeof(record.len) + record.len;
+
+	if (unlikely((Size) (buffer->end - buffer->next) < room))
+		spill_make_room(spill, partition, room);
+
+	*buffer->next++ = (char) Min(record.len, LONG_RECORD);
+	if (record.len >= LONG_RECORD)
+	{
+		memcpy(buffer->next, &record.len, sizeof(record.len));
+		buffer->next += sizeof(record.len);
+	}
+	memcpy(buffer->next, record.data, record.len);
+	buffer->next += record.len;
+	buffer->records++;
+}
+
+/* The record that starts at a position in a chunk.  The next one starts where it ends. */
+static inline Str
+spilled_record(const char *position)
+{
+	Str record = {position + 1, (uint8) *position};
+
+	if (record.len == LONG_RECORD)
+	{
+		memcpy(&record.len, record.data, sizeof(record.len));
+		record.data += sizeof(record.len);
+	}
+	return record;
+}
+
+/* Takes the first record off a chunk, unless it is empty. */
+static inline bool
+take_record(Str *chunk, Str *record)
+{
+	if (chunk->len == 0)
+		return false;
+	*record = spilled_record(chunk->data);
+	*chunk = str_rest(*chunk, (int) (record->data + record->len - chunk->data));
+	return true;
+}
+
+#endif

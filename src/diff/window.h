@@ -1,0 +1,52 @@
+/*
+ * window.h
+ *		The span of event times that both sides cover.
+ */
+#ifndef DBT_STATE_WINDOW_H
+#define DBT_STATE_WINDOW_H
+
+#include "diff/columns.h"
+
+/* Both ends are included, and one that is not set leaves that end open. */
+typedef struct Span
+{
+	OptionalTime start;
+	OptionalTime end;
+} Span;
+
+#define UNBOUNDED ((Span) {{0}, {0}})
+
+typedef enum WindowNeeds
+{
+	NEEDS_WINDOW, /* reads as little as it can outside the window */
+	NEEDS_EXTENTS,
+	NEEDS_ROW_COUNTS
+} WindowNeeds;
+
+typedef struct Window
+{
+	const Column *event_time; /* NULL if there is none */
+	Span span;
+	bool is_disjoint;
+	bool ci_is_behind; /* the span ends with ci, although prod goes on */
+
+	/*
+	 * The first and last event time of each side, not set if it has none.  For NEEDS_WINDOW, an
+	 * end that lies outside the span is only some time beyond it.
+	 */
+	Span extents[2];
+	int64 total_rows[2]; /* for NEEDS_ROW_COUNTS */
+} Window;
+
+extern const Column *require_event_time(const Columns *columns, Str name);
+
+/* The ends that "given" sets replace those of the overlap. */
+extern Window window_find(const Columns *columns, const Column *event_time, Span given,
+						  WindowNeeds needs);
+
+extern bool window_leaves_out(const Window *window, Side side);
+
+/* What a row of that side must satisfy to be compared, as SQL. */
+extern char *window_condition(const Window *window, Side side);
+
+#endif
