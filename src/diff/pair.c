@@ -18,7 +18,10 @@
 #define IS_REPEATED (1U << 30)
 #define OFFSET_MASK (IS_REPEATED - 1)
 
-/* The first record of a key on each side, by its offset in the partition. */
+/* How far ahead memory is asked for, so that the waits overlap. */
+#define LOOKAHEAD 16
+
+/* The first record with a hash on each side, by its offset in the partition. */
 typedef struct Slot
 {
 	uint32 hash;
@@ -48,23 +51,30 @@ record_at(const Pairer *pairer, uint32 offset)
 }
 
 static inline Slot *
-find_slot(const Pairer *pairer, Str key)
+home_slot(const Pairer *pairer, uint32 hash)
 {
-	uint32 hash = (uint32) hash_of_key(key);
+	return &pairer->slots[(uint64) hash * pairer->slot_count >> 32];
+}
 
-	for (uint32 index = (uint64) hash * pairer->slot_count >> 32;;
-		 index = index + 1 < pairer->slot_count ? index + 1 : 0)
+static inline void
+index_record(Pairer *pairer, uint32 hash, const char *position)
+{
+	Str record = spilled_record(position);
+	Slot *slot = home_slot(pairer, hash);
+	uint32 *offset;
+
+	while (slot->hash != hash && (slot->offsets[PROD] | slot->offsets[CI]))
+		if (++slot == pairer->slots + pairer->slot_count)
+			slot = pairer->slots;
+	slot->hash = hash;
+
+	offset = &slot->offsets[record_side(pairer->spec, record)];
+	if (*offset == 0)
+		*offset = IS_PRESENT | (uint32) (position - pairer->records);
+	else
 	{
-		Slot *slot = &pairer->slots[index];
-		uint32 offset = slot->offsets[PROD] ? slot->offsets[PROD] : slot->offsets[CI];
-
-		if (offset == 0)
-		{
-			slot->hash = hash;
-			return slot;
-		}
-		if (slot->hash == hash && str_starts_with(record_at(pairer, offset), key))
-			return slot;
+		*offset |= IS_REPEATED;
+		sorter_add(pairer->unsettled, record);
 	}
 }
 
@@ -72,45 +82,74 @@ static void
 index_chunk(Str chunk, void *argument)
 {
 	Pairer *pairer = argument;
-	char *copy = memcpy(pairer->records + pairer->records_size, chunk.data, chunk.len);
-	Str rest = {copy, chunk.len};
-	Str record;
 
+	chunk.data = memcpy(pairer->records + pairer->records_size, chunk.data, chunk.len);
 	pairer->records_size += chunk.len;
-	for (const char *position = rest.data; take_record(&rest, &record); position = rest.data)
+	while (chunk.len > 0)
 	{
-		Slot *slot = find_slot(pairer, record_key(pairer->spec, record));
-		uint32 *offset = &slot->offsets[record_side(pairer->spec, record)];
+		const char *positions[LOOKAHEAD + 1] = {chunk.data};
+		uint32 hashes[LOOKAHEAD];
+		int count = 0;
+		Str record;
 
-		if (*offset == 0)
-			*offset = IS_PRESENT | (uint32) (position - pairer->records);
-		else
+		while (count < LOOKAHEAD && take_record(&chunk, &record))
 		{
-			*offset |= IS_REPEATED;
-			sorter_add(pairer->unsettled, record);
+			hashes[count] = (uint32) hash_of_key(record_key(pairer->spec, record));
+			__builtin_prefetch(home_slot(pairer, hashes[count]), 1);
+			positions[++count] = chunk.data;
 		}
+		for (int i = 0; i < count; i++)
+			index_record(pairer, hashes[i], positions[i]);
 	}
+}
+
+/* Returns false if a key repeats, or two keys have one hash. */
+static inline bool
+settle_slot(Pairer *pairer, uint32 prod_offset, uint32 ci_offset)
+{
+	Str prod = record_at(pairer, prod_offset);
+	Str ci = record_at(pairer, ci_offset);
+
+	if ((prod_offset | ci_offset) & IS_REPEATED)
+		return false;
+	if (prod_offset == 0 || ci_offset == 0)
+		tally_leftover(pairer->tally, prod_offset ? prod : ci);
+	else if (str_equal(record_cells(pairer->spec, prod), record_cells(pairer->spec, ci)))
+		pairer->tally->rows_by_status[ROW_IDENTICAL]++;
+	else if (str_starts_with(ci, record_key(pairer->spec, prod)))
+		tally_pair(pairer->tally, prod, ci);
+	else
+		return false;
+	return true;
 }
 
 static void
 settle_slots(Pairer *pairer)
 {
-	for (const Slot *slot = pairer->slots; slot < pairer->slots + pairer->slot_count; slot++)
+	Slot *slots = pairer->slots;
+	uint32 count = 0;
+
+	/* Closing the gaps first takes no branch that could be mispredicted. */
+	for (uint32 i = 0; i < pairer->slot_count; i++)
 	{
-		uint32 prod = slot->offsets[PROD];
-		uint32 ci = slot->offsets[CI];
+		slots[count] = slots[i];
+		count += (slots[i].offsets[PROD] | slots[i].offsets[CI]) != 0;
+	}
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		const uint32 *offsets = slots[i].offsets;
 
 		CHECK_FOR_INTERRUPTS();
-		if ((prod | ci) & IS_REPEATED)
-		{
-			foreach_side(side)
-				if (slot->offsets[side])
-					sorter_add(pairer->unsettled, record_at(pairer, slot->offsets[side]));
-		}
-		else if (prod && ci)
-			tally_pair(pairer->tally, record_at(pairer, prod), record_at(pairer, ci));
-		else if (prod || ci)
-			tally_leftover(pairer->tally, record_at(pairer, prod | ci));
+		foreach_side(side)
+			__builtin_prefetch(
+				pairer->records +
+				(slots[Min(i + LOOKAHEAD, count - 1)].offsets[side] & OFFSET_MASK));
+		if (settle_slot(pairer, offsets[PROD], offsets[CI]))
+			continue;
+		foreach_side(side)
+			if (offsets[side])
+				sorter_add(pairer->unsettled, record_at(pairer, offsets[side]));
 	}
 }
 

@@ -74,19 +74,21 @@ spill_add(Spill *spill, int partition, Str record)
 {
 	SpillBuffer *buffer = &spill->buffers[partition];
 	Size room = 1 + sizeof(record.len) + record.len;
+	char *out;
 
 	if (unlikely((Size) (buffer->end - buffer->next) < room))
 		spill_make_room(spill, partition, room);
-
-	*buffer->next++ = (char) Min(record.len, LONG_RECORD);
-	if (record.len >= LONG_RECORD)
-	{
-		memcpy(buffer->next, &record.len, sizeof(record.len));
-		buffer->next += sizeof(record.len);
-	}
-	memcpy(buffer->next, record.data, record.len);
-	buffer->next += record.len;
+	out = buffer->next;
+	buffer->next += record.len < LONG_RECORD ? room - sizeof(record.len) : room;
 	buffer->records++;
+
+	/* There are too many buffers for the processor to see that each is filled in order. */
+	__builtin_prefetch(buffer->next + 64, 1);
+
+	*out++ = (char) Min(record.len, LONG_RECORD);
+	if (record.len >= LONG_RECORD)
+		out = (char *) memcpy(out, &record.len, sizeof(record.len)) + sizeof(record.len);
+	memcpy(out, record.data, record.len);
 }
 
 /* The record that starts at a position in a chunk.  The next one starts where it ends. */

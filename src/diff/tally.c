@@ -70,9 +70,7 @@ void
 tally_pair(Tally *tally, Str prod, Str ci)
 {
 	const JobSpec *spec = tally->job->spec;
-	int count = str_equal(record_cells(spec, prod), record_cells(spec, ci)) ?
-					0 :
-					find_changed_columns(tally, prod, ci);
+	int count = find_changed_columns(tally, prod, ci);
 
 	tally->rows_by_status[count > 0 ? ROW_MODIFIED : ROW_IDENTICAL]++;
 	for (int i = 0; i < count; i++)
