@@ -9,7 +9,8 @@ OBJS = $(SOURCES:.c=.o)
 SQL_TOPICS = header select hash diff
 DATA_built = sql/$(EXTENSION)--$(EXTVERSION).sql
 
-REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard test/sql/*.sql)))))
+TESTS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
+REGRESS = setup $(filter-out setup cluster_%,$(TESTS))
 REGRESS_OPTS = --inputdir=test --outputdir=. --encoding=UTF8 --no-locale
 
 PG_CONFIG ?= pg_config
@@ -35,6 +36,10 @@ build/flags: FORCE
 $(DATA_built): $(SQL_TOPICS:%=sql/%.sql)
 	cat $^ > $@
 
+# These tests need the further servers of "CLUSTER=1 scripts/with-server".
+clustercheck:
+	$(pg_regress_installcheck) $(REGRESS_OPTS) setup $(filter cluster_%,$(TESTS))
+
 # These run on a throwaway server, and install dbt under build/.
 RUN_PYTHON = PYTHONPATH=test scripts/with-server python3 -m
 
@@ -44,7 +49,7 @@ fixtures:
 bench:
 	CLUSTER=1 SERVER_OPTIONS='-c shared_buffers=4GB -c max_wal_size=8GB' $(RUN_PYTHON) bench.main $(BENCH)
 
-.PHONY: fixtures bench
+.PHONY: clustercheck fixtures bench
 
 tidy: $(SOURCES:%=tidy/%)
 tidy/%: %

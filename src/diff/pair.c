@@ -112,14 +112,9 @@ settle_slot(Pairer *pairer, uint32 prod_offset, uint32 ci_offset)
 
 	if ((prod_offset | ci_offset) & IS_REPEATED)
 		return false;
-	if (prod_offset == 0 || ci_offset == 0)
-		tally_leftover(pairer->tally, prod_offset ? prod : ci);
-	else if (str_equal(record_cells(pairer->spec, prod), record_cells(pairer->spec, ci)))
-		pairer->tally->rows_by_status[ROW_IDENTICAL]++;
-	else if (str_starts_with(ci, record_key(pairer->spec, prod)))
-		tally_pair(pairer->tally, prod, ci);
-	else
-		return false;
+	if (prod_offset && ci_offset)
+		return tally_pair(pairer->tally, prod, ci);
+	tally_leftover(pairer->tally, prod_offset ? prod : ci);
 	return true;
 }
 

@@ -66,16 +66,22 @@ find_changed_columns(Tally *tally, Str prod, Str ci)
 	return count;
 }
 
-void
+bool
 tally_pair(Tally *tally, Str prod, Str ci)
 {
 	const JobSpec *spec = tally->job->spec;
-	int count = find_changed_columns(tally, prod, ci);
+	int count = 0;
+
+	if (!str_equal(record_cells(spec, prod), record_cells(spec, ci)))
+	{
+		if (!str_starts_with(ci, record_key(spec, prod)))
+			return false;
+		count = find_changed_columns(tally, prod, ci);
+	}
 
 	tally->rows_by_status[count > 0 ? ROW_MODIFIED : ROW_IDENTICAL]++;
 	for (int i = 0; i < count; i++)
 		tally->modified_by_column[tally->changed[i]]++;
-
 	if (count > 0 && spec->wants_rows)
 	{
 		resetStringInfo(&tally->pair);
@@ -83,6 +89,7 @@ tally_pair(Tally *tally, Str prod, Str ci)
 		append_suffix(&tally->pair, ci);
 		spill_add(tally->job->differences, ROW_MODIFIED, str_of_buffer(&tally->pair));
 	}
+	return true;
 }
 
 void

@@ -30,8 +30,8 @@ extern void tally_end(Tally *tally);
 /* Takes two records with one key.  Returns how many column numbers it left in "changed". */
 extern int find_changed_columns(Tally *tally, Str prod, Str ci);
 
-/* For a key that each side has once. */
-extern void tally_pair(Tally *tally, Str prod, Str ci);
+/* For a key that each side has once.  Returns false if the two keys are not the same. */
+extern bool tally_pair(Tally *tally, Str prod, Str ci);
 
 /* For a record that nothing on the other side matches. */
 extern void tally_leftover(Tally *tally, Str record);

@@ -86,3 +86,21 @@ EXCEPTION WHEN OTHERS THEN
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
     RETURN concat_ws(' | ', SQLSTATE, SQLERRM, nullif(detail, ''), nullif(hint, ''));
 END $$;
+
+-- The figures of a comparison that are not zero.
+CREATE FUNCTION counts(prod regclass, ci regclass, key text[] DEFAULT NULL) RETURNS text LANGUAGE sql AS $$
+    SELECT concat_ws(', ', status, nullif(identical, 0) || ' same', nullif(modified, 0) || ' modified',
+                     nullif(added, 0) || ' added', nullif(removed, 0) || ' removed',
+                     nullif(nonunique_keys, 0) || ' nonunique')
+    FROM dbt_state_diff_summary(prod, ci, key)
+$$;
+
+-- The rows in which the results of two queries differ.
+CREATE FUNCTION differences(prod text, ci text, key text[] DEFAULT NULL) RETURNS SETOF text LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('CREATE TEMPORARY TABLE prod_rows AS %s; CREATE TEMPORARY TABLE ci_rows AS %s', prod, ci);
+    RETURN QUERY EXECUTE $query$
+        SELECT concat_ws(' ', status, changed_columns, prod_row, ci_row)
+        FROM dbt_state_diff('prod_rows', 'ci_rows', $1)$query$ USING key;
+    DROP TABLE prod_rows, ci_rows;
+END $$;

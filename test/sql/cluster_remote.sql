@@ -1,0 +1,99 @@
+-- Relations on other servers.  Those on ports 5433 and 5434 hold the shards.
+\set socket `echo "$PGHOST"`
+\set home :DBNAME
+\set shard_tables 'CREATE EXTENSION dbt_state; CREATE TABLE orders (id int, at date, amount numeric, note text);'
+\c postgres - - 5433
+:shard_tables
+INSERT INTO orders SELECT i, date '2026-01-01' + i % 30, i / 10.0, md5(i::text) FROM generate_series(1, 20000) AS i;
+CREATE VIEW first_half AS SELECT * FROM orders WHERE id <= 10000;
+CREATE VIEW early AS SELECT * FROM orders WHERE at < '2026-01-11';
+CREATE VIEW middle AS SELECT * FROM orders WHERE at >= '2026-01-11' AND at < '2026-01-21';
+CREATE SEQUENCE reads;
+CREATE VIEW growing AS SELECT * FROM orders LIMIT (SELECT 19990 + nextval('reads'));
+CREATE VIEW dying AS SELECT * FROM orders WHERE CASE WHEN id < 15000 THEN true ELSE pg_terminate_backend(pg_backend_pid()) END;
+SELECT string_agg(format('i + %s AS c%1$s', n), ', ') AS outputs FROM generate_series(1, 250) AS n \gset
+CREATE TABLE wide AS SELECT :outputs FROM generate_series(1, 100) AS i;
+\c postgres - - 5434
+:shard_tables
+INSERT INTO orders SELECT i, date '2026-01-01' + i % 30, i / 10.0, md5(i::text) FROM generate_series(1, 20000) AS i;
+CREATE VIEW second_half AS SELECT * FROM orders WHERE id > 10000;
+CREATE VIEW late AS SELECT * FROM orders WHERE at >= '2026-01-21';
+
+\c :home - - 5432
+CREATE EXTENSION postgres_fdw;
+CREATE SERVER one FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host :'socket', port '5433', dbname 'postgres', extensions 'dbt_state');
+CREATE SERVER two FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host :'socket', port '5434', dbname 'postgres', extensions 'dbt_state');
+CREATE SERVER plain FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host :'socket', port '5433', dbname 'postgres');
+CREATE USER MAPPING FOR CURRENT_USER SERVER one;
+CREATE USER MAPPING FOR CURRENT_USER SERVER two;
+CREATE USER MAPPING FOR CURRENT_USER SERVER plain;
+CREATE SCHEMA one;
+CREATE SCHEMA two;
+CREATE SCHEMA plain;
+IMPORT FOREIGN SCHEMA public FROM SERVER one INTO one;
+IMPORT FOREIGN SCHEMA public FROM SERVER two INTO two;
+IMPORT FOREIGN SCHEMA public FROM SERVER plain INTO plain;
+
+CREATE TABLE by_id (LIKE one.orders) PARTITION BY RANGE (id);
+ALTER TABLE by_id ATTACH PARTITION one.first_half FOR VALUES FROM (MINVALUE) TO (10001);
+ALTER TABLE by_id ATTACH PARTITION two.second_half FOR VALUES FROM (10001) TO (MAXVALUE);
+CREATE TABLE by_time (LIKE one.orders) PARTITION BY RANGE (at);
+ALTER TABLE by_time ATTACH PARTITION one.early FOR VALUES FROM (MINVALUE) TO ('2026-01-11');
+ALTER TABLE by_time ATTACH PARTITION one.middle FOR VALUES FROM ('2026-01-11') TO ('2026-01-21');
+ALTER TABLE by_time ATTACH PARTITION two.late FOR VALUES FROM ('2026-01-21') TO (MAXVALUE);
+CREATE TABLE prod AS TABLE one.orders;
+CREATE TABLE ci AS TABLE prod;
+
+-- Identical sides are settled by checksums alone, except on a server that cannot compute them.
+SET client_min_messages = debug1;
+SELECT counts('one.orders', 'ci', '{id}');
+SELECT counts('one.orders', 'two.orders');
+SELECT counts('by_id', 'by_time', '{id}');
+SELECT counts('plain.orders', 'ci', '{id}');
+
+-- Only the buckets that differ are fetched.
+UPDATE ci SET amount = -1 WHERE id IN (29, 15029);
+DELETE FROM ci WHERE id = 59;
+INSERT INTO ci VALUES (0, NULL, 0, 'new'), (89, '2026-01-30', 0, 'again');
+SELECT status, row_key, prod_row -> 'amount' AS prod, ci_row -> 'amount' AS ci FROM dbt_state_diff('by_time', 'ci', '{id}');
+RESET client_min_messages;
+
+-- Every route gives the answer of a local copy, also for keys that repeat across shards.
+CREATE TABLE recent AS SELECT * FROM ci WHERE at >= '2026-01-18' OR at IS NULL;
+CREATE TABLE retyped AS SELECT id::bigint, at::timestamp, amount::float8, note::varchar FROM ci;
+CREATE TABLE as_text AS SELECT id::text, at, amount, note FROM ci;
+CREATE TABLE doubled AS SELECT id, at, amount * 2 AS amount, note FROM ci;
+CREATE VIEW viewed AS TABLE one.orders;
+SELECT remote, bool_and(
+           dbt_state_diff_summary(remote, ci, key, event_time) = dbt_state_diff_summary('prod', ci, key, event_time) AND
+           ARRAY(SELECT dbt_state_diff(remote, ci, key, event_time, sample => 5)) =
+           ARRAY(SELECT dbt_state_diff('prod', ci, key, event_time, sample => 5))) AS same
+FROM unnest('{one.orders,plain.orders,by_id,by_time,viewed}'::regclass[]) AS remote,
+     (VALUES ('ci'::regclass, '{id}'::text[], NULL), ('ci', NULL, NULL), ('ci', '{at}', NULL), ('recent', '{id}', 'at'),
+             ('retyped', '{id}', 'at'), ('as_text', '{id}', NULL), ('doubled', '{id}', NULL)) AS cases (ci, key, event_time)
+GROUP BY 1 ORDER BY remote::text;
+SELECT counts('by_id', 'by_time', '{at}') AS remote, counts('prod', 'one.orders', '{at}') AS local;
+SELECT dbt_state_overlap('by_time', 'recent', 'at') = dbt_state_overlap('prod', 'recent', 'at') AS same;
+
+-- More columns than a function takes arguments.
+CREATE TABLE wide AS TABLE one.wide;
+UPDATE wide SET c250 = 0 WHERE c1 = 50;
+SELECT counts('one.wide', 'wide');
+SET client_min_messages = debug1;
+SELECT identical, changed_columns FROM dbt_state_diff_summary('one.wide', 'wide', '{c1}');
+
+-- A function that someone planted beside the extension's own is not called.
+CREATE FUNCTION dbt_state_hash_values(int) RETURNS uuid LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RAISE 'captured'; END $$;
+SELECT identical, changed_columns FROM dbt_state_diff_summary('one.wide', 'wide', '{c1}');
+DROP FUNCTION dbt_state_hash_values(int);
+RESET client_min_messages;
+
+-- A view that answers differently each time still gives counts that add up.
+SELECT prod_rows = identical + modified + removed AND ci_rows = identical + modified + added AS add_up, ci_rows
+FROM dbt_state_diff_summary('one.growing', 'prod', '{id}');
+
+-- A lost connection is an error, never a short result.
+SET client_min_messages = error;
+\set VERBOSITY sqlstate
+SELECT counts('one.dying', 'ci');
+SELECT counts('plain.dying', 'ci');
