@@ -6,7 +6,9 @@ SOURCES = $(sort $(wildcard src/*.c src/*/*.c))
 INCLUDES = $(sort $(wildcard src/*.h src/*/*.h))
 OBJS = $(SOURCES:.c=.o)
 
-SQL_TOPICS = header select hash diff
+SQL_TOPICS = header select explain hash diff tables store review
+SCRIPTS = scripts/pg_dbt_state
+DATA = $(wildcard sql/$(EXTENSION)--*--*.sql)
 DATA_built = sql/$(EXTENSION)--$(EXTVERSION).sql
 
 TESTS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
@@ -40,16 +42,37 @@ $(DATA_built): $(SQL_TOPICS:%=sql/%.sql)
 clustercheck:
 	$(pg_regress_installcheck) $(REGRESS_OPTS) setup $(filter cluster_%,$(TESTS))
 
+VERSIONS = 14 15 16 17 18
+versioncheck:
+	scripts/test-versions $(VERSIONS)
+
+# The server is not built for the sanitizers, so it is given their runtime.
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+ASAN_OPTIONS = detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1
+sanitizecheck:
+	CLUSTER=1 COPT='$(SANITIZERS)' \
+	SERVER_WRAPPER='env ASAN_OPTIONS=$(ASAN_OPTIONS) LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so)' \
+	scripts/with-server test/run
+
+dist:
+	git archive --format zip --prefix $(EXTENSION)-$(EXTVERSION)/ --output $(EXTENSION)-$(EXTVERSION).zip HEAD
+
 # These run on a throwaway server, and install dbt under build/.
 RUN_PYTHON = PYTHONPATH=test scripts/with-server python3 -m
 
 fixtures:
 	$(RUN_PYTHON) fixtures.regenerate
 
+livecheck:
+	$(RUN_PYTHON) live.main $(LIVE)
+
+e2echeck:
+	$(RUN_PYTHON) live.end_to_end
+
 bench:
 	CLUSTER=1 SERVER_OPTIONS='-c shared_buffers=4GB -c max_wal_size=8GB' $(RUN_PYTHON) bench.main $(BENCH)
 
-.PHONY: clustercheck fixtures bench
+.PHONY: clustercheck versioncheck sanitizecheck dist livecheck e2echeck fixtures bench
 
 tidy: $(SOURCES:%=tidy/%)
 tidy/%: %

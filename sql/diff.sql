@@ -14,7 +14,8 @@ CREATE FUNCTION @extschema@.dbt_state_overlap(
     OUT ci_max pg_catalog.timestamptz)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 
-COMMENT ON FUNCTION @extschema@.dbt_state_overlap IS
+COMMENT ON FUNCTION @extschema@.dbt_state_overlap(
+    pg_catalog.regclass, pg_catalog.regclass, pg_catalog.text) IS
     'The span of event times that both relations cover';
 
 CREATE FUNCTION @extschema@.dbt_state_diff(
@@ -36,7 +37,10 @@ RETURNS TABLE (
     ci_row pg_catalog.jsonb)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 
-COMMENT ON FUNCTION @extschema@.dbt_state_diff IS
+COMMENT ON FUNCTION @extschema@.dbt_state_diff(
+    pg_catalog.regclass, pg_catalog.regclass, pg_catalog.text[], pg_catalog.text, pg_catalog.text[],
+    pg_catalog.text[], pg_catalog.float8, pg_catalog.timestamptz, pg_catalog.timestamptz,
+    pg_catalog.int8) IS
     'The rows that were added, removed or modified between two relations';
 
 CREATE FUNCTION @extschema@.dbt_state_diff_summary(
@@ -68,7 +72,10 @@ CREATE FUNCTION @extschema@.dbt_state_diff_summary(
     OUT ci_outside_window pg_catalog.int8)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 
-COMMENT ON FUNCTION @extschema@.dbt_state_diff_summary IS
+COMMENT ON FUNCTION @extschema@.dbt_state_diff_summary(
+    pg_catalog.regclass, pg_catalog.regclass, pg_catalog.text[], pg_catalog.text, pg_catalog.text[],
+    pg_catalog.text[], pg_catalog.float8, pg_catalog.timestamptz, pg_catalog.timestamptz,
+    pg_catalog.bool) IS
     'How many rows and which columns differ between two relations';
 
 CREATE FUNCTION @extschema@.dbt_state_schema_diff(prod pg_catalog.regclass, ci pg_catalog.regclass)
@@ -79,5 +86,5 @@ RETURNS TABLE (
     ci_type pg_catalog.text)
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE ROWS 10;
 
-COMMENT ON FUNCTION @extschema@.dbt_state_schema_diff IS
+COMMENT ON FUNCTION @extschema@.dbt_state_schema_diff(pg_catalog.regclass, pg_catalog.regclass) IS
     'The columns that were added, removed or retyped between two relations';

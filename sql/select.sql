@@ -23,5 +23,7 @@ RETURNS TABLE (
     dbt_selector pg_catalog.text)
 AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
 
-COMMENT ON FUNCTION @extschema@.dbt_state_select IS
+COMMENT ON FUNCTION @extschema@.dbt_state_select(
+    pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.text[],
+    pg_catalog.text, pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text) IS
     'The nodes that dbt would select from the pr manifest, and why';

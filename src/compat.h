@@ -95,4 +95,10 @@ extern PGDLLEXPORT void _PG_init(void);
 	((columns)->constr && (columns)->constr->has_generated_virtual)
 #endif
 
+#if PG_VERSION_NUM < 160000
+#define PARSE_OR_RAISE false
+#else
+#define PARSE_OR_RAISE NULL
+#endif
+
 #endif

@@ -43,7 +43,7 @@ describe_kinds(JsonKinds kinds)
 	return text.data;
 }
 
-static char *
+char *
 describe_field(const Owner *owner, Str field)
 {
 	if (owner->id.len == 0)
@@ -194,10 +194,24 @@ read_schema(Artifact *artifact, Str url)
 	return false;
 }
 
+static void
+check_schema_version(const Artifact *artifact)
+{
+	int oldest = artifact_kinds[artifact->kind].oldest_schema;
+	int newest = artifact_kinds[artifact->kind].newest_schema;
+
+	if (artifact->schema_version < oldest || artifact->schema_version > newest)
+		bad_argument(errmsg("%s is a %s of schema v%d, which is not supported",
+							artifact->owner.argument, artifact_kinds[artifact->kind].file_name,
+							artifact->schema_version),
+					 errdetail("The oldest supported schema is v%d and the newest is v%d.",
+							   oldest, newest));
+}
+
 Artifact
 artifact_open(const char *argument, const Jsonb *document, ArtifactKind kind)
 {
-	const char *file_name = artifact_kinds[kind].file_name;
+	const char *file_name = kind == ANY_ARTIFACT ? "artifact" : artifact_kinds[kind].file_name;
 	Artifact artifact = {.owner = {argument, {"", 0}}};
 	Json url;
 
@@ -223,16 +237,10 @@ artifact_open(const char *argument, const Jsonb *document, ArtifactKind kind)
 					 json_is_set(url) ?
 						 errdetail("Its schema is \"%.*s\".", STR_ARGS(json_str(url))) :
 						 errdetail("It has no field \"metadata.dbt_schema_version\"."));
-	if (artifact.kind != kind)
+	if (kind != ANY_ARTIFACT && artifact.kind != kind)
 		bad_argument(errmsg("%s must be a dbt %s, not a %s", argument, file_name,
 							artifact_kinds[artifact.kind].file_name));
-	if (artifact.schema_version < artifact_kinds[kind].oldest_schema ||
-		artifact.schema_version > artifact_kinds[kind].newest_schema)
-		bad_argument(errmsg("%s is a %s of schema v%d, which is not supported", argument,
-							file_name, artifact.schema_version),
-					 errdetail("The oldest supported schema is v%d and the newest is v%d.",
-							   artifact_kinds[kind].oldest_schema,
-							   artifact_kinds[kind].newest_schema));
+	check_schema_version(&artifact);
 
 	artifact.release = read_release(&artifact);
 	artifact.invocation_id = json_str(checked_member(&artifact.owner, artifact.metadata,

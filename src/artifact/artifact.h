@@ -15,7 +15,8 @@ typedef enum ArtifactKind
 	ARTIFACT_MANIFEST,
 	ARTIFACT_RUN_RESULTS,
 	ARTIFACT_SOURCES,
-	ARTIFACT_CATALOG
+	ARTIFACT_CATALOG,
+	ANY_ARTIFACT /* only to ask for */
 } ArtifactKind;
 
 /* A release of dbt, as a number that sorts. */
@@ -41,6 +42,9 @@ typedef struct Artifact
 
 /* Raises unless the document is an artifact of that kind, in a supported schema. */
 extern Artifact artifact_open(const char *argument, const Jsonb *document, ArtifactKind kind);
+
+/* For a message: says which field of what. */
+extern char *describe_field(const Owner *owner, Str field);
 
 pg_noreturn extern void wrong_json_kind(const Owner *owner, Str field, Json value,
 										JsonKinds allowed);

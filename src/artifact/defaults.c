@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 
 #include "artifact/defaults.h"
+#include "util/errors.h"
 
 /* JSON, without the noise of escaped quotes. */
 #define JSON_TEXT(...) #__VA_ARGS__
@@ -28,6 +29,7 @@ static Constant model_config = BUILT_CONFIG("materialized": "view", "access": "p
 static Constant seed_config = BUILT_CONFIG("materialized": "seed", "delimiter": ",");
 static Constant snapshot_config = BUILT_CONFIG("materialized": "snapshot");
 static Constant analysis_config = BUILT_CONFIG("materialized": "view");
+static Constant function_config = BUILT_CONFIG("materialized": "function");
 static Constant other_config = {.text = JSON_TEXT({"enabled": true})};
 static Constant test_config = {.text = JSON_TEXT({
 	"enabled": true, "materialized": "test", "schema": "dbt_test__audit", "severity": "ERROR",
@@ -38,10 +40,12 @@ static Constant test_config = {.text = JSON_TEXT({
 static Constant record_defaults = {.text = JSON_TEXT({
 	"access": "protected", "description": "", "raw_code": "",
 	"enabled": true, "warn_unenforced": true, "warn_unsupported": true,
+	"join_to_timespine": false, "is_private": false, "input_measures": [], "order_by": [],
 	"create_metric": false, "is_end": false, "is_partition": false, "is_start": false,
 	"use_approximate_percentile": false, "use_discrete_percentile": false,
 	"arguments": [], "columns": [], "constraints": [], "dimensions": [], "entities": [],
 	"fqn": [], "group_by": [], "measures": [], "metrics": [], "tags": [], "to_columns": [],
+	"format": "dict", "given": [], "show": true, "docs": {}, "source_description": "", "loader": "",
 	"cache": {"enabled": false}, "error_after": {}, "meta": {}, "quoting": {}, "warn_after": {}
 })};
 /* clang-format on */
@@ -70,6 +74,8 @@ default_config(NodeKind kind)
 			return constant_value(&seed_config);
 		case NK_SNAPSHOT:
 			return constant_value(&snapshot_config);
+		case NK_FUNCTION:
+			return constant_value(&function_config);
 		case NK_ANALYSIS:
 		case NK_OPERATION:
 			return constant_value(&analysis_config);
@@ -90,14 +96,17 @@ or_default(Str name, Json value)
 bool
 records_equal(Str name, Json a, Json b)
 {
+	static const char *const users_own[] = {"meta",		"default_value", "rows", "vars",
+											"env_vars", "macros",		 NULL};
+
 	check_stack_depth();
 	if (json_same_bytes(a, b))
 		return true;
 
 	a = or_default(name, a);
 	b = or_default(name, b);
-	if (a.kind != b.kind || !(a.kind & JK_CONTAINER) || str_is(name, "meta") ||
-		str_is(name, "default_value"))
+	if (a.kind != b.kind || !(a.kind & JK_CONTAINER) ||
+		choice_index(users_own, name) != NOT_FOUND)
 		return json_equal(a, b);
 
 	if (a.kind == JK_ARRAY)

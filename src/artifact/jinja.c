@@ -198,3 +198,26 @@ config_call_argument(Str code, Str key)
 	}
 	return spelling.data;
 }
+
+List *
+called_names(Str code)
+{
+	Lexer lexer = {.rest = code, .token = {"", 0}};
+	List *names = NIL;
+	bool awaits_dispatched = false;
+
+	for (Lexer previous = lexer; next_token(&lexer); previous = lexer)
+	{
+		Str name;
+
+		if (token_is(&lexer, "(") && previous.kind == TOKEN_WORD)
+			name = previous.token;
+		else if (awaits_dispatched && lexer.kind == TOKEN_STRING)
+			name = lexer.token;
+		else
+			continue;
+		awaits_dispatched = str_is(name, "dispatch");
+		names = lappend(names, memcpy(palloc(sizeof(name)), &name, sizeof(name)));
+	}
+	return names;
+}

@@ -5,6 +5,8 @@
 #ifndef DBT_STATE_JINJA_H
 #define DBT_STATE_JINJA_H
 
+#include "nodes/pg_list.h"
+
 #include "util/str.h"
 
 /*
@@ -12,6 +14,9 @@
  * quotes and trailing commas make no difference.  NULL if none passes the key.
  */
 extern char *config_call_argument(Str code, Str key);
+
+/* The names that the code calls or dispatches to, as pointers to Str. */
+extern List *called_names(Str code);
 
 extern bool has_jinja(Str text);
 

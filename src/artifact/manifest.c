@@ -158,6 +158,77 @@ macro_callee_ids(const Macro *macro)
 		checked_member(&macro->owner, depends_on, "depends_on.macros", JK_ARRAY), JK_STRING);
 }
 
+/* Its id is "macro.PACKAGE.NAME". */
+static Str
+qualified_macro_name(const Macro *macro)
+{
+	Str id = macro->owner.id;
+
+	return str_rest(id, Min(id.len, str_find(id, '.') + 1));
+}
+
+Str
+macro_package(const Macro *macro)
+{
+	Str name = qualified_macro_name(macro);
+
+	return str_slice(name, 0, str_find(name, '.'));
+}
+
+Str
+macro_name(const Macro *macro)
+{
+	Str name = qualified_macro_name(macro);
+
+	return str_rest(name, Min(name.len, str_find(name, '.') + 1));
+}
+
+bool
+is_builtin_macro(const Manifest *manifest, const Macro *macro)
+{
+	Str package = macro_package(macro);
+
+	/* The adapters for Redshift, Databricks and others build on those for Postgres and Spark.
+	 */
+	return str_is(package, "dbt") || str_is(package, "dbt_postgres") ||
+		   str_is(package, "dbt_spark") ||
+		   str_is(package, psprintf("dbt_%.*s", STR_ARGS(manifest->adapter_type)));
+}
+
+Json
+macro_source(const Manifest *manifest, Str id)
+{
+	const Macro *macro = manifest_macro(manifest, id);
+
+	return macro ? json_of_str(macro->code) : MISSING_JSON;
+}
+
+static int
+compare_ids(const ListCell *a, const ListCell *b)
+{
+	StaticAssertStmt(offsetof(DbtNode, owner) == 0 && offsetof(Macro, owner) == 0,
+					 "a resource must start with its Owner");
+	CHECK_FOR_INTERRUPTS();
+	return str_compare(((Owner *) lfirst(a))->id, ((Owner *) lfirst(b))->id);
+}
+
+List *
+sort_by_id(List *resources)
+{
+	list_sort(resources, compare_ids);
+	return resources;
+}
+
+List *
+nodes_by_id(const Manifest *manifest, NodeKinds kinds)
+{
+	List *nodes = NIL;
+
+	foreach_dbt_node(node, manifest, kinds)
+		nodes = lappend(nodes, unconstify(DbtNode *, node));
+	return sort_by_id(nodes);
+}
+
 /* Each id has an array of definitions, since several packages may disable it. */
 static Json
 disabled_definitions(const Manifest *manifest)

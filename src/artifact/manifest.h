@@ -56,7 +56,27 @@ extern List *manifest_project_files(const Manifest *manifest);
 /* The YAML file that describes a node or macro, relative to its package.  May be empty. */
 extern Str patch_file(Str patch_path);
 
+/* The enabled nodes of these kinds. */
+extern List *nodes_by_id(const Manifest *manifest, NodeKinds kinds);
+
+/* Sorts DbtNodes or Macros in place, and returns the list. */
+extern List *sort_by_id(List *resources);
+
 extern Json macro_callee_ids(const Macro *macro);
+extern Str macro_package(const Macro *macro);
+extern Str macro_name(const Macro *macro);
+
+/* Is it one of dbt's own, or its adapter's? */
+extern bool is_builtin_macro(const Manifest *manifest, const Macro *macro);
+
+/* Missing if the manifest has no such macro. */
+extern Json macro_source(const Manifest *manifest, Str id);
+
+static inline bool
+is_from_dbt2(const Manifest *manifest)
+{
+	return manifest->artifact.release >= DBT_RELEASE(2, 0, 0);
+}
 
 static inline const DbtNode *
 manifest_next_node(const Manifest *manifest, const DbtNode *previous, NodeKinds kinds)

@@ -177,6 +177,57 @@ node_columns(const DbtNode *node)
 	return require_each(&node->owner, "columns", node_field(node, FIELD_COLUMNS), JK_OBJECT);
 }
 
+Json
+column_type(const DbtNode *node, Json column)
+{
+	return checked_member(&node->owner, column, "columns.*.data_type", JK_STRING);
+}
+
+Json
+column_constraints(const DbtNode *node, Json column)
+{
+	const char *field = "columns.*.constraints";
+
+	return require_each(&node->owner, field,
+						checked_member(&node->owner, column, field, JK_ARRAY), JK_OBJECT);
+}
+
+/* Where dbt has moved a property into "config", older releases have only the top level. */
+static Json
+from_config_or_top(const Owner *owner, Json resource, const char *field, JsonKinds allowed)
+{
+	Json value = checked_member(owner, json_get(resource, "config"), field, allowed);
+
+	return json_is_truthy(value) ? value : checked_member(owner, resource, field, allowed);
+}
+
+Json
+column_tags(const DbtNode *node, Json column)
+{
+	const char *field = "columns.*.tags";
+	Json tags = checked_member(&node->owner, column, field, JK_STRING | JK_ARRAY);
+
+	if (!json_is_truthy(tags))
+		tags = from_config_or_top(&node->owner, column, field, JK_STRING | JK_ARRAY);
+	return require_each(&node->owner, field, tags, JK_STRING);
+}
+
+Json
+meta_of(const Owner *owner, Json resource)
+{
+	return from_config_or_top(owner, resource, "meta", JK_OBJECT);
+}
+
+Json
+tested_node_id(const DbtNode *test)
+{
+	Json attached = node_get(test, "attached_node", JK_STRING);
+	Json parents = node_parent_ids(test);
+
+	return json_is_set(attached) || json_size(parents) != 1 ? attached :
+															  json_value_at(parents, 0);
+}
+
 Str
 node_materialization(const DbtNode *node)
 {
@@ -191,6 +242,20 @@ Str
 node_access(const DbtNode *node)
 {
 	return node->positions[FIELD_ACCESS] ? node_str(node, FIELD_ACCESS) : str_from("protected");
+}
+
+bool
+node_is_ephemeral(const DbtNode *node)
+{
+	return node->kind == NK_MODEL && str_is(node_materialization(node), "ephemeral");
+}
+
+bool
+node_builds_relation(const DbtNode *node)
+{
+	if (node->kind & NK_DATA_TEST)
+		return json_is_truthy(json_get(node_field(node, FIELD_CONFIG), "store_failures"));
+	return (node->kind & NK_BUILT) && !node_is_ephemeral(node);
 }
 
 bool

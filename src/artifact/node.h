@@ -33,6 +33,9 @@ typedef uint32 NodeKinds;
 #define NK_DATA_TEST (NK_SINGULAR_TEST | NK_GENERIC_TEST)
 #define NK_TEST (NK_DATA_TEST | NK_UNIT_TEST)
 
+/* What dbt builds as a table or view, unless it is ephemeral. */
+#define NK_BUILT (NK_MODEL | NK_SEED | NK_SNAPSHOT)
+
 /* What the manifest's "nodes" collection holds. */
 #define NK_IN_NODES \
 	(NK_MODEL | NK_SEED | NK_SNAPSHOT | NK_ANALYSIS | NK_OPERATION | NK_SQL_OPERATION | \
@@ -140,6 +143,13 @@ node_str(const DbtNode *node, Field field)
 /* A member of a field that is an object, checked by check_json. */
 extern Json node_member(const DbtNode *node, Field field, const char *key, JsonKinds allowed);
 
+/* A field that too few readers need for it to be in the table, checked by check_json. */
+static inline Json
+node_get(const DbtNode *node, const char *key, JsonKinds allowed)
+{
+	return checked_member(&node->owner, node->json, key, allowed);
+}
+
 /* Arrays of strings. */
 extern Json node_fqn(const DbtNode *node);
 extern Json node_parent_ids(const DbtNode *node);
@@ -150,8 +160,27 @@ extern Json node_tags(const DbtNode *node);
 /* An object of objects. */
 extern Json node_columns(const DbtNode *node);
 
+/* These take one of those objects. */
+extern Json column_type(const DbtNode *node, Json column);
+extern Json column_constraints(const DbtNode *node, Json column);
+extern Json column_tags(const DbtNode *node, Json column);
+
+/* Of a node or a column. */
+extern Json meta_of(const Owner *owner, Json resource);
+
+static inline Json
+node_meta(const DbtNode *node)
+{
+	return meta_of(&node->owner, node->json);
+}
+
+/* The node that a test is about.  Not set for a singular test of several. */
+extern Json tested_node_id(const DbtNode *test);
+
 extern Str node_materialization(const DbtNode *node);
 extern Str node_access(const DbtNode *node);
+extern bool node_is_ephemeral(const DbtNode *node);
+extern bool node_builds_relation(const DbtNode *node);
 extern bool node_is_versioned(const DbtNode *node);
 extern bool node_enforces_contract(const DbtNode *node);
 extern bool node_has_freshness_check(const DbtNode *node);

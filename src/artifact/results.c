@@ -17,6 +17,7 @@ read_outcome(Outcome *outcome, const Artifact *artifact, Json result)
 	Str status;
 
 	outcome->owner = (Owner){artifact->owner.argument, json_str(id)};
+	outcome->json = result;
 
 	/* Previews of dbt 2 capitalize it. */
 	status = json_str(required_member(&outcome->owner, result, "status", JK_STRING));
@@ -35,6 +36,7 @@ outcomes_read(const char *argument, const Jsonb *document, ArtifactKind kind)
 	Json results = required_member(&artifact.owner, artifact.root, "results", JK_ARRAY);
 	Outcomes *outcomes = palloc(sizeof(Outcomes));
 
+	outcomes->artifact = artifact;
 	outcomes->count = json_size(results);
 	outcomes->items = alloc_array(Outcome, outcomes->count);
 	outcomes->indexes = strmap_create(outcomes->count);

@@ -11,7 +11,8 @@
 typedef struct Outcome
 {
 	Owner owner; /* its id is the node's unique_id */
-	Str status;	 /* in lower case */
+	Json json;
+	Str status; /* in lower case */
 
 	/* From sources.json, where the freshness query ran. */
 	bool has_max_loaded_at;
@@ -20,6 +21,7 @@ typedef struct Outcome
 
 typedef struct Outcomes
 {
+	Artifact artifact;
 	Outcome *items;
 	int count;
 	StrMap *indexes;

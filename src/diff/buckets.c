@@ -20,7 +20,7 @@
 #include "diff/buckets.h"
 #include "diff/encoder.h"
 #include "diff/query.h"
-#include "diff/settings.h"
+#include "util/settings.h"
 
 /* Each bucket costs about 70 bytes on the wire for each part, so many parts start coarse. */
 #define FINE_BUCKETS 16384

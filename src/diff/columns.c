@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "mb/pg_wchar.h"
 
 #include "diff/columns.h"
+#include "util/type_name.h"
 
 static void
 add_columns(Columns *columns, Side side)
@@ -32,6 +32,7 @@ add_columns(Columns *columns, Side side)
 		column->numbers[side] = attribute->attnum;
 		column->types[side] = attribute->atttypid;
 		column->typmods[side] = attribute->atttypmod;
+		column->type_names[side] = type_name(attribute->atttypid, attribute->atttypmod);
 	}
 }
 
@@ -179,19 +180,6 @@ column_change(const Column *column)
 				   column->typmods[PROD] == column->typmods[CI] ?
 			   COLUMN_UNCHANGED :
 			   COLUMN_RETYPED;
-}
-
-char *
-column_type_name(const Column *column, Side side)
-{
-	Oid type = column->types[side];
-
-	if (column->numbers[side] == 0)
-		return NULL;
-	return format_type_extended(
-		type, column->typmods[side],
-		FORMAT_TYPE_TYPEMOD_GIVEN |
-			(type < FirstNormalObjectId ? 0 : FORMAT_TYPE_FORCE_QUALIFY));
 }
 
 char *

@@ -15,6 +15,7 @@ typedef struct Column
 	AttrNumber numbers[2]; /* 0 on a side that lacks it */
 	Oid types[2];
 	int32 typmods[2];
+	const char *type_names[2]; /* NULL on a side that lacks it */
 	bool is_chosen;
 	bool is_key;
 } Column;
@@ -50,9 +51,6 @@ extern void columns_choose(Columns *columns, const StrArray *key, const StrArray
 extern Column *require_shared_column(const Columns *columns, const char *argument, Str name);
 
 extern ColumnChange column_change(const Column *column);
-
-/* NULL on a side that lacks the column. */
-extern char *column_type_name(const Column *column, Side side);
 
 /* Quoted, and separated by commas. */
 extern char *column_list(const List *columns);

@@ -18,6 +18,7 @@
 #include "diff/samples.h"
 #include "diff/scan.h"
 #include "diff/settings.h"
+#include "util/settings.h"
 
 /* Under a tolerance numerics are cut short, by far less than this. */
 #define SMALLEST_TOLERANCE 1e-40

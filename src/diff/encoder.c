@@ -12,7 +12,7 @@
 
 #include "diff/nested.h"
 #include "diff/number.h"
-#include "diff/settings.h"
+#include "util/settings.h"
 #include "compat.h"
 
 #define ENCODER(name) \

@@ -220,7 +220,7 @@ dbt_state_schema_diff(PG_FUNCTION_ARGS)
 		row_add_cstring(&row, column->name);
 		row_add_cstring(&row, change_names[column_change(column)]);
 		foreach_side(side)
-			row_add_cstring(&row, column_type_name(column, side));
+			row_add_cstring(&row, column->type_names[side]);
 		row_emit(&row, fcinfo);
 	}
 	return (Datum) 0;

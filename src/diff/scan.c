@@ -14,7 +14,7 @@
 #include "diff/query.h"
 #include "diff/record.h"
 #include "diff/scan.h"
-#include "diff/settings.h"
+#include "util/settings.h"
 
 /* Enough for all to finish at about the same time, and few enough to plan each. */
 #define RANGES_PER_PARTICIPANT 12

@@ -12,6 +12,13 @@
 #include "diff/query.h"
 #include "diff/window.h"
 
+bool
+is_event_time_type(Oid type)
+{
+	type = getBaseType(type);
+	return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
+}
+
 const Column *
 require_event_time(const Columns *columns, Str name)
 {
@@ -19,12 +26,9 @@ require_event_time(const Columns *columns, Str name)
 
 	foreach_side(side)
 	{
-		Oid type = getBaseType(column->types[side]);
-
-		if (type != DATEOID && type != TIMESTAMPOID && type != TIMESTAMPTZOID)
+		if (!is_event_time_type(column->types[side]))
 			bad_argument(errmsg("event_time column \"%s\" of %s has type %s", column->name,
-								columns->relations[side]->whole.name,
-								column_type_name(column, side)),
+								columns->relations[side]->whole.name, column->type_names[side]),
 						 errhint("It must be a date, timestamp or timestamptz."));
 	}
 	return column;

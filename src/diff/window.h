@@ -38,6 +38,7 @@ typedef struct Window
 	int64 total_rows[2]; /* for NEEDS_ROW_COUNTS */
 } Window;
 
+extern bool is_event_time_type(Oid type);
 extern const Column *require_event_time(const Columns *columns, Str name);
 
 /* The ends that "given" sets replace those of the overlap. */

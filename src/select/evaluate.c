@@ -257,13 +257,6 @@ evaluate_default(Evaluation *evaluation, const Selector *otherwise)
 	return evaluate(evaluation, otherwise);
 }
 
-static int
-compare_ids(const ListCell *a, const ListCell *b)
-{
-	CHECK_FOR_INTERRUPTS();
-	return str_compare(((DbtNode *) lfirst(a))->owner.id, ((DbtNode *) lfirst(b))->owner.id);
-}
-
 Selection
 select_nodes(Scope *scope, const char *select, const char *exclude)
 {
@@ -284,6 +277,6 @@ select_nodes(Scope *scope, const char *select, const char *exclude)
 	foreach_dbt_node(node, scope->manifest, NK_ANY)
 		if (node_set_has(selection.set, node->index))
 			selection.nodes = lappend(selection.nodes, unconstify(DbtNode *, node));
-	list_sort(selection.nodes, compare_ids);
+	sort_by_id(selection.nodes);
 	return selection;
 }

@@ -87,9 +87,13 @@ void
 prepare_config(Search *search)
 {
 	if (search->term->config_key.len == 0)
-		bad_argument(errmsg("selector \"config:%.*s\" does not say which config",
-							STR_ARGS(search->value)),
-					 errhint("Name it after a dot, as in \"config.materialized:table\"."));
+		bad_argument(
+			errmsg("selector \"config:%.*s\" does not say which config",
+				   STR_ARGS(search->value)),
+			is_from_dbt2(search->scope->manifest) ?
+				errdetail("dbt 2 leaves it out when it writes selectors.yml into a manifest.") :
+				0,
+			errhint("Name it after a dot, as in \"config.materialized:table\"."));
 	search->part_count = str_split(search->term->config_key, ".", &search->parts);
 }
 

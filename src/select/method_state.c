@@ -13,6 +13,7 @@ typedef enum StateChoice
 	STATE_OLD,
 	STATE_MODIFIED,
 	STATE_UNMODIFIED,
+	STATE_IMPACTED,
 	STATE_BODY,
 	STATE_CONFIGS,
 	STATE_RELATION,
@@ -26,6 +27,7 @@ static const char *const state_names[] = {
 	"old",
 	"modified",
 	"unmodified",
+	"impacted",
 	"modified.body",
 	"modified.configs",
 	"modified.relation",
@@ -54,29 +56,13 @@ is_state_subselector(const Term *term)
 static void
 check_invocations(const Scope *scope)
 {
-	Str invocation = scope->manifest->artifact.invocation_id;
-
-	if (invocation.len > 0 &&
-		str_equal(invocation, scope->comparison->prod->artifact.invocation_id))
-		ereport(
-			WARNING, errmsg("prod and pr come from the same invocation of dbt"),
-			errdetail("Both have invocation_id \"%.*s\".", STR_ARGS(invocation)),
-			errhint(
-				"dbt overwrites target/manifest.json, so keep the manifest of prod in another folder."));
+	warn_of_same_invocation(scope->comparison);
 }
 
 static void
 check_large_seeds(const Scope *scope)
 {
-	ListCell *cell;
-
-	foreach(cell, unverifiable_seeds(scope->comparison))
-		ereport(
-			WARNING,
-			errmsg("cannot tell whether \"%.*s\" changed",
-				   STR_ARGS(((DbtNode *) lfirst(cell))->owner.id)),
-			errdetail(
-				"dbt takes no checksum of a seed this large, and assumes that it did not."));
+	warn_of_large_seeds(scope->comparison);
 }
 
 /* One line for each break. */
@@ -85,11 +71,11 @@ describe_breaks(StringInfo text, const BrokenContract *contract)
 {
 	ListCell *cell;
 
-	foreach(cell, contract->details)
+	foreach(cell, contract->breaks)
 	{
 		CHECK_FOR_INTERRUPTS();
 		appendStringInfo(text, "%s%.*s: %s", text->len > 0 ? "\n" : "", STR_ARGS(contract->id),
-						 (char *) lfirst(cell));
+						 ((Break *) lfirst(cell))->detail);
 	}
 }
 
@@ -146,7 +132,8 @@ prepare_state(Search *search)
 
 	search->choice = (int) choice;
 	check_once(search->scope, check_invocations);
-	if (compares_all || choice == STATE_CONTRACT)
+	search->scope->shows_impact |= choice == STATE_IMPACTED;
+	if (compares_all || choice == STATE_IMPACTED || choice == STATE_CONTRACT)
 		check_once(search->scope, check_contracts);
 	if (compares_all || choice == STATE_BODY)
 		check_once(search->scope, check_large_seeds);
@@ -167,6 +154,8 @@ matches_state(const Search *search, const DbtNode *node)
 			return verdict.modified != 0;
 		case STATE_UNMODIFIED:
 			return verdict.modified == 0;
+		case STATE_IMPACTED:
+			return impact_on(search->scope->comparison, node) != 0;
 		default:
 			return (verdict.subselectors & subselector_reasons[search->choice]) != 0;
 	}

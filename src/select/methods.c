@@ -25,6 +25,7 @@ static const Method methods[] = {
 	{"semantic_model", NK_SEMANTIC_MODEL, prepare_name, matches_name, false},
 	{"saved_query", NK_SAVED_QUERY, prepare_name, matches_name, false},
 	{"unit_test", NK_UNIT_TEST, prepare_name, matches_name, false},
+	{"function", NK_FUNCTION, prepare_name, matches_name, false},
 	{"state", NK_ANY, prepare_state, matches_state, true},
 	{"result", NK_ANY, prepare_result, matches_result, true},
 	{"source_status", NK_ANY, prepare_source_status, matches_source_status, true},

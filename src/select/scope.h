@@ -36,6 +36,7 @@ typedef struct Scope
 	struct QualifiedName *qualified_names;
 	StrMap *project_paths;
 	List *checks_done;
+	bool shows_impact; /* some term is state:impacted */
 } Scope;
 
 #endif

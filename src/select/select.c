@@ -71,6 +71,8 @@ shown_reasons(const Scope *scope, const DbtNode *node)
 
 	if (scope->comparison == NULL)
 		return 0;
+	if (scope->shows_impact)
+		return impact_on(scope->comparison, node);
 	verdict = comparison_verdict(scope->comparison, node);
 	return verdict.is_new ? REASON_NEW : verdict.modified;
 }

@@ -40,11 +40,17 @@ static Selector *
 apply_exclude(Parser parser, Selector *selector, Json definition)
 {
 	Selector *excluded = make_group(SELECTOR_UNION, NIL, INDIRECT_EAGER);
+	Json exclude = json_get(definition, "exclude");
 
-	if (json_get(definition, "exclude").kind == JK_MISSING)
+	if (exclude.kind == JK_MISSING)
 		return selector;
-	foreach_json(item, definition_list(parser, definition, "exclude"))
-		excluded->operands = lappend(excluded->operands, parse_any(parser, item.value));
+
+	/* dbt 2 writes one definition, not a list. */
+	if (exclude.kind == JK_OBJECT)
+		excluded->operands = list_make1(parse_any(parser, exclude));
+	else
+		foreach_json(item, definition_list(parser, definition, "exclude"))
+			excluded->operands = lappend(excluded->operands, parse_any(parser, item.value));
 	return make_group(SELECTOR_DIFFERENCE, list_make2(selector, excluded), INDIRECT_EAGER);
 }
 

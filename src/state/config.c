@@ -9,6 +9,7 @@
  *	before 1.12			values			{"tags": ["a"], "post-hook": <result of f>}
  *	1.12.0 to 1.12.6	source text		{"tags": "['a']", "post_hook": "f()"}
  *	from 1.12.7			literals		{"tags": ["a"], "post_hook": "f()"}
+ *	dbt 2				source text		{"tags": "['a']", "post-hook": "f()"}
  *
  * Across those lines the stored values say nothing, so the calls are compared.
  */
@@ -23,7 +24,8 @@ typedef enum ConfigStyle
 {
 	STYLE_VALUES,
 	STYLE_SOURCE_TEXT,
-	STYLE_LITERALS
+	STYLE_LITERALS,
+	STYLE_DBT2
 } ConfigStyle;
 
 static const char *const relation_keys[] = {"database", "schema", "alias", NULL};
@@ -37,6 +39,8 @@ static const char *const test_keys[] = {
 static ConfigStyle
 style_of(const Manifest *manifest)
 {
+	if (is_from_dbt2(manifest))
+		return STYLE_DBT2;
 	if (manifest->artifact.release < DBT_RELEASE(1, 12, 0))
 		return STYLE_VALUES;
 	return manifest->artifact.release < DBT_RELEASE(1, 12, 7) ? STYLE_SOURCE_TEXT :
@@ -55,7 +59,7 @@ counts_as_config(NodeKind kind, Str key)
 	if (kind & NK_DATA_TEST)
 		return choice_index(test_keys, key) != NOT_FOUND;
 	if (kind & NK_WITH_BODY)
-		return !is_relation_key(key) && !str_is(key, "tags") && !str_is(key, "group");
+		return !str_is(key, "tags") && !str_is(key, "group");
 	return kind != NK_METRIC || !str_is(key, "group");
 }
 
@@ -141,8 +145,11 @@ differs_in_style_only(const NodePair *pair, Str key, Json prod, Json pr)
 		return is_hook(key) ? renders_alike(pair, key) : !stores_values(pair, key, prod, pr);
 	}
 
-	/* 1.12 also keeps the Jinja of a YAML file, and forgets a config() call in a macro. */
-	return !prod_call && !pr_call && renders_alike(pair, key) &&
+	/* From 1.12, dbt also keeps the Jinja of a YAML file, and forgets a config() call in a
+	 * macro. */
+	return (style_of(pair->comparison->prod) == STYLE_VALUES ||
+			style_of(pair->comparison->pr) == STYLE_VALUES) &&
+		   !prod_call && !pr_call && renders_alike(pair, key) &&
 		   (holds_jinja(prod) != holds_jinja(pr) ||
 			((prod.kind == JK_MISSING || pr.kind == JK_MISSING) &&
 			 set_by_macro(pair, argument)));
@@ -162,35 +169,137 @@ stored_alike(NodeKind kind, Str key, Json prod, Json pr)
 	return json_equal(prod, pr);
 }
 
+typedef enum KeyGroup
+{
+	KEYS_OF_RELATION,
+	KEYS_COUNTED,
+	KEYS_UNCOUNTED
+} KeyGroup;
+
+static KeyGroup
+group_of(NodeKind kind, Str key)
+{
+	if (is_relation_key(key) && (kind & NK_WITH_BODY))
+		return KEYS_OF_RELATION;
+	return kind != NK_UNIT_TEST && counts_as_config(kind, key) ? KEYS_COUNTED : KEYS_UNCOUNTED;
+}
+
 static void
-compare_keys(NodePair *pair, bool relation)
+note_config(NodePair *pair, const JsonPairCursor *config)
+{
+	note_difference(pair, psprintf("config.%.*s", STR_ARGS(config->key)), config->left,
+					config->right);
+}
+
+static bool
+is_blank(Json value)
+{
+	check_stack_depth();
+	foreach_json(item, value)
+		if (value.kind == JK_ARRAY || !is_blank(item.value))
+			return false;
+	return !json_is_set(value) || (value.kind & JK_CONTAINER);
+}
+
+static bool
+same_rendered(const NodePair *pair, Str key, Json prod, Json pr)
+{
+	/* Each engine fills these in by itself. */
+	static const char *const engines_own[] = {"quoting", "static_analysis", "snowflake",
+											  "schema_origin", NULL};
+	Json fallback = json_member(default_config(pair->pr->kind), key);
+
+	if (crosses_to_dbt2(pair) && (choice_index(engines_own, key) != NOT_FOUND ||
+								  (pair->pr->kind == NK_GENERIC_TEST && str_is(key, "alias"))))
+		return true;
+	prod = is_blank(prod) ? fallback : prod;
+	pr = is_blank(pr) ? fallback : pr;
+	if (str_is(key, "severity"))
+		return str_equal_nocase(json_str(prod), json_str(pr));
+	return records_equal(key, prod, pr);
+}
+
+/* dbt 2 keeps no unrendered configs for a generic test, and early builds for no node. */
+static bool
+may_hide_configs(const Manifest *manifest, const DbtNode *node)
+{
+	return is_from_dbt2(manifest) && json_size(node_field(node, FIELD_UNRENDERED_CONFIG)) == 0;
+}
+
+static void
+compare_keys(NodePair *pair, KeyGroup group)
 {
 	Json prod = node_field(pair->prod, FIELD_UNRENDERED_CONFIG);
 	Json pr = node_field(pair->pr, FIELD_UNRENDERED_CONFIG);
+	NodeKind kind = pair->pr->kind;
+
+	if (may_hide_configs(pair->comparison->prod, pair->prod) ||
+		may_hide_configs(pair->comparison->pr, pair->pr))
+	{
+		foreach_json_pair(config, node_field(pair->prod, FIELD_CONFIG),
+						  node_field(pair->pr, FIELD_CONFIG))
+			if (group_of(kind, config.key) == group &&
+				!same_rendered(pair, config.key, config.left, config.right))
+				note_config(pair, &config);
+
+		/* Where the other side has some, a config that was set to its default counts too. */
+		if (kind == NK_GENERIC_TEST || crosses_to_dbt2(pair))
+			return;
+	}
 
 	if (json_same_bytes(prod, pr))
 		return;
 	foreach_json_pair(config, prod, pr)
-	{
-		if (!(relation ? is_relation_key(config.key) :
-						 counts_as_config(pair->pr->kind, config.key)))
-			continue;
-
-		if (!stored_alike(pair->pr->kind, config.key, config.left, config.right) &&
+		if (group_of(kind, config.key) == group &&
+			!stored_alike(kind, config.key, config.left, config.right) &&
 			!differs_in_style_only(pair, config.key, config.left, config.right))
-			note_difference(pair, psprintf("config.%.*s", STR_ARGS(config.key)), config.left,
-							config.right);
-	}
+			note_config(pair, &config);
 }
 
 void
 compare_configs(NodePair *pair)
 {
-	compare_keys(pair, false);
+	compare_keys(pair, KEYS_COUNTED);
 }
 
 void
 compare_relation_configs(NodePair *pair)
 {
-	compare_keys(pair, true);
+	compare_keys(pair, KEYS_OF_RELATION);
+}
+
+void
+compare_uncounted_configs(NodePair *pair)
+{
+	compare_keys(pair, KEYS_UNCOUNTED);
+}
+
+/* Is it written alike, in a way that can come out differently on another target? */
+static bool
+depends_on_target(const NodePair *pair, const char *key)
+{
+	Json prod = json_get(node_field(pair->prod, FIELD_UNRENDERED_CONFIG), key);
+	Json pr = json_get(node_field(pair->pr, FIELD_UNRENDERED_CONFIG), key);
+	const char *call = config_call_argument(node_str(pair->pr, FIELD_RAW_CODE), str_from(key));
+
+	return json_is_set(pr) && json_equal(prod, pr) &&
+		   (holds_jinja(pr) || (call && (strstr(call, "target ") || strstr(call, "var ( "))));
+}
+
+void
+compare_labels(NodePair *pair)
+{
+	static const char *const keys[] = {"tags", "group", "meta"};
+
+	/* Each engine has its own way of marking a hook. */
+	if (pair->pr->kind == NK_OPERATION)
+		return;
+	for (Size i = 0; i < lengthof(keys); i++)
+	{
+		Json prod = json_get(pair->prod->json, keys[i]);
+		Json pr = json_get(pair->pr->json, keys[i]);
+
+		if (!records_equal(str_from(keys[i]), prod, pr) && !depends_on_target(pair, keys[i]))
+			note_difference(pair, keys[i], prod, pr);
+	}
 }

@@ -7,7 +7,9 @@
 #include "access/xact.h"
 
 #include "artifact/defaults.h"
+#include "state/columns.h"
 #include "state/contract.h"
+#include "state/fields.h"
 #include "util/errors.h"
 
 #define CONSTRAINT_TYPES(...) ((const char *const[]){__VA_ARGS__})
@@ -53,44 +55,65 @@ can_hold_constraints(const DbtNode *model)
 }
 
 static Json
-column_type(const DbtNode *model, Json column)
-{
-	return checked_member(&model->owner, column, "columns.*.data_type", JK_STRING);
-}
-
-static Json
-column_constraints(const DbtNode *model, Json column)
-{
-	const char *field = "columns.*.constraints";
-
-	return require_each(&model->owner, field,
-						checked_member(&model->owner, column, field, JK_ARRAY), JK_OBJECT);
-}
-
-static Json
 model_constraints(const DbtNode *model)
 {
 	return require_each(&model->owner, "constraints", node_field(model, FIELD_CONSTRAINTS),
 						JK_OBJECT);
 }
 
-static bool
-contract_changed(const DbtNode *prod, const DbtNode *pr)
+static Json
+contract_checksum(const DbtNode *model)
 {
-	bool enforced = node_enforces_contract(pr);
+	return node_member(model, FIELD_CONTRACT, "checksum", JK_STRING);
+}
 
-	if (node_enforces_contract(prod) != enforced)
-		return true;
-	return enforced && !json_equal(node_member(prod, FIELD_CONTRACT, "checksum", JK_STRING),
-								   node_member(pr, FIELD_CONTRACT, "checksum", JK_STRING));
+/* What the checksum covers, since dbt 2 writes none and it would not say what changed. */
+static void
+compare_contract_terms(NodePair *pair)
+{
+	static const char *const members[] = {"data_type", "constraints", NULL};
+
+	compare_column_members(pair, members);
+	if (can_hold_constraints(pair->prod) || can_hold_constraints(pair->pr))
+	{
+		compare_named_field(pair, FIELD_CONSTRAINTS);
+		compare_member(pair, "config", str_from("materialized"),
+					   json_of_str(node_materialization(pair->prod)),
+					   json_of_str(node_materialization(pair->pr)));
+	}
 }
 
 void
 compare_contracts(NodePair *pair)
 {
-	if (contract_changed(pair->prod, pair->pr))
-		note_difference(pair, "contract", node_field(pair->prod, FIELD_CONTRACT),
-						node_field(pair->pr, FIELD_CONTRACT));
+	bool enforced = node_enforces_contract(pair->pr);
+	int count = list_length(pair->differences);
+	Json prod;
+	Json pr;
+
+	if (node_enforces_contract(pair->prod) != enforced)
+		note_difference(pair, "contract.enforced", json_of_bool(!enforced),
+						json_of_bool(enforced));
+	if (!enforced || list_length(pair->differences) > count)
+		return;
+
+	prod = contract_checksum(pair->prod);
+	pr = contract_checksum(pair->pr);
+	if (json_is_set(prod) && json_same_bytes(prod, pr))
+		return;
+	compare_contract_terms(pair);
+	if (list_length(pair->differences) == count && !involves_dbt2(pair) &&
+		!json_equal(prod, pr))
+		note_difference(pair, "contract.checksum", prod, pr);
+}
+
+static bool
+contract_changed(const Comparison *comparison, const DbtNode *prod, const DbtNode *pr)
+{
+	NodePair pair = {.comparison = comparison, .prod = prod, .pr = pr};
+
+	compare_contracts(&pair);
+	return pair.differences != NIL;
 }
 
 /* The breaks of one model's contract, as they are found. */
@@ -100,13 +123,22 @@ typedef struct Inspection
 	const DbtNode *prod;
 	const DbtNode *pr;
 	bool had_constraints;
-	List *details;
+	List *breaks;
 } Inspection;
 
-static void
-note_break(Inspection *inspection, char *detail)
+static List *
+append_break(List *breaks, const char *kind, const Str *column, const char *detail)
 {
-	inspection->details = lappend(inspection->details, detail);
+	Break *found = palloc(sizeof(Break));
+
+	*found = (Break){kind, column ? str_to_cstring(*column) : NULL, detail};
+	return lappend(breaks, found);
+}
+
+static void
+note_break(Inspection *inspection, const char *kind, const Str *column, const char *detail)
+{
+	inspection->breaks = append_break(inspection->breaks, kind, column, detail);
 }
 
 static bool
@@ -150,7 +182,7 @@ inspect_constraints(Inspection *inspection, Json prod, Json pr, const Str *colum
 			json_str(required_member(owner, constraint.value, "constraints[].type", JK_STRING));
 
 		if (is_enforced(inspection->manifest, type) && !has_constraint(pr, constraint.value))
-			note_break(inspection,
+			note_break(inspection, "constraint_removed", column,
 					   psprintf("%s was removed",
 								describe_constraint(owner, constraint.value, type, column)));
 	}
@@ -173,11 +205,12 @@ inspect_column(Inspection *inspection, Str name, Json prod, Json pr)
 	inspection->had_constraints |= json_size(constraints) > 0;
 	if (pr.kind == JK_MISSING)
 	{
-		note_break(inspection, psprintf("column \"%.*s\" was removed", STR_ARGS(name)));
+		note_break(inspection, "column_removed", &name,
+				   psprintf("column \"%.*s\" was removed", STR_ARGS(name)));
 		return;
 	}
 	if (!str_equal_nocase(base_type(prod_type), base_type(pr_type)))
-		note_break(inspection,
+		note_break(inspection, "type_changed", &name,
 				   psprintf("column \"%.*s\" changed type from \"%.*s\" to \"%.*s\"",
 							STR_ARGS(name), STR_ARGS(prod_type), STR_ARGS(pr_type)));
 	inspect_constraints(inspection, constraints, column_constraints(inspection->pr, pr), &name);
@@ -189,7 +222,7 @@ inspect_model(const Manifest *manifest, const DbtNode *prod, const DbtNode *pr)
 	Inspection inspection = {manifest, prod, pr, json_size(model_constraints(prod)) > 0, NIL};
 
 	if (!node_enforces_contract(pr))
-		note_break(&inspection, "the contract is no longer enforced");
+		note_break(&inspection, "contract_removed", NULL, "the contract is no longer enforced");
 	foreach_json_pair(column, node_columns(prod), node_columns(pr))
 		if (column.left.kind != JK_MISSING)
 			inspect_column(&inspection, column.key, column.left, column.right);
@@ -197,11 +230,11 @@ inspect_model(const Manifest *manifest, const DbtNode *prod, const DbtNode *pr)
 
 	if (inspection.had_constraints && can_hold_constraints(prod) && !can_hold_constraints(pr))
 		note_break(
-			&inspection,
+			&inspection, "materialization_changed", NULL,
 			psprintf(
 				"materialization changed from \"%.*s\" to \"%.*s\", which enforces no constraints",
 				STR_ARGS(node_materialization(prod)), STR_ARGS(node_materialization(pr))));
-	return inspection.details;
+	return inspection.breaks;
 }
 
 static bool
@@ -218,19 +251,20 @@ inspect_removal(const DbtNode *model)
 {
 	if (!node_enforces_contract(model) || is_past_deprecation(model))
 		return NIL;
-	return list_make1(model->enabled ? "the model was deleted or renamed" :
-									   "the model was disabled");
+	return append_break(NIL, "model_removed", NULL,
+						model->enabled ? "the model was deleted or renamed" :
+										 "the model was disabled");
 }
 
 static List *
-append_if_broken(List *broken, const DbtNode *model, List *details)
+append_if_broken(List *broken, const DbtNode *model, List *breaks)
 {
 	BrokenContract *contract;
 
-	if (details == NIL)
+	if (breaks == NIL)
 		return broken;
 	contract = palloc(sizeof(BrokenContract));
-	*contract = (BrokenContract){model->owner.id, node_is_versioned(model), details};
+	*contract = (BrokenContract){model->owner.id, node_is_versioned(model), breaks};
 	return lappend(broken, contract);
 }
 
@@ -268,7 +302,7 @@ broken_contracts(const Comparison *comparison)
 		pr = manifest_node(comparison->pr, prod->owner.id);
 		if (pr == NULL && strmap_get(disabled, prod->owner.id) == NOT_FOUND)
 			broken = append_if_broken(broken, prod, inspect_removal(prod));
-		else if (pr && pr->enabled && contract_changed(prod, pr))
+		else if (pr && pr->enabled && contract_changed(comparison, prod, pr))
 			broken = append_if_broken(broken, pr, inspect_model(comparison->pr, prod, pr));
 	}
 	list_sort(broken, compare_ids);

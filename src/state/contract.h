@@ -7,11 +7,18 @@
 
 #include "state/rules.h"
 
+typedef struct Break
+{
+	const char *kind;
+	const char *column; /* NULL if it concerns the model as a whole */
+	const char *detail;
+} Break;
+
 typedef struct BrokenContract
 {
 	Str id;
 	bool is_error; /* as in dbt, only for a versioned model */
-	List *details; /* C strings */
+	List *breaks;
 } BrokenContract;
 
 extern void compare_contracts(NodePair *pair);

@@ -7,7 +7,7 @@
 #include "artifact/defaults.h"
 #include "state/fields.h"
 
-static void
+void
 compare_named_field(NodePair *pair, Field field)
 {
 	Json prod = node_field(pair->prod, field);
@@ -17,25 +17,41 @@ compare_named_field(NodePair *pair, Field field)
 		note_difference(pair, field_name(field), prod, pr);
 }
 
-static void
-compare_member(NodePair *pair, Str key, Json prod, Json pr)
+void
+compare_member(NodePair *pair, const char *parent, Str key, Json prod, Json pr)
 {
 	if (!records_equal(key, prod, pr))
-		note_difference(pair, psprintf("%s.%.*s", field_name(pair->rule->field), STR_ARGS(key)),
+		note_difference(pair, psprintf("%s%s%.*s", parent, parent[0] ? "." : "", STR_ARGS(key)),
 						prod, pr);
 }
 
 void
 compare_field(NodePair *pair)
 {
-	const Rule *rule = pair->rule;
+	compare_named_field(pair, pair->rule->field);
+}
 
-	if (rule->member == NULL)
-		compare_named_field(pair, rule->field);
-	else
-		compare_member(pair, str_from(rule->member),
-					   json_get(node_field(pair->prod, rule->field), rule->member),
-					   json_get(node_field(pair->pr, rule->field), rule->member));
+static void
+compare_at(NodePair *pair, const char *path)
+{
+	Json prod = pair->prod->json;
+	Json pr = pair->pr->json;
+	Str *keys;
+	int count = str_split(str_from(path), ".", &keys);
+
+	for (int i = 0; i < count; i++)
+	{
+		prod = json_member(prod, keys[i]);
+		pr = json_member(pr, keys[i]);
+	}
+	if (!records_equal(keys[count - 1], prod, pr))
+		note_difference(pair, path, prod, pr);
+}
+
+void
+compare_path(NodePair *pair)
+{
+	compare_at(pair, pair->rule->path);
 }
 
 void
@@ -44,7 +60,78 @@ compare_members(NodePair *pair)
 	Field field = pair->rule->field;
 
 	foreach_json_pair(member, node_field(pair->prod, field), node_field(pair->pr, field))
-		compare_member(pair, member.key, member.left, member.right);
+		compare_member(pair, field_name(field), member.key, member.left, member.right);
+}
+
+/* Early builds of dbt 2 leave the code out. */
+static bool
+lacks_code(const Manifest *manifest, const DbtNode *node)
+{
+	Json code = node_field(node, FIELD_RAW_CODE);
+
+	return is_from_dbt2(manifest) &&
+		   (code.kind == JK_MISSING || str_is(json_str(code), "--placeholder--"));
+}
+
+static bool
+goes_by_checksum(const NodePair *pair)
+{
+	return lacks_code(pair->comparison->prod, pair->prod) ||
+		   lacks_code(pair->comparison->pr, pair->pr);
+}
+
+/* A checksum that was never taken equals no other. */
+static bool
+checksum_differs(const NodePair *pair)
+{
+	Json prod = check_json(&pair->prod->owner, "checksum",
+						   node_field(pair->prod, FIELD_CHECKSUM), JK_OBJECT);
+	Json pr = check_json(&pair->pr->owner, "checksum", node_field(pair->pr, FIELD_CHECKSUM),
+						 JK_OBJECT);
+	Str algorithm = json_str(node_member(pair->pr, FIELD_CHECKSUM, "name", JK_STRING));
+
+	return algorithm.len == 0 || str_is(algorithm, "none") || !json_equal(prod, pr);
+}
+
+bool
+code_differs(const NodePair *pair)
+{
+	if (!(pair->pr->kind & NK_WITH_BODY))
+		return false;
+
+	/* Its code is only the call, to which dbt 1 adds the configs. */
+	if (pair->pr->kind == NK_GENERIC_TEST && involves_dbt2(pair))
+		return false;
+	if (goes_by_checksum(pair))
+		return checksum_differs(pair);
+	return !str_equal(node_str(pair->prod, FIELD_RAW_CODE), node_str(pair->pr, FIELD_RAW_CODE));
+}
+
+static void
+note_field(NodePair *pair, Field field)
+{
+	note_difference(pair, field_name(field), node_field(pair->prod, field),
+					node_field(pair->pr, field));
+}
+
+void
+compare_code(NodePair *pair)
+{
+	if (code_differs(pair))
+		note_field(pair, goes_by_checksum(pair) ? FIELD_CHECKSUM : FIELD_RAW_CODE);
+}
+
+void
+compare_file_checksum(NodePair *pair)
+{
+	if (checksum_differs(pair))
+		note_field(pair, FIELD_CHECKSUM);
+}
+
+bool
+is_too_large_to_checksum(const DbtNode *seed)
+{
+	return str_is(json_str(node_member(seed, FIELD_CHECKSUM, "name", JK_STRING)), "path");
 }
 
 /* One instant can be written with different offsets. */
@@ -129,7 +216,10 @@ compare_fqn(NodePair *pair)
 	Json prod = node_fqn(pair->prod);
 	Json pr = node_fqn(pair->pr);
 
-	if (!records_equal(str_from("fqn"), prod, pr))
+	/* dbt 2 leaves "analysis" out of an fqn. */
+	if (pair->pr->kind == NK_ANALYSIS && crosses_to_dbt2(pair))
+		compare_named_field(pair, FIELD_ORIGINAL_FILE_PATH);
+	else if (!records_equal(str_from("fqn"), prod, pr))
 		note_difference(pair, "fqn", prod, pr);
 }
 
@@ -157,18 +247,61 @@ compare_parents(NodePair *pair)
 		note_difference(pair, "depends_on.nodes", prod, pr);
 }
 
-/* A checksum that was never taken equals no other. */
+/* dbt 2 leaves a metric out of the parents if it does not read that metric's YAML. */
 void
-compare_file_checksum(NodePair *pair)
+compare_exposure_parents(NodePair *pair)
 {
-	Json prod = check_json(&pair->prod->owner, "checksum",
-						   node_field(pair->prod, FIELD_CHECKSUM), JK_OBJECT);
-	Json pr = check_json(&pair->pr->owner, "checksum", node_field(pair->pr, FIELD_CHECKSUM),
-						 JK_OBJECT);
-	Str algorithm = json_str(node_member(pair->pr, FIELD_CHECKSUM, "name", JK_STRING));
+	compare_parents(pair);
+	if (involves_dbt2(pair))
+		compare_at(pair, "metrics");
+}
 
-	if (algorithm.len == 0 || str_is(algorithm, "none") || !json_equal(prod, pr))
-		note_difference(pair, "checksum", prod, pr);
+/* dbt 2 names a fixture file, but does not say what is in it. */
+static bool
+has_unread_fixture(const DbtNode *test)
+{
+	Json expect = json_get(test->json, "expect");
+	bool found =
+		json_is_set(json_get(expect, "fixture")) && !json_is_set(json_get(expect, "rows"));
+
+	foreach_json(input, json_get(test->json, "given"))
+		found |= json_is_set(json_get(input.value, "fixture")) &&
+				 !json_is_set(json_get(input.value, "rows"));
+	return found;
+}
+
+/* dbt 1 has a checksum of these fields, and dbt 2 has none. */
+void
+compare_unit_tests(NodePair *pair)
+{
+	static const char *const parts[] = {"model", "versions", "given", "expect", "overrides"};
+	Json prod = node_field(pair->prod, FIELD_CHECKSUM);
+	Json pr = node_field(pair->pr, FIELD_CHECKSUM);
+	bool has_checksums = prod.kind == JK_STRING && pr.kind == JK_STRING;
+	int count = list_length(pair->differences);
+
+	if (has_checksums && json_same_bytes(prod, pr))
+		return;
+	for (Size i = 0; i < lengthof(parts); i++)
+	{
+		Json before = json_get(pair->prod->json, parts[i]);
+		Json after = json_get(pair->pr->json, parts[i]);
+
+		if (!records_equal(str_from(parts[i]), before, after))
+			note_difference(pair, parts[i], before, after);
+	}
+	if (list_length(pair->differences) == count &&
+		(has_checksums || has_unread_fixture(pair->pr)))
+		note_field(pair, FIELD_CHECKSUM);
+}
+
+/* Does a release of dbt 2 not record how the source's schema is written? */
+static bool
+lacks_unrendered_location(const Manifest *manifest, const DbtNode *source)
+{
+	return is_from_dbt2(manifest) &&
+		   !json_is_set(node_field(source, FIELD_UNRENDERED_SCHEMA)) &&
+		   !str_equal(node_str(source, FIELD_SCHEMA), node_str(source, FIELD_SOURCE_NAME));
 }
 
 /*
@@ -178,59 +311,10 @@ compare_file_checksum(NodePair *pair)
 void
 compare_source_location(NodePair *pair)
 {
-	bool unrendered = pair->comparison->pr->artifact.release >= DBT_RELEASE(1, 12, 0);
+	bool unrendered = pair->comparison->pr->artifact.release >= DBT_RELEASE(1, 12, 0) &&
+					  !lacks_unrendered_location(pair->comparison->prod, pair->prod) &&
+					  !lacks_unrendered_location(pair->comparison->pr, pair->pr);
 
 	compare_named_field(pair, unrendered ? FIELD_UNRENDERED_DATABASE : FIELD_DATABASE);
 	compare_named_field(pair, unrendered ? FIELD_UNRENDERED_SCHEMA : FIELD_SCHEMA);
-}
-
-static Json
-column_description(const DbtNode *node, Str name, Json column)
-{
-	Json description = json_get(column, "description");
-
-	if (column.kind == JK_MISSING)
-		return column;
-	if (column.kind != JK_OBJECT)
-		wrong_json_kind(&node->owner, str_from(psprintf("columns.%.*s", STR_ARGS(name))),
-						column, JK_OBJECT);
-	if (json_is_set(description) && description.kind != JK_STRING)
-		wrong_json_kind(&node->owner,
-						str_from(psprintf("columns.%.*s.description", STR_ARGS(name))),
-						description, JK_STRING);
-	return json_of_str(json_str(description));
-}
-
-/* A column that comes or goes counts, described or not. */
-static void
-compare_column_descriptions(NodePair *pair)
-{
-	Json prod_columns = node_field(pair->prod, FIELD_COLUMNS);
-	Json pr_columns = node_field(pair->pr, FIELD_COLUMNS);
-
-	if (json_same_bytes(prod_columns, pr_columns))
-		return;
-	foreach_json_pair(column, prod_columns, pr_columns)
-	{
-		Json prod = column_description(pair->prod, column.key, column.left);
-		Json pr = column_description(pair->pr, column.key, column.right);
-
-		if (!json_same_bytes(prod, pr))
-			note_difference(pair, psprintf("columns.%.*s.description", STR_ARGS(column.key)),
-							prod, pr);
-	}
-}
-
-void
-compare_persisted_descriptions(NodePair *pair)
-{
-	Json persist_docs;
-
-	if (pair->pr->kind & NK_DATA_TEST)
-		return;
-	persist_docs = node_member(pair->pr, FIELD_CONFIG, "persist_docs", JK_OBJECT);
-	if (json_is_truthy(json_get(persist_docs, "relation")))
-		compare_named_field(pair, FIELD_DESCRIPTION);
-	if (json_is_truthy(json_get(persist_docs, "columns")))
-		compare_column_descriptions(pair);
 }

@@ -2,36 +2,48 @@
  * rules.c
  *		The one table of what counts as a change, for each kind of node.
  *
- * state:modified, its sub-selectors and the "reasons" column all read it, so they
- * cannot disagree.  It holds dbt's rules, oddities included.
+ * state:modified, its sub-selectors, state:impacted, the "reasons" column and
+ * dbt_state_changes all read it, so they cannot disagree.
  */
 #include "postgres.h"
 
+#include "state/columns.h"
 #include "state/config.h"
 #include "state/contract.h"
 #include "state/fields.h"
+#include "state/impact.h"
 #include "state/macros.h"
 
 /* What dbt compares in full: a generic test goes by its config and fqn alone. */
 #define NK_COMPARED (NK_WITH_BODY & ~NK_GENERIC_TEST)
 #define NK_SEMANTIC (NK_SEMANTIC_MODEL | NK_SAVED_QUERY)
 
-#define RULE(kinds_, reason_, seen_by_, ...) \
+#define FOR_MODIFIED (SEEN_BY_MODIFIED | SEEN_BY_CHANGES)
+#define FOR_BOTH (FOR_MODIFIED | SEEN_BY_SUBSELECTOR)
+#define FOR_SUBSELECTOR SEEN_BY_SUBSELECTOR
+#define FOR_IMPACTED (SEEN_BY_IMPACTED | SEEN_BY_CHANGES)
+#define FOR_DOUBT SEEN_BY_IMPACTED
+#define FOR_CHANGES SEEN_BY_CHANGES
+
+#define RULE(kinds_, reason_, audience, ...) \
 	{.kinds = (kinds_), \
 	 .reason = REASON_##reason_, \
-	 .seen_by = SEEN_BY_##seen_by_, \
+	 .seen_by = FOR_##audience, \
 	 .compare = __VA_ARGS__}
 #define PROPERTY(kinds_, field_) \
 	RULE(kinds_, PROPERTIES, MODIFIED, compare_field, FIELD_##field_)
+#define PASSED_OVER(kinds_, path_) \
+	RULE(kinds_, PROPERTIES, CHANGES, compare_path, .path = (path_))
 
 /* clang-format off */
 static const Rule rules[] = {
-	RULE(NK_COMPARED & ~NK_SEED, BODY, BOTH, compare_field, FIELD_RAW_CODE),
-	RULE(NK_GENERIC_TEST, BODY, SUBSELECTOR, compare_field, FIELD_RAW_CODE),
+	/* dbt's own rules, oddities included. */
+	RULE(NK_COMPARED & ~NK_SEED, BODY, BOTH, compare_code),
+	RULE(NK_GENERIC_TEST, BODY, SUBSELECTOR, compare_code),
 	RULE(NK_SEED, BODY, BOTH, compare_file_checksum),
-	RULE(NK_UNIT_TEST, BODY, MODIFIED, compare_field, FIELD_CHECKSUM),
+	RULE(NK_UNIT_TEST, BODY, MODIFIED, compare_unit_tests),
 
-	RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE | NK_METRIC, CONFIGS, BOTH, compare_configs),
+RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE | NK_METRIC, CONFIGS, BOTH, compare_configs),
 	RULE(NK_SEMANTIC, CONFIGS, BOTH, compare_members, FIELD_CONFIG),
 
 	RULE(NK_COMPARED, RELATION, BOTH, compare_relation_configs),
@@ -63,7 +75,7 @@ static const Rule rules[] = {
 	PROPERTY(NK_EXPOSURE, OWNER),
 	PROPERTY(NK_EXPOSURE, MATURITY),
 	PROPERTY(NK_EXPOSURE, URL),
-	RULE(NK_EXPOSURE, PROPERTIES, MODIFIED, compare_parents),
+	RULE(NK_EXPOSURE, PROPERTIES, MODIFIED, compare_exposure_parents),
 
 	PROPERTY(NK_SEMANTIC, GROUP),
 	PROPERTY(NK_SEMANTIC_MODEL, MODEL),
@@ -74,10 +86,34 @@ static const Rule rules[] = {
 	PROPERTY(NK_SEMANTIC_MODEL, PRIMARY_ENTITY),
 
 	PROPERTY(NK_SAVED_QUERY, TAGS),
-	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_field, FIELD_QUERY_PARAMS, "metrics"),
-	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_field, FIELD_QUERY_PARAMS, "group_by"),
-	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_field, FIELD_QUERY_PARAMS, "where"),
+	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_path, .path = "query_params.metrics"),
+	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_path, .path = "query_params.group_by"),
+	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_path, .path = "query_params.where"),
 	RULE(NK_SAVED_QUERY, PROPERTIES, MODIFIED, compare_exports, FIELD_EXPORTS),
+
+	/* What can change the data, and dbt misses. */
+	RULE(NK_METRIC, DEFINITION, IMPACTED, compare_path, .path = "type_params"),
+	RULE(NK_METRIC, DEFINITION, IMPACTED, compare_path, .path = "filter"),
+	RULE(NK_BUILT | NK_DATA_TEST | NK_FUNCTION, NAMING_MACRO, IMPACTED, compare_naming_macros),
+	RULE(NK_BUILT | NK_DATA_TEST, MATERIALIZATION_MACRO, IMPACTED, compare_materialization_macros),
+	RULE(NK_WITH_BODY, INLINED, IMPACTED, compare_inlined),
+	RULE(NK_WITH_BODY | NK_UNIT_TEST | NK_SEMANTIC_MODEL, PARENTS, IMPACTED, compare_parents_under_same_code),
+	RULE(NK_SEED, UNVERIFIABLE, DOUBT, compare_unverifiable),
+
+	/* Edits that select nothing.  These come last, and yield to a rule that covers their field. */
+	RULE(NK_ANY, PROPERTIES, CHANGES, compare_labels),
+	RULE(NK_GENERIC_TEST, RELATION, CHANGES, compare_relation_configs),
+	RULE(NK_ANY, CONFIGS, CHANGES, compare_uncounted_configs),
+	RULE(NK_WITH_BODY | NK_SOURCE, PROPERTIES, CHANGES, compare_columns),
+	PASSED_OVER(NK_ANY, "description"),
+	PASSED_OVER(NK_MODEL, "constraints"),
+	PASSED_OVER(NK_MODEL, "time_spine"),
+	PASSED_OVER(NK_SOURCE, "source_description"),
+	PASSED_OVER(NK_SOURCE, "loader"),
+	PASSED_OVER(NK_METRIC, "time_granularity"),
+	PASSED_OVER(NK_SEMANTIC_MODEL, "label"),
+	PASSED_OVER(NK_SAVED_QUERY, "query_params.order_by"),
+	PASSED_OVER(NK_SAVED_QUERY, "query_params.limit"),
 };
 
 static const Rule rules_for_new_nodes[] = {
@@ -96,14 +132,16 @@ note_difference(NodePair *pair, const char *field, Json prod, Json pr)
 }
 
 List *
-node_differences(const Comparison *comparison, const DbtNode *prod, const DbtNode *pr)
+node_differences(const Comparison *comparison, const DbtNode *prod, const DbtNode *pr,
+				 Audience audience, bool wants_details)
 {
-	NodePair pair = {.comparison = comparison, .prod = prod, .pr = pr};
+	NodePair pair = {
+		.comparison = comparison, .prod = prod, .pr = pr, .wants_details = wants_details};
 	const Rule *end =
 		prod ? rules + lengthof(rules) : rules_for_new_nodes + lengthof(rules_for_new_nodes);
 
 	for (pair.rule = prod ? rules : rules_for_new_nodes; pair.rule < end; pair.rule++)
-		if (pair.rule->kinds & pr->kind)
+		if ((pair.rule->kinds & pr->kind) && (pair.rule->seen_by & audience))
 			pair.rule->compare(&pair);
 	return pair.differences;
 }

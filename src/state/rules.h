@@ -6,14 +6,7 @@
 #define DBT_STATE_RULES_H
 
 #include "state/state.h"
-
-/* The selectors that a rule counts for. */
-typedef enum SeenBy
-{
-	SEEN_BY_MODIFIED = 1 << 0,
-	SEEN_BY_SUBSELECTOR = 1 << 1, /* the one named like the rule's reason */
-	SEEN_BY_BOTH = SEEN_BY_MODIFIED | SEEN_BY_SUBSELECTOR
-} SeenBy;
+#include "util/errors.h"
 
 typedef struct NodePair NodePair;
 
@@ -21,10 +14,10 @@ typedef struct Rule
 {
 	NodeKinds kinds;
 	Reason reason;
-	SeenBy seen_by;
+	Audience seen_by;
 	void (*compare)(NodePair *pair);
 	Field field;
-	const char *member; /* of that field, where only one counts */
+	const char *path; /* in its place, with dots, for what is not in the table of fields */
 } Rule;
 
 typedef struct Difference
@@ -42,16 +35,29 @@ struct NodePair
 	const DbtNode *prod;
 	const DbtNode *pr;
 	const Rule *rule;
+	bool wants_details; /* if not, one difference for each rule is enough */
 	List *differences;
 };
 
-/* Applies every rule for the node's kind.  prod is NULL for a new node. */
+/* Applies the rules for the node's kind and the audience.  prod is NULL for a new node. */
 extern List *node_differences(const Comparison *comparison, const DbtNode *prod,
-							  const DbtNode *pr);
+							  const DbtNode *pr, Audience audience, bool wants_details);
 
 /* The sub-selectors that have a rule for this kind of node. */
 extern Reasons subselectors_for(NodeKind kind);
 
 extern void note_difference(NodePair *pair, const char *field, Json prod, Json pr);
+
+static inline bool
+involves_dbt2(const NodePair *pair)
+{
+	return is_from_dbt2(pair->comparison->prod) || is_from_dbt2(pair->comparison->pr);
+}
+
+static inline bool
+crosses_to_dbt2(const NodePair *pair)
+{
+	return is_from_dbt2(pair->comparison->prod) != is_from_dbt2(pair->comparison->pr);
+}
 
 #endif

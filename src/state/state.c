@@ -6,14 +6,28 @@
 
 #include "utils/memutils.h"
 
+#include "state/fields.h"
+#include "state/impact.h"
 #include "state/macros.h"
-#include "state/rules.h"
 #include "util/alloc.h"
 
 /* By the number of each Reason's bit. */
 static const char *const names_of_reasons[] = {
-	"new",	  "body",	  "configs", "relation",   "persisted_descriptions",
-	"macros", "contract", "fqn",	 "properties",
+	"new",
+	"body",
+	"configs",
+	"relation",
+	"persisted_descriptions",
+	"macros",
+	"contract",
+	"fqn",
+	"properties",
+	"definition",
+	"naming_macro",
+	"materialization_macro",
+	"inlined",
+	"parents",
+	"unverifiable",
 };
 
 List *
@@ -42,6 +56,14 @@ comparison_begin(const Manifest *prod, const Manifest *pr)
 	return comparison;
 }
 
+Comparison *
+compare_documents(const Jsonb *prod, const Jsonb *pr)
+{
+	const Manifest *previous = manifest_read("prod", prod);
+
+	return comparison_begin(previous, manifest_read("pr", pr));
+}
+
 static pg_attribute_always_inline void
 prefetch_after(const Manifest *manifest, const DbtNode *node)
 {
@@ -59,7 +81,8 @@ judge(const Comparison *comparison, const DbtNode *node)
 	/* Nodes are mostly judged in order, and the two manifests mostly agree on it. */
 	prefetch_after(comparison->pr, node);
 	prefetch_after(comparison->prod, previous);
-	foreach(cell, node_differences(comparison, previous, node))
+	foreach(cell, node_differences(comparison, previous, node,
+								   SEEN_BY_MODIFIED | SEEN_BY_SUBSELECTOR, false))
 	{
 		const Rule *rule = ((const Difference *) lfirst(cell))->rule;
 
@@ -89,14 +112,62 @@ comparison_verdict(Comparison *comparison, const DbtNode *node)
 	return comparison->verdicts[node->index];
 }
 
-List *
-unverifiable_seeds(Comparison *comparison)
+Reasons
+comparison_reasons(Comparison *comparison, const DbtNode *node, Audience audience)
 {
-	List *seeds = NIL;
+	MemoryContext caller = MemoryContextSwitchTo(comparison->scratch);
+	const DbtNode *previous = manifest_node(comparison->prod, node->owner.id);
+	Reasons reasons = 0;
+	ListCell *cell;
 
+	foreach(cell, node_differences(comparison, previous, node, audience, false))
+		reasons |= ((const Difference *) lfirst(cell))->rule->reason;
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(comparison->scratch);
+	return reasons;
+}
+
+Reasons
+impact_on(Comparison *comparison, const DbtNode *node)
+{
+	Verdict verdict = comparison_verdict(comparison, node);
+
+	if (verdict.is_new)
+		return REASON_NEW;
+	find_impact(comparison);
+	return verdict.modified | comparison_reasons(comparison, node, SEEN_BY_IMPACTED);
+}
+
+bool
+is_same_invocation(const Comparison *comparison)
+{
+	Str invocation = comparison->pr->artifact.invocation_id;
+
+	return invocation.len > 0 &&
+		   str_equal(invocation, comparison->prod->artifact.invocation_id);
+}
+
+void
+warn_of_same_invocation(const Comparison *comparison)
+{
+	if (is_same_invocation(comparison))
+		ereport(
+			WARNING, errmsg("prod and pr come from the same invocation of dbt"),
+			errdetail("Both have invocation_id \"%.*s\".",
+					  STR_ARGS(comparison->pr->artifact.invocation_id)),
+			errhint(
+				"dbt overwrites target/manifest.json, so keep the manifest of prod in another folder."));
+}
+
+void
+warn_of_large_seeds(Comparison *comparison)
+{
 	foreach_dbt_node(seed, comparison->pr, NK_SEED)
-		if (str_is(json_str(node_member(seed, FIELD_CHECKSUM, "name", JK_STRING)), "path") &&
+		if (is_too_large_to_checksum(seed) &&
 			!(comparison_verdict(comparison, seed).subselectors & REASON_BODY))
-			seeds = lappend(seeds, unconstify(DbtNode *, seed));
-	return seeds;
+			ereport(
+				WARNING,
+				errmsg("cannot tell whether \"%.*s\" changed", STR_ARGS(seed->owner.id)),
+				errdetail(
+					"dbt takes no checksum of a seed this large, and assumes that it did not."));
 }

@@ -18,10 +18,29 @@ typedef enum Reason
 	REASON_MACROS = 1 << 5,
 	REASON_CONTRACT = 1 << 6,
 	REASON_FQN = 1 << 7,
-	REASON_PROPERTIES = 1 << 8
+	REASON_PROPERTIES = 1 << 8,
+
+	/* Only state:impacted has these. */
+	REASON_DEFINITION = 1 << 9,
+	REASON_NAMING_MACRO = 1 << 10,
+	REASON_MATERIALIZATION_MACRO = 1 << 11,
+	REASON_INLINED = 1 << 12,
+	REASON_PARENTS = 1 << 13,
+	REASON_UNVERIFIABLE = 1 << 14
 } Reason;
 
 typedef uint32 Reasons;
+
+/* What a rule counts for. */
+typedef enum SeenBy
+{
+	SEEN_BY_MODIFIED = 1 << 0,
+	SEEN_BY_SUBSELECTOR = 1 << 1, /* the one named like the rule's reason */
+	SEEN_BY_IMPACTED = 1 << 2,	  /* beyond what state:modified sees */
+	SEEN_BY_CHANGES = 1 << 3
+} SeenBy;
+
+typedef uint32 Audience;
 
 typedef struct Verdict
 {
@@ -36,6 +55,10 @@ typedef struct Comparison
 	const Manifest *pr;
 	struct MacroChanges *macros;
 
+	/* Set by find_impact. */
+	List *changed_governors;  /* the naming and materialization Macros that changed */
+	bool *changed_ephemerals; /* by the index of the pr node */
+
 	/* By the index of the pr node, and filled in on demand. */
 	Verdict *verdicts;
 	bool *judged;
@@ -44,13 +67,23 @@ typedef struct Comparison
 
 extern Comparison *comparison_begin(const Manifest *prod, const Manifest *pr);
 
-/* Takes a node of the pr manifest. */
+/* Raises if either is NULL. */
+extern Comparison *compare_documents(const Jsonb *prod, const Jsonb *pr);
+
+/* These take a node of the pr manifest. */
 extern Verdict comparison_verdict(Comparison *comparison, const DbtNode *node);
+extern Reasons comparison_reasons(Comparison *comparison, const DbtNode *node,
+								  Audience audience);
+
+/* Why state:impacted selects the node; 0 if it does not.  REASON_NEW comes alone. */
+extern Reasons impact_on(Comparison *comparison, const DbtNode *node);
 
 /* As C strings. */
 extern List *reason_names(Reasons reasons);
 
-/* The seeds of pr that dbt takes for unchanged only because they are too large to checksum. */
-extern List *unverifiable_seeds(Comparison *comparison);
+/* Two mistakes that look like a clean result. */
+extern bool is_same_invocation(const Comparison *comparison);
+extern void warn_of_same_invocation(const Comparison *comparison);
+extern void warn_of_large_seeds(Comparison *comparison);
 
 #endif

@@ -35,3 +35,20 @@ adjacency_build(int vertex_count, const List *sources, const List *targets)
 	}
 	return adjacency;
 }
+
+void
+adjacency_spread(const Adjacency *adjacency, List *pending, bool *reached)
+{
+	while (pending != NIL)
+	{
+		int vertex = llast_int(pending);
+
+		CHECK_FOR_INTERRUPTS();
+		pending = list_delete_last(pending);
+		if (reached[vertex])
+			continue;
+		reached[vertex] = true;
+		foreach_neighbor(neighbor, adjacency, vertex)
+			pending = lappend_int(pending, *neighbor);
+	}
+}

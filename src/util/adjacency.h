@@ -23,4 +23,7 @@ extern Adjacency adjacency_build(int vertex_count, const List *sources, const Li
 				   *neighbor##_end = (adjacency)->targets + (adjacency)->starts[(vertex) + 1]; \
 		 neighbor < neighbor##_end; neighbor++)
 
+/* Flags the vertices in the integer list, which it consumes, and all that they lead to. */
+extern void adjacency_spread(const Adjacency *adjacency, List *pending, bool *reached);
+
 #endif

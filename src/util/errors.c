@@ -8,7 +8,6 @@
 #include "utils/varlena.h"
 
 #include "util/errors.h"
-#include "util/strmap.h"
 
 /* The distance is quadratic to compute, and nobody mistypes anything longer. */
 #define MAX_TYPO_LENGTH 255

@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_ERRORS_H
 #define DBT_STATE_ERRORS_H
 
-#include "util/str.h"
+#include "util/strmap.h"
 
 #define bad_argument(...) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), __VA_ARGS__)
 

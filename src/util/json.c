@@ -146,6 +146,24 @@ json_scalar_text(Json value)
 	return json_str(value);
 }
 
+static List *
+append_word(List *words, Json value)
+{
+	if (!json_is_set(value) || (value.kind & JK_CONTAINER))
+		return words;
+	return lappend(words, str_to_cstring(json_scalar_text(value)));
+}
+
+List *
+json_words(Json value)
+{
+	List *words = append_word(NIL, value);
+
+	foreach_json(item, value.kind == JK_ARRAY ? value : MISSING_JSON)
+		words = append_word(words, item.value);
+	return words;
+}
+
 static Datum
 as_numeric(Json value)
 {
@@ -180,6 +198,6 @@ bool
 json_is_truthy(Json value)
 {
 	if (value.kind == JK_NUMBER)
-		return !json_equal(value, (Json){"", 0, JK_FALSE});
+		return !json_equal(value, json_of_bool(false));
 	return value.kind == JK_TRUE || json_size(value) > 0 || json_str(value).len > 0;
 }

@@ -84,6 +84,9 @@ extern bool json_pair_next(JsonPairCursor *cursor);
 /* A string as it is; any other scalar as JSON writes it. */
 extern Str json_scalar_text(Json value);
 
+/* The scalars in an array, or one scalar, as C strings.  Nulls are left out. */
+extern List *json_words(Json value);
+
 /* Equality and truth as Python has them, where 1, 1.0 and true are one value. */
 extern bool json_equal(Json a, Json b);
 extern bool json_is_truthy(Json value);
@@ -110,6 +113,12 @@ static inline Json
 json_of_str(Str s)
 {
 	return (Json) {s.data, s.len, JK_STRING};
+}
+
+static inline Json
+json_of_bool(bool value)
+{
+	return (Json) {"", 0, value ? JK_TRUE : JK_FALSE};
 }
 
 static inline int

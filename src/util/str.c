@@ -79,3 +79,19 @@ str_split(Str s, const char *separators, Str **parts)
 	}
 	return count;
 }
+
+char *
+join_words(const List *words, const char *separator)
+{
+	StringInfoData text;
+	ListCell *cell;
+
+	initStringInfo(&text);
+	foreach(cell, words)
+	{
+		CHECK_FOR_INTERRUPTS();
+		appendStringInfo(&text, "%s%s", foreach_current_index(cell) > 0 ? separator : "",
+						 (char *) lfirst(cell));
+	}
+	return text.data;
+}

@@ -6,6 +6,7 @@
 #define DBT_STATE_STR_H
 
 #include "lib/stringinfo.h"
+#include "nodes/pg_list.h"
 #include "utils/builtins.h"
 
 #include "compat.h"
@@ -125,5 +126,8 @@ extern int str_find_last(Str s, const char *characters);
 extern int str_search(Str s, Str needle);
 extern Str str_trim(Str s);
 extern int str_split(Str s, const char *separators, Str **parts);
+
+/* Takes a list of C strings. */
+extern char *join_words(const List *words, const char *separator);
 
 #endif

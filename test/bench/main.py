@@ -2,7 +2,7 @@
 
 import sys
 
-from bench import remote, selection, tables
+from bench import cancel, remote, selection, tables
 from harness.postgres import psql
 
 BENCHMARKS = {
@@ -10,6 +10,7 @@ BENCHMARKS = {
     "tables": tables.run,
     "scale": tables.run_scale,
     "remote": remote.run,
+    "cancel": cancel.run,
 }
 
 

@@ -1,14 +1,13 @@
 """dbt_state_select beside the cost of reading its arguments, and beside dbt ls."""
 
 import os
-import shlex
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench.large_project import write_project
 from bench.measure import median_seconds, peak_bytes, print_table, timed
 from harness.paths import BUILD
-from harness.postgres import psql
+from harness.postgres import psql, read_file
 from harness.real_dbt import Dbt, install
 
 MODEL_COUNTS = [250, 2500, 7500]
@@ -18,6 +17,7 @@ STORED = "(SELECT doc FROM manifests WHERE side = 'prod'), (SELECT doc FROM mani
 SELECT = f"SELECT count(*) FROM dbt_state_select({STORED}, 'state:modified+')"
 WARM_UP = """SELECT count(*) FROM dbt_state_select(NULL, '{"nodes": {}, "metadata": {
     "dbt_schema_version": "/manifest/v12.json", "dbt_version": "1.12"}}', NULL), manifests"""
+MODELS = "SELECT count(*) FROM manifests, dbt_state_models(doc)"
 DETOAST = "SELECT sum(length(jsonb_typeof(doc))) FROM manifests"
 
 
@@ -34,14 +34,12 @@ def measure(dbt: Dbt, models: int) -> dict[str, str]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         prod, pr = pool.map(lambda side: parsed_project(dbt, models, side), SIDES)
     files = [project / "target" / "manifest.json" for project in (prod, pr)]
-    read_files = "".join(
-        f"\\set {side} `cat {shlex.quote(str(file))}`\n" for side, file in zip(SIDES, files, strict=True)
-    )
+    read_files = "".join(map(read_file, SIDES, files))
 
     psql(f"{read_files}TRUNCATE manifests; INSERT INTO manifests VALUES ('prod', :'prod'), ('pr', :'pr')")
     # Taking a member of the array yields the document itself, uncompressed.
     document_bytes = int(psql("SELECT sum(pg_column_size(jsonb_build_array(doc) -> 0)) FROM manifests"))
-    seconds = median_seconds({"detoast": DETOAST, "select": SELECT}, rounds=15)
+    seconds = median_seconds({"detoast": DETOAST, "select": SELECT, "models": MODELS}, rounds=15)
     extra_bytes = peak_bytes(SELECT, WARM_UP) - document_bytes
     from_files, ids = timed(
         lambda: psql(f"{read_files}SELECT unique_id FROM dbt_state_select(:'prod', :'pr')")
@@ -61,6 +59,7 @@ def measure(dbt: Dbt, models: int) -> dict[str, str]:
         "... for each node": f"{seconds['select'] * 1e6 / (models * 4):.1f} µs",
         "... over detoasting": f"{seconds['select'] / seconds['detoast']:.2f}x",
         "... memory beyond the documents": f"{extra_bytes / document_bytes:.0%}",
+        "`dbt_state_models` over detoasting": f"{seconds['models'] / seconds['detoast']:.2f}x",
         "`dbt ls --state`": f"{dbt_ls:.1f} s",
         "... over `dbt_state_select`": f"{dbt_ls / seconds['select']:.0f}x",
         "from two files, through psql": f"{from_files:.2f} s",

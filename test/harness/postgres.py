@@ -1,7 +1,9 @@
 """psql, on the server that the PG* variables name."""
 
+import shlex
 import subprocess
 from collections.abc import Sequence
+from pathlib import Path
 
 PSQL = ["psql", "-qXAt", "-v", "ON_ERROR_STOP=1"]
 
@@ -12,6 +14,11 @@ def literal(value: str | Sequence[str] | None) -> str:
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
     return "ARRAY[" + ", ".join(map(literal, value)) + "]::text[]"
+
+
+def read_file(variable: str, file: Path) -> str:
+    """A line of script that sets a psql variable to the file's contents."""
+    return f"\\set {variable} `cat {shlex.quote(str(file))}`\n"
 
 
 def psql(script: str, *arguments: str) -> str:

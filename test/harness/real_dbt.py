@@ -16,6 +16,7 @@ NEWEST = "1.12.*"
 ENVIRONMENT = {
     "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
     "DO_NOT_TRACK": "1",
+    "DBT_ALLOW_EXPERIMENTAL_ADAPTERS": "true",
     "DBT_PROFILES_DIR": str(EXAMPLE / "project"),
 }
 
@@ -28,6 +29,7 @@ Query = Mapping[str, Json]
 @dataclass(frozen=True)
 class Dbt:
     venv: Path
+    database: str = "shop"
 
     def execute(
         self, command: Sequence[str | Path], project: Path, stdin: str = "", check: bool = True
@@ -35,7 +37,7 @@ class Dbt:
         done = subprocess.run(
             command,
             cwd=project,
-            env=os.environ | ENVIRONMENT,
+            env=os.environ | ENVIRONMENT | {"PGDATABASE": self.database},
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -74,3 +76,7 @@ def install(release: str = NEWEST) -> Dbt:
             ["--no-deps", "--upgrade", f"dbt-core=={release}"],
         )
     )
+
+
+def install_dbt2(release: str) -> Dbt:
+    return Dbt(environment(f"dbt-{release}", ["--only-binary", ":all:", f"dbt=={release}"]))

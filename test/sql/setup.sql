@@ -2,6 +2,7 @@
 CREATE EXTENSION dbt_state;
 
 CREATE TABLE artifacts (name text PRIMARY KEY, doc jsonb);
+ALTER TABLE artifacts ALTER doc SET STORAGE EXTERNAL;
 CREATE FUNCTION doc(wanted text) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
     result jsonb;

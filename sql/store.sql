@@ -1,0 +1,177 @@
+
+CREATE TABLE @extschema@.dbt_state_artifacts (
+    id pg_catalog.int8 GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    environment pg_catalog.text NOT NULL,
+    kind pg_catalog.text NOT NULL,
+    project pg_catalog.text,
+    dbt_version pg_catalog.text NOT NULL,
+    invocation_id pg_catalog.text,
+    generated_at pg_catalog.timestamptz NOT NULL,
+    saved_at pg_catalog.timestamptz NOT NULL DEFAULT pg_catalog.now(),
+    artifact pg_catalog.jsonb NOT NULL,
+    digest pg_catalog.uuid NOT NULL,
+    UNIQUE (environment, digest));
+
+CREATE INDEX dbt_state_artifacts_newest
+    ON @extschema@.dbt_state_artifacts (environment, kind, generated_at, id);
+
+COMMENT ON TABLE @extschema@.dbt_state_artifacts IS 'The artifacts that dbt_state_save has stored';
+
+SELECT pg_catalog.pg_extension_config_dump('@extschema@.dbt_state_artifacts', '');
+SELECT pg_catalog.pg_extension_config_dump('@extschema@.dbt_state_artifacts_id_seq', '');
+
+DO $$
+DECLARE
+    reader text;
+BEGIN
+    SET LOCAL search_path = pg_catalog, pg_temp;
+    IF EXISTS (SELECT FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)) THEN
+        ALTER TABLE @extschema@.dbt_state_artifacts ALTER artifact SET COMPRESSION lz4;
+    END IF;
+
+    -- Manifests can hold secrets, so the default privileges of the schema must not apply.
+    FOR reader IN
+        SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl)
+        WHERE oid IN ('@extschema@.dbt_state_artifacts'::regclass, '@extschema@.dbt_state_artifacts_id_seq'::regclass)
+              AND grantee <> relowner
+    LOOP
+        EXECUTE 'REVOKE ALL ON @extschema@.dbt_state_artifacts, @extschema@.dbt_state_artifacts_id_seq FROM ' || reader;
+    END LOOP;
+END $$;
+
+-- Not TRIGGER, with which the installer could run code as whoever saves.  pg_dump needs the sequence.
+GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.dbt_state_artifacts TO @extowner@ WITH GRANT OPTION;
+GRANT SELECT, UPDATE ON SEQUENCE @extschema@.dbt_state_artifacts_id_seq TO @extowner@ WITH GRANT OPTION;
+
+-- It returns the artifact uncompressed, because a compressed value would keep its method when stored.
+CREATE FUNCTION @extschema@.dbt_state_inspect(
+    artifact pg_catalog.jsonb,
+    OUT kind pg_catalog.text,
+    OUT project pg_catalog.text,
+    OUT dbt_version pg_catalog.text,
+    OUT invocation_id pg_catalog.text,
+    OUT generated_at pg_catalog.timestamptz,
+    OUT document pg_catalog.jsonb)
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_inspect(pg_catalog.jsonb) IS
+    'Checks an artifact of any kind, and says what it is';
+
+CREATE FUNCTION @extschema@.dbt_state_save(environment pg_catalog.text, artifact pg_catalog.jsonb)
+RETURNS pg_catalog.int8
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_column
+DECLARE
+    new record;
+    new_digest uuid;
+    other_project text;
+BEGIN
+    IF coalesce(btrim(dbt_state_save.environment), '') = '' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'environment must not be NULL or empty';
+    END IF;
+    new := @extschema@.dbt_state_inspect(dbt_state_save.artifact);
+    new_digest := @extschema@.dbt_state_row_hash(ROW(new.document));
+
+    -- Jobs that save to one environment take turns, so that each sees the other's project.
+    PERFORM pg_advisory_xact_lock(hashtext('dbt_state_artifacts'), hashtext(dbt_state_save.environment));
+    SELECT project INTO other_project FROM @extschema@.dbt_state_artifacts
+    WHERE environment = dbt_state_save.environment AND project <> new.project LIMIT 1;
+    IF FOUND THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('environment "%s" holds project "%s", but the artifact is from project "%s"',
+                             dbt_state_save.environment, other_project, new.project),
+            HINT = 'Give each project environments of its own.';
+    END IF;
+
+    INSERT INTO @extschema@.dbt_state_artifacts
+        (environment, kind, project, dbt_version, invocation_id, generated_at, artifact, digest)
+    SELECT dbt_state_save.environment, new.kind, new.project, new.dbt_version, new.invocation_id,
+           new.generated_at, new.document, new_digest
+    WHERE NOT EXISTS (SELECT FROM @extschema@.dbt_state_artifacts
+                      WHERE environment = dbt_state_save.environment AND digest = new_digest)
+    ON CONFLICT (environment, digest) DO NOTHING;
+    RETURN (SELECT id FROM @extschema@.dbt_state_artifacts
+            WHERE environment = dbt_state_save.environment AND digest = new_digest);
+END $$;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_save(pg_catalog.text, pg_catalog.jsonb) IS
+    'Stores an artifact once, and returns its id';
+
+CREATE FUNCTION @extschema@.dbt_state_artifact(
+    environment pg_catalog.text,
+    kind pg_catalog.text DEFAULT 'manifest',
+    as_of pg_catalog.timestamptz DEFAULT NULL,
+    missing_ok pg_catalog.bool DEFAULT false)
+RETURNS pg_catalog.jsonb
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    newest jsonb;
+BEGIN
+    IF coalesce(btrim(environment), '') = '' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'environment must not be NULL or empty';
+    ELSIF missing_ok IS NULL THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'missing_ok must not be NULL';
+    ELSIF kind IS NULL OR kind NOT IN ('manifest', 'run_results', 'sources', 'catalog') THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('invalid value for kind: %s', coalesce('"' || kind || '"', 'NULL')),
+            HINT = 'Use one of: manifest, run_results, sources, catalog.';
+    END IF;
+
+    SELECT saved.artifact INTO newest FROM @extschema@.dbt_state_artifacts AS saved
+    WHERE saved.environment = dbt_state_artifact.environment AND saved.kind = dbt_state_artifact.kind
+          AND saved.generated_at <= coalesce(as_of, 'infinity')
+    ORDER BY saved.generated_at DESC, saved.id DESC LIMIT 1;
+    IF NOT FOUND AND NOT missing_ok THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('environment "%s" has no saved %s', environment, kind) || coalesce(' as of ' || as_of, ''),
+            HINT = 'Save one with dbt_state_save, or pass missing_ok => true.';
+    END IF;
+    RETURN newest;
+END $$;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_artifact(
+    pg_catalog.text, pg_catalog.text, pg_catalog.timestamptz, pg_catalog.bool) IS
+    'The newest stored artifact of a kind';
+
+CREATE FUNCTION @extschema@.dbt_state_prune(environment pg_catalog.text, keep pg_catalog.int4)
+RETURNS pg_catalog.int8
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    deleted int8;
+BEGIN
+    IF coalesce(btrim(environment), '') = '' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'environment must not be NULL or empty';
+    ELSIF keep IS NULL OR keep < 1 THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'keep must be at least 1';
+    END IF;
+
+    PERFORM pg_advisory_xact_lock(hashtext('dbt_state_artifacts'), hashtext(environment));
+    DELETE FROM @extschema@.dbt_state_artifacts
+    WHERE id IN (SELECT id
+                 FROM (SELECT id, row_number() OVER (PARTITION BY kind ORDER BY generated_at DESC, id DESC) AS place
+                       FROM @extschema@.dbt_state_artifacts AS saved
+                       WHERE saved.environment = dbt_state_prune.environment) AS ranked
+                 WHERE place > keep);
+    GET DIAGNOSTICS deleted = ROW_COUNT;
+    RETURN deleted;
+END $$;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_prune(pg_catalog.text, pg_catalog.int4) IS
+    'Deletes all but the newest artifacts of each kind, and returns how many went';
+
+-- Postgres's own errors quote the text around a fault, which would put it in the server's log.
+CREATE FUNCTION @extschema@.dbt_state_read_json(contents pg_catalog.bytea, file_name pg_catalog.text)
+RETURNS pg_catalog.jsonb
+LANGUAGE plpgsql STABLE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF contents IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'contents is NULL';
+    END IF;
+    RETURN convert_from(ltrim(contents, '\xefbbbf'::bytea), 'UTF8')::jsonb;
+EXCEPTION WHEN data_exception THEN
+    RAISE invalid_parameter_value USING MESSAGE = format('cannot read %s as JSON: %s', file_name, SQLERRM);
+END $$;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_read_json(pg_catalog.bytea, pg_catalog.text) IS
+    'The contents of a UTF-8 file as jsonb, with errors that do not quote it';

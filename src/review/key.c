@@ -1,0 +1,222 @@
+/*
+ * key.c
+ *		Working out which columns identify a row of a model.
+ *
+ * dbt's own "primary_key" is no help: it joins columns that are each unique into one
+ * key, and cuts a unique combination down to the part that is tested for NULL.
+ */
+#include "postgres.h"
+
+#include "access/sysattr.h"
+#include "catalog/pg_constraint.h"
+#include "utils/lsyscache.h"
+
+#include "review/key.h"
+#include "warehouse/location.h"
+
+typedef struct KeySearch
+{
+	const Graph *graph;
+	const DbtNode *node;
+	const Oid *relids;
+	const List *excluded;
+} KeySearch;
+
+char *
+shared_column_name(const Oid relids[2], Str name)
+{
+	AttrNumber number = find_column_named(relids[1], name);
+	char *found = number == InvalidAttrNumber ? NULL : get_attname(relids[1], number, false);
+
+	return found && get_attnum(relids[0], found) > 0 ? found : NULL;
+}
+
+List *
+column_names_in(Json value)
+{
+	List *names = NIL;
+	Str *parts;
+	int count;
+
+	if (value.kind != JK_STRING || str_has(json_str(value), '"'))
+		return json_words(value);
+	count = str_split(json_str(value), ",", &parts);
+	for (int i = 0; i < count; i++)
+		names = lappend(names, str_to_cstring(str_trim(parts[i])));
+	return names;
+}
+
+static bool
+has_word(const List *words, const char *word)
+{
+	ListCell *cell;
+
+	foreach(cell, words)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (strcmp(lfirst(cell), word) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* NIL if one of the names is an expression, is missing from a side, or is to be left out. */
+static List *
+usable(const KeySearch *search, const List *names)
+{
+	List *key = NIL;
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		char *name = shared_column_name(search->relids, str_from(lfirst(cell)));
+
+		if (name == NULL || has_word(search->excluded, name))
+			return NIL;
+		if (!has_word(key, name))
+			key = lappend(key, name);
+	}
+	return key;
+}
+
+static List *
+snapshot_row_id(const KeySearch *search)
+{
+	Json renamed = json_get(
+		node_member(search->node, FIELD_CONFIG, "snapshot_meta_column_names", JK_OBJECT),
+		"dbt_scd_id");
+
+	if (search->node->kind != NK_SNAPSHOT)
+		return NIL;
+	return usable(search,
+				  json_is_set(renamed) ? json_words(renamed) : list_make1("dbt_scd_id"));
+}
+
+static bool
+is_primary_key(Json constraint)
+{
+	return str_is(json_str(json_get(constraint, "type")), "primary_key");
+}
+
+static List *
+declared_primary_key(const KeySearch *search)
+{
+	const DbtNode *node = search->node;
+	List *names = NIL;
+
+	foreach_json(constraint, node_field(node, FIELD_CONSTRAINTS))
+		if (is_primary_key(constraint.value))
+			return usable(search, json_words(json_get(constraint.value, "columns")));
+	foreach_json(column, node_columns(node))
+		foreach_json(constraint, column_constraints(node, column.value))
+			if (is_primary_key(constraint.value))
+				names = lappend(names, str_to_cstring(column.key));
+	return usable(search, names);
+}
+
+/* The columns of a test with this name that covers all the rows of the model. */
+static List *
+tested_columns(const KeySearch *search, const DbtNode *test, const char *name,
+			   const char *argument)
+{
+	Json arguments = node_member(test, FIELD_TEST_METADATA, "kwargs", JK_OBJECT);
+
+	if (test->kind != NK_GENERIC_TEST || !test->enabled ||
+		!str_is(json_str(node_member(test, FIELD_TEST_METADATA, "name", JK_STRING)), name) ||
+		!str_equal(json_str(tested_node_id(test)), search->node->owner.id) ||
+		json_is_truthy(json_get(node_field(test, FIELD_CONFIG), "where")) ||
+		json_is_truthy(json_get(arguments, "row_condition")))
+		return NIL;
+	return usable(search, json_words(json_get(arguments, argument)));
+}
+
+/* The lower the better: a uniqueness test lets NULLs repeat, and a short key is more stable. */
+static int
+cost_of_key(const List *key, const List *not_null)
+{
+	ListCell *cell;
+
+	foreach(cell, key)
+		if (!has_word(not_null, lfirst(cell)))
+			return PG_INT16_MAX + list_length(key);
+	return list_length(key);
+}
+
+static List *
+tested_unique(const KeySearch *search)
+{
+	static const char *const uniqueness_tests[][2] = {
+		{"unique", "column_name"},
+		{"unique_combination_of_columns", "combination_of_columns"},
+		{"expect_compound_columns_to_be_unique", "column_list"},
+	};
+	List *tests = NIL;
+	List *not_null = NIL;
+	List *best = NIL;
+	ListCell *cell;
+
+	foreach_neighbor(child, &search->graph->children, search->node->index)
+		tests = lappend(tests, &search->graph->manifest->nodes[*child]);
+	foreach(cell, sort_by_id(tests))
+		not_null = list_concat(not_null,
+							   tested_columns(search, lfirst(cell), "not_null", "column_name"));
+
+	foreach(cell, tests)
+	{
+		CHECK_FOR_INTERRUPTS();
+		for (Size i = 0; i < lengthof(uniqueness_tests); i++)
+		{
+			List *key = tested_columns(search, lfirst(cell), uniqueness_tests[i][0],
+									   uniqueness_tests[i][1]);
+
+			if (key &&
+				(best == NIL || cost_of_key(key, not_null) < cost_of_key(best, not_null)))
+				best = key;
+		}
+	}
+	return best;
+}
+
+static List *
+configured_unique_key(const KeySearch *search)
+{
+	return usable(search, column_names_in(node_member(search->node, FIELD_CONFIG, "unique_key",
+													  JK_STRING | JK_ARRAY)));
+}
+
+static List *
+own_primary_key(const KeySearch *search)
+{
+	List *key = NIL;
+
+	for (int side = 1; side >= 0 && key == NIL; side--)
+	{
+		Oid constraint;
+		Bitmapset *numbers = get_primary_key_attnos(search->relids[side], true, &constraint);
+		List *names = NIL;
+
+		for (int bit = -1; (bit = bms_next_member(numbers, bit)) >= 0;)
+			names = lappend(
+				names,
+				psprintf("\"%s\"",
+						 get_attname(search->relids[side],
+									 (AttrNumber) (bit + FirstLowInvalidHeapAttributeNumber),
+									 false)));
+		key = usable(search, names);
+	}
+	return key;
+}
+
+List *
+infer_key(const Graph *graph, const DbtNode *node, const Oid relids[2], const List *excluded)
+{
+	static List *(*const sources[])(const KeySearch *) = {snapshot_row_id, declared_primary_key,
+														  tested_unique, configured_unique_key,
+														  own_primary_key};
+	KeySearch search = {graph, node, relids, excluded};
+	List *key = NIL;
+
+	for (Size i = 0; i < lengthof(sources) && key == NIL; i++)
+		key = sources[i](&search);
+	return key;
+}

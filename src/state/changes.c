@@ -1,0 +1,212 @@
+/*
+ * changes.c
+ *		Everything that differs between two manifests, field by field.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "artifact/defaults.h"
+#include "state/changes.h"
+#include "state/impact.h"
+#include "state/macros.h"
+
+static const DbtNode *
+enabled_node(const Manifest *manifest, Str id)
+{
+	const DbtNode *node = manifest_node(manifest, id);
+
+	return node && node->enabled ? node : NULL;
+}
+
+List *
+removed_nodes(const Comparison *comparison, NodeKinds kinds)
+{
+	List *removed = NIL;
+
+	foreach_dbt_node(node, comparison->prod, kinds)
+		if (enabled_node(comparison->pr, node->owner.id) == NULL)
+			removed = lappend(removed, unconstify(DbtNode *, node));
+	return sort_by_id(removed);
+}
+
+/* Appends the innermost members in which two objects differ, or else the difference itself. */
+static List *
+append_leaves(List *leaves, const Difference *difference)
+{
+	int count = list_length(leaves);
+	bool is_users = str_starts_with(str_from(difference->field), str_from("config."));
+
+	check_stack_depth();
+	if (difference->prod.kind == JK_OBJECT && difference->pr.kind == JK_OBJECT)
+	{
+		foreach_json_pair(member, difference->prod, difference->pr)
+		{
+			Difference *leaf;
+
+			if (is_users ? json_equal(member.left, member.right) :
+						   records_equal(member.key, member.left, member.right))
+				continue;
+			leaf = palloc(sizeof(Difference));
+			*leaf = (Difference){difference->rule,
+								 psprintf("%s.%.*s", difference->field, STR_ARGS(member.key)),
+								 member.left, member.right};
+			leaves = append_leaves(leaves, leaf);
+		}
+	}
+	return list_length(leaves) > count ? leaves :
+										 lappend(leaves, unconstify(Difference *, difference));
+}
+
+static int
+compare_differences(const ListCell *a, const ListCell *b)
+{
+	const Difference *first = lfirst(a);
+	const Difference *second = lfirst(b);
+
+	CHECK_FOR_INTERRUPTS();
+	if (first->rule->reason != second->rule->reason)
+		return first->rule->reason < second->rule->reason ? -1 : 1;
+	return strcmp(first->field, second->field);
+}
+
+/* The field and all above it, where a config goes by the name of the field that it sets. */
+static bool
+visit_path(StrMap *fields, const char *field, bool add)
+{
+	Str path = str_from(field);
+
+	if (str_starts_with(path, str_from("config.")))
+		path = str_rest(path, strlen("config."));
+	if (add)
+		strmap_add(fields, path, true);
+	else if (strmap_get(fields, path) != NOT_FOUND)
+		return true;
+
+	for (int end = str_find_last(path, "."); end > 0; end = str_find_last(path, "."))
+	{
+		CHECK_FOR_INTERRUPTS();
+		path = str_slice(path, 0, end);
+		if (add)
+			strmap_add(fields, path, false);
+		else if (strmap_get(fields, path) == true)
+			return true;
+	}
+	return false;
+}
+
+/* The rules for what dbt passes over are broad, and yield to those that have said it already.
+ */
+static List *
+explain_node(const Comparison *comparison, const DbtNode *prod, const DbtNode *pr)
+{
+	List *differences = node_differences(comparison, prod, pr, SEEN_BY_CHANGES, true);
+	StrMap *said = differences ? strmap_create(list_length(differences)) : NULL;
+	List *leaves = NIL;
+	ListCell *cell;
+	ListCell *leaf_cell;
+
+	foreach(cell, differences)
+	{
+		foreach(leaf_cell, append_leaves(NIL, lfirst(cell)))
+		{
+			Difference *leaf = lfirst(leaf_cell);
+
+			if (leaf->rule->seen_by == SEEN_BY_CHANGES && visit_path(said, leaf->field, false))
+				continue;
+			visit_path(said, leaf->field, true);
+			leaves = lappend(leaves, leaf);
+		}
+	}
+	list_sort(leaves, compare_differences);
+	return leaves;
+}
+
+static void
+read_changes_of(Comparison *comparison, const DbtNode *node, ChangeReader reader,
+				void *argument)
+{
+	const DbtNode *prod = enabled_node(comparison->prod, node->owner.id);
+	Change change = {node->owner.id, resource_type_name(node->kind), CHANGE_REMOVED,
+					 .prod = MISSING_JSON, .pr = MISSING_JSON};
+	const ListCell *previous = NULL;
+	ListCell *cell;
+
+	if (prod == NULL)
+	{
+		change.kind = CHANGE_ADDED;
+		change.reason = REASON_NEW;
+		change.dbt_detects = comparison_verdict(comparison, node).modified != 0;
+	}
+	if (prod == NULL || prod == node)
+	{
+		reader(&change, argument);
+		return;
+	}
+
+	change.kind = CHANGE_MODIFIED;
+	foreach(cell, explain_node(comparison, prod, node))
+	{
+		const Difference *difference = lfirst(cell);
+
+		/* Two calls can lead to one macro. */
+		if (previous && compare_differences(previous, cell) == 0)
+			continue;
+		previous = cell;
+		change.reason = difference->rule->reason;
+		change.field = difference->field;
+		change.prod = difference->prod;
+		change.pr = difference->pr;
+		change.dbt_detects = difference->rule->seen_by & SEEN_BY_MODIFIED;
+		reader(&change, argument);
+	}
+}
+
+void
+read_node_changes(Comparison *comparison, ChangeReader reader, void *argument)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dbt_state change", ALLOCSET_DEFAULT_SIZES);
+	ListCell *cell;
+
+	find_impact(comparison);
+	foreach(cell, sort_by_id(list_concat(removed_nodes(comparison, NK_ANY),
+										 nodes_by_id(comparison->pr, NK_ANY))))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+		CHECK_FOR_INTERRUPTS();
+		read_changes_of(comparison, lfirst(cell), reader, argument);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(scratch);
+	}
+	MemoryContextDelete(scratch);
+}
+
+void
+read_macro_changes(Comparison *comparison, ChangeReader reader, void *argument)
+{
+	const bool *is_called = macros_called_by_nodes(comparison->macros);
+	ListCell *cell;
+
+	foreach(cell, sort_by_id(changed_macros(comparison->macros)))
+	{
+		Str id = ((const Macro *) lfirst(cell))->owner.id;
+		const Macro *current = manifest_macro(comparison->pr, id);
+		Change change = {id, "macro", CHANGE_REMOVED,
+						 .prod = macro_source(comparison->prod, id),
+						 .pr = macro_source(comparison->pr, id)};
+
+		CHECK_FOR_INTERRUPTS();
+		if (current)
+		{
+			bool is_new = change.prod.kind == JK_MISSING;
+
+			change.kind = is_new ? CHANGE_ADDED : CHANGE_MODIFIED;
+			change.reason = is_new ? REASON_NEW : REASON_BODY;
+			change.field = is_new ? NULL : "macro_sql";
+			change.dbt_detects = is_called[current - comparison->pr->macros];
+		}
+		reader(&change, argument);
+	}
+}

@@ -1,0 +1,39 @@
+/*
+ * changes.h
+ *		Everything that differs between two manifests, field by field.
+ */
+#ifndef DBT_STATE_CHANGES_H
+#define DBT_STATE_CHANGES_H
+
+#include "state/state.h"
+
+typedef enum ChangeKind
+{
+	CHANGE_ADDED,
+	CHANGE_REMOVED,
+	CHANGE_MODIFIED
+} ChangeKind;
+
+typedef struct Change
+{
+	Str id;
+	const char *resource_type;
+	ChangeKind kind;
+	Reason reason;	   /* 0 for a removal */
+	const char *field; /* NULL unless it was modified */
+	Json prod;
+	Json pr;
+	bool dbt_detects;
+} Change;
+
+/* Gets each change in memory that is reset soon after. */
+typedef void (*ChangeReader)(const Change *change, void *argument);
+
+/* Each goes by id, and then by reason and field. */
+extern void read_node_changes(Comparison *comparison, ChangeReader reader, void *argument);
+extern void read_macro_changes(Comparison *comparison, ChangeReader reader, void *argument);
+
+/* The nodes that are enabled in prod but not in pr, in the order of their ids. */
+extern List *removed_nodes(const Comparison *comparison, NodeKinds kinds);
+
+#endif

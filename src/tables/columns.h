@@ -1,0 +1,22 @@
+/*
+ * columns.h
+ *		From the values of an artifact to the columns of a row.
+ *
+ * Each takes a value whose kind has been checked, and adds NULL if it is not set.
+ */
+#ifndef DBT_STATE_TABLES_COLUMNS_H
+#define DBT_STATE_TABLES_COLUMNS_H
+
+#include "artifact/artifact.h"
+#include "util/call.h"
+
+/* A scalar as text. */
+extern void row_add_text(Row *row, Json value);
+
+/* An array of scalars, or one, as text[].  It is empty if the value is not set. */
+extern void row_add_words(Row *row, Json value);
+
+extern void row_add_bigint(Row *row, const Owner *owner, const char *field, Json value);
+extern void row_add_timestamp(Row *row, const Owner *owner, const char *field, Json value);
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * inspect.c
+ *		dbt_state_inspect, which the store checks and describes an artifact with.
+ */
+#include "postgres.h"
+
+#include "artifact/manifest.h"
+#include "artifact/results.h"
+#include "tables/columns.h"
+
+static const char *const kind_names[] = {"manifest", "run_results", "sources", "catalog"};
+
+/* A baseline that cannot be read should fail now, and not in each later pull request. */
+static void
+validate(const Artifact *artifact, const Jsonb *document)
+{
+	const Manifest *manifest;
+
+	if (artifact->kind == ARTIFACT_CATALOG)
+		required_member(&artifact->owner, artifact->root, "nodes", JK_OBJECT);
+	else if (artifact->kind != ARTIFACT_MANIFEST)
+		outcomes_read(artifact->owner.argument, document, artifact->kind);
+	else
+	{
+		manifest = manifest_read(artifact->owner.argument, document);
+		foreach_dbt_node(node, manifest, NK_ANY)
+		{
+			node_fqn(node);
+			node_parent_ids(node);
+			node_columns(node);
+		}
+	}
+}
+
+SQL_FUNCTION(dbt_state_inspect);
+
+Datum
+dbt_state_inspect(PG_FUNCTION_ARGS)
+{
+	const Jsonb *document = optional_jsonb(fcinfo, 0);
+	Artifact artifact = artifact_open("artifact", document, ANY_ARTIFACT);
+	const Owner *owner = &artifact.owner;
+	const char *generated_at = "metadata.generated_at";
+	Row row = {.count = 0};
+
+	validate(&artifact, document);
+	row_add_cstring(&row, kind_names[artifact.kind]);
+	row_add_text(&row,
+				 checked_member(owner, artifact.metadata, "metadata.project_name", JK_STRING));
+	row_add_text(&row, json_get(artifact.metadata, "dbt_version"));
+	row_add_text(&row, json_get(artifact.metadata, "invocation_id"));
+	row_add_timestamp(&row, owner, generated_at,
+					  required_member(owner, artifact.metadata, generated_at, JK_STRING));
+	row_add(&row, PointerGetDatum(document));
+	return row_result(&row, fcinfo);
+}

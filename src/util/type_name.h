@@ -1,0 +1,20 @@
+/*
+ * type_name.h
+ *		The name of a type, whatever the search_path.
+ */
+#ifndef DBT_STATE_TYPE_NAME_H
+#define DBT_STATE_TYPE_NAME_H
+
+#include "access/transam.h"
+#include "utils/builtins.h"
+
+static inline char *
+type_name(Oid type, int32 typmod)
+{
+	return format_type_extended(
+		type, typmod,
+		FORMAT_TYPE_TYPEMOD_GIVEN |
+			(type < FirstNormalObjectId ? 0 : FORMAT_TYPE_FORCE_QUALIFY));
+}
+
+#endif

@@ -1,0 +1,184 @@
+/*
+ * location.c
+ *		From a node to its relation in this database.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "catalog/namespace.h"
+#include "commands/dbcommands.h"
+#include "nodes/makefuncs.h"
+#include "parser/parsetree.h"
+#include "parser/scansup.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "util/errors.h"
+#include "warehouse/location.h"
+
+Json
+read_schema_map(const Jsonb *document)
+{
+	Json map = document ? json_root(document) : MISSING_JSON;
+	const char *hint = "Write it like {\"prod_db.analytics\": \"prod_fdw\"}.";
+
+	if (document && map.kind != JK_OBJECT)
+		bad_argument(errmsg("schema_map must be an object"), errhint("%s", hint));
+	foreach_json(entry, map)
+		if (!str_has(entry.key, '.') || json_str(entry.value).len == 0)
+			bad_argument(
+				errmsg("entry \"%.*s\" of schema_map does not map database.schema to a schema",
+					   STR_ARGS(entry.key)),
+				errhint("%s", hint));
+	return map;
+}
+
+static char *
+catalog_name(Str name, bool is_quoted)
+{
+	char *result = is_quoted ? str_to_cstring(name) :
+							   downcase_identifier(name.data, name.len, false, false);
+
+	truncate_identifier(result, name.len, false);
+	return result;
+}
+
+/* Consumes the next part of a relation_name, which shows whether dbt quotes it. */
+static char *
+take_part(Str *relation_name, Str part)
+{
+	bool is_quoted = relation_name->len == 0 || relation_name->data[0] == '"';
+
+	if (part.len > 0)
+		*relation_name =
+			str_rest(*relation_name, Min(relation_name->len, part.len + (is_quoted ? 3 : 1)));
+	return catalog_name(part, is_quoted);
+}
+
+Location
+locate(const DbtNode *node, Json schema_map)
+{
+	Str database = node_str(node, FIELD_DATABASE);
+	Str schema = json_str(required_member(&node->owner, node->json, "schema", JK_STRING));
+	Str name =
+		json_str(node_get(node, node->kind == NK_SOURCE ? "identifier" : "alias", JK_STRING));
+	Str label = json_str(node_get(node, "relation_name", JK_STRING));
+	Str rest = label;
+	Location location;
+	Json mapped;
+
+	if (name.len == 0)
+		name = node_str(node, FIELD_NAME);
+	location.database = take_part(&rest, database);
+	location.schema = take_part(&rest, schema);
+	location.name = take_part(&rest, name);
+	if (database.len == 0)
+		location.database = get_database_name(MyDatabaseId);
+	location.label = label.len > 0 ?
+						 str_to_cstring(label) :
+						 psprintf("%s.%s", quote_identifier(location.database),
+								  quote_qualified_identifier(location.schema, location.name));
+
+	mapped = json_get(schema_map, psprintf("%.*s.%.*s", STR_ARGS(database), STR_ARGS(schema)));
+	if (mapped.kind == JK_MISSING)
+		mapped = json_get(schema_map, psprintf("%s.%s", location.database, location.schema));
+	location.is_mapped = mapped.kind != JK_MISSING;
+	if (location.is_mapped)
+		location.local_schema = catalog_name(json_str(mapped), true);
+	else
+		location.local_schema =
+			strcmp(location.database, get_database_name(MyDatabaseId)) == 0 ? location.schema :
+																			  NULL;
+	return location;
+}
+
+Oid
+find_relation(Location location, LOCKMODE lock)
+{
+	Oid schema =
+		location.local_schema ? get_namespace_oid(location.local_schema, true) : InvalidOid;
+
+	if (!OidIsValid(schema))
+		return InvalidOid;
+	if (lock == NoLock)
+		return get_relname_relid(location.name, schema);
+
+	/* This looks again if dbt swaps the table while we wait for the lock. */
+	return RangeVarGetRelid(
+		makeRangeVar(pstrdup(location.local_schema), pstrdup(location.name), -1), lock, true);
+}
+
+bool
+is_same_location(Location a, Location b)
+{
+	if (strcmp(a.name, b.name) != 0)
+		return false;
+	if (a.local_schema && b.local_schema && strcmp(a.local_schema, b.local_schema) == 0)
+		return true;
+	return strcmp(a.database, b.database) == 0 && strcmp(a.schema, b.schema) == 0;
+}
+
+static bool
+selects_all_from(const Query *query, Oid relid)
+{
+	const List *from = query->jointree->fromlist;
+	ListCell *cell;
+
+	if (list_length(from) != 1 || !IsA(linitial(from), RangeTblRef) || query->jointree->quals ||
+		query->groupClause || query->havingQual || query->distinctClause || query->limitCount ||
+		query->limitOffset ||
+		rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable)->relid != relid)
+		return false;
+	foreach(cell, query->targetList)
+	{
+		const TargetEntry *entry = lfirst(cell);
+
+		if (!IsA(entry->expr, Var) || entry->resname == NULL ||
+			((Var *) entry->expr)->varattno != get_attnum(relid, entry->resname))
+			return false;
+	}
+	return true;
+}
+
+bool
+is_clone_of(Oid view, Oid original)
+{
+	Relation relation = try_relation_open(view, AccessShareLock);
+	bool is_clone;
+
+	if (relation == NULL)
+		return false;
+	is_clone = OidIsValid(original) && relation->rd_rel->relkind == RELKIND_VIEW &&
+			   selects_all_from(get_view_query(relation), original);
+	relation_close(relation, AccessShareLock);
+	return is_clone;
+}
+
+static AttrNumber
+user_column(Oid relid, Str name, bool is_quoted)
+{
+	return Max(InvalidAttrNumber, get_attnum(relid, catalog_name(name, is_quoted)));
+}
+
+/* People document a column such as "Amount" without the quotes that SQL would need. */
+AttrNumber
+find_column_named(Oid relid, Str name)
+{
+	AttrNumber folded;
+
+	name = str_trim(name);
+	if (name.len >= 2 && name.data[0] == '"' && name.data[name.len - 1] == '"')
+		return user_column(relid, str_slice(name, 1, name.len - 1), true);
+	folded = user_column(relid, name, false);
+	return folded != InvalidAttrNumber ? folded : user_column(relid, name, true);
+}
+
+AttrNumber
+find_declared_column(Oid relid, const DbtNode *node, const JsonCursor *column)
+{
+	if (checked_member(&node->owner, column->value, "columns.*.quote", JK_BOOLEAN).kind ==
+		JK_TRUE)
+		return user_column(relid, column->key, true);
+	return find_column_named(relid, column->key);
+}

@@ -1,0 +1,76 @@
+/*
+ * types.c
+ *		Holding the data_type that a project declares against a column's.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "parser/parse_type.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "util/settings.h"
+#include "util/subtransaction.h"
+#include "warehouse/types.h"
+
+typedef struct DeclaredType
+{
+	const char *spelling;
+	Oid type; /* InvalidOid if Postgres does not know it */
+	int32 typmod;
+} DeclaredType;
+
+/* Rolling back restores the settings. */
+static void
+parse_type(void *argument)
+{
+	DeclaredType *declared = argument;
+
+	NewGUCNestLevel();
+	pin_setting("search_path", "pg_catalog, pg_temp");
+	pin_setting("client_min_messages", "error");
+	parseTypeString(declared->spelling, &declared->type, &declared->typmod, PARSE_OR_RAISE);
+}
+
+static const DeclaredType *
+declared_type(TypeMatcher *matcher, Str spelling)
+{
+	int index = strmap_add(matcher->indexes, spelling, list_length(matcher->types));
+
+	if (index == list_length(matcher->types))
+	{
+		DeclaredType *declared = palloc0(sizeof(DeclaredType));
+
+		/* The one name that dbt translates for Postgres. */
+		declared->spelling =
+			str_equal_nocase(spelling, str_from("string")) ? "text" : str_to_cstring(spelling);
+		if (try_and_roll_back(parse_type, declared))
+			declared->type = InvalidOid;
+		matcher->types = lappend(matcher->types, declared);
+	}
+	return list_nth(matcher->types, index);
+}
+
+/* The search_path that dbt ran with is not known, so a type of the user's goes by its bare
+ * name. */
+static bool
+has_bare_name(Str spelling, Oid type, int32 typmod)
+{
+	Str name =
+		str_from(format_type_extended(type, str_has(spelling, '(') ? typmod : -1,
+									  FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+
+	return str_equal_nocase(spelling, str_rest(name, str_find_last(name, ".") + 1));
+}
+
+bool
+type_matches(TypeMatcher *matcher, Str declared, Oid type, int32 typmod)
+{
+	const DeclaredType *parsed = declared_type(matcher, str_trim(declared));
+
+	if (!OidIsValid(parsed->type))
+		return has_bare_name(str_trim(declared), type, typmod);
+	if (parsed->type != type)
+		type = getBaseTypeAndTypmod(type, &typmod);
+	return parsed->type == type && (parsed->typmod == -1 || parsed->typmod == typmod);
+}

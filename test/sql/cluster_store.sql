@@ -1,0 +1,71 @@
+-- The store under concurrent jobs, through pg_dump, and on a standby.
+SET client_min_messages = warning;
+CREATE EXTENSION IF NOT EXISTS dblink;
+\set socket `echo "$PGHOST"`
+\set home :DBNAME
+SELECT dblink_connect('job', format('host=%s dbname=%s application_name=job', :'socket', current_database()));
+CREATE FUNCTION await(condition text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    holds boolean;
+BEGIN
+    LOOP
+        EXECUTE 'SELECT ' || condition INTO holds;
+        EXIT WHEN holds;
+        PERFORM pg_sleep(0.01);
+    END LOOP;
+END $$;
+\set job_waits 'SELECT await($$EXISTS (SELECT FROM pg_locks WHERE NOT granted)$$)'
+
+-- The second job waits for the first, and then gets its id, or is refused.
+BEGIN;
+SELECT dbt_state_save('prod', doc('prod'));
+SELECT dblink_send_query('job', $$SELECT dbt_state_save('prod', doc('prod'))$$);
+:job_waits;
+COMMIT;
+SELECT * FROM dblink_get_result('job') AS r (id bigint) UNION ALL SELECT * FROM dblink_get_result('job') AS r (id bigint);
+BEGIN;
+SELECT dbt_state_save('new', doc('prod'));
+SELECT dblink_send_query('job', $$SELECT failure($f$SELECT dbt_state_save('new', jsonb_set(doc('pr'), '{metadata,project_name}', '"other"'))$f$)$$);
+:job_waits;
+COMMIT;
+SELECT * FROM dblink_get_result('job') AS r (failure text);
+SELECT dblink_disconnect('job');
+
+-- An installer who is no superuser dumps and restores it, with its sequence and grants.
+SELECT doc('prod') AS prod, doc('pr') AS pr \gset
+CREATE ROLE regress_dbt_owner LOGIN CREATEDB;
+CREATE ROLE regress_dbt_ci;
+\c postgres regress_dbt_owner
+CREATE DATABASE dumped;
+CREATE DATABASE restored;
+\c dumped
+CREATE EXTENSION dbt_state;
+GRANT SELECT ON dbt_state_artifacts TO regress_dbt_ci;
+SELECT dbt_state_save('prod', :'prod'), dbt_state_save('prod', :'pr'), dbt_state_save('old', :'pr');
+DELETE FROM dbt_state_artifacts WHERE environment = 'old';
+\! pg_dump -U regress_dbt_owner --format custom dumped | pg_restore -U regress_dbt_owner --exit-on-error --dbname restored
+\c restored
+SELECT dbt_state_artifact('prod') = :'pr' AS whole, dbt_state_save('prod', :'prod') AS same_id, dbt_state_save('new', :'pr') AS next_id,
+       has_table_privilege('regress_dbt_ci', 'dbt_state_artifacts', 'SELECT') AS granted;
+\c :home postgres
+DROP DATABASE dumped;
+DROP DATABASE restored;
+DROP ROLE regress_dbt_owner, regress_dbt_ci;
+
+-- On a hot standby, everything works but saving.
+\i test/shop.psql
+SELECT dbt_state_save('prod', :'prod');
+SELECT pg_current_wal_insert_lsn() AS written \gset
+CREATE TABLE flushes_the_log ();
+\c postgres - - 5435
+SELECT format('DO $$ BEGIN WHILE pg_last_wal_replay_lsn() < %L LOOP PERFORM pg_sleep(0.01); END LOOP; END $$', :'written') AS wait \gset
+:wait;
+\c shop
+SET dbt_state.work_mem = '200kB';
+SET min_parallel_table_scan_size = 0;
+SELECT pg_is_in_recovery(), split_part(dbt_state_report(dbt_state_artifact('prod'), :'pr', 'state:modified+', sample => 1), E'\n', 1);
+SELECT (SELECT count(*) FROM dbt_state_drift(:'prod')) AS drift, (SELECT count(*) FROM dbt_state_defer(:'prod', :'pr')) AS deferred;
+\set VERBOSITY terse
+SELECT dbt_state_save('prod', :'pr');
+\c postgres - - 5432
+\i test/shop_end.psql

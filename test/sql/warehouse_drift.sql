@@ -1,0 +1,58 @@
+-- dbt_state_drift, on the example's tables.
+SELECT doc('prod') #> '{nodes,model.shop.fct_orders}' AS model, doc('prod') -> 'metadata' AS metadata \gset
+\i test/shop.psql
+SELECT * FROM dbt_state_drift(:'prod');
+
+DROP TABLE analytics.revenue_with_tax, analytics.dim_customers_v3;
+CREATE VIEW analytics.dim_customers_v3 AS TABLE analytics.dim_customers_v2;
+CREATE TABLE analytics."Old model" (id serial PRIMARY KEY) PARTITION BY RANGE (id);
+CREATE TABLE analytics.old_part PARTITION OF analytics."Old model" DEFAULT;
+CREATE TABLE raw.not_ours ();
+ALTER TABLE raw.orders RENAME id TO order_id;
+ALTER TABLE analytics.fct_orders DROP ordered_at, ALTER status TYPE varchar(10), ALTER order_id TYPE bigint;
+BEGIN READ ONLY;
+SELECT * FROM dbt_state_drift(:'prod');
+COMMIT;
+
+-- One model with one column, against a table that the test makes.
+CREATE SCHEMA s;
+CREATE TYPE s.mood AS ENUM ();
+CREATE DOMAIN s.price AS numeric(10, 2);
+CREATE FUNCTION drift(definition text, node jsonb, base jsonb DEFAULT :'model', metadata jsonb DEFAULT :'metadata')
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    result text;
+BEGIN
+    EXECUTE 'CREATE TABLE s.' || definition;
+    SELECT string_agg(kind, ', ') INTO result FROM dbt_state_drift(jsonb_build_object(
+        'metadata', metadata, 'nodes', jsonb_build_object('model.shop.m',
+        base || '{"schema": "s", "alias": "m", "relation_name": null, "columns": {}}' || node)));
+    EXECUTE 'DROP TABLE s.' || split_part(definition, ' ', 1);
+    RETURN result;
+END $$;
+
+SELECT actual, declared, drift(format('m (c %s)', actual), jsonb_build_object('columns', jsonb_build_object('c', jsonb_build_object('data_type', declared))))
+FROM (VALUES ('integer', 'int'), ('int4', ' INTEGER '), ('text', 'string'), ('varchar(5)', 'character varying'),
+             ('numeric(10,2)', 'DECIMAL(10, 2)'), ('timestamptz', 'timestamp with time zone'), ('int[]', 'integer[]'),
+             ('s.mood', 'mood'), ('s.mood', 's.mood'), ('s.mood[]', 'MOOD[]'), ('s.price', 'numeric(10,2)'), ('int', ''),
+             ('int', 'bigint'), ('text', 'varchar'), ('numeric', 'numeric(10,2)'), ('timestamp', 'timestamptz'),
+             ('int', 'number'), ('int', 'int); DROP TABLE raw.orders; --'), ('int', 'struct<a int>')) AS types (actual, declared);
+
+SELECT definition, node, drift(definition, node::jsonb)
+FROM (VALUES ('"M" ()', '{"alias": "M"}'),
+             ('m ()', '{"alias": "M"}'),
+             ('m ()', '{"alias": "M", "schema": "S", "relation_name": "\"shop\".S.M"}'),
+             ('m (amount int)', '{"columns": {"AMOUNT": {}}}'),
+             ('m ("Amount" int)', '{"columns": {"Amount": {"quote": true}}}'),
+             ('m (amount int)', '{"columns": {"Amount": {"quote": true}}}'),
+             ('m ()', '{"columns": {"ctid": {}}}'),
+             ('m ()', '{"config": {"materialized": "materialized_view"}}'),
+             ('m ()', '{"config": {"materialized": "custom"}}'),
+             ('m ()', '{"database": null}'),
+             ('m ()', '{"database": "live"}')) AS nodes (definition, node);
+SELECT drift(repeat('x', 63) || ' ()', jsonb_build_object('alias', repeat('x', 70))) AS long_name;
+
+SELECT kind, count(*) FROM dbt_state_drift(replace(:'prod', '"database":"shop"', '"database":"live"')::jsonb, '{"live.raw": "raw"}')
+GROUP BY 1 ORDER BY 1;
+SELECT dbt_state_drift(NULL);
+\i test/shop_end.psql
