@@ -31,7 +31,7 @@ read_relids(FunctionCallInfo fcinfo, Oid relids[2])
 {
 	foreach_side(side)
 	{
-		require_argument(fcinfo, ARG_PROD + side, side_names[side]);
+		require_argument(fcinfo, ARG_PROD + (int) side, side_names[side]);
 		relids[side] = PG_GETARG_OID(ARG_PROD + side);
 	}
 }

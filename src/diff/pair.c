@@ -163,7 +163,7 @@ pair_partition(Pairer *pairer, int partition, Size memory)
 		spill_read(spill, partition, sort_chunk, pairer->unsettled);
 		return;
 	}
-	if (size > pairer->space_size)
+	if (pairer->space == NULL || size > pairer->space_size)
 	{
 		if (pairer->space)
 			pfree(pairer->space);

@@ -158,7 +158,9 @@ is_clone_of(Oid view, Oid original)
 static AttrNumber
 user_column(Oid relid, Str name, bool is_quoted)
 {
-	return Max(InvalidAttrNumber, get_attnum(relid, catalog_name(name, is_quoted)));
+	AttrNumber number = get_attnum(relid, catalog_name(name, is_quoted));
+
+	return (AttrNumber) Max(number, InvalidAttrNumber);
 }
 
 /* People document a column such as "Amount" without the quotes that SQL would need. */
@@ -171,7 +173,9 @@ find_column_named(Oid relid, Str name)
 	if (name.len >= 2 && name.data[0] == '"' && name.data[name.len - 1] == '"')
 		return user_column(relid, str_slice(name, 1, name.len - 1), true);
 	folded = user_column(relid, name, false);
-	return folded != InvalidAttrNumber ? folded : user_column(relid, name, true);
+	if (folded != InvalidAttrNumber)
+		return folded;
+	return user_column(relid, name, true);
 }
 
 AttrNumber

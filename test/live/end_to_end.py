@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from harness.paths import EXAMPLE, ROOT
 from harness.postgres import psql
 from harness.project import checkout, checkout_example_pull_request
-from harness.real_dbt import Dbt, install
+from harness.real_dbt import Dbt, install, read_json
 
 
 def pg_dbt_state(project: Path, *arguments: str, status: int = 0) -> str:
@@ -37,7 +38,7 @@ def build_selection(dbt: Dbt, project: Path) -> set[str]:
     dbt.run(
         project, "build", "--select", terms, "--indirect-selection", "empty", "--defer", "--state", "state"
     )
-    results = json.loads((project / "target" / "run_results.json").read_bytes())["results"]
+    results = read_json(project / "target" / "run_results.json")["results"]
     return {result["unique_id"] for result in results if not result["unique_id"].startswith("operation.")}
 
 
@@ -78,6 +79,43 @@ def check_one_model(dbt: Dbt, project: Path) -> None:
     assert "not compared: 769 rows in prod and 0 in CI" in report, report
 
 
+def check_recipes(dbt: Dbt, project: Path) -> None:
+    """Run the jobs in the docs. The first build fails at one model, and no later one does."""
+    deploy, retry, freshness = re.findall(
+        r"```sh\n(.*?)```", (ROOT / "docs" / "recipes.md").read_text("utf-8"), re.S
+    )
+
+    def run(job: str, succeeds: bool = True) -> set[str]:
+        """Return the models of the last build."""
+        path = f"{dbt.venv / 'bin'}:{os.environ['PATH']}"
+        assert dbt.execute(
+            ["env", f"PATH={path}", "sh", "-c", f"({job}) >log; echo $?"], project
+        ).strip() == str(int(not succeeds))
+        results = read_json(project / "target" / "run_results.json")["results"]
+        return {
+            result["unique_id"].removeprefix("model.shop.")
+            for result in results
+            if result["unique_id"].startswith("model.")
+        }
+
+    def saved() -> str:
+        return psql("SELECT string_agg(kind, ' ' ORDER BY id) FROM dbt_state_artifacts")
+
+    psql("TRUNCATE dbt_state_artifacts; CREATE SEQUENCE raw.tries")
+    dbt.run(project, "deps")
+    run(deploy, succeeds=False)
+    assert saved() == ""
+    psql("ALTER SEQUENCE raw.tries RESTART")
+    assert run(retry) == {"stg_events", "fct_events"}
+    assert saved() == "manifest run_results"
+
+    assert "stg_events" in run(freshness)
+    psql("UPDATE raw.customers SET updated_at = updated_at + '1 day'")
+    second_day = run(freshness)
+    assert "stg_customers" in second_day and "stg_orders" not in second_day
+    assert saved() == "manifest run_results manifest run_results sources sources"
+
+
 def main() -> None:
     psql("CREATE DATABASE shop")
     os.environ["PGDATABASE"] = "shop"
@@ -96,6 +134,8 @@ def main() -> None:
         check_unchanged(dbt, checkout(work / "unchanged"))
         check_example(dbt, checkout_example_pull_request(work / "example"))
         check_one_model(dbt, checkout(work / "one model", last_week_doubled))
+        hook = "{{ config(pre_hook=\"select 1 / (nextval('raw.tries') - 1)\") }}\nselect"
+        check_recipes(dbt, checkout(work / "jobs", [("models/staging/stg_events.sql", "select", hook)]))
     print("end to end: passed")
 
 

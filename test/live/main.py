@@ -24,7 +24,8 @@ SETUP = """
 CREATE EXTENSION dbt_state;
 SET client_min_messages = error;
 CREATE TABLE manifests AS SELECT :'prod'::jsonb AS prod, :'pr'::jsonb AS pr;
-CREATE FUNCTION answer(selector text, exclude text, types text[], mode text) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION answer(selector text, exclude text, types text[], mode text)
+RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
     RETURN (SELECT coalesce(jsonb_agg(unique_id), '[]')
             FROM manifests, dbt_state_select(prod, pr, selector, exclude, types, mode));
@@ -81,7 +82,8 @@ class Round:
         favor_state = rng.random() < 0.4
         self.leave_leftovers()
         rows = self.sql(f"""
-            SELECT to_jsonb(d) FROM manifests, dbt_state_defer(prod, pr, {literal(selector)}, 'test_type:unit', {favor_state}) AS d
+            SELECT to_jsonb(d)
+            FROM manifests, dbt_state_defer(prod, pr, {literal(selector)}, 'test_type:unit', {favor_state}) AS d
         """)
         flags = ["--defer", "--state", str(self.prod / "target"), *["--favor-state"] * favor_state]
         self.dbt.run(self.pr, "compile", "--select", selector, "--exclude", "test_type:unit", *flags)

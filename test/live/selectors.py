@@ -9,12 +9,19 @@ MODES = ["eager", "cautious", "buildable", "empty"]
 TYPES = ["model", "seed", "snapshot", "test", "unit_test", "source", "exposure"]
 SUBSELECTORS = ["body", "configs", "relation", "persisted_descriptions", "macros", "contract"]
 STATES = ["new", "old", "unmodified", *["modified"] * 5, *(f"modified.{name}" for name in SUBSELECTORS)]
+OPERATORS: list[dict[str, Any]] = [
+    {},
+    {"children": True},
+    {"parents": True, "parents_depth": 1},
+    {"childrens_parents": True},
+]
 
 
 def method_and_value(project: Project, with_references: bool) -> tuple[str, str]:
     rng = project.rng
     model = project.any_model()
     folder = rng.choice(FOLDERS[1:])
+    dotted = folder.replace("/", ".")
     values = {
         "state": STATES,
         "fqn": [
@@ -24,8 +31,9 @@ def method_and_value(project: Project, with_references: bool) -> tuple[str, str]
             "*_1*",
             "random",
             f"random.*.{model.name}",
-        ]
-        + [folder.replace("/", "."), folder.replace("/", ".") + ".*"],
+            dotted,
+            f"{dotted}.*",
+        ],
         "path": [f"models/{folder}", "models/*/*.sql", "models/**/fct_*.yml", "seeds", "models/others.yml"],
         "file": [f"{model.name}.sql", model.name, "stg_*"],
         "tag": [*TAGS, "*ly"],
@@ -68,9 +76,7 @@ def definition(project: Project, depth: int = 0) -> dict[str, Any]:
         exclusion = [{"exclude": [definition(project, 2)]}] * (rng.random() < 0.4)
         return {rng.choice(["union", "union", "intersection"]): operands + exclusion}
     method, value = method_and_value(project, False)
-    operator = rng.choice(
-        [{}, {"children": True}, {"parents": True, "parents_depth": 1}, {"childrens_parents": True}]
-    )
+    operator = rng.choice(OPERATORS)
     mode = rng.choice([{}, {}, {"indirect_selection": rng.choice(MODES)}])
     return {"method": method, "value": value, **operator, **mode}
 
