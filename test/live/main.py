@@ -83,7 +83,8 @@ class Round:
         self.leave_leftovers()
         rows = self.sql(f"""
             SELECT to_jsonb(d)
-            FROM manifests, dbt_state_defer(prod, pr, {literal(selector)}, 'test_type:unit', {favor_state}) AS d
+            FROM manifests,
+                 dbt_state_defer(prod, pr, {literal(selector)}, 'test_type:unit', {favor_state}) AS d
         """)
         flags = ["--defer", "--state", str(self.prod / "target"), *["--favor-state"] * favor_state]
         self.dbt.run(self.pr, "compile", "--select", selector, "--exclude", "test_type:unit", *flags)

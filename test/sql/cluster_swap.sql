@@ -1,5 +1,6 @@
 -- dbt builds a table beside the old one, and swaps them by renaming.
-CREATE EXTENSION dblink;
+SET client_min_messages = warning;
+CREATE EXTENSION IF NOT EXISTS dblink;
 \set socket `echo "$PGHOST"`
 SELECT dblink_connect('dbt', format('host=%s dbname=%s', :'socket', current_database()));
 CREATE SCHEMA swap;
@@ -29,5 +30,4 @@ CREATE VIEW meddling AS SELECT id FROM prod, dblink_exec('dbt', 'DELETE FROM swa
 SELECT counts('meddling', 'ci');
 SELECT count(*) FROM ci;
 
-SET client_min_messages = warning;
 DROP SCHEMA swap CASCADE;

@@ -54,9 +54,9 @@ RESET statement_timeout;
 TABLE temporary_files;
 
 -- Progress comes as a notice, unless it is turned off.
-CREATE VIEW slow AS SELECT 1 AS id FROM pg_sleep(0.6);
+CREATE VIEW slow AS SELECT 1 AS id FROM pg_sleep(1.6);
 CREATE TABLE one AS SELECT 1 AS id;
-SET dbt_state.progress_interval = '500ms';
+SET dbt_state.progress_interval = '1500ms';
 SELECT counts('slow', 'one');
 SET dbt_state.progress_interval = 0;
 SELECT counts('slow', 'one');

@@ -6,7 +6,6 @@
 CREATE SCHEMA mutation;
 SET search_path = mutation, public;
 SET client_min_messages = error;
-SET dbt_state.progress_interval = 0;
 SELECT FROM setseed(1.0 / :seed);
 
 -- Without dbt's own macros and the maps that nothing reads, most mutations land where it matters.

@@ -1,5 +1,6 @@
 -- The extension, and the fixtures and helpers that the other tests share.
 CREATE EXTENSION dbt_state;
+ALTER DATABASE :"DBNAME" SET dbt_state.progress_interval = 0;
 
 CREATE TABLE artifacts (name text PRIMARY KEY, doc jsonb);
 ALTER TABLE artifacts ALTER doc SET STORAGE EXTERNAL;
