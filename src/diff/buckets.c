@@ -246,21 +246,12 @@ keeps_keys_together(const Columns *columns, const DiffRelation *relation)
 	return together;
 }
 
-static bool
-is_local(const DiffRelation *relation)
-{
-	return list_length(relation->parts) == 1 &&
-		   !((Part *) linitial(relation->parts))->is_foreign;
-}
-
 /* The settled rows are the same on both sides, so ask the one that has to send the least. */
 static void
 count_repeated_keys(Round *round)
 {
 	DiffRelation *const *relations = round->columns->relations;
-	Side side =
-		is_local(relations[CI]) || !keeps_keys_together(round->columns, relations[PROD]) ? CI :
-																						   PROD;
+	Side side = keeps_keys_together(round->columns, relations[PROD]) ? PROD : CI;
 	DiffRelation *relation = relations[side];
 	ListCell *cell;
 
@@ -285,7 +276,8 @@ is_hashable(const Columns *columns)
 	ListCell *cell;
 
 	foreach_side(side)
-		has_foreign_part |= !is_local(columns->relations[side]);
+		has_foreign_part |= ((Part *) linitial(columns->relations[side]->parts))->is_foreign ||
+							list_length(columns->relations[side]->parts) > 1;
 	foreach(cell, has_foreign_part ? columns->compared : NIL)
 		if (!types_are_comparable(((Column *) lfirst(cell))->types))
 			return false;
@@ -319,7 +311,8 @@ compare_buckets(const Columns *columns, const Window *window, Oid extension_sche
 	if (strcmp(round.result.filter, "false") != 0 && !run_round(&round, FINE_BUCKETS))
 		return NO_SHORTCUT;
 
-	if (round.result.identical > 1)
+	if (round.result.identical > 1 && !columns->relations[PROD]->has_row_addresses &&
+		!columns->relations[CI]->has_row_addresses)
 		count_repeated_keys(&round);
 	round.result.is_taken = true;
 	return round.result;

@@ -15,7 +15,7 @@ typedef struct Shortcut
 
 	/* Among the others. */
 	int64 identical;
-	int64 nonunique_keys;
+	int64 nonunique_keys; /* left to the caller if a side has row addresses, and so is local */
 } Shortcut;
 
 #define NO_SHORTCUT ((Shortcut) {.filter = "true"})

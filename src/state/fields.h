@@ -16,18 +16,13 @@ extern void compare_overloads(NodePair *pair);
 extern void compare_exports(NodePair *pair);
 
 extern void compare_existence(NodePair *pair);
-extern void compare_code(NodePair *pair);
-extern void compare_unit_tests(NodePair *pair);
 extern void compare_fqn(NodePair *pair);
 extern void compare_parents(NodePair *pair);
 extern void compare_exposure_parents(NodePair *pair);
-extern void compare_file_checksum(NodePair *pair);
 extern void compare_source_location(NodePair *pair);
 
 /* For other rules to build on. */
 extern void compare_named_field(NodePair *pair, Field field);
 extern void compare_member(NodePair *pair, const char *parent, Str key, Json prod, Json pr);
-extern bool code_differs(const NodePair *pair);
-extern bool is_too_large_to_checksum(const DbtNode *seed);
 
 #endif

@@ -9,6 +9,7 @@
 
 #include "utils/memutils.h"
 
+#include "state/body.h"
 #include "state/fields.h"
 #include "state/impact.h"
 #include "state/macros.h"

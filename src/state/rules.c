@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "state/body.h"
 #include "state/columns.h"
 #include "state/config.h"
 #include "state/contract.h"

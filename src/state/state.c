@@ -6,7 +6,7 @@
 
 #include "utils/memutils.h"
 
-#include "state/fields.h"
+#include "state/body.h"
 #include "state/impact.h"
 #include "state/macros.h"
 #include "util/alloc.h"

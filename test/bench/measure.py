@@ -84,7 +84,12 @@ def peak_private_bytes(query: str) -> int:
         return 0
 
     peak = 0
-    with subprocess.Popen([*PSQL, "-c", query], stdout=subprocess.DEVNULL) as session:
+    with subprocess.Popen(
+        PSQL, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, encoding="utf-8"
+    ) as session:
+        assert session.stdin
+        session.stdin.write(query)
+        session.stdin.close()
         while session.poll() is None:
             peak = max(peak, sum(map(private_bytes, set(children.read_text().split()) - others)))
             time.sleep(0.01)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bench.measure import print_table, timed
-from bench.table_workload import NARROW_COLUMNS, ROWS, create_ci, create_narrow, run_reladiff
+from bench.table_workload import NARROW_COLUMNS, RELADIFF_LIMIT, ROWS, create_ci, create_narrow, run_reladiff
 from harness.postgres import psql
 
 REMOTE_PORT = 5433
@@ -76,7 +76,7 @@ def measure(meter: Meter, differing: int) -> dict[str, str]:
         "... of the table's": f"{sum(meter.sizes) / table_bytes:.2%}",
         "`dbt_state_diff_summary`": f"{hashing:.1f} s",
         "... without the extension there": f"{fetching:.1f} s",
-        "reladiff": f"{peer[0]:.1f} s" if peer else "gave up",
+        "reladiff": f"{peer[0]:.1f} s" if peer else f"> {RELADIFF_LIMIT} s",
     }
 
 

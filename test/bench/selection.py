@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench.large_project import write_project
-from bench.measure import median_seconds, peak_bytes, print_table, timed
+from bench.measure import median_seconds, peak_bytes, peak_private_bytes, print_table, timed
 from harness.paths import BUILD
 from harness.postgres import psql, read_file
 from harness.real_dbt import Dbt, install
@@ -41,6 +41,7 @@ def measure(dbt: Dbt, models: int) -> dict[str, str]:
     document_bytes = int(psql("SELECT sum(pg_column_size(jsonb_build_array(doc) -> 0)) FROM manifests"))
     seconds = median_seconds({"detoast": DETOAST, "select": SELECT, "models": MODELS}, rounds=15)
     extra_bytes = peak_bytes(SELECT, WARM_UP) - document_bytes
+    parsing_bytes = peak_private_bytes(f"{read_files}SELECT jsonb_typeof(:'pr');")
     from_files, ids = timed(
         lambda: psql(f"{read_files}SELECT unique_id FROM dbt_state_select(:'prod', :'pr')")
     )
@@ -64,6 +65,7 @@ def measure(dbt: Dbt, models: int) -> dict[str, str]:
         "... over `dbt_state_select`": f"{dbt_ls / seconds['select']:.0f}x",
         "from two files, through psql": f"{from_files:.2f} s",
         "... `dbt ls --state` over that": f"{dbt_ls / from_files:.1f}x",
+        "memory to parse one file": f"{parsing_bytes / 1e6:,.0f} MB",
     }
 
 

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness.postgres import psql
 from harness.venvs import environment
 
 ROWS = 5_000_000
@@ -25,7 +26,10 @@ WIDE_KINDS = [
 ]
 WIDE_COLUMNS = ["amount"] + [f"c{i}" for i in range(1, 59)]
 
-RELADIFF_LIMIT = 600
+RELADIFF_LIMIT = 200
+STOP_OTHER_SESSIONS = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"""
 
 
 def create_narrow(name: str, rows: int = ROWS) -> str:
@@ -86,6 +90,8 @@ def run_reladiff(
             check=True,
         )
     except subprocess.TimeoutExpired:
+        for _, port in tables:
+            psql(STOP_OTHER_SESSIONS, f"--port={port}")
         return None
     answer = json.loads(done.stdout)
     return answer["seconds"], answer["counts"]

@@ -72,7 +72,8 @@ FROM unnest('{one.orders,plain.orders,by_id,by_time,viewed}'::regclass[]) AS rem
      (VALUES ('ci'::regclass, '{id}'::text[], NULL), ('ci', NULL, NULL), ('ci', '{at}', NULL), ('recent', '{id}', 'at'),
              ('retyped', '{id}', 'at'), ('as_text', '{id}', NULL), ('doubled', '{id}', NULL)) AS cases (ci, key, event_time)
 GROUP BY 1 ORDER BY remote::text;
-SELECT counts('by_id', 'by_time', '{at}') AS remote, counts('prod', 'one.orders', '{at}') AS local;
+SELECT counts('by_id', 'by_time', '{at}') AS sharded, counts('one.orders', 'two.orders', '{at}') AS remote,
+       counts('prod', 'one.orders', '{at}') AS local;
 SELECT dbt_state_overlap('by_time', 'recent', 'at') = dbt_state_overlap('prod', 'recent', 'at') AS same;
 
 -- More columns than a function takes arguments.
