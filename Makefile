@@ -46,13 +46,8 @@ VERSIONS = 14 15 16 17 18
 versioncheck:
 	scripts/test-versions $(VERSIONS)
 
-# The server is not built for the sanitizers, so it is given their runtime.
-SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-ASAN_OPTIONS = detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1
 sanitizecheck:
-	CLUSTER=1 COPT='$(SANITIZERS)' \
-	SERVER_WRAPPER='env ASAN_OPTIONS=$(ASAN_OPTIONS) LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so)' \
-	scripts/with-server test/run
+	scripts/test-sanitized
 
 dist:
 	git archive --format zip --prefix $(EXTENSION)-$(EXTVERSION)/ --output $(EXTENSION)-$(EXTVERSION).zip HEAD

@@ -35,7 +35,7 @@ FROM unnest(ARRAY[
     $$diff('prod', 'ci', sample => -1)$$,
     $$diff_summary('prod', 'ci', count_outside => NULL)$$,
     $$hash_bucket(md5('')::uuid, 0)$$]) AS call;
-SET dbt_state.work_mem = '63kB';
+SELECT name, boot_val, min_val, unit FROM pg_settings WHERE name LIKE 'dbt_state.%' ORDER BY 1;
 
 SET client_min_messages = warning;
 DROP SCHEMA diff_errors CASCADE;

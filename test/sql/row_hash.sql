@@ -41,7 +41,7 @@ SELECT what, checksum FROM (
     SELECT 'backwards', dbt_state_checksum(t ORDER BY n DESC) FROM numbers t UNION ALL
     SELECT 'summed', dbt_state_hash_sum(dbt_state_row_hash(t)) FROM numbers t UNION ALL
     SELECT 'in halves', dbt_state_hash_add((SELECT dbt_state_checksum(t) FROM even t), (SELECT dbt_state_checksum(t) FROM odd t))
-) AS checksums (what, checksum);
+) AS checksums (what, checksum) ORDER BY 2, 1;
 SELECT n, dbt_state_checksum(t) OVER (ORDER BY n) FROM (VALUES (1), (2)) AS t (n);
 
 -- It can be computed in parts.
