@@ -38,6 +38,11 @@ build/flags: FORCE
 $(DATA_built): $(SQL_TOPICS:%=sql/%.sql)
 	cat $^ > $@
 
+# PGXS looks for the command under its path in the source tree.
+uninstall: uninstall-command
+uninstall-command:
+	rm -f '$(DESTDIR)$(bindir)/pg_dbt_state'
+
 # These tests need the further servers of "CLUSTER=1 scripts/with-server".
 clustercheck:
 	$(pg_regress_installcheck) $(REGRESS_OPTS) setup $(filter cluster_%,$(TESTS))
@@ -67,7 +72,7 @@ e2echeck:
 bench:
 	CLUSTER=1 SERVER_OPTIONS='-c shared_buffers=4GB -c max_wal_size=8GB' $(RUN_PYTHON) bench.main $(BENCH)
 
-.PHONY: clustercheck versioncheck sanitizecheck dist livecheck e2echeck fixtures bench
+.PHONY: uninstall-command clustercheck versioncheck sanitizecheck dist livecheck e2echeck fixtures bench
 
 tidy: $(SOURCES:%=tidy/%)
 tidy/%: %

@@ -131,6 +131,11 @@ dbt_state_diff(PG_FUNCTION_ARGS)
 					 errhint("Leave out event_time to compare all rows, or pass other values "
 							 "for since and until."));
 	}
+	if (summary.status == DIFF_DIFFERENT &&
+		summary.rows[PROD] == summary.rows_by_status[ROW_IDENTICAL] &&
+		summary.rows[CI] == summary.rows[PROD])
+		ereport(WARNING, errmsg("no row differs, but columns were added, removed or retyped"),
+				errhint("dbt_state_schema_diff lists them."));
 	if (summary.window.ci_is_behind)
 		ereport(WARNING, errmsg("prod has rows later than the latest of ci"),
 				errdetail("They lie outside the window and were not compared."),

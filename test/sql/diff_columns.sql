@@ -17,6 +17,8 @@ FROM (VALUES (NULL, NULL), (NULL, '{loaded_at}'), (NULL, '{loaded_at,old,new,amo
          AS choices (columns, excluded),
      dbt_state_diff_summary('prod', 'ci', '{id}', columns => columns::text[], exclude_columns => excluded::text[]);
 
+SELECT count(*) FROM dbt_state_diff('prod', 'ci', exclude_columns => '{loaded_at}');
+
 -- Rows that have no column in common are not equal.
 SELECT differences('SELECT 1 AS a', 'SELECT 1 AS b');
 

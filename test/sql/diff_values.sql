@@ -1,6 +1,7 @@
 -- When two values are equal.  Each pair is compared as a column, as a key and with no key.
 CREATE SCHEMA diff_values;
 SET search_path = diff_values, public;
+SET client_min_messages = error;
 
 CREATE TYPE pair AS (n numeric, t text);
 CREATE TYPE twin AS (n int, t varchar);
@@ -150,5 +151,4 @@ FROM (VALUES ('0.99', '1.00', 0.01), ('0.9899', '1.00', 0.01), ('-99.0', '-100',
              ($$'Infinity'::numeric$$, '1.0', 9), ($$'NaN'::numeric$$, $$'NaN'::numeric$$, 0.1))
          AS tolerances (prod, ci, tolerance);
 
-SET client_min_messages = warning;
 DROP SCHEMA diff_values CASCADE;
