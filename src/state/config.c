@@ -173,6 +173,7 @@ typedef enum KeyGroup
 {
 	KEYS_OF_RELATION,
 	KEYS_COUNTED,
+	KEYS_OF_LABELS, /* left to compare_labels */
 	KEYS_UNCOUNTED
 } KeyGroup;
 
@@ -181,7 +182,9 @@ group_of(NodeKind kind, Str key)
 {
 	if (is_relation_key(key) && (kind & NK_WITH_BODY))
 		return KEYS_OF_RELATION;
-	return kind != NK_UNIT_TEST && counts_as_config(kind, key) ? KEYS_COUNTED : KEYS_UNCOUNTED;
+	if (kind != NK_UNIT_TEST && counts_as_config(kind, key))
+		return KEYS_COUNTED;
+	return str_is(key, "tags") || str_is(key, "group") ? KEYS_OF_LABELS : KEYS_UNCOUNTED;
 }
 
 static void
@@ -286,20 +289,21 @@ depends_on_target(const NodePair *pair, const char *key)
 		   (holds_jinja(pr) || (call && (strstr(call, "target ") || strstr(call, "var ( "))));
 }
 
+static void
+compare_label(NodePair *pair, const char *key, Json prod, Json pr)
+{
+	if (!records_equal(str_from(key), prod, pr) && !depends_on_target(pair, key))
+		note_difference(pair, key, prod, pr);
+}
+
 void
 compare_labels(NodePair *pair)
 {
-	static const char *const keys[] = {"tags", "group", "meta"};
-
 	/* Each engine has its own way of marking a hook. */
 	if (pair->pr->kind == NK_OPERATION)
 		return;
-	for (Size i = 0; i < lengthof(keys); i++)
-	{
-		Json prod = json_get(pair->prod->json, keys[i]);
-		Json pr = json_get(pair->pr->json, keys[i]);
-
-		if (!records_equal(str_from(keys[i]), prod, pr) && !depends_on_target(pair, keys[i]))
-			note_difference(pair, keys[i], prod, pr);
-	}
+	compare_label(pair, "tags", node_tags(pair->prod), node_tags(pair->pr));
+	compare_label(pair, "meta", node_meta(pair->prod), node_meta(pair->pr));
+	compare_label(pair, "group", node_field(pair->prod, FIELD_GROUP),
+				  node_field(pair->pr, FIELD_GROUP));
 }

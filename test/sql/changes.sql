@@ -26,6 +26,12 @@ SELECT scenario, left(regexp_replace(unique_id, '\.shop\.', ' '), 40), change, r
             ELSE concat_ws(' -> ', coalesce(prod_value, '"none"'), coalesce(pr_value, '"none"')) END AS values, dbt_detects
 FROM changes WHERE ordinality <= 3 ORDER BY scenario, ordinality;
 
+-- Tags count as they come out, however a release stores them, and also on a unit test.
+SELECT unique_id, field FROM dbt_state_changes(doc('prod'), edited(
+    edited(doc('no_change'), 'model.shop.stg_orders', '{unrendered_config,tags}', '["layer/staging", "layer/staging"]'),
+    'unit_test.shop.stg_payments.cents_become_amounts', '{config,tags}', '["slow"]'));
+SELECT count(*) FROM dbt_state_changes(doc('1.11.15 prod'), doc('1.12.8 same'));
+
 -- A macro is named however deep it lies, with both of its texts.
 SELECT unique_id, field, pr_value FROM changes WHERE scenario = 'macro_in_package';
 
