@@ -52,7 +52,7 @@ class Round:
         ours = self.sql("".join(f"SELECT answer({', '.join(map(literal, q.values()))});\n" for q in queries))
         nodes = self.sql("SELECT to_jsonb(s) FROM manifests, dbt_state_select(NULL, pr, NULL) AS s")
         nodes = self.project.rng.sample(nodes, TERMS_FED_BACK)
-        terms = [{"selector": node["dbt_selector"], "indirect_selection": "empty"} for node in nodes]
+        terms = [{"selector": node["dbt_selector"], "indirect_selection": "cautious"} for node in nodes]
         theirs = self.dbt.ask(self.pr, self.prod / "target", [*queries, *terms])
 
         self.counts.update(selections=len(queries), terms=len(terms))
@@ -121,8 +121,7 @@ def play(dbt: Dbt, release: str, seed: int, query_count: int) -> tuple[Counter[s
         + SETUP
     )
 
-    has_selector_method = int(release.split(".")[1]) >= 12
-    queries = [random_query(project, has_selector_method) for _ in range(query_count)]
+    queries = [random_query(project, int(release.split(".")[1])) for _ in range(query_count)]
     faults = [f"{folder}: {fault}" for fault in [*game.check_selections(queries), *game.check_deferral()]]
     if not faults:
         shutil.rmtree(folder)

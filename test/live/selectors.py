@@ -81,11 +81,14 @@ def definition(project: Project, depth: int = 0) -> dict[str, Any]:
     return {"method": method, "value": value, **operator, **mode}
 
 
-def random_query(project: Project, with_references: bool) -> Query:
+def random_query(project: Project, minor_release: int) -> Query:
+    """Leave out what dbt itself has changed since that release, which docs/selection.md lists."""
     rng = project.rng
+    with_references = minor_release >= 12
+    modes = [mode for mode in MODES if mode != "empty" or minor_release > 8]
     return {
         "selector": expression(project, with_references),
         "exclude": expression(project, with_references) if rng.random() < 0.25 else None,
         "resource_types": rng.sample(TYPES, 2) if rng.random() < 0.15 else None,
-        "indirect_selection": rng.choice(MODES),
+        "indirect_selection": rng.choice(modes),
     }
