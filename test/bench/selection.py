@@ -33,6 +33,8 @@ def parsed_project(dbt: Dbt, models: int, side: str) -> Path:
 def measure(dbt: Dbt, models: int) -> dict[str, str]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         prod, pr = pool.map(lambda side: parsed_project(dbt, models, side), SIDES)
+    # The server's address is in the profile, so dbt would parse everything again inside the timing.
+    dbt.run(pr, "parse")
     files = [project / "target" / "manifest.json" for project in (prod, pr)]
     read_files = "".join(map(read_file, SIDES, files))
 
