@@ -210,8 +210,8 @@ read_repeated_key(TupleTableSlot *row, void *argument)
 	Round *round = argument;
 
 	if (row->tts_isnull[0] ||
-		is_settled(&round->buckets[digest_load(DatumGetUUIDP(row->tts_values[0])->data).low64 %
-								   round->bucket_count]))
+		is_settled(&round->buckets[digest_bucket(DatumGetUUIDP(row->tts_values[0])->data,
+												 round->bucket_count)]))
 		round->result.nonunique_keys++;
 }
 

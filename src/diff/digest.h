@@ -41,4 +41,11 @@ digest_load(const void *bytes)
 	return XXH128_hashFromCanonical(bytes);
 }
 
+/* Takes a stored digest.  A remote server and this one must agree on its bucket. */
+static inline int
+digest_bucket(const void *bytes, int bucket_count)
+{
+	return (int) (digest_load(bytes).low64 % bucket_count);
+}
+
 #endif

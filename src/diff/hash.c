@@ -132,5 +132,5 @@ dbt_state_hash_bucket(PG_FUNCTION_ARGS)
 
 	if (buckets < 1)
 		bad_argument(errmsg("buckets must be at least 1"));
-	PG_RETURN_INT32((int32) (digest_load(PG_GETARG_UUID_P(0)->data).low64 % buckets));
+	PG_RETURN_INT32(digest_bucket(PG_GETARG_UUID_P(0)->data, buckets));
 }
