@@ -234,10 +234,7 @@ evaluate(Evaluation *evaluation, const Selector *selector)
 	return set;
 }
 
-/*
- * With neither --select nor --exclude, dbt takes the selector marked "default", if any.
- * The answers recorded for older manifests list every node instead, which is the safe side.
- */
+/* With neither --select nor --exclude, dbt takes the selector marked "default", if any. */
 static NodeSet
 evaluate_default(Evaluation *evaluation, const Selector *otherwise)
 {
@@ -245,14 +242,8 @@ evaluate_default(Evaluation *evaluation, const Selector *otherwise)
 	{
 		Owner owner = owner_of_definition(evaluation, &entry);
 
-		if (checked_member(&owner, entry.value, "default", JK_BOOLEAN).kind != JK_TRUE)
-			continue;
-		if (evaluation->scope->manifest->artifact.release >= DBT_RELEASE(1, 12, 0))
+		if (checked_member(&owner, entry.value, "default", JK_BOOLEAN).kind == JK_TRUE)
 			return evaluate_named(evaluation, &entry);
-		ereport(
-			NOTICE,
-			errmsg("the default selector of a manifest from before dbt 1.12 is not applied"),
-			errhint("Pass \"selector:%.*s\" to apply it.", STR_ARGS(entry.key)));
 	}
 	return evaluate(evaluation, otherwise);
 }
