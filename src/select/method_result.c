@@ -20,12 +20,35 @@ void
 prepare_result(Search *search)
 {
 	static const char *const statuses[] = {
-		"success",		   "error",			"fail",	 "warn",   "pass", "skipped",
-		"partial success", "runtime error", "no-op", "reused", NULL,
+		"success",
+		"error",
+		"fail",
+		"warn",
+		"pass",
+		"skipped",
+		"partial_success",
+		"runtime_error",
+		"partial success",
+		"runtime error",
+		"no-op",
+		"reused",
+		NULL,
 	};
 
 	require_outcomes(search, search->scope->run_results, "a run_results.json", "run_results");
 	warn_unless_value(search, statuses);
+}
+
+/* A space would end a term of a selector, so "_" stands for it. */
+static bool
+spells_status(Str value, Str status)
+{
+	if (value.len != status.len)
+		return false;
+	for (int i = 0; i < value.len; i++)
+		if (value.data[i] != status.data[i] && !(value.data[i] == '_' && status.data[i] == ' '))
+			return false;
+	return true;
 }
 
 bool
@@ -33,7 +56,7 @@ matches_result(const Search *search, const DbtNode *node)
 {
 	const Outcome *outcome = outcome_of(search->scope->run_results, node->owner.id);
 
-	return outcome && str_equal(outcome->status, search->value);
+	return outcome && spells_status(search->value, outcome->status);
 }
 
 /* dbt records a failed check as a runtime error, or leaves it out of sources.json. */

@@ -22,6 +22,11 @@ SELECT selector, names(selector) FROM unnest(ARRAY[
     'state:new', 'state:modified', 'state:old,tag:layer/intermediate', 'state:unmodified,group:finance'
 ]) AS selector;
 
+-- A status with a space in it.
+SELECT status, array(SELECT name FROM dbt_state_select(NULL, doc('pr'), 'result:partial_success', indirect_selection => 'empty',
+    run_results => jsonb_set(doc('run_results'), '{results}', jsonb_build_array(jsonb_build_object('unique_id', 'model.shop.fct_events', 'status', status)))))
+FROM unnest('{partial success, success}'::text[]) AS status;
+
 -- Versions order as numbers where they can.
 SELECT selector, names(selector, manifest(
     node('model.shop.nine', more => '{"version": 9, "latest_version": 10}'),
