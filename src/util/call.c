@@ -12,6 +12,22 @@
 #include "util/call.h"
 #include "util/json_builder.h"
 
+/* Between "make install" and the update, a new library serves the old SQL declarations. */
+pg_noreturn static void
+refuse_old_declaration(void)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("dbt_state is older in this database than its library: "
+				   "run ALTER EXTENSION dbt_state UPDATE"));
+}
+
+void
+require_declared_arguments(FunctionCallInfo fcinfo, int count)
+{
+	if (PG_NARGS() < count)
+		refuse_old_declaration();
+}
+
 void
 require_argument(FunctionCallInfo fcinfo, int position, const char *name)
 {
@@ -154,7 +170,7 @@ static void
 check_width(const Row *row, TupleDesc type)
 {
 	if (type == NULL || row->count != type->natts)
-		elog(ERROR, "the SQL declaration of the function does not match the library");
+		refuse_old_declaration();
 }
 
 void

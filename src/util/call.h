@@ -26,6 +26,9 @@ typedef struct OptionalTime
 	TimestampTz value;
 } OptionalTime;
 
+/* A function that has gained an argument since a release calls this before it reads any. */
+extern void require_declared_arguments(FunctionCallInfo fcinfo, int count);
+
 extern void require_argument(FunctionCallInfo fcinfo, int position, const char *name);
 
 /* These return NULL for a NULL argument. */
