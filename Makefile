@@ -2,12 +2,11 @@ EXTENSION = dbt_state
 EXTVERSION = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
 
 MODULE_big = dbt_state
-SOURCES = $(sort $(wildcard src/*.c src/*/*.c))
-INCLUDES = $(sort $(wildcard src/*.h src/*/*.h))
+SOURCES = $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
 OBJS = $(SOURCES:.c=.o)
 
-SQL_TOPICS = header select explain hash diff tables store review
-SCRIPTS = scripts/pg_dbt_state
+SQL_TOPICS = sql/header.sql $(sort $(filter-out sql/header.sql sql/$(EXTENSION)--%,$(wildcard sql/*.sql)))
+SCRIPTS = $(wildcard scripts/pg_dbt_state)
 DATA = $(wildcard sql/$(EXTENSION)--*--*.sql)
 DATA_built = sql/$(EXTENSION)--$(EXTVERSION).sql
 
@@ -20,7 +19,8 @@ PG_CONFIG ?= pg_config
 PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
 # Where scripts/install-packages leaves those headers if it cannot install them.
 PG_CPPFLAGS += $(addprefix -isystem ,$(wildcard build/unpacked/*$(includedir_server)))
-PG_CFLAGS = -Wextra -fvisibility=hidden
+PG_CFLAGS = -Wextra -fvisibility=hidden -MMD -MP
+EXTRA_CLEAN = $(OBJS:.o=.d)
 
 # Nothing here gains from being inlined by the JIT, so do without clang.
 override with_llvm = no
@@ -30,12 +30,13 @@ include $(PGXS)
 
 # Objects for another server or other flags must not be reused.
 BUILD_FLAGS = $(bindir) $(CC) $(CFLAGS)
-$(OBJS): $(INCLUDES) build/flags
+$(OBJS): build/flags
 build/flags: FORCE
 	@mkdir -p build && echo '$(BUILD_FLAGS)' | cmp -s - $@ || echo '$(BUILD_FLAGS)' > $@
 .PHONY: FORCE
+-include $(OBJS:.o=.d)
 
-$(DATA_built): $(SQL_TOPICS:%=sql/%.sql)
+$(DATA_built): $(SQL_TOPICS)
 	cat $^ > $@
 
 # PGXS looks for the command under its path in the source tree.
