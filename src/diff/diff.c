@@ -15,7 +15,8 @@
 #include "util/settings.h"
 
 const char *const row_status_names[] = {"added", "removed", "modified", "identical"};
-const char *const diff_status_names[] = {"identical", "different", "no_overlap", "ci_behind"};
+const char *const diff_status_names[] = {"identical", "different", "no_overlap", "ci_behind",
+										 "rows_left_out"};
 
 void
 check_given_span(Span given)
@@ -29,6 +30,9 @@ check_request(const DiffRequest *request)
 {
 	if (!isfinite(request->tolerance) || request->tolerance < 0)
 		bad_argument(errmsg("tolerance must be a finite number, and not negative"));
+	if (request->tolerance >= 1)
+		bad_argument(errmsg("tolerance must be less than 1"),
+					 errdetail("It is a fraction of the larger value, so 0.01 means 1%%."));
 	if (request->tolerance > 0 && request->key == NULL)
 		bad_argument(errmsg("tolerance needs a key"),
 					 errdetail("Without one, rows are matched by their exact values."));
@@ -149,16 +153,17 @@ status_of(const DiffSummary *summary)
 	int64 identical = summary->rows_by_status[ROW_IDENTICAL];
 
 	/* A window that misses every row is no sign that they are the same. */
-	if (window->is_disjoint ||
-		(summary->rows[PROD] + summary->rows[CI] == 0 &&
-		 (window_leaves_out(window, PROD) || window_leaves_out(window, CI))))
+	if (window->misses_all_times)
 		return DIFF_NO_OVERLAP;
 	if (summary->rows[PROD] != identical || summary->rows[CI] != identical ||
 		columns_with_change(summary, COLUMN_ADDED) ||
 		columns_with_change(summary, COLUMN_REMOVED) ||
 		columns_with_change(summary, COLUMN_RETYPED))
 		return DIFF_DIFFERENT;
-	return window->ci_is_behind ? DIFF_CI_BEHIND : DIFF_IDENTICAL;
+	if (window->ci_is_behind)
+		return DIFF_CI_BEHIND;
+	return summary->unexcused[PROD] + summary->unexcused[CI] > 0 ? DIFF_ROWS_LEFT_OUT :
+																   DIFF_IDENTICAL;
 }
 
 DiffSummary
@@ -180,6 +185,15 @@ diff_relations(const DiffRequest *request)
 	if (event_time)
 		summary.window = window_find(columns, event_time, request->given,
 									 request->count_outside ? NEEDS_ROW_COUNTS : NEEDS_WINDOW);
+	foreach_side(side)
+	{
+		Excuses excuses = {request->given, request->overlap_is_asked,
+						   !request->later_rows_are_suspect};
+
+		summary.unexcused[side] =
+			count_unexcused(&summary.window, columns->relations[side], side, excuses);
+		summary.row_security_hides[side] = columns->relations[side]->row_security_hides;
+	}
 	compare_rows(request, &summary);
 	PopActiveSnapshot();
 	restore_settings(level);

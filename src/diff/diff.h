@@ -35,6 +35,10 @@ typedef struct DiffRequest
 	Span given;
 	bool count_outside;
 
+	/* What excuses rows that the window leaves out, beside the given bounds. */
+	bool overlap_is_asked;		 /* excuses prod's rows from before ci's earliest */
+	bool later_rows_are_suspect; /* a fresher source does not explain ci's later rows */
+
 	/* Gets up to "sample" rows of each status, in memory that is reset after each. */
 	int64 sample;
 	void (*read_row)(const DiffRow *row, void *argument);
@@ -46,7 +50,8 @@ typedef enum DiffStatus
 	DIFF_IDENTICAL,
 	DIFF_DIFFERENT,
 	DIFF_NO_OVERLAP,
-	DIFF_CI_BEHIND
+	DIFF_CI_BEHIND,
+	DIFF_ROWS_LEFT_OUT
 } DiffStatus;
 
 extern const char *const diff_status_names[];
@@ -64,6 +69,10 @@ typedef struct DiffSummary
 	Window window;
 	bool has_outside_counts;
 	int64 outside[2];
+	int64 unexcused[2]; /* of the rows outside the window; always counted */
+
+	/* A policy may keep rows of this side, or of a table beneath it, from the caller. */
+	bool row_security_hides[2];
 } DiffSummary;
 
 extern DiffSummary diff_relations(const DiffRequest *request);

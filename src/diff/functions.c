@@ -45,6 +45,7 @@ read_request(FunctionCallInfo fcinfo)
 		.columns = optional_words(fcinfo, ARG_COLUMNS, "columns"),
 		.exclude_columns = optional_words(fcinfo, ARG_EXCLUDE_COLUMNS, "exclude_columns"),
 		.event_time = optional_text(fcinfo, ARG_EVENT_TIME),
+		.overlap_is_asked = true,
 		.given = {optional_time(fcinfo, ARG_SINCE), optional_time(fcinfo, ARG_UNTIL)}};
 
 	read_relids(fcinfo, request.relids);
@@ -140,6 +141,11 @@ dbt_state_diff(PG_FUNCTION_ARGS)
 		ereport(WARNING, errmsg("prod has rows later than the latest of ci"),
 				errdetail("They lie outside the window and were not compared."),
 				errhint("Pass until => 'infinity' to see them as removed."));
+	if (summary.unexcused[CI] > 0)
+		ereport(
+			WARNING, errmsg("ci has rows from before the earliest of prod, or from the future"),
+			errdetail("They lie outside the window and were not compared."),
+			errhint("Pass since => '-infinity' and until => 'infinity' to see them as added."));
 	return (Datum) 0;
 }
 

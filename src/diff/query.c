@@ -11,6 +11,7 @@
 #include "catalog/pg_proc.h"
 #include "commands/extension.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -74,6 +75,34 @@ bool
 query_is_captured(Statement statement)
 {
 	return calls_strangers_function((Node *) analyze(statement), NULL);
+}
+
+static bool
+has_restricting_policy(Node *node, void *context)
+{
+	ListCell *cell;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, has_restricting_policy, context,
+								 QTW_EXAMINE_RTES_BEFORE);
+	if (!IsA(node, RangeTblEntry))
+		return expression_tree_walker(node, has_restricting_policy, context);
+	foreach(cell, ((RangeTblEntry *) node)->securityQuals)
+	{
+		const Const *policy = (Const *) eval_const_expressions(NULL, lfirst(cell));
+
+		if (!IsA(policy, Const) || policy->constisnull || !DatumGetBool(policy->constvalue))
+			return true;
+	}
+	return false;
+}
+
+bool
+query_is_under_policy(Statement statement)
+{
+	return has_restricting_policy(linitial(pg_rewrite_query(analyze(statement))), NULL);
 }
 
 PlannedStmt *

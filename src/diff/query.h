@@ -27,6 +27,9 @@ extern PlannedStmt *query_plan(Statement statement);
 /* Would the statement call a function that is neither built in nor the extension's? */
 extern bool query_is_captured(Statement statement);
 
+/* Does a row security policy that is not simply "true" apply to anything that it reads? */
+extern bool query_is_under_policy(Statement statement);
+
 extern bool scans_foreign_table(const Plan *plan);
 
 #endif

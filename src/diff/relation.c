@@ -132,6 +132,8 @@ diff_relation_open(Oid relid)
 	relation->inputs =
 		query_plan((Statement){psprintf("SELECT FROM %s", relation->whole.name), relid, true})
 			->relationOids;
+	relation->row_security_hides = query_is_under_policy(
+		(Statement){psprintf("SELECT FROM %s", relation->whole.name), relid, true});
 	return relation;
 }
 

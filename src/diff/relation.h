@@ -37,6 +37,8 @@ typedef struct DiffRelation
 	/* Its partitions if some are foreign and the caller may name them all; else itself. */
 	List *parts;
 
+	bool row_security_hides;
+
 	/* A row can be found again by its tableoid and ctid. */
 	bool has_row_addresses;
 

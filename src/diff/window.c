@@ -146,6 +146,28 @@ overridden(Span span, Span given)
 				  given.end.is_set ? given.end : span.end};
 }
 
+static bool
+span_holds(Span span, OptionalTime time)
+{
+	return time.is_set && !(span.start.is_set && time.value < span.start.value) &&
+		   !(span.end.is_set && time.value > span.end.value);
+}
+
+static bool
+holds_some_time(const Window *window, const DiffRelation *relation, Side side)
+{
+	Survey survey = {UNBOUNDED, 0};
+
+	if (window->is_disjoint || !window->extents[side].start.is_set)
+		return false;
+	if (span_holds(window->span, window->extents[side].start) ||
+		span_holds(window->span, window->extents[side].end))
+		return true;
+	survey_part(&survey, &relation->whole, quote_identifier(window->event_time->name),
+				psprintf("%s LIMIT 1", span_condition(window->event_time, side, window->span)));
+	return survey.extent.start.is_set;
+}
+
 Window
 window_find(const Columns *columns, const Column *event_time, Span given, WindowNeeds needs)
 {
@@ -178,6 +200,9 @@ window_find(const Columns *columns, const Column *event_time, Span given, Window
 						 window.span.start.value > window.span.end.value;
 	if (window.is_disjoint)
 		window.span = UNBOUNDED;
+	window.misses_all_times = (prod->start.is_set || ci->start.is_set) &&
+							  !holds_some_time(&window, columns->relations[smaller], smaller) &&
+							  !holds_some_time(&window, columns->relations[!smaller], !smaller);
 	return window;
 }
 
@@ -191,6 +216,47 @@ window_leaves_out(const Window *window, Side side)
 		   (window->is_disjoint ||
 			(span.start.is_set && extent.start.value < span.start.value) ||
 			(span.end.is_set && extent.end.value > span.end.value));
+}
+
+/* A column without a time zone may hold the caller's local time, which can be ahead of UTC. */
+static OptionalTime
+present_time(const Column *event_time)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	Timestamp local =
+		DatumGetTimestamp(DirectFunctionCall1(timestamptz_timestamp, TimestampTzGetDatum(now)));
+
+	return (OptionalTime){
+		true, getBaseType(event_time->types[CI]) == TIMESTAMPTZOID ? now : Max(now, local)};
+}
+
+int64
+count_unexcused(const Window *window, const DiffRelation *relation, Side side, Excuses excuses)
+{
+	const Column *column = window->event_time;
+	Span extent = window->extents[side];
+	Span other = window->extents[!side];
+	Survey survey = {UNBOUNDED, 0};
+	List *conditions = NIL;
+
+	if (!extent.start.is_set || !other.start.is_set)
+		return 0;
+	if (!excuses.given.start.is_set && extent.start.value < other.start.value &&
+		!(side == PROD && excuses.older_prod_rows))
+		conditions = lappend(conditions, compare_with(column, side, "<", other.start));
+	if (!excuses.given.end.is_set && extent.end.value > other.end.value)
+	{
+		OptionalTime last = other.end;
+
+		if (side == CI && excuses.fresher_ci_rows)
+			last.value = Max(last.value, present_time(column).value);
+		conditions = lappend(conditions, compare_with(column, side, ">", last));
+	}
+	if (conditions != NIL)
+		survey_part(&survey, &relation->whole, "pg_catalog.count(*)",
+					psprintf("(%s) AND %s", join_words(conditions, " OR "),
+							 span_condition(column, side, excuses.given)));
+	return survey.rows;
 }
 
 char *

@@ -28,7 +28,8 @@ typedef struct Window
 	const Column *event_time; /* NULL if there is none */
 	Span span;
 	bool is_disjoint;
-	bool ci_is_behind; /* the span ends with ci, although prod goes on */
+	bool misses_all_times; /* there are event times, and none is in the span */
+	bool ci_is_behind;	   /* the span ends with ci, although prod goes on */
 
 	/*
 	 * The first and last event time of each side, not set if it has none.  For NEEDS_WINDOW, an
@@ -46,6 +47,17 @@ extern Window window_find(const Columns *columns, const Column *event_time, Span
 						  WindowNeeds needs);
 
 extern bool window_leaves_out(const Window *window, Side side);
+
+/* Why rows may lie outside the window without casting doubt on the result. */
+typedef struct Excuses
+{
+	Span given;
+	bool older_prod_rows;
+	bool fresher_ci_rows; /* up to the present */
+} Excuses;
+
+extern int64 count_unexcused(const Window *window, const DiffRelation *relation, Side side,
+							 Excuses excuses);
 
 /* What a row of that side must satisfy to be compared, as SQL. */
 extern char *window_condition(const Window *window, Side side);

@@ -28,6 +28,7 @@ FROM unnest(ARRAY[
     $$diff('prod', 'ci', exclude_columns => '{id,amount,at,old}')$$,
     $$diff('prod', 'ci', tolerance => 0.1)$$,
     $$diff('prod', 'ci', '{id}', tolerance => -1)$$,
+    $$diff('prod', 'ci', '{id}', tolerance => 1)$$,
     $$diff('prod', 'ci', '{id}', tolerance => 'NaN')$$,
     $$diff('prod', 'ci', '{id}', tolerance => NULL)$$,
     $$diff('prod', 'ci', since => '2026-01-01')$$,

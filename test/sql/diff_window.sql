@@ -37,6 +37,24 @@ SELECT count(*) FROM dbt_state_diff('prod', 'ci', '{id}', 'at');
 SELECT status, row_key FROM dbt_state_diff('prod', 'ci', '{id}', 'at', until => 'infinity');
 SELECT status FROM outcome(until => '2026-01-28');
 
+-- Nothing but a bound excuses CI's rows from before prod's earliest, or from the future.
+BEGIN;
+INSERT INTO ci SELECT * FROM prod WHERE id > 28;
+INSERT INTO ci VALUES (40, now() + interval '1 year', 0);
+SELECT status, ci_outside, (SELECT status FROM outcome(until => now())) AS bounded FROM outcome();
+SELECT count(*) FROM dbt_state_diff('prod', 'ci', '{id}', 'at');
+DELETE FROM ci WHERE id = 40;
+INSERT INTO ci SELECT * FROM prod WHERE id <= 23 UNION ALL VALUES (0, timestamp '2025-12-31', 0);
+SELECT status, ci_outside, (SELECT status FROM outcome(since => '2026-01-01')) AS bounded,
+       (SELECT status FROM outcome(until => '2026-01-30')) AS other_end
+FROM outcome();
+
+-- A window that holds only rows with no time has compared nothing.
+INSERT INTO prod VALUES (100, NULL, 1);
+INSERT INTO ci VALUES (100, NULL, 1);
+SELECT status FROM outcome('2030-01-01', '2030-02-01') UNION ALL SELECT status FROM outcome('2026-01-05 01:00', '2026-01-05 02:00');
+ROLLBACK;
+
 -- Rows with no event time are always compared.
 INSERT INTO prod VALUES (100, NULL, 1);
 SELECT * FROM outcome();
