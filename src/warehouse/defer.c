@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "select/evaluate.h"
 #include "util/alloc.h"
 #include "util/call.h"
-#include "warehouse/location.h"
+#include "warehouse/obstacles.h"
+#include "warehouse/readers.h"
 
 enum
 {
@@ -19,98 +19,162 @@ enum
 	ARG_SCHEMA_MAP
 };
 
-/* For each node, the ids of the selected nodes that read it although it is not selected. */
-static List **
-find_readers(const Selection *selection)
+typedef struct Deferral
 {
-	const Manifest *pr = selection->scope->manifest;
-	List **readers = alloc_array(List *, pr->node_count);
-	const DbtNode **last_reader = alloc_array(const DbtNode *, pr->node_count);
+	Comparison *comparison;
+	Json schema_map;
+	bool favor_state;
+} Deferral;
+
+/* Where dbt will look for a parent, and what it will meet there. */
+typedef struct Resolution
+{
+	const char *side;
+	Location location;
+	List *problems; /* C strings */
+} Resolution;
+
+static char *
+qualified_name_of(Location location)
+{
+	return psprintf("%s.%s", quote_identifier(location.database),
+					quote_qualified_identifier(location.schema, location.name));
+}
+
+/* The qualified names of the relations that the selection builds. */
+static StrMap *
+relations_built(const Deferral *deferral, const Selection *selection)
+{
+	StrMap *names = strmap_create(0);
 	ListCell *cell;
 
 	foreach(cell, selection->nodes)
 	{
-		const DbtNode *reader = lfirst(cell);
-		List *pending =
-			reader->kind & (NK_WITH_BODY | NK_UNIT_TEST) ? list_make1_int(reader->index) : NIL;
+		const DbtNode *node = lfirst(cell);
 
-		while (pending != NIL)
-		{
-			int index = llast_int(pending);
-
-			pending = list_delete_last(pending);
-			foreach_neighbor(neighbor, &selection->graph.parents, index)
-			{
-				const DbtNode *parent = &pr->nodes[*neighbor];
-
-				CHECK_FOR_INTERRUPTS();
-				if (last_reader[*neighbor] == reader || !parent->enabled ||
-					!(parent->kind & NK_BUILT))
-					continue;
-				last_reader[*neighbor] = reader;
-
-				/* A unit test runs its model's SQL, and takes the columns of the inputs. */
-				if (node_is_ephemeral(parent) || pr->nodes[index].kind == NK_UNIT_TEST)
-					pending = lappend_int(pending, *neighbor);
-				else if (!node_set_has(selection->set, *neighbor))
-					readers[*neighbor] =
-						lappend(readers[*neighbor], str_to_cstring(reader->owner.id));
-			}
-		}
+		CHECK_FOR_INTERRUPTS();
+		if ((node->kind & NK_BUILT) && !node_is_ephemeral(node))
+			strmap_add(names, str_from(qualified_name_of(locate(node, deferral->schema_map))),
+					   0);
 	}
-	return readers;
+	return names;
 }
 
+/*
+ * A source is never deferred, so it is of interest only if it is known to be unreadable.  It
+ * may name a table that the same build is about to load from a seed.
+ */
 static void
-add_problem(StringInfo problems, const char *problem)
+flag_unreadable_sources(const Deferral *deferral, const Selection *selection, bool *is_input)
 {
-	appendStringInfo(problems, "%s%s", problems->len > 0 ? "; " : "", problem);
+	StrMap *built = NULL;
+
+	foreach_dbt_node(source, deferral->comparison->pr, NK_SOURCE)
+	{
+		Location location = locate(source, deferral->schema_map);
+
+		if (location.local_schema == NULL || obstacles_to_reading(location) == NIL)
+			continue;
+		if (built == NULL)
+			built = relations_built(deferral, selection);
+		is_input[source->index] =
+			strmap_get(built, str_from(qualified_name_of(location))) == NOT_FOUND;
+	}
 }
 
-static void
-check_relation(StringInfo problems, const DbtNode *node, Location location)
+/* By node index: what the build may need and does not make. */
+static bool *
+flag_inputs(const Deferral *deferral, const Selection *selection)
+{
+	const Manifest *pr = deferral->comparison->pr;
+	bool *is_input = alloc_array(bool, pr->node_count);
+
+	foreach_dbt_node(node, pr, NK_BUILT | NK_FUNCTION)
+		is_input[node->index] =
+			!node_set_has(selection->set, node->index) && !node_is_ephemeral(node);
+	flag_unreadable_sources(deferral, selection, is_input);
+	return is_input;
+}
+
+/*
+ * Documentation goes stale without breaking a build.  A column counts only if a contract
+ * promises it, or if it comes with an edit that the selection leaves unbuilt.
+ */
+static List *
+missing_columns(const Deferral *deferral, const DbtNode *node, Oid relid)
+{
+	const DbtNode *previous = manifest_node(deferral->comparison->prod, node->owner.id);
+	Json old_columns = previous ? node_columns(previous) : MISSING_JSON;
+	List *problems = NIL;
+
+	foreach_json(column, node_columns(node))
+	{
+		bool is_new = json_member(old_columns, column.key).kind == JK_MISSING;
+
+		if ((node_enforces_contract(node) ||
+			 (is_new && comparison_verdict(deferral->comparison, node).modified != 0)) &&
+			find_declared_column(relid, node, &column) == InvalidAttrNumber)
+			problems =
+				lappend(problems, psprintf("it lacks column \"%.*s\"", STR_ARGS(column.key)));
+	}
+	return problems;
+}
+
+static List *
+obstacles_at(const Deferral *deferral, const DbtNode *node, Location location)
 {
 	Oid relid = find_relation(location, NoLock);
 
-	if (location.local_schema == NULL)
-		add_problem(problems, "it is in another database, and cannot be checked");
-	else if (!OidIsValid(relid))
-		add_problem(problems, "the relation is missing");
-	else
-		foreach_json(column, node_columns(node))
-			if (find_declared_column(relid, node, &column) == InvalidAttrNumber)
-				add_problem(problems,
-							psprintf("it lacks column \"%.*s\"", STR_ARGS(column.key)));
+	if (node->kind == NK_FUNCTION)
+		return obstacles_to_calling(location);
+	return list_concat(obstacles_to_reading(location),
+					   OidIsValid(relid) ? missing_columns(deferral, node, relid) : NIL);
+}
+
+static Resolution
+resolve_parent(const Deferral *deferral, const DbtNode *node)
+{
+	const DbtNode *previous = manifest_node(deferral->comparison->prod, node->owner.id);
+	bool can_defer = previous && !node_is_ephemeral(previous);
+	Location in_ci = locate(node, deferral->schema_map);
+	Location in_prod = can_defer ? locate(previous, deferral->schema_map) : in_ci;
+	Oid ci_relid = find_relation(in_ci, NoLock);
+	bool is_in_ci = node->kind == NK_FUNCTION ? function_exists(in_ci) : OidIsValid(ci_relid);
+	bool defers = can_defer && (deferral->favor_state || !is_in_ci);
+	Resolution resolution = {defers ? "prod" : "ci", defers ? in_prod : in_ci, NIL};
+
+	if (!defers && is_in_ci && !is_same_location(in_ci, in_prod) &&
+		!is_clone_of(ci_relid, find_relation(in_prod, NoLock)))
+		resolution.problems = list_make1(pstrdup("a leftover in the CI schema shadows prod"));
+	else if (defers && in_ci.local_schema == NULL && !deferral->favor_state)
+		resolution.problems = list_make1(
+			pstrdup("the CI schema is in another database, where a leftover may shadow prod"));
+	resolution.problems =
+		list_concat(resolution.problems, obstacles_at(deferral, node, resolution.location));
+	return resolution;
+}
+
+static Resolution
+resolve_source(const Deferral *deferral, const DbtNode *source)
+{
+	Location location = locate(source, deferral->schema_map);
+
+	return (Resolution){"source", location, obstacles_to_reading(location)};
 }
 
 static void
-emit_parent(FunctionCallInfo fcinfo, const Manifest *prod, const DbtNode *node, List *readers,
-			Json schema_map)
+emit_input(FunctionCallInfo fcinfo, const Deferral *deferral, const DbtNode *node,
+		   const List *readers)
 {
-	const DbtNode *previous = manifest_node(prod, node->owner.id);
-	bool can_defer = previous && !node_is_ephemeral(previous);
-	Location in_ci = locate(node, schema_map);
-	Location in_prod = can_defer ? locate(previous, schema_map) : in_ci;
-	Oid ci_relid = find_relation(in_ci, NoLock);
-	Oid prod_relid = find_relation(in_prod, NoLock);
-	bool defers = can_defer && (PG_GETARG_BOOL(ARG_FAVOR_STATE) || !OidIsValid(ci_relid));
-	StringInfoData problems;
+	Resolution resolution = node->kind == NK_SOURCE ? resolve_source(deferral, node) :
+													  resolve_parent(deferral, node);
 	Row row = {.count = 0};
 
-	initStringInfo(&problems);
-	if (!defers && OidIsValid(ci_relid) && !is_same_location(in_ci, in_prod) &&
-		!is_clone_of(ci_relid, prod_relid))
-		add_problem(&problems, "a leftover in the CI schema shadows prod");
-	if (defers && in_ci.local_schema == NULL && !PG_GETARG_BOOL(ARG_FAVOR_STATE))
-		add_problem(&problems,
-					"the CI schema is in another database, where a leftover may shadow prod");
-	check_relation(&problems, node, defers ? in_prod : in_ci);
-
 	row_add_str(&row, node->owner.id);
-	row_add_cstring(&row, defers ? "prod" : "ci");
-	row_add_cstring(&row, defers ? in_prod.label : in_ci.label);
+	row_add_cstring(&row, resolution.side);
+	row_add_cstring(&row, resolution.location.label);
 	row_add_cstrings(&row, readers);
-	row_add_cstring(&row, problems.len > 0 ? problems.data : NULL);
+	row_add_cstring(&row, resolution.problems ? join_words(resolution.problems, "; ") : NULL);
 	row_emit(&row, fcinfo);
 }
 
@@ -122,23 +186,27 @@ dbt_state_defer(PG_FUNCTION_ARGS)
 	Json schema_map = read_schema_map(optional_jsonb(fcinfo, ARG_SCHEMA_MAP));
 	Comparison *comparison =
 		compare_documents(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
+	Deferral deferral = {comparison, schema_map,
+						 bool_argument(fcinfo, ARG_FAVOR_STATE, "favor_state")};
 	Scope scope = {comparison->pr, NK_LISTED, INDIRECT_EAGER, ON_BREAK_WARN,
 				   .comparison = comparison};
 	Selection selection;
 	List **readers;
+	List *inputs = NIL;
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	require_argument(fcinfo, ARG_FAVOR_STATE, "favor_state");
 	selection = select_nodes(&scope, optional_text(fcinfo, ARG_SELECTOR),
 							 optional_text(fcinfo, ARG_EXCLUDE));
-	readers = find_readers(&selection);
-	foreach(cell, nodes_by_id(comparison->pr, NK_BUILT))
+	readers = find_readers(&selection, flag_inputs(&deferral, &selection));
+	foreach_dbt_node(node, comparison->pr, NK_ANY)
+		if (readers[node->index] != NIL)
+			inputs = lappend(inputs, unconstify(DbtNode *, node));
+	foreach(cell, sort_by_id(inputs))
 	{
 		const DbtNode *node = lfirst(cell);
 
-		if (readers[node->index] != NIL)
-			emit_parent(fcinfo, comparison->prod, node, readers[node->index], schema_map);
+		emit_input(fcinfo, &deferral, node, readers[node->index]);
 	}
 	return (Datum) 0;
 }
