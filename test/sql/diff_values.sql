@@ -146,9 +146,9 @@ FROM (VALUES ('0.99', '1.00', 0.01), ('0.9899', '1.00', 0.01), ('-99.0', '-100',
              ('1e400', '1.001e400', 0.01), ('1e-16383', '2e-16383', 0.01),
              ('1.00000000000000000001', '1.0', 1e-19), ('1.00000000000000000001', '1.0', 1e-21),
              ('round(1, 90) / 3', 'round(1, 70) / 3', 1e-30),
-             ('100', '101', 0.1), ('100', '101.0', 0.1), ('NULL::float8', '0::float8', 1),
-             ($$'NaN'::float8$$, '1::float8', 9), ($$'Infinity'::float8$$, '1e308::float8', 9),
-             ($$'Infinity'::numeric$$, '1.0', 9), ($$'NaN'::numeric$$, $$'NaN'::numeric$$, 0.1))
+             ('100', '101', 0.1), ('100', '101.0', 0.1), ('NULL::float8', '0::float8', 0.99),
+             ($$'NaN'::float8$$, '1::float8', 0.99), ($$'Infinity'::float8$$, '1e308::float8', 0.99),
+             ($$'Infinity'::numeric$$, '1.0', 0.99), ($$'NaN'::numeric$$, $$'NaN'::numeric$$, 0.1))
          AS tolerances (prod, ci, tolerance);
 
 DROP SCHEMA diff_values CASCADE;
