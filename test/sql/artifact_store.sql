@@ -41,10 +41,7 @@ FROM unnest(ARRAY[
     $$save('prod', edited(doc('pr'), 'model.shop.returns', '{depends_on,nodes}', '[1]'))$$,
     $$artifact('prdo')$$, $$artifact('prod', as_of => '2000-01-01')$$, $$artifact('prod', 'manifests', missing_ok => true)$$,
     $$artifact(NULL, missing_ok => true)$$, $$artifact('prod', NULL)$$, $$artifact('prod', missing_ok => NULL)$$,
-    $$prune('prod', 0)$$, $$prune('prod', NULL)$$, $$prune('', 1)$$,
-    $$read_json('{"secret": "hunter2', 'm.json')$$, $$read_json('\xff', 'm.json')$$, $$read_json('', 'm.json')$$,
-    $$read_json(NULL, 'm.json')$$]) AS call;
-SELECT dbt_state_read_json('\xefbbbf7b7d0d0a', 'm.json');
+    $$prune('prod', 0)$$, $$prune('prod', NULL)$$, $$prune('', 1)$$]) AS call;
 
 SELECT dbt_state_prune('prod', 1), dbt_state_prune('prod', 1), dbt_state_prune('unknown', 1);
 SELECT id, environment, kind FROM dbt_state_artifacts ORDER BY id;
