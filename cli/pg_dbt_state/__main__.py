@@ -1,0 +1,3 @@
+from pg_dbt_state.main import run
+
+run()

@@ -1,0 +1,100 @@
+"""dbt's JSON files. They stay bytes for the server to parse, unless the command needs to look inside."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pg_dbt_state.messages import CommandError
+from pg_dbt_state.project import Mapping, mapping_at
+
+# dbt writes the metadata first, so it can be read and replaced without parsing the rest.
+OPENING = re.compile(rb'\s*\{\s*"metadata"\s*:\s*(?=\{)')
+METADATA_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Artifact:
+    name: str
+    contents: bytes = field(repr=False)
+
+    @cached_property
+    def document(self) -> Mapping:
+        """Empty if the file is no JSON object. The server gets it too, and says what is wrong."""
+        try:
+            document = json.loads(self.contents)
+        except (ValueError, RecursionError):
+            return {}
+        return document if isinstance(document, dict) else {}
+
+    @cached_property
+    def _leading_metadata(self) -> tuple[Mapping, slice] | None:
+        opening = OPENING.match(self.contents)
+        if not opening:
+            return None
+        start = opening.end()
+        text = self.contents[start : start + METADATA_BYTES].decode(errors="surrogateescape")
+        try:
+            metadata, length = json.JSONDecoder().raw_decode(text)
+        except (ValueError, RecursionError):
+            return None
+        return metadata, slice(start, start + len(text[:length].encode(errors="surrogateescape")))
+
+    @property
+    def metadata(self) -> Mapping:
+        leading = self._leading_metadata
+        return leading[0] if leading else mapping_at(self.document, "metadata")
+
+    @property
+    def is_manifest(self) -> bool:
+        return "/manifest/" in str(self.metadata.get("dbt_schema_version"))
+
+    @property
+    def nodes(self) -> dict[str, Mapping]:
+        """What a manifest can build, by unique_id."""
+        return mapping_at(self.document, "nodes") | mapping_at(self.document, "functions")
+
+    @property
+    def arguments(self) -> Mapping:
+        """The command line of a run. dbt 2 keeps only the command's name."""
+        return mapping_at(self.document, "args")
+
+    def is_same_invocation(self, other: "Artifact") -> bool:
+        invocation = self.metadata.get("invocation_id")
+        return invocation is not None and invocation == other.metadata.get("invocation_id")
+
+    def with_metadata(self, **changes: Any) -> "Artifact":
+        metadata = self.metadata | changes
+        if not self._leading_metadata:
+            return self.with_members(metadata=metadata)
+        place, old = self._leading_metadata[1], memoryview(self.contents)
+        return Artifact(
+            self.name, b"".join([old[: place.start], json.dumps(metadata).encode(), old[place.stop :]])
+        )
+
+    def with_members(self, **changes: Any) -> "Artifact":
+        return Artifact(self.name, json.dumps(self.document | changes).encode())
+
+
+def read_artifact(file: Path) -> Artifact:
+    if not file.exists():
+        raise CommandError(f"{file} does not exist")
+    try:
+        contents = file.read_bytes()
+    except OSError:
+        raise CommandError(f"{file} is not a file that can be read") from None
+    if not contents:
+        raise CommandError(f"{file} is empty")
+    return Artifact(str(file), contents)
+
+
+def read_if_there(file: Path) -> Artifact | None:
+    return read_artifact(file) if file.exists() else None
+
+
+def read_own_run(manifest: Artifact) -> Artifact | None:
+    """The run_results.json beside a manifest's file, if one invocation of dbt wrote both."""
+    run = read_if_there(Path(manifest.name).with_name("run_results.json"))
+    return run if run and run.is_same_invocation(manifest) else None

@@ -1,0 +1,192 @@
+"""How a command line is read, and the options that several commands share."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pg_dbt_state.messages import CommandError
+from pg_dbt_state.project import Project
+from pg_dbt_state.reviews import ReviewOptions
+from pg_dbt_state.scope import Baseline, Selection
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+FILE = click.Path(path_type=Path, readable=False)
+
+
+class Words(click.Option):
+    """An option that takes all the words after it, as dbt's --select does."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        settings["multiple"] = True
+        super().__init__(*arguments, **settings)
+
+
+class Command(click.Command):
+    """Reads a command line so that no mistake in it can end as a success."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = list(self.one_value_each(["--help"] if args == ["-h"] else args))
+        ctx.allow_extra_args = True
+        try:
+            extra = super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            advice = "name the server with --dbname or PGHOST" if error.option_name == "-h" else None
+            advice = advice or f"see pg_dbt_state {self.name} --help"
+            raise CommandError(f"{self.name} has no option {error.option_name}; {advice}") from None
+        if extra:
+            shown = "like that" if "password" in extra[0] or "://" in extra[0] else f'"{extra[0]}"'
+            raise CommandError(f"{self.name} takes no argument {shown}")
+        return extra
+
+    def one_value_each(self, arguments: list[str]) -> Iterator[str]:
+        """Spell --select a b as --select a --select b."""
+        valued = {
+            name: option
+            for option in self.params
+            if isinstance(option, click.Option) and not option.is_flag
+            for name in option.opts
+        }
+        rest = arguments[::-1]
+        while rest and rest[-1] != "--":
+            word = rest.pop()
+            if not word:
+                raise CommandError(f"{self.name} got an empty argument")
+            name, equals, value = word.partition("=") if word.startswith("--") else (word, "", "")
+            if name not in valued:
+                yield word
+                continue
+            if not equals:
+                value = rest.pop() if rest else ""
+            # Most often a shell variable was never set. The next option must not stand in for it.
+            if not value or value.startswith("--") or value in valued:
+                raise CommandError(f"{max(valued[name].opts, key=len)} needs a value")
+            yield from (name, value)
+            while isinstance(valued[name], Words) and rest and not rest[-1].startswith("-"):
+                yield from (name, rest.pop())
+        yield from reversed(rest)
+
+
+def command(name: str) -> Callable[[Callable[..., int]], click.Command]:
+    """A command that returns its exit status, and takes dbname and project."""
+    dbname = click.option(
+        "-d",
+        "--dbname",
+        help="A database or a connection string. Default: the PG* variables, or dbt's profile.",
+    )
+
+    def decorate(function: Callable[..., int]) -> click.Command:
+        made = click.command(name, cls=Command)(dbname(project_options(function)))
+        # The help lists a command's own options first.
+        common = 1 + len(dataclasses.fields(Project))
+        made.params = made.params[common:] + made.params[:common]
+        return made
+
+    return decorate
+
+
+def options(*decorators: Decorator) -> Decorator:
+    return lambda function: functools.reduce(
+        lambda inner, outer: outer(inner), reversed(decorators), function
+    )
+
+
+def bundle(name: str, kind: type, *decorators: Decorator) -> Decorator:
+    """Options that reach the command as one argument: a dataclass with a field for each."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def gather(**given: Any) -> Any:
+            members = {
+                field.name: given.pop(field.name) for field in dataclasses.fields(kind) if field.name in given
+            }
+            return function(**given, **{name: kind(**members)})
+
+        return options(*decorators)(gather)
+
+    return decorate
+
+
+def output_option(*formats: str) -> Decorator:
+    def check(context: click.Context, _option: click.Parameter, value: str) -> str:
+        if value not in formats:
+            raise CommandError(f'{context.command.name} has no output format "{value}"')
+        return value
+
+    return click.option(
+        "-o", "--output", default=formats[0], metavar="|".join(formats), callback=check, show_default=True
+    )
+
+
+def exit_code_option(when: str) -> Decorator:
+    return click.option("--exit-code", is_flag=True, help=f"Exit with 1 if {when}.")
+
+
+def selection_options(default: str) -> Decorator:
+    return bundle(
+        "selection",
+        Selection,
+        click.option("-s", "--select", cls=Words, metavar="TERM...", help=f"Default: {default}."),
+        click.option("--exclude", cls=Words, metavar="TERM..."),
+        click.option("--selector", metavar="NAME", help="A definition in selectors.yml. It overrides both."),
+    )
+
+
+project_options = bundle(
+    "project",
+    Project,
+    click.option("--project-dir", metavar="DIR", help="As in dbt, and so are the rest."),
+    click.option("--profiles-dir", metavar="DIR"),
+    click.option("--profile", metavar="NAME"),
+    click.option("-t", "--target", metavar="NAME"),
+    click.option("--target-path", metavar="DIR"),
+    click.option("--vars", metavar="YAML"),
+)
+
+baseline_options = bundle(
+    "baseline",
+    Baseline,
+    click.option("--state", metavar="DIR", help="Where prod's artifacts are. Default: $DBT_STATE."),
+    click.option("--env", metavar="ENV", help="Take them from a stored environment instead."),
+)
+
+schema_map_option = click.option(
+    "--schema-map", metavar="JSON", help='As in {"prod_db.analytics": "prod_fdw"}.'
+)
+
+review_options = bundle(
+    "review",
+    ReviewOptions,
+    click.option(
+        "--accept",
+        cls=Words,
+        metavar="TERM...",
+        help="Changes that a person has approved: nodes, or the word vars.",
+    ),
+    click.option(
+        "--sample",
+        type=click.IntRange(min=0),
+        default=0,
+        metavar="COUNT",
+        help="Show so many rows of each kind of difference. They are real data.",
+    ),
+    click.option("--since", metavar="TIME", help="Compare only the rows from this time on, by event_time."),
+    click.option("--until", metavar="TIME"),
+    schema_map_option,
+)
+
+dbt_options = options(
+    click.option(
+        "--dbt",
+        "program",
+        metavar="PROGRAM",
+        default="dbt",
+        envvar="PG_DBT_STATE_DBT",
+        help="Default: $PG_DBT_STATE_DBT, or dbt on the PATH.",
+    ),
+    click.argument("dbt_words", nargs=-1, metavar="[-- DBT_ARGUMENT...]"),
+)

@@ -1,0 +1,60 @@
+"""The check of tags."""
+
+from pathlib import Path
+
+import click
+from psycopg import sql
+
+from pg_dbt_state.commands.options import FILE, Words, command, output_option
+from pg_dbt_state.database import Call, Connection, choose_database
+from pg_dbt_state.messages import FOUND, OK, CommandError
+from pg_dbt_state.output import print_rows
+from pg_dbt_state.project import Project
+from pg_dbt_state.scope import read_manifest
+from pg_dbt_state.seeds import read_seed
+
+
+@command("check-tags")
+@click.option("--allowed", cls=Words, metavar="TAG...", help="The allowed tags, or")
+@click.option("--allowed-csv", type=FILE, help="a seed's file, or")
+@click.option(
+    "--allowed-table", metavar="TABLE", help="its table. Both have them in a column named tag_name."
+)
+@click.option("-s", "--select", cls=Words, metavar="TERM...", help="Check only these nodes.")
+@output_option("table", "json")
+def check_tags(
+    dbname: str | None,
+    project: Project,
+    allowed: tuple[str, ...],
+    allowed_csv: Path | None,
+    allowed_table: str | None,
+    select: tuple[str, ...],
+    output: str,
+) -> int:
+    """List the tags that are not allowed, and exit with 1 if there are any."""
+    if not (allowed or allowed_csv or allowed_table):
+        raise CommandError("check-tags needs --allowed, --allowed-csv or --allowed-table")
+    manifest = read_manifest(project)
+    tags = list(allowed)
+    if allowed_csv:
+        tags += [row["tag_name"] for row in read_seed(allowed_csv, manifest, project, ["tag_name"])]
+    with choose_database(dbname, project).extension() as extension:
+        if allowed_table:
+            tags += tags_in_table(extension.connection, allowed_table)
+        found = extension.rows(
+            Call(
+                "dbt_state_check_tags",
+                manifest=manifest,
+                allowed=[tag for tag in tags if tag],
+                selector=" ".join(select) or None,
+            )
+        )
+    print_rows(found, output)
+    return FOUND if found.rows else OK
+
+
+def tags_in_table(connection: Connection, table: str) -> list[str]:
+    [(quoted,)] = connection.execute("SELECT %s::text::regclass::text", [table])
+    return [
+        tag for (tag,) in connection.execute(sql.SQL("SELECT tag_name::text FROM {}").format(sql.SQL(quoted)))
+    ]

@@ -1,0 +1,1 @@
+"""The jobs that run dbt: deploy, ci and clean. See README.md."""

@@ -1,0 +1,165 @@
+"""Runs dbt as a program, and reads what it wrote."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections import deque
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pg_dbt_state.artifacts import Artifact, read_if_there
+from pg_dbt_state.digests import with_digests
+from pg_dbt_state.messages import CommandError, say, step, warn
+from pg_dbt_state.profiles import Target
+from pg_dbt_state.project import Project, read_yaml
+
+# What would make dbt defer, select or refresh other than it is told to.
+STEERING_VARIABLES = re.compile(
+    r"DBT_(ENGINE_)?(STATE|DEFER|DEFER_STATE|FAVOR_STATE|FAVOR_STATE_MODE|DEFER_TO_STATE|ARTIFACT_STATE_PATH"
+    r"|FULL_REFRESH|RESOURCE_TYPES|EXCLUDE_RESOURCE_TYPES)"
+)
+COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+ARTIFACT_FILES = ("manifest.json", "run_results.json")
+LINES_KEPT = 12
+
+
+class StepFailed(Exception):
+    """dbt could not do a step, which is most likely the fault of the project's code."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An artifact is None unless this very call wrote it."""
+
+    status: int
+    manifest: Artifact | None
+    run_results: Artifact | None
+    last_lines: str
+
+
+@dataclass(frozen=True)
+class Dbt:
+    program: str
+    project: Project
+    target: Target
+
+    def __post_init__(self) -> None:
+        if not shutil.which(self.program):
+            raise CommandError(
+                f'cannot find the program "{self.program}"; install dbt, or name it with --dbt'
+            )
+
+    def run(self, command: str, *arguments: str, steerable: bool = False) -> Outcome:
+        """Only a steerable call obeys such variables as DBT_STATE and DBT_FULL_REFRESH."""
+        folder = self.project.target_folder
+        for name in ARTIFACT_FILES:
+            (folder / name).unlink(missing_ok=True)
+        flags = ["--target-path", str(folder.absolute()), "--write-json", *arguments]
+        status, last_lines = self._execute(command, flags, steerable)
+        manifest, run_results = (read_if_there(folder / name) for name in ARTIFACT_FILES)
+        if manifest:
+            manifest = with_digests(manifest, self.project, self.project.flag_vars)
+        return Outcome(status, manifest, run_results, last_lines)
+
+    def _execute(self, command: str, arguments: list[str], steerable: bool) -> tuple[int, str]:
+        line = [self.program, command, "--project-dir", str(self.project.root.absolute())]
+        line += ["--profiles-dir", str(self.target.profiles_dir.absolute()), "--target", self.target.name]
+        line += ["--profile", self.project.profile] if self.project.profile else []
+        line += ["--vars", self.project.vars] if self.project.vars else []
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if steerable or not STEERING_VARIABLES.fullmatch(name)
+        }
+        last_lines: deque[str] = deque(maxlen=LINES_KEPT)
+        with subprocess.Popen(
+            [*line, *arguments],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as process:
+            try:
+                for printed in process.stdout or ():
+                    text = self._without_password(COLOURS.sub("", printed.rstrip()))
+                    say(text)
+                    last_lines.append(text)
+            except BaseException:
+                process.terminate()
+                raise
+        return process.returncode, "\n".join(filter(None, last_lines))
+
+    def _without_password(self, line: str) -> str:
+        """dbt quotes a value that it refuses in a profile, such as a password of digits."""
+        password = self.target.libpq.get("password")
+        return line.replace(password, "*****") if password and "credentials" in line.lower() else line
+
+    def install_missing_packages(self) -> None:
+        files = (self.project.root / name for name in ("packages.yml", "dependencies.yml"))
+        if any(self.project.packages_folder.glob("*")) or not any(map(names_packages, files)):
+            return
+        with step("Installing packages"):
+            status, _ = self._execute("deps", [], steerable=False)
+        if status:
+            raise CommandError(f"dbt deps exited with {status}")
+
+    def parse(self) -> Artifact:
+        with step("Parsing"):
+            parsed = self.run("parse")
+        if parsed.status or not parsed.manifest:
+            raise StepFailed(f"dbt parse exited with {parsed.status}:\n{parsed.last_lines}")
+        return parsed.manifest
+
+    def compile(self, *arguments: str) -> Artifact | None:
+        """A manifest with every node's SQL for a full refresh, or None if a node does not compile."""
+        with step("Compiling"):
+            # The selector overrides a default one in selectors.yml.
+            compiled = self.run("compile", "--select", "fqn:*", "--full-refresh", *arguments)
+        if compiled.status or not compiled.manifest:
+            warn(f"dbt compile exited with {compiled.status}; going on without compiled SQL")
+            return None
+        return compiled.manifest
+
+    @contextmanager
+    def keeping_artifacts(self) -> Iterator[None]:
+        """Leave the present artifacts in the target path, for dbt retry and for the job's later steps."""
+        kept = [read_if_there(self.project.target_folder / name) for name in ARTIFACT_FILES]
+        try:
+            yield
+        finally:
+            for artifact in filter(None, kept):
+                Path(artifact.name).write_bytes(artifact.contents)
+
+
+def names_packages(file: Path) -> bool:
+    return bool(read_yaml(file).get("packages"))
+
+
+def select_exactly(unique_ids: Collection[str], state: Path) -> list[str]:
+    """Flags for dbt build that select these nodes and no others, however many. It writes into state.
+
+    A command line has room for only so many names, and dbt searches the whole graph for each. But it
+    looks up result:success in a set, so the nodes are handed over as the results of an earlier run.
+    """
+    result = {"status": "success", "timing": [], "thread_id": "", "execution_time": 0, "adapter_response": {}}
+    result |= dict.fromkeys(["message", "failures", "compiled", "compiled_code", "relation_name"])
+    run = {
+        "metadata": {
+            "dbt_schema_version": "https://schemas.getdbt.com/dbt/run-results/v6.json",
+            "dbt_version": "1.8.0",
+            "generated_at": "2000-01-01T00:00:00Z",
+            "invocation_id": "00000000-0000-0000-0000-000000000000",
+            "env": {},
+        },
+        "elapsed_time": 0,
+        "args": {"which": "build", "command": "build"},
+        "results": [result | {"unique_id": unique_id} for unique_id in unique_ids],
+    }
+    (state / "run_results.json").write_text(json.dumps(run))
+    return ["--select", "result:success", "--indirect-selection", "empty", "--state", str(state)]

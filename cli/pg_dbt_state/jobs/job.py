@@ -1,0 +1,43 @@
+"""What every job works with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.database import Database, choose_dbt_database, stored, target_database
+from pg_dbt_state.jobs.dbt import Dbt
+from pg_dbt_state.jobs.dbt_arguments import DbtArguments, split_arguments
+from pg_dbt_state.messages import CommandError
+from pg_dbt_state.profiles import read_target
+from pg_dbt_state.project import Project
+
+
+@dataclass(frozen=True)
+class Job:
+    dbt: Dbt
+    arguments: DbtArguments
+    database: Database
+
+    @property
+    def as_dbt(self) -> Database:
+        """The same database under dbt's role, which must own the schemas that dbt builds in."""
+        return target_database(self.dbt.target)
+
+    def stored_baseline(self, environment: str) -> Artifact | None:
+        with self.database.extension() as extension:
+            return extension.document(stored(environment, missing_ok=True), f"the baseline of {environment}")
+
+    def required_baseline(self, environment: str) -> Artifact:
+        baseline = self.stored_baseline(environment)
+        if baseline is None:
+            raise CommandError(
+                f'environment "{environment}" has no baseline yet; on the main branch, and with '
+                f"production's target, run: pg_dbt_state deploy {environment} --target TARGET"
+            )
+        return baseline
+
+
+def start_job(program: str, dbname: str | None, project: Project, dbt_words: Sequence[str]) -> Job:
+    project, arguments = split_arguments(dbt_words, project)
+    target = read_target(project)
+    return Job(Dbt(program, project, target), arguments, choose_dbt_database(dbname, target))

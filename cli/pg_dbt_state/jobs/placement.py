@@ -1,0 +1,170 @@
+"""Decides where ci may build and drop: only in schemas that it created, or found empty, and has marked."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.jobs.schemas import Mark, Schema
+from pg_dbt_state.messages import CommandError, some_of
+from pg_dbt_state.profiles import Target
+from pg_dbt_state.project import Mapping, mapping_at
+
+LONGEST_NAME = 63
+HOLDS_OTHER_OBJECTS = "holds objects that pg_dbt_state ci did not build"
+
+
+def schema_of(node: Mapping) -> str:
+    """The name as Postgres will read it: folded unless dbt quotes it, and cut to length."""
+    schema = str(node.get("schema"))
+    name = schema.encode()
+    if (relation := node.get("relation_name")) and f'"{schema}".' not in relation:
+        name = name.strip().lower()
+    return name[:LONGEST_NAME].decode(errors="ignore")
+
+
+def makes_object(node: Mapping, stores_failures: bool = False) -> bool:
+    """Whether building the node puts something in its schema. stores_failures is dbt's flag."""
+    config = mapping_at(node, "config")
+    if node.get("resource_type") == "test":
+        stores = config.get("store_failures")
+        return config.get("store_failures_as") in ("table", "view") or bool(
+            stores_failures if stores is None else stores
+        )
+    is_built = node.get("resource_type") in ("model", "seed", "snapshot", "function")
+    return is_built and config.get("materialized") != "ephemeral"
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A pull request's nodes, held against prod's and against the schemas that exist."""
+
+    manifest: Artifact
+    baseline: Artifact
+    target: Target
+    schemas: dict[str, Schema]
+    stores_failures: bool = False
+
+    @cached_property
+    def placed_nodes(self) -> dict[str, Mapping]:
+        nodes = self.manifest.nodes.items()
+        return {unique_id: node for unique_id, node in nodes if makes_object(node, self.stores_failures)}
+
+    @cached_property
+    def prod_schemas(self) -> set[str]:
+        nodes = [*filter(makes_object, self.baseline.nodes.values())]
+        nodes += mapping_at(self.baseline.document, "sources").values()
+        return {schema_of(node) for node in nodes if self.is_in_this_database(node)}
+
+    def is_in_this_database(self, node: Mapping) -> bool:
+        dbname = self.target.libpq.get("dbname", "")
+        return (node.get("database") or dbname).strip('"').lower() == dbname.lower()
+
+    def schemas_for(self, unique_ids: Iterable[str]) -> set[str]:
+        return {schema_of(self.placed_nodes[node]) for node in unique_ids if node in self.placed_nodes}
+
+    def why_foreign(self, name: str) -> str | None:
+        schema = self.schemas.get(name)
+        if name in self.prod_schemas:
+            return "belongs to the baseline"
+        if name == "public":
+            return "is shared by everyone"
+        if schema is None:
+            return None
+        if schema.mark and schema.mark.target_schema != self.target.schema:
+            return f'belongs to the CI target with the schema "{schema.mark.target_schema}"'
+        if not schema.mark and not schema.is_empty:
+            return HOLDS_OTHER_OBJECTS
+        return None if schema.is_owned else "is owned by another role than dbt's"
+
+    def why_misplaced(self, node: Mapping) -> str | None:
+        if not self.is_in_this_database(node):
+            return f'is in the database "{node["database"]}"'
+        if reason := self.why_foreign(schema_of(node)):
+            return reason
+        return "would be the same on every target" if self.ignores_target(node) else None
+
+    def ignores_target(self, node: Mapping) -> bool:
+        """A schema that prod does not have yet, but will get under the very same name."""
+        config, written = mapping_at(node, "config"), mapping_at(node, "unrendered_config")
+        return self.target.schema not in node["schema"] and any(
+            config.get(key) == node["schema"]
+            and str(written.get(key, config[key])).strip("'\"") == config[key]
+            for key in ("schema", "target_schema")
+        )
+
+    def misplaced(self, unique_ids: Iterable[str]) -> dict[tuple[str, str], list[str]]:
+        """The nodes that may not be built, by their schema and what is wrong with it."""
+        found = defaultdict(list)
+        for unique_id in unique_ids:
+            if (node := self.placed_nodes.get(unique_id)) and (reason := self.why_misplaced(node)):
+                found[schema_of(node), reason].append(unique_id)
+        return found
+
+    def refuse_wrong_target(self) -> None:
+        """Whatever is selected, the schemas that dbt names after the target must be ci's to use."""
+        own = self.target.schema
+        for name in sorted(self.schemas_for(self.placed_nodes)):
+            is_named_after_target = f"{name}_".lower().startswith(f"{own}_".lower())
+            if is_named_after_target and (reason := self.why_foreign(name)):
+                lines = [
+                    f'refusing to touch anything: target "{self.target.name}" builds in the schema "{name}", '
+                    f"which {reason}",
+                    "Pass --target with a target whose schema is this pull request's alone, as ci_pr_123 is.",
+                ]
+                if reason == HOLDS_OTHER_OBJECTS:
+                    lines.append("If that is such a schema, built by an older CI job, drop it yourself once.")
+                raise CommandError("\n".join(lines))
+
+    def refuse_misplaced(self, unique_ids: Iterable[str]) -> None:
+        self.refuse_wrong_target()
+        if not (misplaced := self.misplaced(unique_ids)):
+            return
+        lines = ["refusing to touch anything: some nodes would be built outside the schemas of CI"]
+        lines += [
+            f'The schema "{name}" {reason}: {some_of(ids)}' for (name, reason), ids in misplaced.items()
+        ]
+        nodes = [self.placed_nodes[unique_id] for ids in misplaced.values() for unique_id in ids]
+        if any(mapping_at(node, "config").get("target_schema") for node in nodes):
+            lines.append(
+                "Replace a snapshot's target_schema by schema (dbt 1.9), or put target.schema into it."
+            )
+        if not all(mapping_at(node, "config").get("target_schema") for node in nodes):
+            lines.append("Check --target, and that generate_schema_name puts target.schema into each name.")
+        lines.append(f"Or leave them out, as with --exclude {' '.join(node['name'] for node in nodes[:3])}")
+        raise CommandError("\n".join(lines))
+
+    @cached_property
+    def own_schemas(self) -> dict[str, Mark]:
+        """Those that earlier runs for this pull request have marked."""
+        named = {schema_of(node) for node in self.manifest.nodes.values()}
+        return {
+            name: mark
+            for name, schema in self.schemas.items()
+            if (mark := schema.mark) and not self.why_foreign(name)
+            if name in named or (mark.project == self.project and mark.main_schema in named)
+        }
+
+    @property
+    def project(self) -> str:
+        return str(self.manifest.metadata.get("project_name"))
+
+    def marks_for(self, unique_ids: Iterable[str], run: str) -> dict[str, Mark]:
+        """The marks that claim the schemas of these nodes, and the earlier ones, for a run."""
+        names = self.schemas_for(unique_ids) | set(self.own_schemas)
+        sizes = Counter(
+            schema_of(node) for node in self.placed_nodes.values() if not self.why_misplaced(node)
+        )
+        return {
+            name: Mark(
+                project=self.project,
+                target_schema=self.target.schema,
+                main_schema=max(sizes, key=lambda schema: sizes[schema], default=name),
+                was_created=self.own_schemas[name].was_created
+                if name in self.own_schemas
+                else name not in self.schemas,
+                run=run,
+            )
+            for name in sorted(names)
+        }

@@ -1,0 +1,141 @@
+"""Marks, empties and drops schemas. Which ones is for placement.py to say."""
+
+import dataclasses
+import json
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from psycopg import sql
+
+from pg_dbt_state.database import Connection, Database
+from pg_dbt_state.messages import CommandError, some_of
+
+MARK_OPENING = "pg_dbt_state ci builds here, and drops whatever it finds. "
+
+# Each object holds several locks until its transaction ends, and the server has room for a few thousand.
+DROPS_PER_TRANSACTION = 200
+
+# Default privileges depend on a schema too, but they are no content of it.
+IS_MEMBER = "refclassid = 'pg_namespace'::regclass AND classid <> 'pg_default_acl'::regclass"
+
+SURVEY = f"""
+    SELECT nspname, obj_description(n.oid, 'pg_namespace'), pg_has_role(nspowner, 'USAGE'),
+           NOT EXISTS (SELECT FROM pg_depend WHERE {IS_MEMBER} AND refobjid = n.oid)
+    FROM pg_namespace AS n"""
+
+MEMBERS = f"""
+    SELECT classid, objid, deptype FROM pg_depend JOIN pg_namespace AS n ON n.oid = refobjid
+    WHERE {IS_MEMBER} AND nspname = ANY (%(schemas)s)"""
+
+# An internal dependent, such as the trigger of a foreign key, is part of its owner wherever it lies.
+# A rule, a trigger, a default and a policy have no schema, but their address opens with their table's.
+DEPENDENTS_OUTSIDE = f"""
+    WITH RECURSIVE doomed AS (
+        {MEMBERS}
+        UNION
+        SELECT d.classid, d.objid, d.deptype FROM doomed
+        JOIN pg_depend AS d ON (d.refclassid, d.refobjid) = (doomed.classid, doomed.objid))
+    SELECT DISTINCT pg_describe_object(classid, objid, 0)
+    FROM doomed, pg_identify_object(classid, objid, 0) AS object,
+         pg_identify_object_as_address(classid, objid, 0) AS address
+    WHERE deptype <> 'i' AND coalesce(object.schema, quote_ident(object_names[1]), '') <> ALL (
+        SELECT quote_ident(name) FROM unnest(%(schemas)s::text[] || 'pg_toast'::text) AS name)
+    ORDER BY 1"""
+
+# Views and other readers are newer than what they read, so the newest go first and little cascades.
+NEXT_DROPS = f"""
+    SELECT format('DROP %%s IF EXISTS %%s CASCADE',
+                  replace(type, 'statistics object', 'statistics'), identity)
+    FROM ({MEMBERS} AND NOT EXISTS (SELECT FROM pg_depend AS owner
+                                    WHERE (owner.classid, owner.objid) = (pg_depend.classid, pg_depend.objid)
+                                          AND owner.deptype = 'i' AND owner.objsubid = 0)
+          ORDER BY objid DESC LIMIT {DROPS_PER_TRANSACTION}) AS members,
+         pg_identify_object(classid, objid, 0)"""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What ci writes in the comment of a schema that it has made its own."""
+
+    project: str
+    target_schema: str
+    # The schema with most of the models. It ties in one that a later push no longer names.
+    main_schema: str
+    was_created: bool
+    run: str
+
+
+@dataclass(frozen=True)
+class Schema:
+    mark: Mark | None
+    is_owned: bool
+    is_empty: bool
+
+
+def use_only_catalog(connection: Connection) -> None:
+    connection.execute("SET LOCAL search_path = pg_catalog, pg_temp")
+    connection.execute("SET LOCAL client_min_messages = warning")
+
+
+def survey(database: Database) -> dict[str, Schema]:
+    with database.transaction() as connection:
+        use_only_catalog(connection)
+        return {
+            name: Schema(read_mark(comment), is_owned, is_empty)
+            for name, comment, is_owned, is_empty in connection.execute(SURVEY)
+        }
+
+
+def read_mark(comment: str | None) -> Mark | None:
+    if not comment or not comment.startswith(MARK_OPENING):
+        return None
+    try:
+        return Mark(**json.loads(comment.removeprefix(MARK_OPENING)))
+    except (ValueError, TypeError):
+        return None
+
+
+def write_marks(database: Database, marks: dict[str, Mark], absent: Collection[str]) -> None:
+    """Create the absent schemas first. That fails if someone else has done so meanwhile."""
+    with database.transaction() as connection:
+        for name, mark in marks.items():
+            if name in absent:
+                connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(name)))
+            set_comment(connection, name, MARK_OPENING + json.dumps(dataclasses.asdict(mark)))
+
+
+def remove_marks(database: Database, names: Iterable[str]) -> None:
+    with database.transaction() as connection:
+        for name in names:
+            set_comment(connection, name, None)
+
+
+def set_comment(connection: Connection, schema: str, comment: str | None) -> None:
+    connection.execute(
+        sql.SQL("COMMENT ON SCHEMA {} IS {}").format(sql.Identifier(schema), sql.Literal(comment))
+    )
+
+
+def empty_schemas(database: Database, names: Collection[str]) -> None:
+    """Drop all that they hold, unless that would reach anything outside them. Their grants stay."""
+    parameters = {"schemas": list(names)}
+    while names:
+        with database.transaction() as connection:
+            use_only_catalog(connection)
+            if outside := [name for (name,) in connection.execute(DEPENDENTS_OUTSIDE, parameters)]:
+                described = [name.removeprefix("rule _RETURN on ") for name in outside]
+                raise CommandError(
+                    f"cannot empty the CI schemas ({some_of(sorted(names))}), because objects outside them "
+                    f"depend on what they hold: {some_of(described)}; drop or repoint those first"
+                )
+            statements = connection.execute(NEXT_DROPS, parameters).fetchall()
+            for (statement,) in statements:
+                connection.execute(statement)
+        if len(statements) < DROPS_PER_TRANSACTION:
+            return
+
+
+def drop_empty_schemas(database: Database, names: Iterable[str]) -> None:
+    with database.transaction() as connection:
+        for name in names:
+            connection.execute(sql.SQL("DROP SCHEMA {} RESTRICT").format(sql.Identifier(name)))

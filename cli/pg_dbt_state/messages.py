@@ -1,0 +1,60 @@
+"""What the command says on standard error. Standard output is kept for its answer."""
+
+import sys
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+# The exit statuses.
+OK = 0
+FOUND = 1
+ERROR = 2
+
+
+class CommandError(Exception):
+    """A failure whose message is fit to show: it holds no password and no part of a manifest."""
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    say(f"pg_dbt_state: warning: {message}")
+
+
+def describe_failure(failure: BaseException) -> str:
+    """An unforeseen one gets its traceback, but not its message, which may quote anything."""
+    if isinstance(failure, CommandError | OSError):
+        return str(failure)
+    if isinstance(failure, KeyboardInterrupt):
+        return "interrupted"
+    say("".join(traceback.format_tb(failure.__traceback__)).rstrip())
+    return f"internal error: {type(failure).__name__}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], limit: int = 3) -> str:
+    shown = ", ".join(names[:limit])
+    return f"{shown} and {len(names) - limit:,} more" if len(names) > limit else shown
+
+
+@contextmanager
+def step(title: str) -> Iterator[None]:
+    """Announce a step of a job and the duration of a slow one. A terminal also gets a spinner meanwhile."""
+    say(f"==> {title}")
+    started = time.monotonic()
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status(Text(title)):
+            yield
+    else:
+        yield
+    if (seconds := time.monotonic() - started) >= 1:
+        say(f"    took {seconds:.1f} s")

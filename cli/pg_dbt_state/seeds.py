@@ -1,0 +1,42 @@
+"""Reads the CSV file of a seed."""
+
+import csv
+from pathlib import Path
+
+from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.digests import seed_file
+from pg_dbt_state.messages import CommandError
+from pg_dbt_state.project import Project, mapping_at
+
+
+def read_seed(file: Path, manifest: Artifact, project: Project, columns: list[str]) -> list[dict[str, str]]:
+    """These columns of each row. The delimiter is that of the manifest's seed for this file."""
+    if not file.is_file():
+        raise CommandError(f"{file} does not exist")
+    try:
+        with file.open(encoding="utf-8-sig", newline="") as stream:
+            lines = list(
+                csv.reader(stream, delimiter=delimiter_of(file, manifest, project), skipinitialspace=True)
+            )
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise CommandError(f"cannot read {file} as CSV in UTF-8: {error}") from None
+    header = [name.strip().lower() for name in lines[0]] if lines else []
+    for column in columns:
+        if column not in header:
+            raise CommandError(f"the CSV file has no column named {column} in its first line: {file}")
+    rows = (dict(zip(header, line, strict=False)) for line in lines[1:] if line)
+    return [{column: row.get(column, "").strip() for column in columns} for row in rows]
+
+
+def delimiter_of(file: Path, manifest: Artifact, project: Project) -> str:
+    # dbt names a seed after its file, and a name is unique within a package.
+    seeds = [
+        node
+        for node in manifest.nodes.values()
+        if node.get("resource_type") == "seed" and node.get("name") == file.stem
+    ]
+    seeds.sort(key=lambda seed: (seed_file(seed, project) or Path()).resolve() != file.resolve())
+    delimiter = mapping_at(seeds[0], "config").get("delimiter") if seeds else None
+    if delimiter and (not isinstance(delimiter, str) or len(delimiter) > 1):
+        raise CommandError(f"the delimiter of the seed {file.stem} must be one character")
+    return delimiter or ","
