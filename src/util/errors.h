@@ -7,7 +7,12 @@
 
 #include "util/strmap.h"
 
-#define bad_argument(...) ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), __VA_ARGS__)
+/* Tells our own errors, which never quote a row, from those of the user's queries. */
+#define OWN_ERROR_DOMAIN "dbt_state"
+
+#define bad_argument(...) \
+	ereport_domain(ERROR, OWN_ERROR_DOMAIN, errcode(ERRCODE_INVALID_PARAMETER_VALUE), \
+				   __VA_ARGS__)
 
 /* Collects the candidate nearest to a word, if any is near enough to be a typo of it. */
 typedef struct Suggestion

@@ -201,3 +201,12 @@ json_is_truthy(Json value)
 		return !json_equal(value, json_of_bool(false));
 	return value.kind == JK_TRUE || json_size(value) > 0 || json_str(value).len > 0;
 }
+
+float8
+json_to_float(Json value)
+{
+	if (value.kind != JK_NUMBER)
+		return 0;
+	return DatumGetFloat8(
+		DirectFunctionCall1(numeric_float8_no_overflow, PointerGetDatum(value.data)));
+}

@@ -84,6 +84,9 @@ extern bool json_pair_next(JsonPairCursor *cursor);
 /* A string as it is; any other scalar as JSON writes it. */
 extern Str json_scalar_text(Json value);
 
+/* 0 for anything but a number, and infinite for one that is too large. */
+extern float8 json_to_float(Json value);
+
 /* The scalars in an array, or one scalar, as C strings.  Nulls are left out. */
 extern List *json_words(Json value);
 

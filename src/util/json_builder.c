@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "utils/numeric.h"
 
 #include "util/json_builder.h"
@@ -71,6 +73,63 @@ json_end(JsonBuilder *builder)
 {
 	return json_root(JsonbValueToJsonb(pushJsonbValue(
 		&builder->state, builder->is_object ? WJB_END_OBJECT : WJB_END_ARRAY, NULL)));
+}
+
+void
+json_add_text(JsonBuilder *builder, const char *key, const char *value)
+{
+	json_add_member(builder, key, value ? json_of_str(str_from(value)) : MISSING_JSON);
+}
+
+void
+json_add_integer(JsonBuilder *builder, const char *key, int64 value)
+{
+	json_add_member(builder, key, json_of_integer(value));
+}
+
+void
+json_add_float(JsonBuilder *builder, const char *key, float8 value)
+{
+	Numeric number;
+
+	if (!isfinite(value))
+	{
+		json_add_member(builder, key, MISSING_JSON);
+		return;
+	}
+	number = DatumGetNumeric(DirectFunctionCall1(float8_numeric, Float8GetDatum(value)));
+	json_add_member(builder, key,
+					(Json){(const char *) number, (int) VARSIZE(number), JK_NUMBER});
+}
+
+Json
+json_with_member(Json object, const char *key, Json value)
+{
+	JsonBuilder copy = {0};
+
+	json_begin_object(&copy);
+	foreach_json(member, object)
+		if (!str_is(member.key, key))
+			json_add_member(&copy, str_to_cstring(member.key), member.value);
+	json_add_member(&copy, key, value);
+	return json_end(&copy);
+}
+
+Json
+json_copy(Json value)
+{
+	value.data = memcpy(palloc(value.len), value.data, value.len);
+	return value;
+}
+
+char *
+json_to_cstring(Json value)
+{
+	Jsonb *document = DatumGetJsonbP(json_to_datum(value));
+	char *text = JsonbToCString(NULL, &document->root, 0);
+
+	pfree(document);
+	return text;
 }
 
 Json

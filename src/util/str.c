@@ -95,3 +95,17 @@ join_words(const List *words, const char *separator)
 	}
 	return text.data;
 }
+
+bool
+has_word(const List *words, const char *word)
+{
+	ListCell *cell;
+
+	foreach(cell, words)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (strcmp(lfirst(cell), word) == 0)
+			return true;
+	}
+	return false;
+}

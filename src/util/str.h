@@ -127,7 +127,8 @@ extern int str_search(Str s, Str needle);
 extern Str str_trim(Str s);
 extern int str_split(Str s, const char *separators, Str **parts);
 
-/* Takes a list of C strings. */
+/* These take a list of C strings. */
 extern char *join_words(const List *words, const char *separator);
+extern bool has_word(const List *words, const char *word);
 
 #endif

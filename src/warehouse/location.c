@@ -156,26 +156,57 @@ is_clone_of(Oid view, Oid original)
 }
 
 static AttrNumber
-user_column(Oid relid, Str name, bool is_quoted)
+user_column(Oid relid, const char *name)
 {
-	AttrNumber number = get_attnum(relid, catalog_name(name, is_quoted));
+	AttrNumber number = get_attnum(relid, name);
 
 	return (AttrNumber) Max(number, InvalidAttrNumber);
 }
 
-/* People document a column such as "Amount" without the quotes that SQL would need. */
+/*
+ * The catalog names that a name may mean, the likelier first.  People document a column such as
+ * "Amount" without the quotes that SQL would need.
+ */
+static List *
+spellings_of(Str name)
+{
+	name = str_trim(name);
+	if (name.len >= 2 && name.data[0] == '"' && name.data[name.len - 1] == '"')
+		return list_make1(catalog_name(str_slice(name, 1, name.len - 1), true));
+	return list_make2(catalog_name(name, false), catalog_name(name, true));
+}
+
 AttrNumber
 find_column_named(Oid relid, Str name)
 {
-	AttrNumber folded;
+	ListCell *cell;
 
-	name = str_trim(name);
-	if (name.len >= 2 && name.data[0] == '"' && name.data[name.len - 1] == '"')
-		return user_column(relid, str_slice(name, 1, name.len - 1), true);
-	folded = user_column(relid, name, false);
-	if (folded != InvalidAttrNumber)
-		return folded;
-	return user_column(relid, name, true);
+	foreach(cell, spellings_of(name))
+	{
+		AttrNumber number = user_column(relid, lfirst(cell));
+
+		if (number != InvalidAttrNumber)
+			return number;
+	}
+	return InvalidAttrNumber;
+}
+
+const FormData_pg_attribute *
+find_attribute_named(TupleDesc columns, Str name)
+{
+	ListCell *cell;
+
+	foreach(cell, spellings_of(name))
+	{
+		for (int i = 0; i < columns->natts; i++)
+		{
+			const FormData_pg_attribute *column = TupleDescAttr(columns, i);
+
+			if (!column->attisdropped && strcmp(NameStr(column->attname), lfirst(cell)) == 0)
+				return column;
+		}
+	}
+	return NULL;
 }
 
 AttrNumber
@@ -183,6 +214,6 @@ find_declared_column(Oid relid, const DbtNode *node, const JsonCursor *column)
 {
 	if (checked_member(&node->owner, column->value, "columns.*.quote", JK_BOOLEAN).kind ==
 		JK_TRUE)
-		return user_column(relid, column->key, true);
+		return user_column(relid, catalog_name(column->key, true));
 	return find_column_named(relid, column->key);
 }

@@ -5,6 +5,7 @@
 #ifndef DBT_STATE_LOCATION_H
 #define DBT_STATE_LOCATION_H
 
+#include "access/tupdesc.h"
 #include "storage/lockdefs.h"
 
 #include "artifact/manifest.h"
@@ -35,6 +36,9 @@ extern bool is_clone_of(Oid view, Oid original);
 
 /* Takes a name as SQL spells it, perhaps in quotes.  InvalidAttrNumber if there is none. */
 extern AttrNumber find_column_named(Oid relid, Str name);
+
+/* The same among the columns of a relation or a query's result.  NULL if there is none. */
+extern const FormData_pg_attribute *find_attribute_named(TupleDesc columns, Str name);
 
 /* The same for a member of a node's "columns". */
 extern AttrNumber find_declared_column(Oid relid, const DbtNode *node,
