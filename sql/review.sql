@@ -31,13 +31,34 @@ RETURNS TABLE (
     window_end pg_catalog.timestamptz,
     prod_outside_window pg_catalog.int8,
     ci_outside_window pg_catalog.int8,
-    samples pg_catalog.jsonb)
+    samples pg_catalog.jsonb,
+    ignored_columns pg_catalog.text[])
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000 ROWS 100;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_compare(
     pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.jsonb,
     pg_catalog.int8, pg_catalog.jsonb, pg_catalog.timestamptz, pg_catalog.timestamptz) IS
     'What a pull request did to the columns and rows of each model that it selects';
+
+CREATE FUNCTION @extschema@.dbt_state_review(
+    prod pg_catalog.jsonb,
+    pr pg_catalog.jsonb,
+    selector pg_catalog.text DEFAULT 'state:impacted',
+    exclude pg_catalog.text DEFAULT NULL,
+    schema_map pg_catalog.jsonb DEFAULT NULL,
+    sample pg_catalog.int8 DEFAULT '0',
+    run_results pg_catalog.jsonb DEFAULT NULL,
+    since pg_catalog.timestamptz DEFAULT NULL,
+    until pg_catalog.timestamptz DEFAULT NULL,
+    accept pg_catalog.text DEFAULT NULL)
+RETURNS pg_catalog.jsonb
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_review(
+    pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.jsonb,
+    pg_catalog.int8, pg_catalog.jsonb, pg_catalog.timestamptz, pg_catalog.timestamptz,
+    pg_catalog.text) IS
+    'The review of a pull request, with its verdict';
 
 CREATE FUNCTION @extschema@.dbt_state_report(
     prod pg_catalog.jsonb,
@@ -48,11 +69,43 @@ CREATE FUNCTION @extschema@.dbt_state_report(
     sample pg_catalog.int8 DEFAULT '0',
     run_results pg_catalog.jsonb DEFAULT NULL,
     since pg_catalog.timestamptz DEFAULT NULL,
-    until pg_catalog.timestamptz DEFAULT NULL)
+    until pg_catalog.timestamptz DEFAULT NULL,
+    accept pg_catalog.text DEFAULT NULL)
 RETURNS pg_catalog.text
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_report(
     pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.jsonb,
-    pg_catalog.int8, pg_catalog.jsonb, pg_catalog.timestamptz, pg_catalog.timestamptz) IS
+    pg_catalog.int8, pg_catalog.jsonb, pg_catalog.timestamptz, pg_catalog.timestamptz,
+    pg_catalog.text) IS
     'The review of a pull request, as Markdown';
+
+CREATE FUNCTION @extschema@.dbt_state_render(review pg_catalog.jsonb)
+RETURNS pg_catalog.text
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 1000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_render(pg_catalog.jsonb) IS
+    'A result of dbt_state_review, as Markdown';
+
+CREATE FUNCTION @extschema@.dbt_state_amend_review(
+    review pg_catalog.jsonb,
+    findings pg_catalog.jsonb DEFAULT NULL,
+    run_results pg_catalog.jsonb DEFAULT NULL,
+    sample pg_catalog.int8 DEFAULT '0')
+RETURNS pg_catalog.jsonb
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 1000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_amend_review(
+    pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.int8) IS
+    'A review with what a job found outside it, and the verdict that follows';
+
+CREATE FUNCTION @extschema@.dbt_state_stamp(
+    run_results pg_catalog.jsonb,
+    manifest pg_catalog.jsonb,
+    dropped pg_catalog.text[] DEFAULT NULL)
+RETURNS pg_catalog.jsonb
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_stamp(
+    pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text[]) IS
+    'A run_results, marked as a build of the code in a manifest';

@@ -7,8 +7,10 @@
 #include "mb/pg_wchar.h"
 
 #include "report/markdown.h"
+#include "report/numbers.h"
 
 #define MAX_CODE_BYTES 240
+#define MAX_PROSE_BYTES 700
 
 Listing
 listing_create(const char *head, int budget)
@@ -30,23 +32,36 @@ listing_add(Listing *listing, const char *line)
 }
 
 void
-append_listing(StringInfo out, const Listing *listing, const char *where_to_look)
+append_listing(StringInfo out, const Listing *listing)
 {
 	if (listing->lines.len > 0 || listing->omitted > 0)
 		appendStringInfo(out, "%s%s", listing->head, listing->lines.data);
 	if (listing->omitted > 0)
-		appendStringInfo(out, "\n*%s more left out for space: see %s.*\n",
-						 figure(listing->omitted), where_to_look);
+		appendStringInfo(out, "\n*%s more left out for space: see `dbt_state_review`.*\n",
+						 format_count(listing->omitted));
+}
+
+/* A fence must be longer than any run of backticks inside it. */
+static char *
+fence_for(Str text, int shortest)
+{
+	int length = shortest;
+	int run = 0;
+
+	for (int i = 0; i < text.len; i++)
+	{
+		run = text.data[i] == '`' ? run + 1 : 0;
+		length = Max(length, run + 1);
+	}
+	return memset(palloc0(length + 1), '`', length);
 }
 
 static char *
-code_span(Str text, bool in_table)
+fenced_span(Str text, bool in_table)
 {
 	int length = pg_mbcliplen(text.data, text.len, MAX_CODE_BYTES);
-	int run = 0;
-	int longest_run = 0;
-	const char *padding;
-	char *fence;
+	char *fence = fence_for(str_slice(text, 0, length), 1);
+	const char *padding = strlen(fence) > 1 ? " " : "";
 	StringInfoData body;
 
 	initStringInfo(&body);
@@ -54,8 +69,6 @@ code_span(Str text, bool in_table)
 	{
 		unsigned char c = text.data[i];
 
-		run = c == '`' ? run + 1 : 0;
-		longest_run = Max(longest_run, run);
 		if (c == '|' && in_table)
 			appendStringInfoString(&body, "\\|");
 		else if (c == '\n')
@@ -70,49 +83,125 @@ code_span(Str text, bool in_table)
 	if (body.len == 0)
 		appendStringInfoChar(&body, ' ');
 
-	/* The fence must be longer than any run of backticks inside, and must not touch one. */
-	fence = memset(palloc0(longest_run + 2), '`', longest_run + 1);
-	padding = longest_run > 0 ? " " : "";
+	/* The fence must not touch a backtick inside. */
 	return psprintf("%s%s%s%s%s", fence, padding, body.data, padding, fence);
 }
 
 char *
-code(Str text)
+code_span(Str text)
 {
-	return code_span(text, false);
+	return fenced_span(text, false);
 }
 
 char *
-code_in_table(Str text)
+code_span_in_table(Str text)
 {
-	return code_span(text, true);
+	return fenced_span(text, true);
 }
 
 char *
-figure(int64 count)
+code_spans(const List *texts, int limit)
 {
-	if (count < 1000)
-		return psprintf("%d", (int) count);
-	return psprintf("%s,%03d", figure(count / 1000), (int) (count % 1000));
+	List *spans = NIL;
+	ListCell *cell;
+
+	foreach(cell, texts)
+	{
+		if (foreach_current_index(cell) == limit)
+			return psprintf("%s and %s more", join_words(spans, ", "),
+							format_count(list_length(texts) - limit));
+		spans = lappend(spans, code_span(str_from(lfirst(cell))));
+	}
+	return join_words(spans, ", ");
 }
 
 char *
-counted(int64 count, const char *singular)
+code_block(const char *language, const List *lines)
 {
-	return psprintf("%s %s%s", figure(count), singular, count == 1 ? "" : "s");
+	char *body = join_words(lines, "\n");
+	char *fence = fence_for(str_from(body), 3);
+
+	return psprintf("%s%s\n%s\n%s", fence, language, body, fence);
 }
 
-/* Some is never shown as none, nor most as all. */
-char *
-percentage(int64 part, int64 whole)
+/* Letters alone, or a number alone: "GH-1", a commit's hash and "www.a.b" would become links.
+ */
+static bool
+is_plain_word(Str word)
 {
-	double percent = whole > 0 ? 100.0 * (double) part / (double) whole : 0;
+	const char *text = str_to_cstring(word);
+	Size length = strlen(text);
 
-	if (part == 0)
-		return "0";
-	if (percent < 0.1)
-		return psprintf("%s (under 0.1%%)", figure(part));
-	if (percent > 99.9 && part < whole)
-		return psprintf("%s (over 99.9%%)", figure(part));
-	return psprintf(part == whole ? "%s (%.0f%%)" : "%s (%.1f%%)", figure(part), percent);
+	if (length == 0)
+		return true;
+	if (isdigit((unsigned char) text[0]))
+		return strspn(text, "0123456789,.%") == length && length < 7;
+	return isalpha((unsigned char) text[0]) && !IS_HIGHBIT_SET(text[0]) &&
+		   strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz'-") == length;
+}
+
+static void
+append_word(StringInfo out, Str word)
+{
+	int start = word.len > 1 && word.data[0] == '(' ? 1 : 0;
+	int end = word.len;
+	Str core;
+
+	/* The punctuation around a word belongs to the sentence. */
+	while (end > start + 1 && strchr(",.;:)", word.data[end - 1]) &&
+		   !(word.data[end - 1] == ')' && str_has(str_slice(word, start, end), '(')))
+		end--;
+	core = str_slice(word, start, end);
+	if (core.len > 2 && core.data[0] == '"' && str_find(str_rest(core, 1), '"') == core.len - 2)
+		appendStringInfo(out, "%.*s%s", start, word.data,
+						 code_span(str_slice(core, 1, core.len - 1)));
+	else if (is_plain_word(core))
+		str_append(out, str_slice(word, 0, end));
+	else
+		appendStringInfo(out, "%.*s%s", start, word.data, code_span(core));
+	str_append(out, str_rest(word, end));
+}
+
+char *
+escaped_prose(Str text)
+{
+	int length = pg_mbcliplen(text.data, text.len, MAX_PROSE_BYTES);
+	bool is_quoted = false;
+	int start = 0;
+	StringInfoData out;
+
+	initStringInfo(&out);
+	for (int i = 0; i <= length; i++)
+	{
+		if (i < length && text.data[i] == '"')
+			is_quoted = !is_quoted;
+		if (i < length && (is_quoted || (unsigned char) text.data[i] > ' '))
+			continue;
+		if (i > start)
+		{
+			if (out.len > 0)
+				appendStringInfoChar(&out, ' ');
+			append_word(&out, str_slice(text, start, i));
+		}
+		start = i + 1;
+	}
+	if (length < text.len)
+		appendStringInfoString(&out, " ...");
+	return out.data;
+}
+
+char *
+folded(const char *summary, const char *body)
+{
+	return psprintf("\n<details><summary>%s</summary>\n%s\n</details>\n", summary, body);
+}
+
+char *
+folded_listing(const char *summary, const Listing *listing)
+{
+	StringInfoData body;
+
+	initStringInfo(&body);
+	append_listing(&body, listing);
+	return body.len > 0 ? folded(summary, body.data) : "";
 }

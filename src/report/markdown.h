@@ -20,15 +20,26 @@ extern Listing listing_create(const char *head, int budget);
 extern void listing_add(Listing *listing, const char *line);
 
 /* Appends nothing for an empty one. */
-extern void append_listing(StringInfo out, const Listing *listing, const char *where_to_look);
+extern void append_listing(StringInfo out, const Listing *listing);
 
 /* A code span, in which nothing is markup or a mention.  Long text is cut short. */
-extern char *code(Str text);
-extern char *code_in_table(Str text);
+extern char *code_span(Str text);
+extern char *code_span_in_table(Str text);
 
-/* With separators between the thousands. */
-extern char *figure(int64 count);
-extern char *counted(int64 count, const char *singular);
-extern char *percentage(int64 part, int64 whole);
+/* Code spans for a list of C strings, with commas.  Past "limit" it counts the rest. */
+extern char *code_spans(const List *texts, int limit);
+
+/* A fenced block of C strings. */
+extern char *code_block(const char *language, const List *lines);
+
+/* Plain words as they are, and anything else, or anything in double quotes, in a code span. */
+extern char *escaped_prose(Str text);
+
+/* A block that shows only its summary until it is opened.  The summary must be our own words.
+ */
+extern char *folded(const char *summary, const char *body);
+
+/* Empty for an empty listing. */
+extern char *folded_listing(const char *summary, const Listing *listing);
 
 #endif

@@ -1,91 +1,215 @@
 /*
  * model.c
- *		The details of one compared model.
+ *		How one compared model differs.
  */
 #include "postgres.h"
-
-#include "utils/timestamp.h"
 
 #include "report/report.h"
 #include "util/json_builder.h"
 
 /* So that one wide model does not push out all the others. */
 #define FACTS_BUDGET 2500
+#define COLUMNS_BUDGET 4000
 #define SAMPLES_BUDGET 6000
 #define MAX_SAMPLE_VALUES 12
+#define MAX_NAMED_COLUMNS 3
+
+bool
+model_differs(Json model)
+{
+	return member_is(model, "status", "different") || member_is(model, "status", "ci_behind") ||
+		   member_is(model, "status", "rows_left_out");
+}
+
+typedef struct ChangedColumn
+{
+	Str name;
+	int64 rows;
+} ChangedColumn;
+
+static int
+compare_changed_columns(const ListCell *a, const ListCell *b)
+{
+	const ChangedColumn *first = lfirst(a);
+	const ChangedColumn *second = lfirst(b);
+
+	CHECK_FOR_INTERRUPTS();
+	if (first->rows != second->rows)
+		return first->rows > second->rows ? -1 : 1;
+	return str_compare(first->name, second->name);
+}
+
+/* The column with the most changed rows comes first. */
+static List *
+changed_columns_of(Json model)
+{
+	Json counts = json_get(model, "changed_columns");
+	List *columns = NIL;
+
+	foreach_json(count, counts.kind == JK_OBJECT ? counts : MISSING_JSON)
+	{
+		ChangedColumn *column = palloc(sizeof(ChangedColumn));
+
+		*column = (ChangedColumn){count.key, count_in(counts, str_to_cstring(count.key))};
+		columns = lappend(columns, column);
+	}
+	list_sort(columns, compare_changed_columns);
+	return columns;
+}
 
 static char *
-code_list(const List *names)
+rows_and_share(int64 rows, int64 all)
 {
-	List *spans = NIL;
-	ListCell *cell;
-
-	foreach(cell, names)
-		spans = lappend(spans, code(str_from(lfirst(cell))));
-	return join_words(spans, ", ");
+	return psprintf("%s (%s)", format_count(rows),
+					format_share((float8) rows / (float8) Max(all, 1)));
 }
 
-static const char *
-describe_end(OptionalTime time, const char *if_open)
+static List *
+add_row_fact(List *facts, Json model, const char *status, const char *out_of)
 {
-	if (!time.is_set)
-		return if_open;
-	return DatumGetCString(DirectFunctionCall1(timestamp_out, TimestampGetDatum(time.value)));
+	int64 rows = count_in(model, status);
+
+	if (rows == 0)
+		return facts;
+	return lappend(facts, psprintf("%s %s (%s)", count_of(rows, "row"), status,
+								   format_share((float8) rows /
+												(float8) Max(count_in(model, out_of), 1))));
+}
+
+static List *
+add_column_fact(List *facts, Json model, const char *change, int limit)
+{
+	List *names = json_words(json_get(model, psprintf("columns_%s", change)));
+
+	if (names == NIL)
+		return facts;
+	return lappend(facts, psprintf("%s %s %s", list_length(names) == 1 ? "column" : "columns",
+								   code_spans(names, limit), change));
+}
+
+/* A phrase for the model's line on the first screen. */
+char *
+summarize_model(Json model)
+{
+	List *columns = changed_columns_of(model);
+	List *names = NIL;
+	List *facts = NIL;
+	ListCell *cell;
+
+	foreach(cell, columns)
+		names = lappend(names, str_to_cstring(((ChangedColumn *) lfirst(cell))->name));
+	facts = add_row_fact(facts, model, "removed", "prod_rows");
+	facts = add_row_fact(facts, model, "added", "ci_rows");
+	if (names != NIL && count_in(model, "modified") > 0)
+		facts = lappend(facts,
+						psprintf("%s changed in %s of the rows",
+								 code_spans(names, MAX_NAMED_COLUMNS),
+								 format_share((float8) count_in(model, "modified") /
+											  (float8) Max(count_in(model, "prod_rows"), 1))));
+	facts = add_column_fact(facts, model, "removed", MAX_NAMED_COLUMNS);
+	facts = add_column_fact(facts, model, "retyped", MAX_NAMED_COLUMNS);
+	facts = add_column_fact(facts, model, "added", MAX_NAMED_COLUMNS);
+	return facts ? join_words(facts, "; ") : "one side has rows beyond the other's event times";
+}
+
+/* "2026-01-17T00:00:00+00:00" becomes "2026-01-17 00:00:00". */
+static char *
+window_end_text(Json time, const char *if_open)
+{
+	char *text = str_to_cstring(json_str(time));
+	char *separator = strchr(text, 'T');
+	char *offset = strchr(text, '+');
+
+	if (text[0] == '\0')
+		return pstrdup(if_open);
+	if (separator)
+		*separator = ' ';
+	if (offset)
+		*offset = '\0';
+	return code_span(str_from(text));
+}
+
+/* The key, the window and whatever else limits what the comparison shows.  May be empty. */
+char *
+describe_comparison(Json model)
+{
+	Json start = json_get(model, "window_start");
+	Json end = json_get(model, "window_end");
+	int64 prod_outside = count_in(model, "prod_outside_window");
+	int64 ci_outside = count_in(model, "ci_outside_window");
+	List *facts = NIL;
+
+	if (prod_outside + ci_outside > 0)
+		facts = lappend(
+			facts,
+			psprintf("the window on %s, from %s to %s UTC, left out %s of prod and %s of CI",
+					 code_span(json_str(json_get(model, "event_time"))),
+					 window_end_text(start, "the start"), window_end_text(end, "the end"),
+					 count_of(prod_outside, "row"), format_count(ci_outside)));
+	if (json_is_set(json_get(model, "key")) && count_in(model, "nonunique_keys") > 0)
+		facts = lappend(facts, psprintf("**the key is not unique** for %s",
+										count_of(count_in(model, "nonunique_keys"), "value")));
+	if (json_is_set(json_get(model, "detail")))
+		facts = lappend(facts, escaped_prose(json_str(json_get(model, "detail"))));
+	return join_words(facts, "; ");
+}
+
+static char *
+as_sentence(char *phrase)
+{
+	phrase[0] = (char) pg_ascii_toupper((unsigned char) phrase[0]);
+	return psprintf("%s.", phrase);
 }
 
 static void
-list_window(Listing *facts, const ModelResult *result)
+append_facts(StringInfo out, Json model)
 {
-	const DiffSummary *summary = &result->summary;
-	Span span = summary->window.span;
-	const char *column = code(str_from(result->event_time));
+	Listing facts = listing_create("\n", FACTS_BUDGET);
+	List *key = json_words(json_get(model, "key"));
+	char *comparison = describe_comparison(model);
+	List *rows = NIL;
+	List *columns = NIL;
 
-	if (span.start.is_set || span.end.is_set)
-		listing_add(facts, psprintf("- Window: %s from %s to %s UTC.", column,
-									describe_end(span.start, "the start"),
-									describe_end(span.end, "the end")));
-	else
-		listing_add(facts, psprintf("- Window: none, because %s.",
-									summary->window.is_disjoint ?
-										psprintf("the sides do not overlap in %s", column) :
-										psprintf("one side has no %s", column)));
-	if (summary->outside[PROD] + summary->outside[CI] > 0)
-		listing_add(facts,
-					psprintf("- Outside the window, and not compared: %s in prod and %s in CI.",
-							 counted(summary->outside[PROD], "row"),
-							 figure(summary->outside[CI])));
-	if (summary->window.ci_is_behind)
-		listing_add(facts, "- **Prod has later rows than CI.** The change may have lost them.");
+	rows = add_row_fact(rows, model, "modified", "prod_rows");
+	rows = add_row_fact(rows, model, "added", "ci_rows");
+	rows = add_row_fact(rows, model, "removed", "prod_rows");
+	if (rows != NIL)
+		listing_add(&facts,
+					psprintf("- Of %s in prod and %s in CI%s%s: %s.",
+							 count_of(count_in(model, "prod_rows"), "row"),
+							 format_count(count_in(model, "ci_rows")),
+							 key ? ", paired by " : "", code_spans(key, MAX_SAMPLE_VALUES),
+							 join_words(rows, ", ")));
+
+	columns = add_column_fact(columns, model, "removed", MAX_SAMPLE_VALUES);
+	columns = add_column_fact(columns, model, "added", MAX_SAMPLE_VALUES);
+	if (columns != NIL)
+		listing_add(&facts, psprintf("- %s", as_sentence(join_words(columns, "; "))));
+	foreach_json(column, json_get(model, "column_types"))
+		listing_add(&facts,
+					psprintf("- Column %s retyped from %s to %s.", code_span(column.key),
+							 code_span(json_str(json_value_at(column.value, 0))),
+							 code_span(json_str(json_value_at(column.value, 1)))));
+	if (comparison[0] != '\0')
+		listing_add(&facts, psprintf("- %s", as_sentence(comparison)));
+	append_listing(out, &facts);
 }
 
 static void
-list_columns(Listing *facts, const DiffSummary *summary)
+append_columns(StringInfo out, Json model)
 {
+	Listing table = listing_create("\n| Column | Rows changed |\n|---|--:|\n", COLUMNS_BUDGET);
 	ListCell *cell;
 
-	foreach(cell, summary->columns->all)
+	foreach(cell, changed_columns_of(model))
 	{
-		const Column *column = lfirst(cell);
-		ColumnChange change = column->is_chosen ? column_change(column) : COLUMN_UNCHANGED;
-		const char *name = code(str_from(column->name));
+		const ChangedColumn *column = lfirst(cell);
 
-		if (change == COLUMN_RETYPED)
-			listing_add(facts, psprintf("- Column %s was retyped from %s to %s.", name,
-										code(str_from(column->type_names[PROD])),
-										code(str_from(column->type_names[CI]))));
-		else if (change != COLUMN_UNCHANGED)
-			listing_add(facts, psprintf("- Column %s was %s.", name,
-										change == COLUMN_ADDED ? "added" : "removed"));
+		listing_add(&table,
+					psprintf("| %s | %s |", code_span_in_table(column->name),
+							 rows_and_share(column->rows, count_in(model, "prod_rows"))));
 	}
-	foreach(cell, summary->columns->compared)
-	{
-		int64 count = summary->modified_by_column[foreach_current_index(cell)];
-
-		if (count > 0)
-			listing_add(facts, psprintf("- Rows modified in %s: %s.",
-										code(str_from(((Column *) lfirst(cell))->name)),
-										percentage(count, summary->rows[PROD])));
-	}
+	append_listing(out, &table);
 }
 
 /* Shows the members that "names" lists, or all of them if it is not set. */
@@ -98,63 +222,50 @@ describe_values(Json row, Json names)
 	{
 		Str name = json_is_set(names) ? json_str(item.value) : item.key;
 		Json value = json_member(row, name);
-		Jsonb *document = DatumGetJsonbP(json_to_datum(value));
 
 		if (item.index == MAX_SAMPLE_VALUES)
 			return psprintf("%s and %d more", join_words(spans, " "), item.count - item.index);
 		if (value.kind != JK_MISSING)
-			spans = lappend(spans, code_in_table(str_from(
-									   psprintf("%.*s: %s", STR_ARGS(name),
-												JsonbToCString(NULL, &document->root, 0)))));
+			spans = lappend(spans, code_span_in_table(str_from(psprintf(
+									   "%.*s: %s", STR_ARGS(name), json_to_cstring(value)))));
 	}
 	return join_words(spans, " ");
 }
 
 static void
-append_samples(StringInfo out, const ModelResult *result)
+append_samples(StringInfo out, Json model)
 {
 	Listing table =
 		listing_create("\n| Sample | Key | Prod | CI |\n|---|---|---|---|\n", SAMPLES_BUDGET);
+	bool has_key = json_is_set(json_get(model, "key"));
 
-	foreach_json(sample, result->samples)
+	foreach_json(sample, json_get(model, "samples"))
 	{
 		Json changed = json_get(sample.value, "changed_columns");
+		Json key = has_key ? json_get(sample.value, "row_key") : MISSING_JSON;
+		const char *status = member_is(sample.value, "status", "modified") ? "modified" :
+							 member_is(sample.value, "status", "added")	   ? "added" :
+																			 "removed";
 
 		listing_add(&table,
-					psprintf("| %.*s | %s | %s | %s |",
-							 STR_ARGS(json_str(json_get(sample.value, "status"))),
-							 result->key ? describe_values(json_get(sample.value, "row_key"),
-														   MISSING_JSON) :
-										   "",
+					psprintf("| %s | %s | %s | %s |", status,
+							 describe_values(key, MISSING_JSON),
 							 describe_values(json_get(sample.value, "prod_row"), changed),
 							 describe_values(json_get(sample.value, "ci_row"), changed)));
 	}
-	append_listing(out, &table, "`dbt_state_diff`");
+	append_listing(out, &table);
 }
 
-const char *
-describe_model(const ModelResult *result)
+/* Begins with a blank line, and lacks its last newline. */
+char *
+describe_model(Json model, Verbosity verbosity)
 {
-	Listing facts = listing_create("\n", FACTS_BUDGET);
-	const DiffSummary *summary = &result->summary;
 	StringInfoData out;
 
-	if (result->event_time)
-		list_window(&facts, result);
-	if (result->key)
-		listing_add(&facts, psprintf("- Key: %s.", code_list(result->key)));
-	if (result->key && summary->nonunique_keys > 0)
-		listing_add(&facts, psprintf("- **The key is not unique** for %s.",
-									 counted(summary->nonunique_keys, "value")));
-	list_columns(&facts, summary);
-
 	initStringInfo(&out);
-	append_listing(&out, &facts, "`dbt_state_compare`");
-	append_samples(&out, result);
-
-	if (out.len == 0)
-		return "";
-
-	/* Whoever lists this adds the last newline. */
-	return psprintf("\n#### %s\n%.*s", code(result->node->owner.id), out.len - 1, out.data);
+	append_facts(&out, model);
+	append_columns(&out, model);
+	if (verbosity == WITH_DECORATION)
+		append_samples(&out, model);
+	return pnstrdup(out.data, Max(0, out.len - 1));
 }

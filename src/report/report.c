@@ -1,58 +1,69 @@
 /*
  * report.c
- *		dbt_state_report: the verdict, and the order of the parts.
+ *		dbt_state_render and dbt_state_report: the order of the parts, and the space that each
+ * gets.
  */
 #include "postgres.h"
 
-#include "util/settings.h"
 #include "report/report.h"
+#include "review/functions.h"
+#include "util/call.h"
 
-/* More would not fit. */
-#define MAX_SAMPLE 200
+/* GitHub takes 65,536 characters in a comment, and whoever posts it adds a little. */
+#define REPORT_BUDGET 64000
 
-/* pg_dbt_state reads the exit status off the opening words. */
-static char *
-verdict_of(const Review *review, const NodeReport *nodes, const DataReport *data)
+#define APPENDIX_BUDGET 5000
+
+/* For the line that says how much a listing left out, and for a fold's tags. */
+#define MARGIN 300
+
+static int
+space_left(const StringInfoData *out)
 {
-	int changed = nodes->added + nodes->modified + nodes->removed;
-	const char *headline = "No data differences";
-	List *facts = NIL;
-
-	if (data->different > 0 || data->new_or_removed > 0 || nodes->breaking > 0)
-		headline = "Differences found";
-	else if (data->unchecked > 0 || is_same_invocation(review->comparison))
-		headline = "Not fully checked";
-	else if (changed == 0 && nodes->missed == 0)
-		headline = "No changes";
-	else if (data->compared == 0)
-		headline = "No models to compare";
-
-	facts = lappend(facts,
-					psprintf("%s added, %s modified, %s removed", counted(nodes->added, "node"),
-							 figure(nodes->modified), figure(nodes->removed)));
-	if (nodes->breaking > 0)
-		facts = lappend(facts, counted(nodes->breaking, "breaking change"));
-	if (data->compared > 0)
-		facts = lappend(facts, psprintf("data differs in %s of %s", figure(data->different),
-										counted(data->compared, "compared model")));
-	if (data->unchecked > 0)
-		facts = lappend(facts, psprintf("%s not compared", counted(data->unchecked, "model")));
-	if (data->downstream > 0)
-		facts = lappend(
-			facts, psprintf("%s not selected", counted(data->downstream, "downstream model")));
-	return psprintf("**%s:** %s.\n", headline, join_words(facts, "; "));
+	return REPORT_BUDGET - MARGIN - out->len;
 }
 
 static void
-append_details(StringInfo out, const DataReport *data, int budget)
+append_if_it_fits(StringInfo out, const char *block)
 {
-	Listing details = listing_create("", budget);
-	ListCell *cell;
+	if ((int64) strlen(block) <= space_left(out))
+		appendStringInfoString(out, block);
+}
 
-	foreach(cell, data->details)
-		listing_add(&details, lfirst(cell));
-	details.omitted += data->omitted_details;
-	append_listing(out, &details, "`dbt_state_compare`");
+/* The parts come in the order of their worth, and each gets what the earlier ones leave. */
+static Datum
+render(Json review)
+{
+	Document document = read_document(review);
+	Listing differences;
+	StringInfoData out;
+
+	initStringInfo(&out);
+	append_headline(&out, &document);
+	append_failures(&out, &document);
+	append_origin_lines(&out, &document);
+	append_other_findings(&out, &document);
+
+	differences = list_differences(&document, WITH_DECORATION, space_left(&out));
+	if (differences.omitted > 0)
+		differences = list_differences(&document, FACTS_ONLY, space_left(&out));
+	append_listing(&out, &differences);
+
+	append_if_it_fits(&out, list_identical_models(
+								&document, Min(APPENDIX_BUDGET, space_left(&out) - MARGIN)));
+	append_if_it_fits(
+		&out, list_changed_nodes(&document, Min(APPENDIX_BUDGET, space_left(&out) - MARGIN)));
+	append_if_it_fits(&out, draw_graph(&document));
+	return str_to_datum(str_of_buffer(&out));
+}
+
+SQL_FUNCTION(dbt_state_render);
+
+Datum
+dbt_state_render(PG_FUNCTION_ARGS)
+{
+	require_argument(fcinfo, 0, "review");
+	return render(json_root(PG_GETARG_JSONB_P(0)));
 }
 
 SQL_FUNCTION(dbt_state_report);
@@ -60,25 +71,5 @@ SQL_FUNCTION(dbt_state_report);
 Datum
 dbt_state_report(PG_FUNCTION_ARGS)
 {
-	Review *review = review_of_arguments(fcinfo);
-	int level = pin_output_settings();
-	NodeReport nodes = report_nodes(review->comparison);
-	DataReport data;
-	StringInfoData out;
-
-	review->sample = Min(review->sample, MAX_SAMPLE);
-	data = report_data(review, nodes.changed);
-
-	initStringInfo(&out);
-	appendStringInfoString(&out, verdict_of(review, &nodes, &data));
-	if (is_same_invocation(review->comparison))
-		appendStringInfoString(
-			&out, "\n> [!WARNING]\n> Both manifests come from one invocation of dbt.\n");
-	appendStringInfoString(&out, nodes.text.data);
-	append_graph(&out, review, nodes.changed);
-	appendStringInfoString(&out, data.overview.data);
-	append_details(&out, &data, REPORT_BUDGET - out.len - data.gaps.len);
-	appendStringInfoString(&out, data.gaps.data);
-	restore_settings(level);
-	return str_to_datum(str_of_buffer(&out));
+	return render(review_of_call(fcinfo));
 }

@@ -1,60 +1,65 @@
 /*
  * report.h
- *		The review of a pull request as Markdown.
+ *		A review's document as Markdown.  Nothing here decides anything.
+ *
+ * The document is an argument like any other, so a member of the wrong type reads as empty.
  */
 #ifndef DBT_STATE_REPORT_H
 #define DBT_STATE_REPORT_H
 
 #include "report/markdown.h"
-#include "review/review.h"
+#include "report/numbers.h"
+#include "review/findings.h"
 
-/*
- * GitHub takes 65,536 characters in a comment.  Each part may use so many bytes, and the
- * details of the models get what the others leave.
- */
-#define REPORT_BUDGET 65000
-#define LISTING_BUDGET 6000
-#define GRAPH_BUDGET 10000
-
-/* What the manifests say. */
-typedef struct NodeReport
+/* A review's document, with its arrays indexed by unique_id. */
+typedef struct Document
 {
-	NodeSet changed;
-	int added;
-	int modified;
-	int removed;
-	int breaking;
-	int missed;
-	StringInfoData text;
-} NodeReport;
+	Json root;
+	ReviewVerdict verdict;
+	List *findings;
+	Json nodes;
+	Json models;
+	StrMap *node_indexes;
+	StrMap *model_indexes;
+} Document;
 
-/* What the relations say. */
-typedef struct DataReport
+/* When space runs out, the details are written again without what only illustrates them. */
+typedef enum Verbosity
 {
-	int compared;
-	int different;
-	int new_or_removed;
-	int unchecked;	/* changed or selected, and not compared although there is something to
-					   compare */
-	int downstream; /* of a change, and not selected */
-	StringInfoData overview;
-	StringInfoData gaps;
-	List *details; /* a C string for each model */
-	int detail_bytes;
-	int omitted_details;
-} DataReport;
+	WITH_DECORATION,
+	FACTS_ONLY
+} Verbosity;
 
-/* nodes.c */
-extern NodeReport report_nodes(Comparison *comparison);
+/* document.c */
+extern Document read_document(Json root);
+extern Json node_named(const Document *document, Str unique_id);
+extern Json model_named(const Document *document, Str unique_id);
+extern int64 count_in(Json object, const char *key);
+extern bool member_is(Json object, const char *key, const char *text);
+extern char *name_of(Json node_or_model);
 
-/* graph.c */
-extern void append_graph(StringInfo out, const Review *review, NodeSet changed);
+/* headline.c */
+extern void append_headline(StringInfo out, const Document *document);
 
-/* data.c */
-extern DataReport report_data(const Review *review, NodeSet changed);
+/* findings.c: each appends one or more sections. */
+extern void append_failures(StringInfo out, const Document *document);
+extern void append_other_findings(StringInfo out, const Document *document);
+
+/* origins.c */
+extern void append_origin_lines(StringInfo out, const Document *document);
+extern Listing list_differences(const Document *document, Verbosity verbosity, int budget);
 
 /* model.c */
-/* Empty if the overview says it all. */
-extern const char *describe_model(const ModelResult *result);
+extern bool model_differs(Json model);
+extern char *summarize_model(Json model);
+extern char *describe_model(Json model, Verbosity verbosity);
+extern char *describe_comparison(Json model);
+
+/* appendix.c: each gives a folded block, or "" if it has nothing to say. */
+extern char *list_identical_models(const Document *document, int budget);
+extern char *list_changed_nodes(const Document *document, int budget);
+
+/* graph.c */
+extern char *draw_graph(const Document *document);
 
 #endif

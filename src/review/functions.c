@@ -1,13 +1,20 @@
 /*
  * functions.c
- *		dbt_state_compare, and the arguments that dbt_state_report shares with it.
+ *		dbt_state_compare, dbt_state_review and dbt_state_amend_review.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
-#include "review/review.h"
-#include "warehouse/location.h"
+#include "review/document.h"
+#include "review/functions.h"
+#include "review/judge.h"
+#include "review/model.h"
+#include "util/json_builder.h"
+
+/* Of each status and model, in a document.  More would fit in no report. */
+#define MAX_REVIEW_SAMPLE 200
 
 enum
 {
@@ -19,72 +26,62 @@ enum
 	ARG_SAMPLE,
 	ARG_RUN_RESULTS,
 	ARG_SINCE,
-	ARG_UNTIL
+	ARG_UNTIL,
+	ARG_ACCEPT,
+	REVIEW_ARGUMENT_COUNT
 };
 
-Review *
-review_of_arguments(FunctionCallInfo fcinfo)
+static ReviewRequest
+read_request(FunctionCallInfo fcinfo)
 {
-	Review *review = palloc0(sizeof(Review));
-
-	review->comparison =
-		compare_documents(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
-	review->schema_map = read_schema_map(optional_jsonb(fcinfo, ARG_SCHEMA_MAP));
-	review->sample = optional_count(fcinfo, ARG_SAMPLE, "sample", NO_LIMIT);
-	review->given = (Span){optional_time(fcinfo, ARG_SINCE), optional_time(fcinfo, ARG_UNTIL)};
-	check_given_span(review->given);
-	review->extension_schema = get_func_namespace(fcinfo->flinfo->fn_oid);
-	if (!PG_ARGISNULL(ARG_RUN_RESULTS))
-		review->run_results = outcomes_read("run_results", PG_GETARG_JSONB_P(ARG_RUN_RESULTS),
-											ARTIFACT_RUN_RESULTS);
-
-	review->scope = (Scope){review->comparison->pr,
-							NK_LISTED,
-							INDIRECT_EAGER,
-							ON_BREAK_WARN,
-							.comparison = review->comparison,
-							.run_results = review->run_results};
-	review->selection = select_nodes(&review->scope, optional_text(fcinfo, ARG_SELECTOR),
-									 optional_text(fcinfo, ARG_EXCLUDE));
-	return review;
-}
-
-static char *
-detail_of(const ModelResult *result)
-{
-	List *sentences = NIL;
-	ListCell *cell;
-
-	foreach(cell, result->notes)
-	{
-		const Note *note = lfirst(cell);
-
-		sentences = lappend(sentences, psprintf("%s%s%s", note->phrase ? note->phrase : "",
-												note->phrase && note->subject ? " " : "",
-												note->subject ? note->subject : ""));
-	}
-	return sentences ? join_words(sentences, "; ") : NULL;
+	return (ReviewRequest){
+		.prod = optional_jsonb(fcinfo, ARG_PROD),
+		.pr = optional_jsonb(fcinfo, ARG_PR),
+		.selector = optional_text(fcinfo, ARG_SELECTOR),
+		.exclude = optional_text(fcinfo, ARG_EXCLUDE),
+		.schema_map = optional_jsonb(fcinfo, ARG_SCHEMA_MAP),
+		.sample = optional_count(fcinfo, ARG_SAMPLE, "sample", NO_LIMIT),
+		.run_results = optional_jsonb(fcinfo, ARG_RUN_RESULTS),
+		.given = {optional_time(fcinfo, ARG_SINCE), optional_time(fcinfo, ARG_UNTIL)},
+		.extension_schema = get_func_namespace(fcinfo->flinfo->fn_oid)};
 }
 
 static void
-emit_result(const ModelResult *result, void *fcinfo)
+add_declared_column(Row *row, const FormData_pg_attribute *column, Json value)
 {
+	Oid input;
+	Oid parameter;
+
+	if (!json_is_set(value))
+		row_add_null(row);
+	else if (column->atttypid == JSONBOID)
+		row_add_json(row, value);
+	else if (column->atttypid == TEXTARRAYOID)
+		row_add_cstrings(row, json_words(value));
+	else
+	{
+		getTypeInputInfo(column->atttypid, &input, &parameter);
+		row_add(row, OidInputFunctionCall(input, str_to_cstring(json_scalar_text(value)),
+										  parameter, -1));
+	}
+}
+
+/* The columns are taken by name from the JSON, so that a review's "models" are these very rows.
+ */
+static void
+emit_result(const ModelResult *result, void *argument)
+{
+	FunctionCallInfo fcinfo = argument;
+	TupleDesc columns = ((ReturnSetInfo *) fcinfo->resultinfo)->setDesc;
+	Json model = model_result_to_json(result);
 	Row row = {.count = 0};
 
-	row_add_str(&row, result->node->owner.id);
-	row_add_cstring(&row, status_name(result));
-	row_add_cstring(&row, detail_of(result));
-	if (result->key)
-		row_add_cstrings(&row, result->key);
-	else
-		row_add_null(&row);
-	row_add_cstring(&row, result->event_time);
-	if (result->status == MODEL_COMPARED)
-		row_add_summary(&row, &result->summary);
-	else
-		for (int i = 0; i < SUMMARY_COLUMN_COUNT; i++)
-			row_add_null(&row);
-	row_add_json(&row, result->samples);
+	for (int i = 0; i < columns->natts; i++)
+	{
+		const FormData_pg_attribute *column = TupleDescAttr(columns, i);
+
+		add_declared_column(&row, column, json_get(model, NameStr(column->attname)));
+	}
 	row_emit(&row, fcinfo);
 }
 
@@ -94,6 +91,86 @@ Datum
 dbt_state_compare(PG_FUNCTION_ARGS)
 {
 	InitMaterializedSRF(fcinfo, 0);
-	review_models(review_of_arguments(fcinfo), emit_result, fcinfo);
+	compare_built_models(review_begin(read_request(fcinfo)), emit_result, fcinfo);
 	return (Datum) 0;
+}
+
+Json
+review_of_call(FunctionCallInfo fcinfo)
+{
+	ReviewRequest request;
+
+	require_declared_arguments(fcinfo, REVIEW_ARGUMENT_COUNT);
+	request = read_request(fcinfo);
+	request.sample = Min(request.sample, MAX_REVIEW_SAMPLE);
+	return review_document(review_begin(request), optional_text(fcinfo, ARG_ACCEPT));
+}
+
+SQL_FUNCTION(dbt_state_review);
+
+Datum
+dbt_state_review(PG_FUNCTION_ARGS)
+{
+	return json_to_datum(review_of_call(fcinfo));
+}
+
+/* The other kinds are the review's own to find. */
+static List *
+read_outside_findings(const Jsonb *argument)
+{
+	static const char *const kinds[] = {"step_failed", "deferral_problem", "audit_error",
+										"audit_warning", NULL};
+	const Owner owner = {"findings", {"", 0}};
+	Json array = argument ? json_root(argument) : MISSING_JSON;
+	List *findings = NIL;
+
+	if (argument && array.kind != JK_ARRAY)
+		bad_argument(errmsg("findings must be an array"));
+	foreach_json(item, require_each(&owner, "findings", array, JK_OBJECT))
+	{
+		Str kind = json_str(required_member(&owner, item.value, "kind", JK_STRING));
+
+		require_choice("the kind of a finding", kinds, kind);
+		findings = lappend(
+			findings,
+			make_finding(finding_kind_named(kind),
+						 json_str(checked_member(&owner, item.value, "unique_id", JK_STRING)),
+						 NULL,
+						 str_to_cstring(json_str(
+							 required_member(&owner, item.value, "detail", JK_STRING)))));
+	}
+	return findings;
+}
+
+static List *
+read_later_failures(const Jsonb *argument, bool may_show_data)
+{
+	List *failed = NIL;
+	ListCell *cell;
+
+	foreach(cell, read_runs(argument))
+	{
+		const Outcomes *run = lfirst(cell);
+
+		for (int i = 0; i < run->count; i++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (is_failure(&run->items[i]))
+				failed = lappend(failed, &run->items[i]);
+		}
+	}
+	return findings_of_failures(failed, NIL, NULL, may_show_data);
+}
+
+SQL_FUNCTION(dbt_state_amend_review);
+
+Datum
+dbt_state_amend_review(PG_FUNCTION_ARGS)
+{
+	bool may_show_data = optional_count(fcinfo, 3, "sample", NO_LIMIT) > 0;
+	List *findings = list_concat(read_outside_findings(optional_jsonb(fcinfo, 1)),
+								 read_later_failures(optional_jsonb(fcinfo, 2), may_show_data));
+
+	require_argument(fcinfo, 0, "review");
+	return json_to_datum(amend_document(json_root(PG_GETARG_JSONB_P(0)), findings));
 }

@@ -18,18 +18,9 @@ typedef struct KeySearch
 {
 	const Graph *graph;
 	const DbtNode *node;
-	const Oid *relids;
+	const ModelSides *sides;
 	const List *excluded;
 } KeySearch;
-
-char *
-shared_column_name(const Oid relids[2], Str name)
-{
-	AttrNumber number = find_column_named(relids[1], name);
-	char *found = number == InvalidAttrNumber ? NULL : get_attname(relids[1], number, false);
-
-	return found && get_attnum(relids[0], found) > 0 ? found : NULL;
-}
 
 List *
 column_names_in(Json value)
@@ -46,20 +37,6 @@ column_names_in(Json value)
 	return names;
 }
 
-static bool
-has_word(const List *words, const char *word)
-{
-	ListCell *cell;
-
-	foreach(cell, words)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (strcmp(lfirst(cell), word) == 0)
-			return true;
-	}
-	return false;
-}
-
 /* NIL if one of the names is an expression, is missing from a side, or is to be left out. */
 static List *
 usable(const KeySearch *search, const List *names)
@@ -69,7 +46,7 @@ usable(const KeySearch *search, const List *names)
 
 	foreach(cell, names)
 	{
-		char *name = shared_column_name(search->relids, str_from(lfirst(cell)));
+		char *name = shared_column_name(search->sides, str_from(lfirst(cell)));
 
 		if (name == NULL || has_word(search->excluded, name))
 			return NIL;
@@ -149,6 +126,15 @@ tested_unique(const KeySearch *search)
 		{"unique", "column_name"},
 		{"unique_combination_of_columns", "combination_of_columns"},
 		{"expect_compound_columns_to_be_unique", "column_list"},
+		{"primary_key", "column_name"}, /* these four are dbt_constraints' */
+		{"primary_key", "column_names"},
+		{"unique_key", "column_name"},
+		{"unique_key", "column_names"},
+	};
+	static const char *const not_null_tests[][2] = {
+		{"not_null", "column_name"},
+		{"primary_key", "column_name"},
+		{"primary_key", "column_names"},
 	};
 	List *tests = NIL;
 	List *not_null = NIL;
@@ -158,8 +144,10 @@ tested_unique(const KeySearch *search)
 	foreach_neighbor(child, &search->graph->children, search->node->index)
 		tests = lappend(tests, &search->graph->manifest->nodes[*child]);
 	foreach(cell, sort_by_id(tests))
-		not_null = list_concat(not_null,
-							   tested_columns(search, lfirst(cell), "not_null", "column_name"));
+		for (Size i = 0; i < lengthof(not_null_tests); i++)
+			not_null =
+				list_concat(not_null, tested_columns(search, lfirst(cell), not_null_tests[i][0],
+													 not_null_tests[i][1]));
 
 	foreach(cell, tests)
 	{
@@ -192,14 +180,15 @@ own_primary_key(const KeySearch *search)
 	for (int side = 1; side >= 0 && key == NIL; side--)
 	{
 		Oid constraint;
-		Bitmapset *numbers = get_primary_key_attnos(search->relids[side], true, &constraint);
+		Bitmapset *numbers =
+			get_primary_key_attnos(search->sides->relids[side], true, &constraint);
 		List *names = NIL;
 
 		for (int bit = -1; (bit = bms_next_member(numbers, bit)) >= 0;)
 			names = lappend(
 				names,
 				psprintf("\"%s\"",
-						 get_attname(search->relids[side],
+						 get_attname(search->sides->relids[side],
 									 (AttrNumber) (bit + FirstLowInvalidHeapAttributeNumber),
 									 false)));
 		key = usable(search, names);
@@ -208,12 +197,13 @@ own_primary_key(const KeySearch *search)
 }
 
 List *
-infer_key(const Graph *graph, const DbtNode *node, const Oid relids[2], const List *excluded)
+infer_key(const Graph *graph, const DbtNode *node, const ModelSides *sides,
+		  const List *excluded)
 {
 	static List *(*const sources[])(const KeySearch *) = {snapshot_row_id, declared_primary_key,
 														  tested_unique, configured_unique_key,
 														  own_primary_key};
-	KeySearch search = {graph, node, relids, excluded};
+	KeySearch search = {graph, node, sides, excluded};
 	List *key = NIL;
 
 	for (Size i = 0; i < lengthof(sources) && key == NIL; i++)

@@ -1,20 +1,58 @@
 /*
  * options.c
- *		How a model is to be compared, according to its manifest.
+ *		How a model asks to be compared, in meta.dbt_state.
  */
 #include "postgres.h"
 
 #include "utils/float.h"
-#include "utils/lsyscache.h"
 
 #include "review/key.h"
 #include "review/options.h"
-#include "warehouse/location.h"
+#include "util/errors.h"
 
-static Json
-read_options(const DbtNode *node)
+static List *
+column_option(const DbtNode *node, Json options, const char *field)
 {
-	static const char *const names[] = {"key", "exclude_columns", "tolerance", NULL};
+	Json value = checked_member(&node->owner, options, field, JK_STRING | JK_ARRAY);
+
+	return column_names_in(require_each(&node->owner, field, value, JK_STRING));
+}
+
+/* YAML reads 1e-6 as a string. */
+static float8
+number_option(const DbtNode *node, Json options, const char *field)
+{
+	Json value = checked_member(&node->owner, options, field, JK_NUMBER | JK_STRING);
+	const char *text;
+	char *end;
+	float8 number;
+
+	if (!json_is_set(value))
+		return 0;
+	text = str_to_cstring(json_scalar_text(value));
+	number = strtod(text, &end);
+	if (end == text || *end != '\0')
+		bad_argument(errmsg("%s must be a number, not \"%s\"", field, text));
+	return number;
+}
+
+static WindowOption
+window_option(const DbtNode *node, Json options)
+{
+	static const char *const names[] = {"overlap", "all", NULL};
+	const char *field = "meta.dbt_state.window";
+	Json value = checked_member(&node->owner, options, field, JK_STRING);
+
+	return json_is_set(value) ? (WindowOption) require_choice(field, names, json_str(value)) :
+								WINDOW_UNSET;
+}
+
+ModelOptions
+read_model_options(const DbtNode *node)
+{
+	static const char *const names[] = {
+		"key",	  "exclude_columns", "tolerance",		 "absolute_tolerance",
+		"window", "sensitive",		 "audit_exceptions", NULL};
 	Json options = checked_member(&node->owner, node_meta(node), "meta.dbt_state", JK_OBJECT);
 
 	foreach_json(option, options)
@@ -22,115 +60,34 @@ read_options(const DbtNode *node)
 			bad_argument(
 				errmsg("unknown option \"%.*s\" in meta.dbt_state", STR_ARGS(option.key)),
 				errhint_choices(names, "", option.key));
-	return options;
+
+	return (ModelOptions){
+		.key = column_option(node, options, "meta.dbt_state.key"),
+		.exclude_columns = column_option(node, options, "meta.dbt_state.exclude_columns"),
+		.tolerance = number_option(node, options, "meta.dbt_state.tolerance"),
+		.absolute_tolerance = number_option(node, options, "meta.dbt_state.absolute_tolerance"),
+		.window = window_option(node, options)};
 }
 
-/* A name that neither side has stays as it is, for the comparison to refuse. */
-static List *
-column_option(const DbtNode *node, Json options, const char *field, const Oid relids[2])
+/* Prod's are not checked, because the pull request may be mending a fault in them. */
+List *
+loosened_options(const DbtNode *prod, const DbtNode *pr)
 {
-	Json value = checked_member(&node->owner, options, field, JK_STRING | JK_ARRAY);
-	List *names = column_names_in(require_each(&node->owner, field, value, JK_STRING));
-	ListCell *cell;
+	static const char *const lenient[] = {"exclude_columns", "tolerance", "absolute_tolerance",
+										  "window"};
+	Json before = json_get(node_meta(prod), "dbt_state");
+	Json after = json_get(node_meta(pr), "dbt_state");
+	List *settings = NIL;
 
-	foreach(cell, names)
+	for (Size i = 0; i < lengthof(lenient); i++)
 	{
-		foreach_side(side)
-		{
-			AttrNumber number = find_column_named(relids[side], str_from(lfirst(cell)));
+		List *known = json_words(json_get(before, lenient[i]));
+		ListCell *cell;
 
-			if (number == InvalidAttrNumber)
-				continue;
-			lfirst(cell) = get_attname(relids[side], number, false);
-			break;
-		}
+		foreach(cell, json_words(json_get(after, lenient[i])))
+			if (!has_word(known, lfirst(cell)) && strcmp(lfirst(cell), "all") != 0)
+				settings =
+					lappend(settings, psprintf("%s \"%s\"", lenient[i], (char *) lfirst(cell)));
 	}
-	return names;
-}
-
-/* YAML reads 1e-6 as a string. */
-static float8
-tolerance_option(const DbtNode *node, Json options)
-{
-	Json value = checked_member(&node->owner, options, "meta.dbt_state.tolerance",
-								JK_NUMBER | JK_STRING);
-
-	if (!json_is_set(value))
-		return 0;
-	return DatumGetFloat8(DirectFunctionCall1(
-		float8in, CStringGetDatum(str_to_cstring(json_scalar_text(value)))));
-}
-
-/* A pull request may add the column along with the config. */
-static const char *
-choose_event_time(const Review *review, ModelResult *result, const Oid relids[2])
-{
-	Json config = node_member(result->node, FIELD_CONFIG, "event_time", JK_STRING);
-	const char *name = shared_column_name(relids, json_str(config));
-	bool is_usable = name != NULL;
-
-	foreach_side(side)
-		is_usable = is_usable && is_event_time_type(
-									 get_atttype(relids[side], get_attnum(relids[side], name)));
-	if (is_usable)
-		return name;
-
-	if (json_is_set(config))
-		add_note(
-			result,
-			"all rows were compared, because one side has no date or timestamp column named",
-			str_to_cstring(json_str(config)));
-	else if (review->given.start.is_set || review->given.end.is_set)
-		add_note(result, "all rows were compared, because it has no event_time", NULL);
-	return NULL;
-}
-
-static const StrArray *
-array_of(const List *names)
-{
-	StrArray *array = palloc(sizeof(StrArray));
-	ListCell *cell;
-
-	*array = (StrArray){palloc(list_length(names) * sizeof(Str)), list_length(names)};
-	foreach(cell, names)
-		array->items[foreach_current_index(cell)] = str_from(lfirst(cell));
-	return names ? array : NULL;
-}
-
-void
-choose_options(const Review *review, ModelResult *result, DiffRequest *request)
-{
-	const DbtNode *node = result->node;
-	Json options = read_options(node);
-
-	result->excluded =
-		column_option(node, options, "meta.dbt_state.exclude_columns", request->relids);
-	result->key = column_option(node, options, "meta.dbt_state.key", request->relids);
-	if (result->key == NIL)
-		result->key =
-			infer_key(&review->selection.graph, node, request->relids, result->excluded);
-	result->event_time = choose_event_time(review, result, request->relids);
-	result->tolerance = tolerance_option(node, options);
-
-	if (result->key == NIL)
-	{
-		add_note(
-			result,
-			result->tolerance > 0 ?
-				"it has no usable key, so whole rows were compared, without the tolerance" :
-				"it has no usable key, so whole rows were compared",
-			NULL);
-		result->tolerance = Min(result->tolerance, 0);
-	}
-	if (result->excluded != NIL)
-		add_note(result, "columns left out:", join_words(result->excluded, ", "));
-	if (result->tolerance > 0)
-		add_note(result, "differences within this tolerance were ignored:",
-				 psprintf("%g", result->tolerance));
-
-	request->key = array_of(result->key);
-	request->exclude_columns = array_of(result->excluded);
-	request->tolerance = result->tolerance;
-	request->event_time = result->event_time;
-	request->given = result->event_time ? review->given : UNBOUNDED;
+	return settings;
 }

@@ -1,72 +1,58 @@
 /*
  * review.h
- *		Comparing the relations of the models that a pull request selects.
+ *		What a review of a pull request is asked, and what it knows before it reads a table.
  */
 #ifndef DBT_STATE_REVIEW_H
 #define DBT_STATE_REVIEW_H
 
 #include "diff/diff.h"
+#include "review/evidence.h"
 #include "select/evaluate.h"
 
+/* The arguments that the review's functions share.  A pointer is NULL for a NULL. */
+typedef struct ReviewRequest
+{
+	const Jsonb *prod;
+	const Jsonb *pr;
+	const char *selector;
+	const char *exclude;
+	const Jsonb *schema_map;
+	int64 sample;
+	const Jsonb *run_results;
+	Span given;
+	Oid extension_schema;
+} ReviewRequest;
+
+/* It does not change once it is begun. */
 typedef struct Review
 {
+	ReviewRequest request;
+	Json schema_map;
 	Comparison *comparison;
 	Scope scope;
 	Selection selection;
-	const Outcomes *run_results; /* may be NULL */
-	Json schema_map;
-	Span given;
-	int64 sample;
-	Oid extension_schema;
+	const Evidence *evidence;
+
+	/* By the index of a pr node: the build gave it, or something above it, only some rows. */
+	const bool *was_built_short;
 } Review;
 
-typedef enum ModelStatus
+extern const Review *review_begin(ReviewRequest request);
+
+/* Whoever asks for samples lets the review quote data in other places too. */
+static inline bool
+may_show_data(const Review *review)
 {
-	MODEL_COMPARED,
-	MODEL_NEW,
-	MODEL_REMOVED,
-	MODEL_EPHEMERAL,
-	MODEL_NOT_BUILT,
-	MODEL_BUILD_FAILED,
-	MODEL_MISSING_IN_PROD,
-	MODEL_SAME_RELATION,
-	MODEL_OTHER_DATABASE,
-	MODEL_ERROR
-} ModelStatus;
+	return review->request.sample > 0;
+}
 
-/* Our words, and then the user's if there are any, so that each can be escaped as it needs. */
-typedef struct Note
+static inline bool
+is_selected(const Review *review, const DbtNode *node)
 {
-	const char *phrase;
-	const char *subject;
-} Note;
+	return node_set_has(review->selection.set, node->index);
+}
 
-typedef struct ModelResult
-{
-	const DbtNode *node;
-	ModelStatus status;
-	List *notes;
-
-	/* As far as they were worked out.  The lists hold C strings. */
-	List *key;
-	const char *event_time;
-	List *excluded;
-	float8 tolerance;
-
-	/* For MODEL_COMPARED. */
-	DiffSummary summary;
-	Json samples; /* an array of objects that are like the rows of dbt_state_diff */
-} ModelResult;
-
-/* Gets each result in memory that is reset after it. */
-typedef void (*ResultReader)(const ModelResult *result, void *argument);
-
-extern Review *review_of_arguments(FunctionCallInfo fcinfo);
-
-/* In the order of their ids, with those that the pull request removes. */
-extern void review_models(const Review *review, ResultReader reader, void *argument);
-
-extern const char *status_name(const ModelResult *result);
-extern void add_note(ModelResult *result, const char *phrase, const char *subject);
+/* The same node in prod.  NULL if it is new, or disabled there. */
+extern const DbtNode *version_in_prod(const Review *review, const DbtNode *node);
 
 #endif

@@ -1,0 +1,227 @@
+/*
+ * origins.c
+ *		Each edit in a line, and then each with its diff and the differences that follow from
+ * it.
+ */
+#include "postgres.h"
+
+#include "report/report.h"
+
+#define ORIGIN_LINES_BUDGET 9000
+
+/* Of the models that inherit from one edit, so that they cannot push out the next edit. */
+#define HEIRS_BUDGET 12000
+
+#define MAX_NAMED_EDITS 3
+#define MAX_NAMED_EXPOSURES 5
+
+static Str
+field_of(Json edit)
+{
+	return json_str(json_get(edit, "field"));
+}
+
+static bool
+is_macro(Json edit)
+{
+	return str_starts_with(field_of(edit), str_from("macro."));
+}
+
+static char *
+name_of_edit(Json edit)
+{
+	Str field = field_of(edit);
+
+	if (str_is(field, "raw_code"))
+		return "its code";
+	if (str_is(field, "checksum"))
+		return "its file";
+	if (is_macro(edit))
+		return psprintf("macro %s", code_span(str_rest(field, str_find_last(field, ".") + 1)));
+	return code_span(field);
+}
+
+static char *
+describe_edits(Json node)
+{
+	Json edits = json_get(node, "edits");
+	List *names = NIL;
+
+	if (member_is(node, "change", "added"))
+		return psprintf("new %s", escaped_prose(json_str(json_get(node, "resource_type"))));
+	foreach_json(edit, edits)
+	{
+		if (edit.index == MAX_NAMED_EDITS)
+			return psprintf("%s and more", join_words(names, ", "));
+		names = lappend(names, name_of_edit(edit.value));
+	}
+	return names ? join_words(names, ", ") :
+				   code_spans(json_words(json_get(node, "reasons")), 3);
+}
+
+static const char *
+describe_outcome(Json origin, Json node, Json model)
+{
+	if (member_is(origin, "standing", "spared"))
+		return "its SQL gives the same result";
+	if (member_is(origin, "standing", "same"))
+		return "identical";
+	if (member_is(origin, "standing", "data_moved"))
+		return "the edit changes nothing, but the data moved";
+	if (member_is(model, "status", "build_failed"))
+		return "not built";
+	if (model_differs(model))
+		return psprintf("%s%s", summarize_model(model),
+						member_is(origin, "standing", "unchecked") ?
+							" (not proven to be this code's)" :
+							"");
+	if (member_is(node, "change", "added") || member_is(model, "status", "ephemeral") ||
+		member_is(node, "resource_type", "source") ||
+		member_is(node, "resource_type", "function"))
+		return NULL;
+	return "not checked";
+}
+
+static char *
+origin_line(const Document *document, Json origin)
+{
+	Str id = json_str(json_get(origin, "unique_id"));
+	Json node = node_named(document, id);
+	const char *outcome = describe_outcome(origin, node, model_named(document, id));
+	int heirs = json_size(json_get(origin, "inherited_by"));
+	List *exposures = json_words(json_get(origin, "exposures"));
+	StringInfoData line;
+
+	initStringInfo(&line);
+	appendStringInfo(&line, "- %s (%s)%s%s.", name_of(node), describe_edits(node),
+					 outcome ? ": " : "", outcome ? outcome : "");
+	if (heirs > 0)
+		appendStringInfo(&line, " %s below it %s.", count_of(heirs, "model"),
+						 heirs == 1 ? "differs" : "differ");
+	if (exposures != NIL)
+		appendStringInfo(&line, " It reaches the %s %s.",
+						 list_length(exposures) == 1 ? "exposure" : "exposures",
+						 code_spans(exposures, MAX_NAMED_EXPOSURES));
+	return line.data;
+}
+
+void
+append_origin_lines(StringInfo out, const Document *document)
+{
+	Listing lines = listing_create("\n### What changed\n\n", ORIGIN_LINES_BUDGET);
+
+	foreach_json(origin, json_get(document->root, "origins"))
+		listing_add(&lines, origin_line(document, origin.value));
+	append_listing(out, &lines);
+}
+
+/* The state of writing the details, in which each macro's diff and each model stands once. */
+typedef struct Details
+{
+	const Document *document;
+	Verbosity verbosity;
+	StrMap *shown;
+} Details;
+
+static bool
+is_first_mention(Details *details, Str subject)
+{
+	bool is_first = strmap_get(details->shown, subject) == NOT_FOUND;
+
+	strmap_add(details->shown, subject, true);
+	return is_first;
+}
+
+static void
+append_diffs(StringInfo out, Details *details, Json node)
+{
+	foreach_json(edit, json_get(node, "edits"))
+	{
+		List *lines = json_words(json_get(edit.value, "lines"));
+		int64 omitted = count_in(edit.value, "omitted_lines");
+
+		if (lines == NIL ||
+			(is_macro(edit.value) && !is_first_mention(details, field_of(edit.value))))
+			continue;
+		if (omitted > 0)
+			lines = lappend(lines, psprintf("... and %s", count_of(omitted, "more line")));
+		appendStringInfo(out, "\nThe change to %s:\n\n%s\n", name_of_edit(edit.value),
+						 code_block("diff", lines));
+	}
+}
+
+static char *
+model_section(Details *details, Json model)
+{
+	is_first_mention(details, json_str(json_get(model, "unique_id")));
+	return psprintf("\n#### %s\n%s", name_of(model), describe_model(model, details->verbosity));
+}
+
+static char *
+origin_section(Details *details, Json origin)
+{
+	const Document *document = details->document;
+	Str id = json_str(json_get(origin, "unique_id"));
+	Json node = node_named(document, id);
+	Json model = model_named(document, id);
+	Json heirs = json_get(origin, "inherited_by");
+	Listing inherited = listing_create("", HEIRS_BUDGET);
+	bool differs = model_differs(model) && !member_is(model, "standing", "data_moved");
+	StringInfoData out;
+
+	if (!differs && json_size(heirs) == 0)
+		return NULL;
+	initStringInfo(&out);
+	appendStringInfo(&out, "\n### %s\n", name_of(node));
+	if (details->verbosity == WITH_DECORATION)
+		append_diffs(&out, details, node);
+	if (differs && is_first_mention(details, id))
+		appendStringInfo(&out, "%s\n", describe_model(model, details->verbosity));
+
+	foreach_json(heir, heirs)
+		listing_add(&inherited,
+					model_section(details, model_named(document, json_str(heir.value))));
+	appendStringInfoString(
+		&out, folded_listing(psprintf("%s only %s the difference",
+									  count_of(json_size(heirs), "model"),
+									  json_size(heirs) == 1 ? "inherits" : "inherit"),
+							 &inherited));
+
+	/* Whoever lists this adds the last newline. */
+	return pnstrdup(out.data, out.len - 1);
+}
+
+Listing
+list_differences(const Document *document, Verbosity verbosity, int budget)
+{
+	Details details = {document, verbosity, strmap_create(0)};
+	Listing sections = listing_create("", budget);
+	Listing moved = listing_create("", HEIRS_BUDGET);
+
+	foreach_json(origin, json_get(document->root, "origins"))
+	{
+		char *section = origin_section(&details, origin.value);
+
+		if (section)
+			listing_add(&sections, section);
+	}
+
+	foreach_json(model, document->models)
+	{
+		Str id = json_str(json_get(model.value, "unique_id"));
+
+		if (member_is(model.value, "standing", "data_moved"))
+			listing_add(&moved, model_section(&details, model.value));
+		else if (model_differs(model.value) && is_first_mention(&details, id))
+			listing_add(&sections,
+						psprintf("\n### %s\n\nNo edit explains this difference.\n%s",
+								 name_of(model.value), describe_model(model.value, verbosity)));
+	}
+	if (moved.lines.len > 0)
+	{
+		char *block = folded_listing("Data that moved", &moved);
+
+		listing_add(&sections, pnstrdup(block, strlen(block) - 1));
+	}
+	return sections;
+}

@@ -1,0 +1,142 @@
+/*
+ * accept.c
+ *		The changes that a person has approved: a selector, unique_ids and the word "vars".
+ */
+#include "postgres.h"
+
+#include "utils/guc.h"
+
+#include "review/accept.h"
+#include "review/findings.h"
+#include "util/settings.h"
+#include "util/subtransaction.h"
+
+struct Acceptance
+{
+	const Review *review;
+	StrMap *unique_ids;
+	bool has_vars;
+
+	/* The words that make up a selector, and how many nodes that has matched. */
+	const char *selector;
+	int matches;
+};
+
+static bool
+is_unique_id(const Comparison *comparison, Str word)
+{
+	return manifest_node(comparison->pr, word) || manifest_node(comparison->prod, word);
+}
+
+/* In a selector a comma is an intersection, which between two unique_ids nobody means. */
+static bool
+accept_unique_ids(Acceptance *acceptance, Str word)
+{
+	Str *parts;
+	int count = str_split(word, ",", &parts);
+
+	for (int i = 0; i < count; i++)
+		if (parts[i].len > 0 && !str_is(parts[i], "vars") &&
+			!is_unique_id(acceptance->review->comparison, parts[i]))
+			return false;
+	for (int i = 0; i < count; i++)
+	{
+		if (str_is(parts[i], "vars"))
+			acceptance->has_vars = true;
+		else
+			strmap_add(acceptance->unique_ids, parts[i], true);
+	}
+	return true;
+}
+
+static void
+accept_matches(Acceptance *acceptance, Scope scope)
+{
+	ListCell *cell;
+
+	scope.kinds = NK_ANY;
+	foreach(cell, select_nodes(&scope, acceptance->selector, NULL).nodes)
+	{
+		CHECK_FOR_INTERRUPTS();
+		strmap_add(acceptance->unique_ids, ((DbtNode *) lfirst(cell))->owner.id, true);
+		acceptance->matches++;
+	}
+}
+
+/* Seen from prod, state:modified takes what the pull request removes. */
+static void
+accept_matches_in_prod(void *argument)
+{
+	Acceptance *acceptance = argument;
+	const Comparison *comparison = acceptance->review->comparison;
+
+	accept_matches(acceptance,
+				   (Scope){.manifest = comparison->prod,
+						   .indirect = INDIRECT_EAGER,
+						   .on_break = ON_BREAK_WARN,
+						   .comparison = comparison_begin(comparison->pr, comparison->prod)});
+}
+
+static void
+accept_selector(Acceptance *acceptance, const char *selector)
+{
+	int level = NewGUCNestLevel();
+
+	/* It is usual for a term to match on one side only, so the selection's notices mislead. */
+	pin_setting("client_min_messages", "error");
+	acceptance->selector = selector;
+	accept_matches(acceptance, acceptance->review->scope);
+
+	/* It is well formed by now, and fails only if prod lacks something that it refers to. */
+	try_and_roll_back(accept_matches_in_prod, acceptance);
+	restore_settings(level);
+
+	if (acceptance->matches == 0)
+		ereport(WARNING, errmsg("\"%s\" in accept matches no node of either manifest",
+								acceptance->selector));
+}
+
+Acceptance *
+read_acceptance(const Review *review, const char *accept)
+{
+	Acceptance *acceptance = palloc(sizeof(Acceptance));
+	List *terms = NIL;
+	Str *words;
+	int count;
+
+	*acceptance = (Acceptance){.review = review, .unique_ids = strmap_create(0)};
+	if (accept == NULL)
+		return acceptance;
+	if (str_trim(str_from(accept)).len == 0)
+		bad_argument(errmsg("accept must not be empty"),
+					 errhint("Pass NULL to accept nothing."));
+
+	count = str_split(str_from(accept), " \t\r\n", &words);
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!accept_unique_ids(acceptance, words[i]))
+			terms = lappend(terms, str_to_cstring(words[i]));
+	}
+	if (terms != NIL)
+		accept_selector(acceptance, join_words(terms, " "));
+	return acceptance;
+}
+
+void
+accept_findings(const Acceptance *acceptance, List *findings)
+{
+	ListCell *cell;
+
+	foreach(cell, findings)
+	{
+		Finding *finding = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (finding->kind == FINDING_VARS)
+			finding->is_accepted = acceptance->has_vars;
+		else if (finding_rules[finding->kind].can_be_accepted && finding->unique_id)
+			finding->is_accepted =
+				strmap_get(acceptance->unique_ids, str_from(finding->unique_id)) != NOT_FOUND;
+	}
+}

@@ -1,0 +1,395 @@
+/*
+ * evidence.c
+ *		What the runs of dbt prove about each node of the pull request.
+ *
+ * The runs are replayed in order, so that the last one to touch a relation speaks for it.
+ */
+#include "postgres.h"
+
+#include "review/evidence.h"
+#include "review/stamp.h"
+#include "util/alloc.h"
+#include "util/errors.h"
+#include "util/json_builder.h"
+
+/* What the runs so far say of one unique_id. */
+typedef struct History
+{
+	Build build;
+	int run_number;		 /* of build.run */
+	bool holds_own_rows; /* all rows in its relation were made by this code */
+} History;
+
+struct Evidence
+{
+	List *runs;
+	StrMap *indexes;
+	List *histories;
+};
+
+/* One run, while it is replayed. */
+typedef struct Replay
+{
+	Comparison *comparison;
+	const Outcomes *run;
+	int run_number;
+	bool is_of_manifest;	 /* by its invocation or its stamp */
+	bool *follows_other_sql; /* by node index: it, or something above it, ran other SQL */
+} Replay;
+
+List *
+read_runs(const Jsonb *argument)
+{
+	Json root = argument ? json_root(argument) : MISSING_JSON;
+	List *runs = NIL;
+
+	if (root.kind != JK_ARRAY)
+		return argument ?
+				   list_make1(outcomes_read("run_results", argument, ARTIFACT_RUN_RESULTS)) :
+				   NIL;
+	if (json_size(root) == 0)
+		bad_argument(errmsg("run_results must not be an empty array"),
+					 errhint("Pass NULL if nothing was built."));
+	foreach_json(run, root)
+		runs = lappend(runs, outcomes_read(psprintf("run_results[%d]", run.index),
+										   DatumGetJsonbP(json_to_datum(run.value)),
+										   ARTIFACT_RUN_RESULTS));
+	return runs;
+}
+
+Json
+run_argument(const Outcomes *run, const char *name, JsonKinds allowed)
+{
+	const Owner *owner = &run->artifact.owner;
+
+	return checked_member(owner, checked_member(owner, run->artifact.root, "args", JK_OBJECT),
+						  psprintf("args.%s", name), allowed);
+}
+
+static bool
+is_success(const Outcome *outcome)
+{
+	static const char *const statuses[] = {"success", "pass", "warn", NULL};
+
+	return choice_index(statuses, outcome->status) != NOT_FOUND;
+}
+
+bool
+is_failure(const Outcome *outcome)
+{
+	static const char *const not_run[] = {"skipped", "no-op", "reused", NULL};
+
+	return !is_success(outcome) && choice_index(not_run, outcome->status) == NOT_FOUND;
+}
+
+/* dbt compile, docs generate, show and clone report "success" too. */
+static bool
+executes(const Outcomes *run, const DbtNode *node)
+{
+	static const char *const building[] = {"build", "run", "seed", "snapshot", NULL};
+	static const char *const testing[] = {"build", "test", NULL};
+
+	return choice_index(node && (node->kind & NK_TEST) ? testing : building,
+						json_str(run_argument(run, "which", JK_STRING))) != NOT_FOUND;
+}
+
+static Json
+sql_that_ran(const Outcome *outcome)
+{
+	return checked_member(&outcome->owner, outcome->json, "compiled_code", JK_STRING);
+}
+
+static bool *
+find_nodes_after_other_sql(const Outcomes *run, const Graph *graph)
+{
+	bool *reached = alloc_array(bool, graph->manifest->node_count);
+	List *contradicted = NIL;
+
+	foreach_dbt_node(node, graph->manifest, NK_BUILT | NK_FUNCTION)
+	{
+		const Outcome *outcome = outcome_of(run, node->owner.id);
+		Json compiled = node_get(node, "compiled_code", JK_STRING);
+
+		if (outcome && json_is_set(compiled) && json_is_set(sql_that_ran(outcome)) &&
+			!json_same_bytes(compiled, sql_that_ran(outcome)))
+			contradicted = lappend_int(contradicted, node->index);
+	}
+	adjacency_spread(&graph->children, contradicted, reached);
+	return reached;
+}
+
+static bool
+has_hooks(const DbtNode *node)
+{
+	Json config = node_field(node, FIELD_CONFIG);
+
+	return json_size(json_get(config, "pre-hook")) + json_size(json_get(config, "post-hook")) >
+		   0;
+}
+
+/* Compiled SQL shows neither configs nor hooks, so it cannot vouch for a change to those. */
+static bool
+ran_same_sql(const Replay *replay, const DbtNode *node, const Outcome *outcome)
+{
+	Json compiled = node_get(node, "compiled_code", JK_STRING);
+	Reasons reasons = impact_on(replay->comparison, node);
+
+	if (reasons & (REASON_CONFIGS | REASON_CONTRACT | REASON_MATERIALIZATION_MACRO))
+		return false;
+	if (has_hooks(node) && (reasons & ~(REASON_NEW | REASON_BODY)))
+		return false;
+	return json_is_set(compiled) && json_same_bytes(compiled, sql_that_ran(outcome)) &&
+		   !replay->follows_other_sql[node->index];
+}
+
+static bool
+ran_this_code(const Replay *replay, const DbtNode *node, const Outcome *outcome)
+{
+	Str built =
+		json_str(checked_member(&outcome->owner, outcome->json, "relation_name", JK_STRING));
+	Str wanted = json_str(node_get(node, "relation_name", JK_STRING));
+
+	/* The same code, on another target. */
+	if ((node->kind & NK_BUILT) && built.len > 0 && wanted.len > 0 && !str_equal(built, wanted))
+		return false;
+	return replay->is_of_manifest || ran_same_sql(replay, node, outcome);
+}
+
+static bool
+was_fully_refreshed(const Outcomes *run, const DbtNode *node)
+{
+	Json config = node_member(node, FIELD_CONFIG, "full_refresh", JK_BOOLEAN);
+
+	/* A model's own config overrules the flag, either way.  Snapshots heed neither. */
+	if (node->kind == NK_SNAPSHOT)
+		return false;
+	return (json_is_set(config) ? config : run_argument(run, "full_refresh", JK_BOOLEAN))
+			   .kind == JK_TRUE;
+}
+
+static bool
+was_built_from_nothing(const Outcomes *run, const DbtNode *node, const Outcome *outcome)
+{
+	static const char *const always_anew[] = {"table", "view", NULL};
+	static const char *const creating[] = {"SELECT", "CREATE TABLE AS", "CREATE VIEW",
+										   "CREATE MATERIALIZED VIEW", NULL};
+	Json response =
+		checked_member(&outcome->owner, outcome->json, "adapter_response", JK_OBJECT);
+	Json code = checked_member(&outcome->owner, response, "adapter_response.code", JK_STRING);
+
+	return !(node->kind & (NK_MODEL | NK_SNAPSHOT)) ||
+		   choice_index(always_anew, node_materialization(node)) != NOT_FOUND ||
+		   choice_index(creating, json_str(code)) != NOT_FOUND ||
+		   was_fully_refreshed(run, node);
+}
+
+static BuildState
+state_after_success(const Replay *replay, History *history, const DbtNode *node,
+					const Outcome *outcome)
+{
+	if (node == NULL)
+		return replay->is_of_manifest ? BUILD_PROVEN : BUILD_OF_OTHER_CODE;
+	if (!ran_this_code(replay, node, outcome))
+	{
+		history->holds_own_rows = false;
+		return BUILD_OF_OTHER_CODE;
+	}
+	if (run_argument(replay->run, "empty", JK_BOOLEAN).kind == JK_TRUE)
+	{
+		history->holds_own_rows = false;
+		return BUILD_EMPTY;
+	}
+	if (was_built_from_nothing(replay->run, node, outcome))
+		history->holds_own_rows = true;
+	return history->holds_own_rows ? BUILD_PROVEN : BUILD_TOPPED_UP;
+}
+
+static void
+replay_outcome(const Replay *replay, History *history, const Outcome *outcome)
+{
+	const DbtNode *node = manifest_node(replay->comparison->pr, outcome->owner.id);
+	BuildState before = history->build.state;
+	BuildState state;
+
+	if (replay->is_of_manifest &&
+		is_stamped_as_dropped(&replay->run->artifact, outcome->owner.id))
+		history->holds_own_rows = true;
+
+	if (node == NULL && !replay->is_of_manifest)
+		return;
+	if (is_failure(outcome))
+		state = BUILD_FAILED;
+	else if (str_is(outcome->status, "skipped"))
+		state = BUILD_SKIPPED;
+	else if (is_success(outcome) && executes(replay->run, node))
+		state = state_after_success(replay, history, node, outcome);
+	else if (before == BUILD_ABSENT)
+		state = BUILD_NOT_EXECUTED;
+	else
+		return;
+
+	/* Only a real success clears a failure. */
+	if (before == BUILD_FAILED && state != BUILD_FAILED && state != BUILD_PROVEN &&
+		state != BUILD_TOPPED_UP)
+		return;
+
+	/* A top-up of what this code built leaves the first build to speak for it. */
+	if (before == BUILD_PROVEN && state == BUILD_PROVEN && node &&
+		!was_built_from_nothing(replay->run, node, outcome))
+		return;
+	history->build = (Build){state, outcome, replay->run};
+	history->run_number = replay->run_number;
+}
+
+static History *
+history_of(const Evidence *evidence, Str unique_id)
+{
+	int index = strmap_get(evidence->indexes, unique_id);
+
+	return index == NOT_FOUND ? NULL : list_nth(evidence->histories, index);
+}
+
+static void
+replay_run(Evidence *evidence, const Replay *replay)
+{
+	for (int i = 0; i < replay->run->count; i++)
+	{
+		const Outcome *outcome = &replay->run->items[i];
+		int count = list_length(evidence->histories);
+
+		CHECK_FOR_INTERRUPTS();
+		if (strmap_add(evidence->indexes, outcome->owner.id, count) == count)
+			evidence->histories = lappend(evidence->histories, palloc0(sizeof(History)));
+		replay_outcome(replay, history_of(evidence, outcome->owner.id), outcome);
+	}
+}
+
+/* A stamp for other code outweighs the invocation, which an edited manifest still has. */
+static bool
+is_run_of(const Outcomes *run, const Manifest *manifest, const char **digest)
+{
+	Str stamp = stamped_digest(&run->artifact);
+	Str invocation = run->artifact.invocation_id;
+
+	if (stamp.len == 0)
+		return invocation.len > 0 && str_equal(invocation, manifest->artifact.invocation_id);
+	if (*digest == NULL)
+		*digest = digest_of_code(manifest);
+	return str_is(stamp, *digest);
+}
+
+/* A model that was built before a changed parent read prod's parent, or an earlier push's. */
+static void
+discount_early_builds(Evidence *evidence, Comparison *comparison, const Graph *graph)
+{
+	for (int number = 1; number < list_length(evidence->runs); number++)
+	{
+		bool *is_below = alloc_array(bool, graph->manifest->node_count);
+		List *changed = NIL;
+
+		foreach_dbt_node(node, graph->manifest, NK_BUILT | NK_FUNCTION)
+		{
+			const History *history = history_of(evidence, node->owner.id);
+
+			if (history && history->build.state == BUILD_PROVEN &&
+				history->run_number == number && impact_on(comparison, node))
+				changed = lappend_int(changed, node->index);
+		}
+		adjacency_spread(&graph->children, changed, is_below);
+
+		foreach_dbt_node(node, graph->manifest, NK_BUILT)
+		{
+			History *history = history_of(evidence, node->owner.id);
+
+			if (is_below[node->index] && history && history->build.state == BUILD_PROVEN &&
+				history->run_number < number)
+				history->build.state = BUILD_BEFORE_PARENT;
+		}
+		pfree(is_below);
+	}
+}
+
+const Evidence *
+weigh_evidence(List *runs, Comparison *comparison, const Graph *graph)
+{
+	Evidence *evidence = palloc0(sizeof(Evidence));
+	const char *digest = NULL;
+	ListCell *cell;
+
+	evidence->runs = runs;
+	evidence->indexes = strmap_create(runs ? ((Outcomes *) linitial(runs))->count : 0);
+	foreach(cell, runs)
+	{
+		Replay replay = {comparison, lfirst(cell), foreach_current_index(cell),
+						 is_run_of(lfirst(cell), comparison->pr, &digest),
+						 find_nodes_after_other_sql(lfirst(cell), graph)};
+
+		replay_run(evidence, &replay);
+	}
+	discount_early_builds(evidence, comparison, graph);
+	return evidence;
+}
+
+bool
+has_runs(const Evidence *evidence)
+{
+	return evidence->runs != NIL;
+}
+
+Build
+build_of(const Evidence *evidence, const DbtNode *node)
+{
+	const History *history = history_of(evidence, node->owner.id);
+
+	return history ? history->build : (Build){.state = BUILD_ABSENT};
+}
+
+List *
+outcomes_in_state(const Evidence *evidence, BuildState state)
+{
+	List *outcomes = NIL;
+	ListCell *cell;
+
+	foreach(cell, evidence->histories)
+	{
+		const Build *build = &((History *) lfirst(cell))->build;
+
+		CHECK_FOR_INTERRUPTS();
+		if (build->state == state)
+			outcomes = lappend(outcomes, unconstify(Outcome *, build->outcome));
+	}
+	return outcomes;
+}
+
+const char *
+describe_missing_proof(const Evidence *evidence, const DbtNode *node)
+{
+	Build build = build_of(evidence, node);
+
+	switch (build.state)
+	{
+		case BUILD_ABSENT:
+			return has_runs(evidence) ?
+					   "it is not in run_results, so an earlier push may have built it" :
+					   "no run_results was passed";
+		case BUILD_NOT_EXECUTED:
+			return psprintf(
+				"run_results comes from the command \"%.*s\", which did not build it",
+				STR_ARGS(json_str(run_argument(build.run, "which", JK_STRING))));
+		case BUILD_OF_OTHER_CODE:
+			return "run_results comes from another invocation, and does not show the same code";
+		case BUILD_EMPTY:
+			return "it was built with --empty";
+		case BUILD_TOPPED_UP:
+			return "run_results shows neither a first build nor a full refresh";
+		case BUILD_BEFORE_PARENT:
+			return "it was built before a changed node above it";
+		case BUILD_SKIPPED:
+		case BUILD_FAILED:
+			return psprintf("its status in run_results is %.*s",
+							STR_ARGS(build.outcome->status));
+		case BUILD_PROVEN:
+			break;
+	}
+	return NULL;
+}

@@ -1,0 +1,55 @@
+/*
+ * evidence.h
+ *		What the runs of dbt prove about each node of the pull request.
+ */
+#ifndef DBT_STATE_EVIDENCE_H
+#define DBT_STATE_EVIDENCE_H
+
+#include "artifact/results.h"
+#include "select/graph.h"
+#include "state/state.h"
+
+typedef enum BuildState
+{
+	BUILD_ABSENT,		 /* no run names the node */
+	BUILD_NOT_EXECUTED,	 /* only a command that builds nothing does, such as dbt compile */
+	BUILD_OF_OTHER_CODE, /* nothing ties the run to this manifest */
+	BUILD_EMPTY,		 /* --empty */
+	BUILD_TOPPED_UP,	 /* rows from before the run are still there */
+	BUILD_BEFORE_PARENT, /* a changed parent was built only later */
+	BUILD_SKIPPED,
+	BUILD_FAILED,
+	BUILD_PROVEN /* this code built the relation from nothing, or passed as a test */
+} BuildState;
+
+typedef struct Build
+{
+	BuildState state;
+	const Outcome *outcome; /* the one that the state comes from */
+	const Outcomes *run;	/* and the run that has it */
+} Build;
+
+typedef struct Evidence Evidence;
+
+/* The Outcomes of a run_results argument: one run, or an array with the oldest first. */
+extern List *read_runs(const Jsonb *argument);
+
+/* Takes NIL if there are no runs.  Then every node is BUILD_ABSENT. */
+extern const Evidence *weigh_evidence(List *runs, Comparison *comparison, const Graph *graph);
+
+extern bool has_runs(const Evidence *evidence);
+extern Build build_of(const Evidence *evidence, const DbtNode *node);
+
+/* The Outcomes that stand as BUILD_FAILED or BUILD_SKIPPED, also of nodes that pr lacks. */
+extern List *outcomes_in_state(const Evidence *evidence, BuildState state);
+
+/* Does the status mean a failure?  One that we have never heard of does. */
+extern bool is_failure(const Outcome *outcome);
+
+/* A phrase that says why the build proves nothing.  NULL for BUILD_PROVEN. */
+extern const char *describe_missing_proof(const Evidence *evidence, const DbtNode *node);
+
+/* A member of the run's "args", checked by check_json. */
+extern Json run_argument(const Outcomes *run, const char *name, JsonKinds allowed);
+
+#endif

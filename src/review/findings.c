@@ -1,0 +1,253 @@
+/*
+ * findings.c
+ *		What a review can find, and what each kind of finding does to the verdict.
+ */
+#include "postgres.h"
+
+#include "artifact/artifact.h"
+#include "review/findings.h"
+#include "util/json_builder.h"
+
+const char *const verdict_names[] = {
+	"build_failed",		   "differences_found",	   "not_fully_checked", "differences_accepted",
+	"no_data_differences", "no_models_to_compare", "no_changes",		NULL};
+
+#define FAILS VERDICT_BUILD_FAILED
+#define DIFFERS VERDICT_DIFFERENCES_FOUND
+#define UNCHECKED VERDICT_NOT_FULLY_CHECKED
+#define HARMLESS VERDICT_NO_CHANGES
+
+#define IF_INTENDED "If that is intended, name the node in `accept`."
+#define ONCE_READ "Read the change, and then name the node in `accept`."
+
+/* clang-format off */
+const FindingRule finding_rules[FINDING_KIND_COUNT] = {
+	[FINDING_NODE_FAILED] = {"node_failed", FAILS, false,
+		"Failed", "Mend it, and build again."},
+	[FINDING_BROKEN] = {"broken", FAILS, false,
+		"Postgres would refuse the SQL", "Mend the SQL, or the edit that broke it."},
+	[FINDING_DEFERRAL_PROBLEM] = {"deferral_problem", FAILS, false,
+		"The build could not read a parent", "Mend it in prod, or select the parent too."},
+	[FINDING_STEP_FAILED] = {"step_failed", FAILS, false,
+		"A step of the job failed", "Mend the cause, and run the job again."},
+	[FINDING_SKIPPED] = {"skipped", UNCHECKED, false,
+		"Skipped", "Build again once nothing fails."},
+
+	[FINDING_DATA_DIFFERS] = {"data_differs", DIFFERS, true,
+		"The data differs", IF_INTENDED},
+	[FINDING_ROWS_LEFT_OUT] = {"rows_left_out", DIFFERS, true,
+		"One side has rows beyond the other's event times",
+		"If CI builds less history on purpose, pass `since` or set `meta.dbt_state.window` to "
+		"`overlap`. If the change is intended, name the node in `accept`."},
+	[FINDING_MODEL_ADDED] = {"model_added", DIFFERS, true,
+		"Added", IF_INTENDED},
+	[FINDING_MODEL_REMOVED] = {"model_removed", DIFFERS, true,
+		"Removed", IF_INTENDED},
+	[FINDING_MODEL_NOW_EPHEMERAL] = {"model_now_ephemeral", DIFFERS, true,
+		"No longer built, because it turns ephemeral", IF_INTENDED},
+	[FINDING_MODEL_MOVED] = {"model_moved", DIFFERS, true,
+		"Built under another name, which leaves prod's relation stale", IF_INTENDED},
+	[FINDING_CONTRACT_BROKEN] = {"contract_broken", DIFFERS, true,
+		"A contract breaks", IF_INTENDED},
+	[FINDING_AUDIT_ERROR] = {"audit_error", DIFFERS, false,
+		"The audit finds a new error", "Mend it, or add an exception to the audit's config."},
+
+	[FINDING_SAME_INVOCATION] = {"same_invocation", UNCHECKED, false,
+		"Both manifests come from one invocation of dbt",
+		"Pass the manifest that prod was deployed with as `prod`."},
+	[FINDING_NO_EVIDENCE] = {"no_evidence", UNCHECKED, false,
+		"Nothing shows that this code was built",
+		"Run `dbt build`, and pass its `run_results.json` as `run_results` and its "
+		"`manifest.json` as `pr`."},
+	[FINDING_STALE_ROWS] = {"stale_rows", UNCHECKED, false,
+		"CI may still hold the rows of an earlier push",
+		"Build it with `--full-refresh`, or drop it in CI and build again. `pg_dbt_state ci` "
+		"does that by itself."},
+	[FINDING_NOT_SELECTED] = {"not_selected", UNCHECKED, false,
+		"Changed, but not selected", "Build it, and pass a `selector` that includes it."},
+	[FINDING_NOT_COMPARED] = {"not_compared", UNCHECKED, false,
+		"The relations could not be compared", "Mend the cause, and review again."},
+	[FINDING_NOT_PREVIEWED] = {"not_previewed", UNCHECKED, false,
+		"It cannot be previewed", "Build it and review the build, as `pg_dbt_state ci` does."},
+	[FINDING_ROWS_HIDDEN] = {"rows_hidden", UNCHECKED, false,
+		"Row security hides rows", "Review as the owner, or as a role with `BYPASSRLS`."},
+	[FINDING_NO_OVERLAP] = {"no_overlap", UNCHECKED, true,
+		"The window holds no rows to compare",
+		"Pass other values for `since` and `until`, or set `meta.dbt_state.window` to `all`. "
+		"If the change is intended, name the node in `accept`."},
+	[FINDING_MISSING_IN_PROD] = {"missing_in_prod", UNCHECKED, true,
+		"Prod has nothing to compare with", "Build it in prod, or name the node in `accept`."},
+	[FINDING_DOWNSTREAM_NOT_COMPARED] = {"downstream_not_compared", UNCHECKED, true,
+		"Downstream of a difference, but not selected",
+		"Build it and add `+` to the `selector`, or name the node in `accept`."},
+	[FINDING_INCREMENTAL_BRANCH] = {"incremental_branch", UNCHECKED, true,
+		"The change shows only in later, incremental runs", ONCE_READ},
+	[FINDING_TARGET_BRANCH] = {"target_branch", UNCHECKED, true,
+		"The change is in a branch that CI's target may not run", ONCE_READ},
+	[FINDING_NAMING_MACRO] = {"naming_macro", UNCHECKED, true,
+		"A macro that names the relation changed, and CI cannot show where prod will put it",
+		ONCE_READ},
+	[FINDING_PROJECT_HOOK] = {"project_hook", UNCHECKED, true,
+		"An `on-run-start` or `on-run-end` hook changed", ONCE_READ},
+	[FINDING_VARS] = {"vars", UNCHECKED, true,
+		"A `var` may have changed",
+		"Use `pg_dbt_state` on both sides, which records the vars, or pass two compiled "
+		"manifests. If no var changed, put the word `vars` in `accept`."},
+	[FINDING_LARGE_SEED] = {"large_seed", UNCHECKED, true,
+		"A seed over 1 MiB may have changed, because dbt takes no checksum of it",
+		"Use `pg_dbt_state` on both sides, which records a digest. Or build the seed, or name it "
+		"in `exclude` or `accept`."},
+
+	[FINDING_DATA_MOVED] = {"data_moved", HARMLESS, false,
+		"The data moved, and the pull request is not the cause", NULL},
+	[FINDING_CHECK_LOOSENED] = {"check_loosened", HARMLESS, false,
+		"The pull request makes its own comparison less strict", NULL},
+	[FINDING_NOT_RUN] = {"not_run", HARMLESS, false,
+		"Not run, and not needed for the verdict", NULL},
+	[FINDING_AUDIT_WARNING] = {"audit_warning", HARMLESS, false,
+		"The audit finds a new warning", NULL},
+};
+/* clang-format on */
+
+FindingKind
+finding_kind_named(Str name)
+{
+	const char *names[FINDING_KIND_COUNT + 1] = {NULL};
+
+	for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
+		names[kind] = finding_rules[kind].name;
+	return (FindingKind) require_choice("the kind of a finding", names, name);
+}
+
+static ReviewVerdict
+verdict_of_finding(const Finding *finding)
+{
+	const FindingRule *rule = &finding_rules[finding->kind];
+
+	if (finding->is_accepted && rule->can_be_accepted)
+		return VERDICT_DIFFERENCES_ACCEPTED;
+	return rule->verdict;
+}
+
+bool
+finding_blocks(const Finding *finding)
+{
+	return !verdict_passes(verdict_of_finding(finding));
+}
+
+ReviewVerdict
+verdict_of_findings(const List *findings, ReviewVerdict if_clean)
+{
+	ReviewVerdict verdict = if_clean;
+	ListCell *cell;
+
+	foreach(cell, findings)
+	{
+		CHECK_FOR_INTERRUPTS();
+		verdict = Min(verdict, verdict_of_finding(lfirst(cell)));
+	}
+	return verdict;
+}
+
+ReviewVerdict
+verdict_of_document(Json document)
+{
+	int verdict = choice_index(verdict_names, json_str(json_get(document, "verdict")));
+
+	if (verdict == NOT_FOUND || json_get(document, "findings").kind != JK_ARRAY)
+		bad_argument(errmsg("review must be a result of dbt_state_review"),
+					 errdetail("It lacks a known \"verdict\", or the array \"findings\"."));
+	return (ReviewVerdict) verdict;
+}
+
+static int
+compare_findings(const ListCell *a, const ListCell *b)
+{
+	const Finding *first = lfirst(a);
+	const Finding *second = lfirst(b);
+	int order = (int) first->kind - (int) second->kind;
+
+	CHECK_FOR_INTERRUPTS();
+	if (order == 0)
+		order = strcmp(first->unique_id ? first->unique_id : "",
+					   second->unique_id ? second->unique_id : "");
+	return order != 0 ? order : strcmp(first->cause, second->cause);
+}
+
+/* For a program that prints one text: what was found, and how to clear it. */
+static char *
+detail_of(const Finding *finding)
+{
+	const FindingRule *rule = &finding_rules[finding->kind];
+	StringInfoData detail;
+
+	initStringInfo(&detail);
+	appendStringInfoString(&detail, rule->title);
+	if (finding->cause[0] != '\0')
+		appendStringInfo(&detail, ": %s", finding->cause);
+	if (detail.data[detail.len - 1] != '.')
+		appendStringInfoChar(&detail, '.');
+	if (finding_blocks(finding))
+		appendStringInfo(&detail, " %s", rule->remedy);
+	return detail.data;
+}
+
+Json
+findings_to_json(List *findings)
+{
+	JsonBuilder array = {0};
+	ListCell *cell;
+
+	list_sort(findings, compare_findings);
+	json_begin_array(&array);
+	foreach(cell, findings)
+	{
+		const Finding *finding = lfirst(cell);
+		JsonBuilder object = {0};
+
+		json_begin_object(&object);
+		json_add_text(&object, "kind", finding_rules[finding->kind].name);
+		json_add_text(&object, "unique_id", finding->unique_id);
+		json_add_text(&object, "name", finding->name);
+		json_add_text(&object, "cause", finding->cause);
+		json_add_text(&object, "detail", detail_of(finding));
+		json_add_member(&object, "blocks", json_of_bool(finding_blocks(finding)));
+		json_add_member(&object, "accepted", json_of_bool(finding->is_accepted));
+		json_add_element(&array, json_end(&object));
+	}
+	return json_end(&array);
+}
+
+static const char *
+optional_member(const Owner *owner, Json finding, const char *field)
+{
+	Json value = checked_member(owner, finding, field, JK_STRING);
+
+	return json_is_set(value) ? str_to_cstring(json_str(value)) : NULL;
+}
+
+List *
+findings_from_json(Json array)
+{
+	const Owner owner = {"review", {"", 0}};
+	List *findings = NIL;
+
+	foreach_json(item, require_each(&owner, "findings", array, JK_OBJECT))
+	{
+		Finding *finding = palloc(sizeof(Finding));
+		const char *cause = optional_member(&owner, item.value, "findings[].cause");
+
+		finding->kind = finding_kind_named(
+			json_str(required_member(&owner, item.value, "findings[].kind", JK_STRING)));
+		finding->unique_id = optional_member(&owner, item.value, "findings[].unique_id");
+		finding->name = optional_member(&owner, item.value, "findings[].name");
+		finding->cause = cause ? cause : "";
+		finding->is_accepted =
+			checked_member(&owner, item.value, "findings[].accepted", JK_BOOLEAN).kind ==
+			JK_TRUE;
+		if (finding->name == NULL)
+			finding->name = finding->unique_id;
+		findings = lappend(findings, finding);
+	}
+	return findings;
+}

@@ -1,0 +1,111 @@
+/*
+ * findings.h
+ *		What a review can find, and what each kind of finding does to the verdict.
+ */
+#ifndef DBT_STATE_FINDINGS_H
+#define DBT_STATE_FINDINGS_H
+
+#include "util/errors.h"
+#include "util/json.h"
+
+/* The first that applies wins. */
+typedef enum ReviewVerdict
+{
+	VERDICT_BUILD_FAILED,
+	VERDICT_DIFFERENCES_FOUND,
+	VERDICT_NOT_FULLY_CHECKED,
+	VERDICT_DIFFERENCES_ACCEPTED,
+	VERDICT_NO_DATA_DIFFERENCES,
+	VERDICT_NO_MODELS_TO_COMPARE,
+	VERDICT_NO_CHANGES
+} ReviewVerdict;
+
+/* By ReviewVerdict, and ended by NULL. */
+extern const char *const verdict_names[];
+
+static inline bool
+verdict_passes(ReviewVerdict verdict)
+{
+	return verdict >= VERDICT_DIFFERENCES_ACCEPTED;
+}
+
+/* In the order in which a review lists them. */
+typedef enum FindingKind
+{
+	FINDING_NODE_FAILED,
+	FINDING_BROKEN,
+	FINDING_DEFERRAL_PROBLEM,
+	FINDING_STEP_FAILED,
+	FINDING_SKIPPED,
+
+	FINDING_DATA_DIFFERS,
+	FINDING_ROWS_LEFT_OUT,
+	FINDING_MODEL_ADDED,
+	FINDING_MODEL_REMOVED,
+	FINDING_MODEL_NOW_EPHEMERAL,
+	FINDING_MODEL_MOVED,
+	FINDING_CONTRACT_BROKEN,
+	FINDING_AUDIT_ERROR,
+
+	FINDING_SAME_INVOCATION,
+	FINDING_NO_EVIDENCE,
+	FINDING_STALE_ROWS,
+	FINDING_NOT_SELECTED,
+	FINDING_NOT_COMPARED,
+	FINDING_NOT_PREVIEWED,
+	FINDING_ROWS_HIDDEN,
+	FINDING_NO_OVERLAP,
+	FINDING_MISSING_IN_PROD,
+	FINDING_DOWNSTREAM_NOT_COMPARED,
+	FINDING_INCREMENTAL_BRANCH,
+	FINDING_TARGET_BRANCH,
+	FINDING_NAMING_MACRO,
+	FINDING_PROJECT_HOOK,
+	FINDING_VARS,
+	FINDING_LARGE_SEED,
+
+	FINDING_DATA_MOVED,
+	FINDING_CHECK_LOOSENED,
+	FINDING_NOT_RUN,
+	FINDING_AUDIT_WARNING
+} FindingKind;
+
+#define FINDING_KIND_COUNT (FINDING_AUDIT_WARNING + 1)
+
+typedef struct FindingRule
+{
+	const char *name;
+	ReviewVerdict verdict; /* the best that a review with such a finding can get */
+	bool can_be_accepted;
+	const char *title;
+	const char *remedy; /* in Markdown; NULL for a kind that never blocks */
+} FindingRule;
+
+/* By FindingKind. */
+extern const FindingRule finding_rules[FINDING_KIND_COUNT];
+
+/* Raises if there is no kind of that name. */
+extern FindingKind finding_kind_named(Str name);
+
+typedef struct Finding
+{
+	FindingKind kind;
+	const char *unique_id; /* NULL if it concerns the project as a whole */
+	const char *name;	   /* of that node, as a report shows it */
+	const char *cause;	   /* plain text, which may hold the user's */
+	bool is_accepted;
+} Finding;
+
+extern bool finding_blocks(const Finding *finding);
+
+/* The verdict that a list of Findings leads to, where "if_clean" is the one without any. */
+extern ReviewVerdict verdict_of_findings(const List *findings, ReviewVerdict if_clean);
+
+/* Raises unless the value is a review's document. */
+extern ReviewVerdict verdict_of_document(Json document);
+
+/* The "findings" of a review's document, in the order of their kinds and then of their ids. */
+extern Json findings_to_json(List *findings);
+extern List *findings_from_json(Json array);
+
+#endif

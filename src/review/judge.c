@@ -1,0 +1,80 @@
+/*
+ * judge.c
+ *		Collecting the findings of a review.
+ */
+#include "postgres.h"
+
+#include "review/error_text.h"
+#include "review/judge.h"
+#include "util/alloc.h"
+
+const char *const standing_names[] = {"unchecked",	"same",	  "differs",
+									  "data_moved", "spared", "one_sided"};
+
+Judgement *
+judgement_begin(const Review *review)
+{
+	const Manifest *pr = review->comparison->pr;
+	Judgement *judgement = palloc(sizeof(Judgement));
+
+	*judgement = (Judgement){.review = review,
+							 .names = node_names_of(review->comparison),
+							 .context = CurrentMemoryContext,
+							 .changed = node_set_create(pr),
+							 .standings = alloc_array(Standing, pr->node_count)};
+	foreach_dbt_node(node, pr, NK_ANY)
+		if (impact_on(review->comparison, node))
+			node_set_add(judgement->changed, node->index,
+						 (Mark){SELECTED, AS_MATCH, node->index, 0});
+	return judgement;
+}
+
+Finding *
+make_finding(FindingKind kind, Str unique_id, const NodeNames *names, const char *cause)
+{
+	Finding *finding = palloc0(sizeof(Finding));
+
+	CHECK_FOR_INTERRUPTS();
+	finding->kind = kind;
+	finding->cause = pstrdup(cause ? cause : "");
+	if (unique_id.len > 0)
+	{
+		finding->unique_id = str_to_cstring(unique_id);
+		finding->name = names ? display_name(names, unique_id) : finding->unique_id;
+	}
+	return finding;
+}
+
+void
+add_finding(Judgement *judgement, FindingKind kind, Str unique_id, const char *cause)
+{
+	MemoryContext caller = MemoryContextSwitchTo(judgement->context);
+
+	judgement->findings =
+		lappend(judgement->findings, make_finding(kind, unique_id, judgement->names, cause));
+	MemoryContextSwitchTo(caller);
+}
+
+List *
+findings_of_failures(List *failed, List *skipped, const NodeNames *names, bool may_show_data)
+{
+	int count = list_length(skipped);
+	List *findings = NIL;
+	ListCell *cell;
+
+	foreach(cell, failed)
+	{
+		const Outcome *outcome = lfirst(cell);
+
+		findings =
+			lappend(findings, make_finding(FINDING_NODE_FAILED, outcome->owner.id, names,
+										   describe_failed_outcome(outcome, may_show_data)));
+	}
+	if (count > 0)
+		findings = lappend(
+			findings,
+			make_finding(FINDING_SKIPPED, str_from(""), names,
+						 psprintf("%d %s %s", count, count == 1 ? "node was" : "nodes were",
+								  failed ? "skipped behind what failed" : "not run")));
+	return findings;
+}

@@ -1,0 +1,205 @@
+/*
+ * judge_project.c
+ *		The findings that come from the manifests and the runs, and not from a table.
+ */
+#include "postgres.h"
+
+#include "review/judge.h"
+#include "state/changes.h"
+#include "state/contract.h"
+#include "util/alloc.h"
+#include "warehouse/location.h"
+
+#define WHOLE_PROJECT ((Str){"", 0})
+
+/* dbt runs nothing for these.  What reads a changed source or ephemeral model is impacted
+ * itself. */
+#define NK_NEVER_RUN \
+	(NK_SOURCE | NK_ANALYSIS | NK_EXPOSURE | NK_METRIC | NK_SEMANTIC_MODEL | NK_SAVED_QUERY)
+
+static void
+judge_runs(Judgement *judgement)
+{
+	const Review *review = judgement->review;
+	List *skipped = NIL;
+	ListCell *cell;
+
+	foreach(cell, outcomes_in_state(review->evidence, BUILD_SKIPPED))
+	{
+		const Outcome *outcome = lfirst(cell);
+		const DbtNode *node = manifest_node(review->comparison->pr, outcome->owner.id);
+
+		CHECK_FOR_INTERRUPTS();
+		if (node == NULL || !((node->kind & NK_NEVER_RUN) || node_is_ephemeral(node)))
+			skipped = lappend(skipped, lfirst(cell));
+	}
+	judgement->findings =
+		list_concat(judgement->findings,
+					findings_of_failures(outcomes_in_state(review->evidence, BUILD_FAILED),
+										 skipped, judgement->names, may_show_data(review)));
+}
+
+static void
+judge_contracts(Judgement *judgement)
+{
+	ListCell *cell;
+	ListCell *break_cell;
+
+	foreach(cell, broken_contracts(judgement->review->comparison))
+	{
+		const BrokenContract *contract = lfirst(cell);
+
+		foreach(break_cell, contract->breaks)
+			add_finding(judgement, FINDING_CONTRACT_BROKEN, contract->id,
+						((Break *) lfirst(break_cell))->detail);
+	}
+}
+
+static bool
+config_differs(const DbtNode *prod, const DbtNode *pr, const char *key)
+{
+	Json before = json_get(node_field(prod, FIELD_CONFIG), key);
+	Json after = json_get(node_field(pr, FIELD_CONFIG), key);
+
+	return (json_is_set(before) || json_is_set(after)) && !json_equal(before, after);
+}
+
+/* The two targets name every relation differently, so only an edit to the name counts. */
+static void
+judge_name(Judgement *judgement, const DbtNode *prod, const DbtNode *pr)
+{
+	Reasons reasons = impact_on(judgement->review->comparison, pr);
+	Location before;
+
+	if (reasons & REASON_NAMING_MACRO)
+		add_finding(judgement, FINDING_NAMING_MACRO, pr->owner.id, NULL);
+	if (!(reasons & REASON_RELATION))
+		return;
+	before = locate(prod, MISSING_JSON);
+	if (strcmp(before.name, locate(pr, MISSING_JSON).name) != 0 ||
+		config_differs(prod, pr, "schema") || config_differs(prod, pr, "database"))
+		add_finding(judgement, FINDING_MODEL_MOVED, pr->owner.id,
+					psprintf("prod has it as %s", before.label));
+}
+
+/* What comes, goes or moves in the warehouse, whether or not it is selected. */
+static void
+judge_relations(Judgement *judgement)
+{
+	const Review *review = judgement->review;
+	ListCell *cell;
+
+	foreach(cell, removed_nodes(review->comparison, NK_BUILT))
+		if (!node_is_ephemeral(lfirst(cell)))
+			add_finding(judgement, FINDING_MODEL_REMOVED, ((DbtNode *) lfirst(cell))->owner.id,
+						NULL);
+
+	foreach_dbt_node(node, review->comparison->pr, NK_BUILT)
+	{
+		const DbtNode *previous = version_in_prod(review, node);
+		bool is_built_in_prod = previous && !node_is_ephemeral(previous);
+
+		if (previous == NULL && !node_is_ephemeral(node))
+			add_finding(judgement, FINDING_MODEL_ADDED, node->owner.id, NULL);
+		else if (is_built_in_prod && node_is_ephemeral(node))
+			add_finding(judgement, FINDING_MODEL_NOW_EPHEMERAL, node->owner.id, NULL);
+		else if (is_built_in_prod)
+			judge_name(judgement, previous, node);
+	}
+}
+
+static NodeSet
+excluded_nodes(const Review *review)
+{
+	Scope scope = review->scope;
+
+	if (review->request.exclude == NULL)
+		return node_set_create(review->comparison->pr);
+	return select_nodes(&scope, review->request.exclude, NULL).set;
+}
+
+/* Of the changed nodes that no comparison has dealt with, each needs a reason to pass. */
+static void
+judge_other_changes(Judgement *judgement)
+{
+	const Review *review = judgement->review;
+	NodeSet excluded = excluded_nodes(review);
+
+	foreach_dbt_node(node, review->comparison->pr, NK_ANY & ~NK_NEVER_RUN)
+	{
+		Str id = node->owner.id;
+		BuildState build = build_of(review->evidence, node).state;
+
+		if (!node_set_has(judgement->changed, node->index) || node_is_ephemeral(node) ||
+			build == BUILD_FAILED || build == BUILD_SKIPPED)
+			continue;
+
+		if (node->kind & NK_BUILT)
+		{
+			if (is_selected(review, node))
+				continue;
+			if (impact_on(review->comparison, node) != REASON_UNVERIFIABLE)
+				add_finding(judgement, FINDING_NOT_SELECTED, id, NULL);
+			else if (node_set_has(excluded, node->index))
+				add_finding(judgement, FINDING_NOT_RUN, id, "a large seed that is excluded");
+			else
+				add_finding(judgement, FINDING_LARGE_SEED, id, NULL);
+		}
+		else if (node->kind == NK_OPERATION)
+			add_finding(judgement, FINDING_PROJECT_HOOK, id, NULL);
+		else if (build == BUILD_PROVEN)
+			continue;
+		else if (node->kind & NK_TEST)
+			add_finding(judgement, FINDING_NOT_RUN, id, "a new or changed test");
+		else
+			add_finding(judgement, FINDING_NO_EVIDENCE, id,
+						describe_missing_proof(review->evidence, node));
+	}
+}
+
+/* Accepting a difference says nothing of the models that read it. */
+static void
+judge_unselected_descendants(Judgement *judgement)
+{
+	const Review *review = judgement->review;
+	const Graph *graph = &review->selection.graph;
+	NodeSet below_change =
+		graph_walk(graph, judgement->changed, AS_DOWNSTREAM, UNLIMITED_DEPTH);
+	bool *is_reached = alloc_array(bool, graph->manifest->node_count);
+	List *different = NIL;
+
+	foreach_dbt_node(node, graph->manifest, NK_BUILT)
+	{
+		Standing standing = judgement->standings[node->index];
+
+		/* A model that came out the same passes no difference on. */
+		is_reached[node->index] = standing == STANDING_SAME || standing == STANDING_DATA_MOVED;
+		if (standing == STANDING_DIFFERS)
+			different = lappend_int(different, node->index);
+	}
+	adjacency_spread(&graph->children, different, is_reached);
+
+	foreach_dbt_node(node, graph->manifest, NK_BUILT)
+	{
+		if (is_selected(review, node) || node_is_ephemeral(node) ||
+			node_set_has(judgement->changed, node->index))
+			continue;
+		if (is_reached[node->index])
+			add_finding(judgement, FINDING_DOWNSTREAM_NOT_COMPARED, node->owner.id, NULL);
+		else if (node_set_has(below_change, node->index))
+			add_finding(judgement, FINDING_NOT_RUN, node->owner.id,
+						"downstream of a change, and not selected");
+	}
+}
+
+void
+judge_project(Judgement *judgement)
+{
+	if (is_same_invocation(judgement->review->comparison))
+		add_finding(judgement, FINDING_SAME_INVOCATION, WHOLE_PROJECT, NULL);
+	judge_runs(judgement);
+	judge_contracts(judgement);
+	judge_relations(judgement);
+	judge_other_changes(judgement);
+	judge_unselected_descendants(judgement);
+}

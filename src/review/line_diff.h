@@ -1,0 +1,14 @@
+/*
+ * line_diff.h
+ *		The lines in which two texts differ.
+ */
+#ifndef DBT_STATE_LINE_DIFF_H
+#define DBT_STATE_LINE_DIFF_H
+
+#include "util/str.h"
+
+/* As C strings, each with "-" or "+" in front, and "..." between hunks.  There is no context.
+ */
+extern List *changed_lines(Str before, Str after);
+
+#endif

@@ -1,0 +1,133 @@
+/*
+ * model.c
+ *		Finding and comparing the built relations of the models that a review selects.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "review/compare.h"
+#include "review/error_text.h"
+#include "review/model.h"
+#include "state/changes.h"
+#include "util/subtransaction.h"
+#include "warehouse/location.h"
+
+typedef struct Attempt
+{
+	const Review *review;
+	ModelResult *result;
+} Attempt;
+
+static ModelStatus
+because(ModelResult *result, ModelStatus status, const char *note)
+{
+	add_note(result, note);
+	return status;
+}
+
+/* Finds and locks both relations, or says why there is nothing to compare. */
+static ModelStatus
+find_relations(const Review *review, ModelResult *result, Oid relids[2])
+{
+	const DbtNode *node = result->node;
+	const DbtNode *previous = version_in_prod(review, node);
+	BuildState build = build_of(review->evidence, node).state;
+	Location locations[2];
+
+	if (node_is_ephemeral(node))
+		return MODEL_EPHEMERAL;
+	if (build == BUILD_FAILED || build == BUILD_SKIPPED)
+		return because(result, MODEL_BUILD_FAILED,
+					   describe_missing_proof(review->evidence, node));
+	if (previous == NULL)
+		return MODEL_NEW;
+	if (node_is_ephemeral(previous))
+		return because(result, MODEL_MISSING_IN_PROD, "it is ephemeral in prod");
+
+	locations[PROD] = locate(previous, review->schema_map);
+	locations[CI] = locate(node, review->schema_map);
+	if (is_same_location(locations[PROD], locations[CI]))
+		return because(result, MODEL_SAME_RELATION,
+					   psprintf("both manifests name %s", locations[CI].label));
+	foreach_side(side)
+		if (locations[side].local_schema == NULL)
+			return because(result, MODEL_OTHER_DATABASE,
+						   psprintf("schema_map has no entry for %s.%s",
+									locations[side].database, locations[side].schema));
+
+	foreach_side(side)
+		relids[side] = find_relation(locations[side], AccessShareLock);
+	if (!OidIsValid(relids[CI]))
+		return because(result, MODEL_NOT_BUILT,
+					   psprintf("there is no relation %s", locations[CI].label));
+	if (!OidIsValid(relids[PROD]))
+		return because(result, MODEL_MISSING_IN_PROD,
+					   psprintf("there is no relation %s", locations[PROD].label));
+	if (is_clone_of(relids[CI], relids[PROD]))
+		return because(result, MODEL_SAME_RELATION,
+					   psprintf("CI has only a view onto %s", locations[PROD].label));
+	return MODEL_COMPARED;
+}
+
+static void
+attempt_comparison(void *argument)
+{
+	const Review *review = ((Attempt *) argument)->review;
+	ModelResult *result = ((Attempt *) argument)->result;
+	const char *missing_proof = describe_missing_proof(review->evidence, result->node);
+	Oid relids[2] = {InvalidOid, InvalidOid};
+	ModelSides sides;
+
+	result->status = find_relations(review, result, relids);
+	if (result->status != MODEL_COMPARED)
+		return;
+	if (missing_proof && has_runs(review->evidence))
+		add_note(result, missing_proof);
+	sides = sides_of_relations(relids);
+	compare_sides(review, &sides, result);
+}
+
+static ModelResult
+compare_built_model(const Review *review, const DbtNode *node)
+{
+	ModelResult result = {.node = node, .status = MODEL_REMOVED};
+	Attempt attempt = {review, &result};
+	const ErrorData *error;
+
+	if (manifest_node(review->comparison->pr, node->owner.id) != node)
+		return result;
+	error = try_and_roll_back(attempt_comparison, &attempt);
+	if (error)
+	{
+		result.notes = NIL;
+		result.status =
+			because(&result, MODEL_ERROR, describe_error(error, may_show_data(review)));
+	}
+	return result;
+}
+
+void
+compare_built_models(const Review *review, ResultReader reader, void *argument)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dbt_state model", ALLOCSET_DEFAULT_SIZES);
+	List *nodes = removed_nodes(review->comparison, NK_BUILT);
+	ListCell *cell;
+
+	foreach(cell, review->selection.nodes)
+		if (((DbtNode *) lfirst(cell))->kind & NK_BUILT)
+			nodes = lappend(nodes, lfirst(cell));
+
+	foreach(cell, sort_by_id(nodes))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+		ModelResult result = compare_built_model(review, lfirst(cell));
+
+		CHECK_FOR_INTERRUPTS();
+		reader(&result, argument);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(scratch);
+	}
+	MemoryContextDelete(scratch);
+}

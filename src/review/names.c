@@ -1,0 +1,71 @@
+/*
+ * names.c
+ *		What a review calls a node: its name, unless two share that.
+ */
+#include "postgres.h"
+
+#include "review/names.h"
+
+struct NodeNames
+{
+	const Comparison *comparison;
+	StrMap *shared;
+};
+
+static Str
+short_name(const DbtNode *node)
+{
+	Str name = node_str(node, FIELD_NAME);
+
+	if (node->kind == NK_SOURCE)
+		return str_from(
+			psprintf("%.*s.%.*s", STR_ARGS(node_str(node, FIELD_SOURCE_NAME)), STR_ARGS(name)));
+	if (node_is_versioned(node))
+		return str_from(psprintf("%.*s.v%.*s", STR_ARGS(name),
+								 STR_ARGS(json_scalar_text(node_field(node, FIELD_VERSION)))));
+	return name;
+}
+
+/* These are often named after their model, which should not lose its name for that. */
+#define NK_NAMESAKES (NK_METRIC | NK_SEMANTIC_MODEL | NK_SAVED_QUERY)
+
+static void
+note_name(NodeNames *names, StrMap *owners, const DbtNode *node, int number)
+{
+	Str name = short_name(node);
+
+	if (strmap_add(owners, name, number) != number)
+		strmap_add(names->shared, name, true);
+}
+
+const NodeNames *
+node_names_of(const Comparison *comparison)
+{
+	NodeNames *names = palloc(sizeof(NodeNames));
+	StrMap *owners = strmap_create(comparison->pr->node_count);
+	int number = 0;
+
+	*names = (NodeNames){comparison, strmap_create(0)};
+	foreach_dbt_node(node, comparison->pr, NK_ANY & ~NK_NAMESAKES)
+		note_name(names, owners, node, number++);
+	foreach_dbt_node(node, comparison->prod, NK_ANY & ~NK_NAMESAKES)
+		if (manifest_node(comparison->pr, node->owner.id) == NULL)
+			note_name(names, owners, node, number++);
+	return names;
+}
+
+char *
+display_name(const NodeNames *names, Str unique_id)
+{
+	const DbtNode *node = manifest_node(names->comparison->pr, unique_id);
+	Str name;
+
+	if (node == NULL)
+		node = manifest_node(names->comparison->prod, unique_id);
+	if (node == NULL || (node->kind & NK_NAMESAKES))
+		return str_to_cstring(unique_id);
+	name = short_name(node);
+	if (name.len == 0 || strmap_get(names->shared, name) != NOT_FOUND)
+		return str_to_cstring(unique_id);
+	return str_to_cstring(name);
+}

@@ -1,0 +1,174 @@
+/*
+ * origins.c
+ *		Which edit each difference goes back to.
+ */
+#include "postgres.h"
+
+#include "review/origins.h"
+#include "util/alloc.h"
+#include "util/json_builder.h"
+#include "util/topological_order.h"
+
+#define NK_ORIGIN (NK_BUILT | NK_SOURCE | NK_FUNCTION)
+
+/* A node, and how it lies to the edit that reaches it. */
+typedef struct Trace
+{
+	const DbtNode *node;
+	struct Trace *origin; /* itself if it was edited; NULL if no edit that matters reaches it */
+	int edits_above;	  /* on the longest path to it */
+	int distance;		  /* from the origin */
+	float8 size;
+
+	/* Of an origin. */
+	List *heirs;	 /* Traces */
+	List *exposures; /* their names */
+} Trace;
+
+static bool
+passes_nothing_on(const Judgement *judgement, const DbtNode *node)
+{
+	Standing standing = judgement->standings[node->index];
+
+	return standing == STANDING_SAME || standing == STANDING_DATA_MOVED ||
+		   standing == STANDING_SPARED;
+}
+
+static bool
+is_edited(const Judgement *judgement, const DbtNode *node)
+{
+	return (node->kind & NK_ORIGIN) && node_set_has(judgement->changed, node->index);
+}
+
+/* Of several edits above a node, the nearest is named, and of those the largest. */
+static void
+inherit(Trace *trace, const Trace *parent)
+{
+	int distance = parent->distance + 1;
+
+	trace->edits_above =
+		Max(trace->edits_above, parent->edits_above + (parent->origin == parent));
+	if (trace->origin == NULL || distance < trace->distance ||
+		(distance == trace->distance && parent->origin->size > trace->origin->size))
+	{
+		trace->origin = parent->origin;
+		trace->distance = distance;
+	}
+}
+
+static Trace *
+trace_nodes(const Judgement *judgement, const float8 *sizes)
+{
+	const Graph *graph = &judgement->review->selection.graph;
+	int count = graph->manifest->node_count;
+	Trace *traces = alloc_array(Trace, count);
+	const int *order = topological_order(&graph->children, count);
+
+	for (int i = 0; i < count; i++)
+	{
+		Trace *trace = &traces[order[i]];
+
+		CHECK_FOR_INTERRUPTS();
+		trace->node = &graph->manifest->nodes[order[i]];
+		trace->size = sizes[order[i]];
+		if (!trace->node->enabled || passes_nothing_on(judgement, trace->node))
+			continue;
+		foreach_neighbor(parent, &graph->parents, order[i])
+			if (traces[*parent].origin)
+				inherit(trace, &traces[*parent]);
+
+		if (is_edited(judgement, trace->node))
+		{
+			trace->origin = trace;
+			trace->distance = 0;
+		}
+		else if (trace->origin && trace->size > 0)
+			trace->origin->heirs = lappend(trace->origin->heirs, trace);
+		else if (trace->origin && trace->node->kind == NK_EXPOSURE)
+			trace->origin->exposures =
+				lappend(trace->origin->exposures,
+						display_name(judgement->names, trace->node->owner.id));
+	}
+	return traces;
+}
+
+static int
+compare_by_size(const Trace *first, const Trace *second)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (first->size != second->size)
+		return first->size > second->size ? -1 : 1;
+	return str_compare(first->node->owner.id, second->node->owner.id);
+}
+
+static int
+compare_heirs(const ListCell *a, const ListCell *b)
+{
+	const Trace *first = lfirst(a);
+	const Trace *second = lfirst(b);
+
+	return first->distance != second->distance ? first->distance - second->distance :
+												 compare_by_size(first, second);
+}
+
+/* An edit that changed data comes first, then one that may have, and last one that did not. */
+static int
+urgency_of(const Trace *origin)
+{
+	if (origin->size > 0 || origin->heirs != NIL)
+		return 2;
+	return origin->origin == origin ? 1 : 0;
+}
+
+static int
+compare_origins(const ListCell *a, const ListCell *b)
+{
+	const Trace *first = lfirst(a);
+	const Trace *second = lfirst(b);
+
+	if (urgency_of(first) != urgency_of(second))
+		return urgency_of(second) - urgency_of(first);
+	return first->edits_above != second->edits_above ?
+			   first->edits_above - second->edits_above :
+			   compare_by_size(first, second);
+}
+
+static Json
+origin_to_json(const Judgement *judgement, Trace *origin)
+{
+	JsonBuilder heirs = {0};
+	JsonBuilder object = {0};
+	ListCell *cell;
+
+	list_sort(origin->heirs, compare_heirs);
+	json_begin_array(&heirs);
+	foreach(cell, origin->heirs)
+		json_add_element(&heirs, json_of_str(((Trace *) lfirst(cell))->node->owner.id));
+
+	json_begin_object(&object);
+	json_add_member(&object, "unique_id", json_of_str(origin->node->owner.id));
+	json_add_text(&object, "standing",
+				  standing_names[judgement->standings[origin->node->index]]);
+	json_add_member(&object, "inherited_by", json_end(&heirs));
+	json_add_member(&object, "exposures", json_of_cstrings(origin->exposures));
+	return json_end(&object);
+}
+
+Json
+origins_to_json(const Judgement *judgement, const float8 *sizes)
+{
+	Trace *traces = trace_nodes(judgement, sizes);
+	List *origins = NIL;
+	JsonBuilder array = {0};
+	ListCell *cell;
+
+	foreach_dbt_node(node, judgement->review->comparison->pr, NK_ORIGIN)
+		if (is_edited(judgement, node))
+			origins = lappend(origins, &traces[node->index]);
+	list_sort(origins, compare_origins);
+
+	json_begin_array(&array);
+	foreach(cell, origins)
+		json_add_element(&array, origin_to_json(judgement, lfirst(cell)));
+	return json_end(&array);
+}

@@ -1,0 +1,17 @@
+/*
+ * origins.h
+ *		Which edit each difference goes back to.
+ */
+#ifndef DBT_STATE_ORIGINS_H
+#define DBT_STATE_ORIGINS_H
+
+#include "review/judge.h"
+
+/*
+ * The "origins" of a review's document: each edited model, seed, snapshot, source and function,
+ * with the models that only inherit its difference.  "sizes" has, by node index, the share of a
+ * model's rows that differ: 0 if nothing does, and a little more if only its columns do.
+ */
+extern Json origins_to_json(const Judgement *judgement, const float8 *sizes);
+
+#endif

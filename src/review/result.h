@@ -1,0 +1,49 @@
+/*
+ * result.h
+ *		What came of comparing one model.
+ */
+#ifndef DBT_STATE_RESULT_H
+#define DBT_STATE_RESULT_H
+
+#include "artifact/node.h"
+#include "diff/diff.h"
+
+typedef enum ModelStatus
+{
+	MODEL_COMPARED,
+	MODEL_NEW,
+	MODEL_REMOVED,
+	MODEL_EPHEMERAL,
+	MODEL_NOT_BUILT,
+	MODEL_BUILD_FAILED,
+	MODEL_MISSING_IN_PROD,
+	MODEL_SAME_RELATION,
+	MODEL_OTHER_DATABASE,
+	MODEL_ERROR
+} ModelStatus;
+
+typedef struct ModelResult
+{
+	const DbtNode *node;
+	ModelStatus status;
+	List *notes; /* C strings, which may hold the user's text */
+
+	/* As far as they were worked out.  The lists hold C strings. */
+	List *key;
+	const char *event_time;
+	List *ignored_columns; /* what the review left out by itself */
+
+	/* For MODEL_COMPARED. */
+	DiffSummary summary;
+	Json samples; /* an array of objects that are like the rows of dbt_state_diff */
+} ModelResult;
+
+extern void add_note(ModelResult *result, const char *note);
+
+/* NULL if there are none. */
+extern char *joined_notes(const ModelResult *result);
+
+/* An element of a review's "models".  Its members include the columns of dbt_state_compare. */
+extern Json model_result_to_json(const ModelResult *result);
+
+#endif

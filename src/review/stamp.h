@@ -1,0 +1,19 @@
+/*
+ * stamp.h
+ *		The word of whoever ran dbt on what a run built from, kept in its metadata.env.
+ */
+#ifndef DBT_STATE_STAMP_H
+#define DBT_STATE_STAMP_H
+
+#include "artifact/manifest.h"
+
+/* A digest of all in the manifest that decides what a build does. */
+extern char *digest_of_code(const Manifest *manifest);
+
+/* The digest that dbt_state_stamp put on the run.  Empty if it has none. */
+extern Str stamped_digest(const Artifact *run);
+
+/* Does the stamp say that the node had no relation when the run began? */
+extern bool is_stamped_as_dropped(const Artifact *run, Str unique_id);
+
+#endif
