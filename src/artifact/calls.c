@@ -2,8 +2,9 @@
  * calls.c
  *		The calls to macros that a manifest from dbt 2 leaves out.
  *
- * It lists none for a macro, and none into a package for a node, so they are read from
- * the code.  A name stands for every macro that has it, in any package and for any
+ * It lists none for a macro, and for a node none in a hook or into a package, so they are
+ * read from the code.
+ *  A name stands for every macro that has it, in any package and for any
  * adapter: that can select too much, but never too little.
  */
 #include "postgres.h"
@@ -19,13 +20,13 @@ struct CallFinder
 };
 
 CallFinder *
-call_finder_create(const Manifest *manifest, bool is_wanted)
+call_finder_create(const Manifest *manifest)
 {
 	CallFinder *finder;
 	List *numbers = NIL;
 	List *indexes = NIL;
 
-	if (!is_wanted || !is_from_dbt2(manifest))
+	if (!is_from_dbt2(manifest))
 		return NULL;
 
 	finder = palloc(sizeof(CallFinder));
@@ -64,5 +65,16 @@ find_calls(const CallFinder *finder, Str code)
 			foreach_neighbor(index, &finder->macros, number)
 				indexes = lappend_int(indexes, *index);
 	}
+	return indexes;
+}
+
+List *
+find_calls_of_node(const CallFinder *finder, const DbtNode *node)
+{
+	List *indexes = find_calls(finder, node_str(node, FIELD_RAW_CODE));
+	ListCell *cell;
+
+	foreach(cell, finder ? node_hooks(node) : NIL)
+		indexes = list_concat(indexes, find_calls(finder, str_from(lfirst(cell))));
 	return indexes;
 }

@@ -9,10 +9,13 @@
 
 typedef struct CallFinder CallFinder;
 
-/* NULL, which finds nothing, if the manifest lists its calls itself or they are not wanted. */
-extern CallFinder *call_finder_create(const Manifest *manifest, bool is_wanted);
+/* NULL, which finds nothing, if the manifest lists its calls itself. */
+extern CallFinder *call_finder_create(const Manifest *manifest);
 
 /* The indexes of the macros that the code may call. */
 extern List *find_calls(const CallFinder *finder, Str code);
+
+/* The same for a node's code and hooks. */
+extern List *find_calls_of_node(const CallFinder *finder, const DbtNode *node);
 
 #endif

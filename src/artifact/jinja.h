@@ -1,6 +1,6 @@
 /*
  * jinja.h
- *		Just enough of Jinja to find the calls in a model or a macro.
+ *		The calls in a model or a macro, read from its Jinja.
  */
 #ifndef DBT_STATE_JINJA_H
 #define DBT_STATE_JINJA_H
@@ -9,11 +9,16 @@
 
 #include "util/str.h"
 
-/*
- * What the config() calls in the code pass for a key, spelled so that spacing,
- * quotes and trailing commas make no difference.  NULL if none passes the key.
- */
-extern char *config_call_argument(Str code, Str key);
+/* What the config() calls of some code pass for one key. */
+typedef struct ConfigArgument
+{
+	/* Spacing, quotes and trailing commas make no difference to it.  NULL if none is passed. */
+	char *spelling;
+	bool is_computed; /* it names a variable or a macro */
+	int item_count;	  /* a list counts for its items, and anything else for one */
+} ConfigArgument;
+
+extern ConfigArgument config_argument(Str code, Str key);
 
 /* The names that the code calls or dispatches to, as pointers to Str. */
 extern List *called_names(Str code);

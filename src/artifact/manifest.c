@@ -119,6 +119,19 @@ metadata_str(const Artifact *artifact, const char *field)
 	return json_str(checked_member(&artifact->owner, artifact->metadata, field, JK_STRING));
 }
 
+/* Some adapters build on another, and fall back on its macros. */
+static List *
+prefixes_of_adapter(Str adapter_type)
+{
+	List *prefixes = list_make1(str_to_cstring(adapter_type));
+
+	if (str_is(adapter_type, "redshift") || str_is(adapter_type, "materialize"))
+		prefixes = lappend(prefixes, "postgres");
+	else if (str_is(adapter_type, "databricks"))
+		prefixes = lappend(prefixes, "spark");
+	return lappend(prefixes, "default");
+}
+
 Manifest *
 manifest_read(const char *argument, const Jsonb *document)
 {
@@ -127,6 +140,7 @@ manifest_read(const char *argument, const Jsonb *document)
 	manifest->artifact = artifact_open(argument, document, ARTIFACT_MANIFEST);
 	manifest->project_name = metadata_str(&manifest->artifact, "metadata.project_name");
 	manifest->adapter_type = metadata_str(&manifest->artifact, "metadata.adapter_type");
+	manifest->adapter_prefixes = prefixes_of_adapter(manifest->adapter_type);
 	read_nodes(manifest);
 	read_macros(manifest);
 	return manifest;
@@ -184,6 +198,12 @@ macro_name(const Macro *macro)
 }
 
 bool
+is_callable_macro(const Macro *macro)
+{
+	return str_starts_with(macro->owner.id, str_from("macro."));
+}
+
+bool
 is_builtin_macro(const Manifest *manifest, const Macro *macro)
 {
 	Str package = macro_package(macro);
@@ -192,7 +212,8 @@ is_builtin_macro(const Manifest *manifest, const Macro *macro)
 	 */
 	return str_is(package, "dbt") || str_is(package, "dbt_postgres") ||
 		   str_is(package, "dbt_spark") ||
-		   str_is(package, psprintf("dbt_%.*s", STR_ARGS(manifest->adapter_type)));
+		   (str_starts_with(package, str_from("dbt_")) &&
+			str_equal(str_rest(package, strlen("dbt_")), manifest->adapter_type));
 }
 
 Json

@@ -22,6 +22,7 @@ typedef struct Manifest
 	Artifact artifact;
 	Str project_name; /* empty before dbt 1.6 */
 	Str adapter_type;
+	List *adapter_prefixes; /* as C strings, in the order of dispatch: "default" is last */
 
 	DbtNode *nodes;
 	int node_count;
@@ -65,6 +66,9 @@ extern List *sort_by_id(List *resources);
 extern Json macro_callee_ids(const Macro *macro);
 extern Str macro_package(const Macro *macro);
 extern Str macro_name(const Macro *macro);
+
+/* dbt 2 lists each snapshot among the macros too. */
+extern bool is_callable_macro(const Macro *macro);
 
 /* Is it one of dbt's own, or its adapter's? */
 extern bool is_builtin_macro(const Manifest *manifest, const Macro *macro);

@@ -218,6 +218,22 @@ meta_of(const Owner *owner, Json resource)
 	return from_config_or_top(owner, resource, "meta", JK_OBJECT);
 }
 
+List *
+node_hooks(const DbtNode *node)
+{
+	static const char *const keys[] = {"pre-hook", "post-hook"};
+	List *hooks = NIL;
+
+	for (Size i = 0; i < lengthof(keys); i++)
+		foreach_json(hook, json_get(node_field(node, FIELD_CONFIG), keys[i]))
+		{
+			Json sql = hook.value.kind == JK_OBJECT ? json_get(hook.value, "sql") : hook.value;
+
+			hooks = lappend(hooks, str_to_cstring(json_str(sql)));
+		}
+	return hooks;
+}
+
 Json
 tested_node_id(const DbtNode *test)
 {
@@ -256,6 +272,25 @@ node_builds_relation(const DbtNode *node)
 	if (node->kind & NK_DATA_TEST)
 		return json_is_truthy(json_get(node_field(node, FIELD_CONFIG), "store_failures"));
 	return (node->kind & NK_BUILT) && !node_is_ephemeral(node);
+}
+
+bool
+node_keeps_rows(const DbtNode *node)
+{
+	static const char *const rebuilt[] = {"view", "table", "ephemeral", "materialized_view", NULL};
+
+	return node->kind == NK_SNAPSHOT ||
+		   (node->kind == NK_MODEL &&
+			choice_index(rebuilt, node_materialization(node)) == NOT_FOUND);
+}
+
+bool
+node_is_microbatch(const DbtNode *node)
+{
+	Json strategy = json_get(node_field(node, FIELD_CONFIG), "incremental_strategy");
+
+	return str_is(json_str(strategy), "microbatch") &&
+		   str_is(node_materialization(node), "incremental");
 }
 
 bool

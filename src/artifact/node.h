@@ -36,6 +36,9 @@ typedef uint32 NodeKinds;
 /* What dbt builds as a table or view, unless it is ephemeral. */
 #define NK_BUILT (NK_MODEL | NK_SEED | NK_SNAPSHOT)
 
+/* What "dbt build" runs with a materialization. */
+#define NK_RUN (NK_BUILT | NK_DATA_TEST | NK_FUNCTION)
+
 /* What the manifest's "nodes" collection holds. */
 #define NK_IN_NODES \
 	(NK_MODEL | NK_SEED | NK_SNAPSHOT | NK_ANALYSIS | NK_OPERATION | NK_SQL_OPERATION | \
@@ -174,6 +177,9 @@ node_meta(const DbtNode *node)
 	return meta_of(&node->owner, node->json);
 }
 
+/* The SQL of its pre-hooks and then its post-hooks, as C strings. */
+extern List *node_hooks(const DbtNode *node);
+
 /* The node that a test is about.  Not set for a singular test of several. */
 extern Json tested_node_id(const DbtNode *test);
 
@@ -181,6 +187,11 @@ extern Str node_materialization(const DbtNode *node);
 extern Str node_access(const DbtNode *node);
 extern bool node_is_ephemeral(const DbtNode *node);
 extern bool node_builds_relation(const DbtNode *node);
+
+/* Can a run add to what an earlier one built?  A project's own materialization may. */
+extern bool node_keeps_rows(const DbtNode *node);
+
+extern bool node_is_microbatch(const DbtNode *node);
 extern bool node_is_versioned(const DbtNode *node);
 extern bool node_enforces_contract(const DbtNode *node);
 extern bool node_has_freshness_check(const DbtNode *node);

@@ -72,12 +72,6 @@ compare_file_checksum(NodePair *pair)
 		note_field(pair, FIELD_CHECKSUM);
 }
 
-bool
-is_too_large_to_checksum(const DbtNode *seed)
-{
-	return str_is(json_str(node_member(seed, FIELD_CHECKSUM, "name", JK_STRING)), "path");
-}
-
 /* dbt 2 names a fixture file, but does not say what is in it. */
 static bool
 has_unread_fixture(const DbtNode *test)

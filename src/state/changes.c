@@ -8,8 +8,7 @@
 
 #include "artifact/defaults.h"
 #include "state/changes.h"
-#include "state/impact.h"
-#include "state/macros.h"
+#include "state/listed_macros.h"
 
 static const DbtNode *
 enabled_node(const Manifest *manifest, Str id)
@@ -70,37 +69,54 @@ compare_differences(const ListCell *a, const ListCell *b)
 	return strcmp(first->field, second->field);
 }
 
-/* The field and all above it, where a config goes by the name of the field that it sets. */
-static bool
-visit_path(StrMap *fields, const char *field, bool add)
+/* A config goes by the name of the field that it sets. */
+static Str
+path_of_field(const char *field)
 {
 	Str path = str_from(field);
 
-	if (str_starts_with(path, str_from("config.")))
-		path = str_rest(path, strlen("config."));
-	if (add)
-		strmap_add(fields, path, true);
-	else if (strmap_get(fields, path) != NOT_FOUND)
-		return true;
+	return str_starts_with(path, str_from("config.")) ? str_rest(path, strlen("config.")) : path;
+}
 
-	for (int end = str_find_last(path, "."); end > 0; end = str_find_last(path, "."))
-	{
-		CHECK_FOR_INTERRUPTS();
-		path = str_slice(path, 0, end);
-		if (add)
-			strmap_add(fields, path, false);
-		else if (strmap_get(fields, path) == true)
+static Str
+parent_path(Str path)
+{
+	CHECK_FOR_INTERRUPTS();
+	return str_slice(path, 0, Max(0, str_find_last(path, ".")));
+}
+
+/* The values in a map of the paths that have been said. */
+enum
+{
+	SAID_IN_PART,
+	SAID_WHOLE
+};
+
+static void
+mark_as_said(StrMap *said, Str path)
+{
+	strmap_add(said, path, SAID_WHOLE);
+	for (path = parent_path(path); path.len > 0; path = parent_path(path))
+		strmap_add(said, path, SAID_IN_PART);
+}
+
+/* Has this path been said, or a part of it, or the whole of one above it? */
+static bool
+was_said(StrMap *said, Str path)
+{
+	if (strmap_get(said, path) != NOT_FOUND)
+		return true;
+	for (path = parent_path(path); path.len > 0; path = parent_path(path))
+		if (strmap_get(said, path) == SAID_WHOLE)
 			return true;
-	}
 	return false;
 }
 
-/* The rules for what dbt passes over are broad, and yield to those that have said it already.
- */
+/* The rules for what dbt passes over are broad, and yield to those that said it first. */
 static List *
-explain_node(const Comparison *comparison, const DbtNode *prod, const DbtNode *pr)
+explain_node(Comparison *comparison, const DbtNode *node)
 {
-	List *differences = node_differences(comparison, prod, pr, SEEN_BY_CHANGES, true);
+	List *differences = all_differences(comparison, node);
 	StrMap *said = differences ? strmap_create(list_length(differences)) : NULL;
 	List *leaves = NIL;
 	ListCell *cell;
@@ -112,9 +128,9 @@ explain_node(const Comparison *comparison, const DbtNode *prod, const DbtNode *p
 		{
 			Difference *leaf = lfirst(leaf_cell);
 
-			if (leaf->rule->seen_by == SEEN_BY_CHANGES && visit_path(said, leaf->field, false))
+			if (leaf->rule->seen_by == SEEN_BY_CHANGES && was_said(said, path_of_field(leaf->field)))
 				continue;
-			visit_path(said, leaf->field, true);
+			mark_as_said(said, path_of_field(leaf->field));
 			leaves = lappend(leaves, leaf);
 		}
 	}
@@ -145,7 +161,7 @@ read_changes_of(Comparison *comparison, const DbtNode *node, ChangeReader reader
 	}
 
 	change.kind = CHANGE_MODIFIED;
-	foreach(cell, explain_node(comparison, prod, node))
+	foreach(cell, explain_node(comparison, node))
 	{
 		const Difference *difference = lfirst(cell);
 
@@ -169,7 +185,6 @@ read_node_changes(Comparison *comparison, ChangeReader reader, void *argument)
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state change", ALLOCSET_DEFAULT_SIZES);
 	ListCell *cell;
 
-	find_impact(comparison);
 	foreach(cell, sort_by_id(list_concat(removed_nodes(comparison, NK_ANY),
 										 nodes_by_id(comparison->pr, NK_ANY))))
 	{
@@ -186,10 +201,12 @@ read_node_changes(Comparison *comparison, ChangeReader reader, void *argument)
 void
 read_macro_changes(Comparison *comparison, ChangeReader reader, void *argument)
 {
-	const bool *is_called = macros_called_by_nodes(comparison->macros);
+	const ListedMacros *macros = comparison_listed_macros(comparison);
+	List *changed = sort_by_id(changed_macros(macros));
+	const bool *is_called = changed ? macros_called_by_nodes(macros) : NULL;
 	ListCell *cell;
 
-	foreach(cell, sort_by_id(changed_macros(comparison->macros)))
+	foreach(cell, changed)
 	{
 		Str id = ((const Macro *) lfirst(cell))->owner.id;
 		const Macro *current = manifest_macro(comparison->pr, id);

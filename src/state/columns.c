@@ -6,6 +6,7 @@
 
 #include "artifact/defaults.h"
 #include "state/columns.h"
+#include "state/config.h"
 #include "state/fields.h"
 
 void
@@ -30,14 +31,42 @@ compare_column_members(NodePair *pair, Choices members)
 	}
 }
 
+/* Releases of dbt differ in the empty members that they write. */
+static void
+compare_other_members(NodePair *pair, const char *field, Json prod, Json pr)
+{
+	/* The last two follow from the key and the description. */
+	static const char *const compared_elsewhere[] = {"tags", "meta", "config", "name",
+													 "doc_blocks", NULL};
+
+	foreach_json_pair(member, prod, pr)
+		if (choice_index(compared_elsewhere, member.key) == NOT_FOUND &&
+			!(is_blank_value(member.left) && is_blank_value(member.right)))
+			compare_member(pair, field, member.key, member.left, member.right);
+}
+
 void
 compare_columns(NodePair *pair)
 {
-	static const char *const own[] = {"description", "data_type",	"constraints",
-									  "quote",		 "granularity", NULL};
 	static const char *const inherited_in_dbt2[] = {"tags", "meta", NULL};
+	Json prod = node_columns(pair->prod);
+	Json pr = node_columns(pair->pr);
 
-	compare_column_members(pair, own);
+	if (json_same_bytes(prod, pr))
+		return;
+	foreach_json_pair(column, prod, pr)
+	{
+		const char *field = psprintf("columns.%.*s", STR_ARGS(column.key));
+
+		if (column.left.kind == JK_MISSING || column.right.kind == JK_MISSING)
+		{
+			note_difference(pair, field, column.left, column.right);
+			continue;
+		}
+		compare_other_members(pair, field, column.left, column.right);
+		compare_other_members(pair, psprintf("%s.config", field), json_get(column.left, "config"),
+							  json_get(column.right, "config"));
+	}
 	if (!crosses_to_dbt2(pair))
 		compare_column_members(pair, inherited_in_dbt2);
 }

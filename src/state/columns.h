@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_STATE_COLUMNS_H
 #define DBT_STATE_STATE_COLUMNS_H
 
-#include "state/rules.h"
+#include "state/pair.h"
 
 /* Notes the columns that came or went, and those members of the others that differ. */
 extern void compare_column_members(NodePair *pair, Choices members);

@@ -64,7 +64,7 @@ counts_as_config(NodeKind kind, Str key)
 }
 
 /* A hook has an underscore as an argument, a hyphen in "config", and either in between. */
-static Str
+Str
 respell_hook(Str key, char separator)
 {
 	if (str_is(key, "pre-hook") || str_is(key, "pre_hook"))
@@ -74,8 +74,8 @@ respell_hook(Str key, char separator)
 	return key;
 }
 
-static bool
-is_hook(Str key)
+bool
+is_hook_key(Str key)
 {
 	return !str_equal(respell_hook(key, '-'), respell_hook(key, '_'));
 }
@@ -92,7 +92,7 @@ renders_alike(const NodePair *pair, Str key)
 	return records_equal(key, rendered_value(pair->prod, key), rendered_value(pair->pr, key));
 }
 
-static bool
+bool
 holds_jinja(Json value)
 {
 	check_stack_depth();
@@ -102,14 +102,14 @@ holds_jinja(Json value)
 	return has_jinja(json_str(value));
 }
 
-static bool
-set_by_macro(const NodePair *pair, Str argument)
+bool
+is_set_by_macro(const NodePair *pair, Str argument)
 {
 	foreach_json(id, node_member(pair->pr, FIELD_DEPENDS_ON, "macros", JK_ARRAY))
 	{
 		const Macro *macro = manifest_macro(pair->comparison->pr, json_str(id.value));
 
-		if (macro && config_call_argument(macro->code, argument))
+		if (macro && config_argument(macro->code, argument).spelling)
 			return true;
 	}
 	return false;
@@ -134,15 +134,15 @@ differs_in_style_only(const NodePair *pair, Str key, Json prod, Json pr)
 	if (style_of(pair->comparison->prod) == style_of(pair->comparison->pr))
 		return false;
 
-	prod_call = config_call_argument(node_str(pair->prod, FIELD_RAW_CODE), argument);
-	pr_call = config_call_argument(node_str(pair->pr, FIELD_RAW_CODE), argument);
+	prod_call = config_argument(node_str(pair->prod, FIELD_RAW_CODE), argument).spelling;
+	pr_call = config_argument(node_str(pair->pr, FIELD_RAW_CODE), argument).spelling;
 	if (prod_call && pr_call)
 	{
 		if (strcmp(prod_call, pr_call) != 0)
 			return false;
 
 		/* The project's own hooks hide under whichever spelling the call did not take. */
-		return is_hook(key) ? renders_alike(pair, key) : !stores_values(pair, key, prod, pr);
+		return is_hook_key(key) ? renders_alike(pair, key) : !stores_values(pair, key, prod, pr);
 	}
 
 	/* From 1.12, dbt also keeps the Jinja of a YAML file, and forgets a config() call in a
@@ -152,7 +152,7 @@ differs_in_style_only(const NodePair *pair, Str key, Json prod, Json pr)
 		   !prod_call && !pr_call && renders_alike(pair, key) &&
 		   (holds_jinja(prod) != holds_jinja(pr) ||
 			((prod.kind == JK_MISSING || pr.kind == JK_MISSING) &&
-			 set_by_macro(pair, argument)));
+			 is_set_by_macro(pair, argument)));
 }
 
 /*
@@ -187,6 +187,12 @@ group_of(NodeKind kind, Str key)
 	return str_is(key, "tags") || str_is(key, "group") ? KEYS_OF_LABELS : KEYS_UNCOUNTED;
 }
 
+bool
+is_compared_config(NodeKind kind, Str key)
+{
+	return group_of(kind, key) == KEYS_COUNTED || group_of(kind, key) == KEYS_OF_RELATION;
+}
+
 static void
 note_config(NodePair *pair, const JsonPairCursor *config)
 {
@@ -194,18 +200,18 @@ note_config(NodePair *pair, const JsonPairCursor *config)
 					config->right);
 }
 
-static bool
-is_blank(Json value)
+bool
+is_blank_value(Json value)
 {
 	check_stack_depth();
 	foreach_json(item, value)
-		if (value.kind == JK_ARRAY || !is_blank(item.value))
+		if (value.kind == JK_ARRAY || !is_blank_value(item.value))
 			return false;
 	return !json_is_set(value) || (value.kind & JK_CONTAINER);
 }
 
-static bool
-same_rendered(const NodePair *pair, Str key, Json prod, Json pr)
+bool
+same_rendered_config(const NodePair *pair, Str key, Json prod, Json pr)
 {
 	/* Each engine fills these in by itself. */
 	static const char *const engines_own[] = {"quoting", "static_analysis", "snowflake",
@@ -215,8 +221,8 @@ same_rendered(const NodePair *pair, Str key, Json prod, Json pr)
 	if (crosses_to_dbt2(pair) && (choice_index(engines_own, key) != NOT_FOUND ||
 								  (pair->pr->kind == NK_GENERIC_TEST && str_is(key, "alias"))))
 		return true;
-	prod = is_blank(prod) ? fallback : prod;
-	pr = is_blank(pr) ? fallback : pr;
+	prod = is_blank_value(prod) ? fallback : prod;
+	pr = is_blank_value(pr) ? fallback : pr;
 	if (str_is(key, "severity"))
 		return str_equal_nocase(json_str(prod), json_str(pr));
 	return records_equal(key, prod, pr);
@@ -227,6 +233,48 @@ static bool
 may_hide_configs(const Manifest *manifest, const DbtNode *node)
 {
 	return is_from_dbt2(manifest) && json_size(node_field(node, FIELD_UNRENDERED_CONFIG)) == 0;
+}
+
+bool
+hides_versions_config(const NodePair *pair)
+{
+	return involves_dbt2(pair) && node_is_versioned(pair->pr);
+}
+
+/* Is it written so that it comes out the same on any target, with any vars? */
+static bool
+is_written_plainly(const NodePair *pair, Str key)
+{
+	Json written = json_member(node_field(pair->pr, FIELD_UNRENDERED_CONFIG), key);
+	Str argument = respell_hook(key, '_');
+
+	/* A hook keeps its Jinja until it runs. */
+	return (is_hook_key(key) || !holds_jinja(written)) &&
+		   !config_argument(node_str(pair->pr, FIELD_RAW_CODE), argument).is_computed &&
+		   !is_set_by_macro(pair, argument);
+}
+
+/* What a version sets for itself shows only in the rendered config. */
+static void
+compare_versions_keys(NodePair *pair, KeyGroup group)
+{
+	Json prod = node_field(pair->prod, FIELD_UNRENDERED_CONFIG);
+	Json pr = node_field(pair->pr, FIELD_UNRENDERED_CONFIG);
+
+	foreach_json_pair(config, node_field(pair->prod, FIELD_CONFIG), node_field(pair->pr, FIELD_CONFIG))
+		if (group_of(pair->pr->kind, config.key) == group &&
+			!same_rendered_config(pair, config.key, config.left, config.right) &&
+			json_equal(json_member(prod, config.key), json_member(pr, config.key)) &&
+			is_written_plainly(pair, config.key))
+			note_config(pair, &config);
+}
+
+/* Only dbt 1 writes it among the unrendered configs, so the two engines seem to disagree. */
+static bool
+may_be_versions_own(const NodePair *pair, Str key)
+{
+	return crosses_to_dbt2(pair) && node_is_versioned(pair->pr) &&
+		   same_rendered_config(pair, key, rendered_value(pair->prod, key), rendered_value(pair->pr, key));
 }
 
 static void
@@ -242,20 +290,23 @@ compare_keys(NodePair *pair, KeyGroup group)
 		foreach_json_pair(config, node_field(pair->prod, FIELD_CONFIG),
 						  node_field(pair->pr, FIELD_CONFIG))
 			if (group_of(kind, config.key) == group &&
-				!same_rendered(pair, config.key, config.left, config.right))
+				!same_rendered_config(pair, config.key, config.left, config.right))
 				note_config(pair, &config);
 
 		/* Where the other side has some, a config that was set to its default counts too. */
 		if (kind == NK_GENERIC_TEST || crosses_to_dbt2(pair))
 			return;
 	}
+	else if (hides_versions_config(pair))
+		compare_versions_keys(pair, group);
 
 	if (json_same_bytes(prod, pr))
 		return;
 	foreach_json_pair(config, prod, pr)
 		if (group_of(kind, config.key) == group &&
 			!stored_alike(kind, config.key, config.left, config.right) &&
-			!differs_in_style_only(pair, config.key, config.left, config.right))
+			!differs_in_style_only(pair, config.key, config.left, config.right) &&
+			!may_be_versions_own(pair, config.key))
 			note_config(pair, &config);
 }
 
@@ -283,7 +334,7 @@ depends_on_target(const NodePair *pair, const char *key)
 {
 	Json prod = json_get(node_field(pair->prod, FIELD_UNRENDERED_CONFIG), key);
 	Json pr = json_get(node_field(pair->pr, FIELD_UNRENDERED_CONFIG), key);
-	const char *call = config_call_argument(node_str(pair->pr, FIELD_RAW_CODE), str_from(key));
+	const char *call = config_argument(node_str(pair->pr, FIELD_RAW_CODE), str_from(key)).spelling;
 
 	return json_is_set(pr) && json_equal(prod, pr) &&
 		   (holds_jinja(pr) || (call && (strstr(call, "target ") || strstr(call, "var ( "))));

@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_CONTRACT_H
 #define DBT_STATE_CONTRACT_H
 
-#include "state/rules.h"
+#include "state/pair.h"
 
 typedef struct Break
 {

@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_FIELDS_H
 #define DBT_STATE_FIELDS_H
 
-#include "state/rules.h"
+#include "state/pair.h"
 
 /* These compare the field that the rule names. */
 extern void compare_field(NodePair *pair);

@@ -43,7 +43,7 @@ dbt_state_changes(PG_FUNCTION_ARGS)
 	Comparison *comparison = comparison_of_arguments(fcinfo);
 
 	InitMaterializedSRF(fcinfo, 0);
-	warn_of_large_seeds(comparison);
+	warn_of_unverified_seeds(comparison);
 	read_macro_changes(comparison, emit_change, fcinfo);
 	read_node_changes(comparison, emit_change, fcinfo);
 	return (Datum) 0;

@@ -9,11 +9,18 @@
 
 #include "state/body.h"
 #include "state/columns.h"
+#include "state/compiled.h"
 #include "state/config.h"
 #include "state/contract.h"
 #include "state/fields.h"
-#include "state/impact.h"
-#include "state/macros.h"
+#include "state/inherited.h"
+#include "state/listed_macros.h"
+#include "state/rendered_config.h"
+#include "state/rules.h"
+#include "state/seeds.h"
+#include "state/sources.h"
+#include "state/unlisted_macros.h"
+#include "state/vars.h"
 
 /* What dbt compares in full: a generic test goes by its config and fqn alone. */
 #define NK_COMPARED (NK_WITH_BODY & ~NK_GENERIC_TEST)
@@ -23,6 +30,7 @@
 #define FOR_BOTH (FOR_MODIFIED | SEEN_BY_SUBSELECTOR)
 #define FOR_SUBSELECTOR SEEN_BY_SUBSELECTOR
 #define FOR_IMPACTED (SEEN_BY_IMPACTED | SEEN_BY_CHANGES)
+#define FOR_INHERITED (SEEN_BY_INHERITED | SEEN_BY_CHANGES)
 #define FOR_DOUBT SEEN_BY_IMPACTED
 #define FOR_CHANGES SEEN_BY_CHANGES
 
@@ -44,7 +52,7 @@ static const Rule rules[] = {
 	RULE(NK_SEED, BODY, BOTH, compare_file_checksum),
 	RULE(NK_UNIT_TEST, BODY, MODIFIED, compare_unit_tests),
 
-RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE | NK_METRIC, CONFIGS, BOTH, compare_configs),
+	RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE | NK_METRIC, CONFIGS, BOTH, compare_configs),
 	RULE(NK_SEMANTIC, CONFIGS, BOTH, compare_members, FIELD_CONFIG),
 
 	RULE(NK_COMPARED, RELATION, BOTH, compare_relation_configs),
@@ -53,7 +61,7 @@ RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE | NK_METRIC, CONFIGS, BOTH, compare_
 	RULE(NK_SOURCE, RELATION, BOTH, compare_field, FIELD_IDENTIFIER),
 
 	RULE(NK_WITH_BODY, PERSISTED_DESCRIPTIONS, BOTH, compare_persisted_descriptions),
-	RULE(NK_ANY & ~NK_SOURCE, MACROS, BOTH, compare_macros),
+	RULE(NK_ANY & ~NK_SOURCE, MACROS, BOTH, compare_listed_macros),
 	RULE(NK_WITH_BODY, CONTRACT, BOTH, compare_contracts),
 	RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE, FQN, MODIFIED, compare_fqn),
 
@@ -95,11 +103,24 @@ RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE | NK_METRIC, CONFIGS, BOTH, compare_
 	/* What can change the data, and dbt misses. */
 	RULE(NK_METRIC, DEFINITION, IMPACTED, compare_path, .path = "type_params"),
 	RULE(NK_METRIC, DEFINITION, IMPACTED, compare_path, .path = "filter"),
-	RULE(NK_BUILT | NK_DATA_TEST | NK_FUNCTION, NAMING_MACRO, IMPACTED, compare_naming_macros),
-	RULE(NK_BUILT | NK_DATA_TEST, MATERIALIZATION_MACRO, IMPACTED, compare_materialization_macros),
-	RULE(NK_WITH_BODY, INLINED, IMPACTED, compare_inlined),
+	RULE(NK_RUN, NAMING_MACRO, IMPACTED, compare_naming_macros),
+	RULE(NK_RUN | NK_UNIT_TEST, MATERIALIZATION_MACRO, IMPACTED, compare_machinery_macros),
+	RULE(NK_WITH_BODY, UNLISTED_MACRO, IMPACTED, compare_unlisted_macros),
+	RULE(NK_RUN & ~NK_GENERIC_TEST, RENDERED_CONFIGS, IMPACTED, compare_rendered_configs),
 	RULE(NK_WITH_BODY | NK_UNIT_TEST | NK_SEMANTIC_MODEL, PARENTS, IMPACTED, compare_parents_under_same_code),
-	RULE(NK_SEED, UNVERIFIABLE, DOUBT, compare_unverifiable),
+	RULE(NK_SOURCE, SOURCE, IMPACTED, compare_rendered_location),
+	RULE(NK_SEED, SEED_FILE, IMPACTED, compare_seed_digests),
+	RULE(NK_SEED, UNVERIFIABLE, DOUBT, doubt_seed_without_digest),
+	RULE(NK_WITH_BODY, VAR, IMPACTED, compare_var_digests),
+
+	RULE(NK_WITH_BODY, INLINED, INHERITED, inherit_from_ephemerals),
+	RULE(NK_WITH_BODY, SOURCE, INHERITED, inherit_from_sources),
+	RULE(NK_WITH_BODY, FUNCTION, INHERITED, inherit_from_functions),
+	RULE(NK_MODEL, PARENTS, IMPACTED, compare_parents_event_times),
+
+	/* Any change above may show in the compiled SQL too, so these yield to all of them. */
+	RULE(NK_RUN, VAR, IMPACTED, compare_compiled_var_reader),
+	RULE(NK_MODEL | NK_SNAPSHOT, COMPILED_SQL, IMPACTED, compare_compiled_project_reader),
 
 	/* Edits that select nothing.  These come last, and yield to a rule that covers their field. */
 	RULE(NK_ANY, PROPERTIES, CHANGES, compare_labels),
@@ -119,30 +140,20 @@ RULE(NK_WITH_BODY | NK_SOURCE | NK_EXPOSURE | NK_METRIC, CONFIGS, BOTH, compare_
 
 static const Rule rules_for_new_nodes[] = {
 	RULE(NK_WITH_BODY | NK_UNIT_TEST, NEW, MODIFIED, compare_existence),
-	RULE(NK_ANY & ~NK_SOURCE, MACROS, BOTH, compare_macros),
+	RULE(NK_ANY & ~NK_SOURCE, MACROS, BOTH, compare_listed_macros),
 };
 /* clang-format on */
 
-void
-note_difference(NodePair *pair, const char *field, Json prod, Json pr)
-{
-	Difference *difference = palloc(sizeof(Difference));
-
-	*difference = (Difference){pair->rule, field, prod, pr};
-	pair->differences = lappend(pair->differences, difference);
-}
-
 List *
-node_differences(const Comparison *comparison, const DbtNode *prod, const DbtNode *pr,
-				 Audience audience, bool wants_details)
+apply_rules(NodePair pair, Audience audience)
 {
-	NodePair pair = {
-		.comparison = comparison, .prod = prod, .pr = pr, .wants_details = wants_details};
-	const Rule *end =
-		prod ? rules + lengthof(rules) : rules_for_new_nodes + lengthof(rules_for_new_nodes);
+	const Rule *first = pair.prod ? rules : rules_for_new_nodes;
+	const Rule *end = first + (pair.prod ? lengthof(rules) : lengthof(rules_for_new_nodes));
 
-	for (pair.rule = prod ? rules : rules_for_new_nodes; pair.rule < end; pair.rule++)
-		if ((pair.rule->kinds & pr->kind) && (pair.rule->seen_by & audience))
+	Assert(pair.facts || !(audience & (SEEN_BY_IMPACTED | SEEN_BY_INHERITED | SEEN_BY_CHANGES)));
+	Assert(pair.passes_change_on || !(audience & (SEEN_BY_INHERITED | SEEN_BY_CHANGES)));
+	for (pair.rule = first; pair.rule < end; pair.rule++)
+		if ((pair.rule->kinds & pair.pr->kind) && (pair.rule->seen_by & audience))
 			pair.rule->compare(&pair);
 	return pair.differences;
 }

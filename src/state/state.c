@@ -1,58 +1,61 @@
 /*
  * state.c
  *		What changed between two manifests, node by node.
+ *
+ * This file works out what the rules need, in the order in which they need it, and keeps their
+ * answers.  No rule calls back into it.
  */
 #include "postgres.h"
 
 #include "utils/memutils.h"
 
-#include "state/body.h"
-#include "state/impact.h"
-#include "state/macros.h"
+#include "state/conditions.h"
+#include "state/inherited.h"
+#include "state/listed_macros.h"
+#include "state/rendered_config.h"
+#include "state/rules.h"
+#include "state/seeds.h"
+#include "state/sources.h"
+#include "state/state.h"
+#include "state/target_names.h"
+#include "state/unjudged.h"
+#include "state/unlisted_macros.h"
+#include "state/vars.h"
 #include "util/alloc.h"
 
-/* By the number of each Reason's bit. */
-static const char *const names_of_reasons[] = {
-	"new",
-	"body",
-	"configs",
-	"relation",
-	"persisted_descriptions",
-	"macros",
-	"contract",
-	"fqn",
-	"properties",
-	"definition",
-	"naming_macro",
-	"materialization_macro",
-	"inlined",
-	"parents",
-	"unverifiable",
-};
-
-List *
-reason_names(Reasons reasons)
+typedef struct NodeAnswers
 {
-	List *names = NIL;
+	bool has_verdict;
+	bool has_impact;
+	Verdict verdict;
+	Reasons impact;
+} NodeAnswers;
 
-	for (Size bit = 0; bit < lengthof(names_of_reasons); bit++)
-		if (reasons & (1U << bit))
-			names = lappend(names, unconstify(char *, names_of_reasons[bit]));
-	return names;
-}
+typedef struct ComparisonCache
+{
+	MemoryContext context;
+	MemoryContext scratch; /* reset after each node */
+	const ListedMacros *listed_macros;
+	NodeAnswers *answers; /* by the index of the pr node */
+
+	/* Each is NULL until it is needed, and is made from those above it. */
+	const ProjectFacts *facts;
+	const bool *passes_change_on;
+	const BranchEdits *branch_edits;
+} ComparisonCache;
 
 Comparison *
 comparison_begin(const Manifest *prod, const Manifest *pr)
 {
-	Comparison *comparison = palloc0(sizeof(Comparison));
+	Comparison *comparison = palloc(sizeof(Comparison));
+	ComparisonCache *cache = palloc0(sizeof(ComparisonCache));
 
-	comparison->prod = prod;
-	comparison->pr = pr;
-	comparison->macros = macro_changes_find(prod, pr);
-	comparison->verdicts = alloc_array(Verdict, pr->node_count);
-	comparison->judged = alloc_array(bool, pr->node_count);
-	comparison->scratch =
+	cache->context = CurrentMemoryContext;
+	cache->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state node", ALLOCSET_DEFAULT_SIZES);
+	cache->listed_macros = listed_macros_find(prod, pr);
+	cache->answers = alloc_array(NodeAnswers, pr->node_count);
+	*comparison = (Comparison){prod, pr, cache};
 	return comparison;
 }
 
@@ -64,6 +67,27 @@ compare_documents(const Jsonb *prod, const Jsonb *pr)
 	return comparison_begin(previous, manifest_read("pr", pr));
 }
 
+const ListedMacros *
+comparison_listed_macros(const Comparison *comparison)
+{
+	return comparison->cache->listed_macros;
+}
+
+/* Returns the context to pass to leave_scratch.  Nothing in between may enter it again. */
+static MemoryContext
+enter_scratch(const Comparison *comparison)
+{
+	Assert(CurrentMemoryContext != comparison->cache->scratch);
+	return MemoryContextSwitchTo(comparison->cache->scratch);
+}
+
+static void
+leave_scratch(const Comparison *comparison, MemoryContext caller)
+{
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(comparison->cache->scratch);
+}
+
 static pg_attribute_always_inline void
 prefetch_after(const Manifest *manifest, const DbtNode *node)
 {
@@ -71,18 +95,27 @@ prefetch_after(const Manifest *manifest, const DbtNode *node)
 		json_prefetch(node[1].json);
 }
 
+/* Enough for the rules of state:modified. */
+static NodePair
+pair_for_modified(const Comparison *comparison, const DbtNode *node)
+{
+	return (NodePair){.comparison = comparison,
+					  .prod = manifest_node(comparison->prod, node->owner.id),
+					  .pr = node,
+					  .listed_macros = comparison->cache->listed_macros};
+}
+
 static Verdict
 judge(const Comparison *comparison, const DbtNode *node)
 {
-	const DbtNode *previous = manifest_node(comparison->prod, node->owner.id);
-	Verdict verdict = {.is_new = previous == NULL};
+	NodePair pair = pair_for_modified(comparison, node);
+	Verdict verdict = {.is_new = pair.prod == NULL};
 	ListCell *cell;
 
 	/* Nodes are mostly judged in order, and the two manifests mostly agree on it. */
 	prefetch_after(comparison->pr, node);
-	prefetch_after(comparison->prod, previous);
-	foreach(cell, node_differences(comparison, previous, node,
-								   SEEN_BY_MODIFIED | SEEN_BY_SUBSELECTOR, false))
+	prefetch_after(comparison->prod, pair.prod);
+	foreach(cell, apply_rules(pair, SEEN_BY_MODIFIED | SEEN_BY_SUBSELECTOR))
 	{
 		const Rule *rule = ((const Difference *) lfirst(cell))->rule;
 
@@ -100,42 +133,241 @@ judge(const Comparison *comparison, const DbtNode *node)
 Verdict
 comparison_verdict(Comparison *comparison, const DbtNode *node)
 {
-	if (!comparison->judged[node->index])
-	{
-		MemoryContext caller = MemoryContextSwitchTo(comparison->scratch);
+	NodeAnswers *answers = &comparison->cache->answers[node->index];
 
-		comparison->verdicts[node->index] = judge(comparison, node);
-		comparison->judged[node->index] = true;
-		MemoryContextSwitchTo(caller);
-		MemoryContextReset(comparison->scratch);
+	Assert(node == &comparison->pr->nodes[node->index]);
+	if (!answers->has_verdict)
+	{
+		MemoryContext caller = enter_scratch(comparison);
+
+		answers->verdict = judge(comparison, node);
+		answers->has_verdict = true;
+		leave_scratch(comparison, caller);
 	}
-	return comparison->verdicts[node->index];
+	return answers->verdict;
 }
 
-Reasons
-comparison_reasons(Comparison *comparison, const DbtNode *node, Audience audience)
+static const ProjectFacts *
+find_facts(const Comparison *comparison)
 {
-	MemoryContext caller = MemoryContextSwitchTo(comparison->scratch);
-	const DbtNode *previous = manifest_node(comparison->prod, node->owner.id);
+	ProjectFacts *facts = palloc0(sizeof(ProjectFacts));
+
+	facts->macros =
+		unlisted_macros_find(comparison, changed_macros(comparison->cache->listed_macros));
+	facts->conditions = conditions_find(facts->macros->pr.graph);
+	facts->vars = var_changes_find(comparison, facts->macros->pr.graph);
+	facts->target_names = target_names_find(comparison->prod, comparison->pr);
+	facts->target_effects = target_effects_find(comparison, facts);
+	return facts;
+}
+
+const ProjectFacts *
+comparison_facts(Comparison *comparison)
+{
+	ComparisonCache *cache = comparison->cache;
+
+	if (cache->facts == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(cache->context);
+
+		cache->facts = find_facts(comparison);
+		MemoryContextSwitchTo(caller);
+	}
+	return cache->facts;
+}
+
+/* Enough for the rules that look at the node alone. */
+static NodePair
+pair_for_impacted(Comparison *comparison, const DbtNode *node)
+{
+	NodePair pair = pair_for_modified(comparison, node);
+
+	pair.facts = comparison_facts(comparison);
+	pair.is_modified = comparison_verdict(comparison, node).modified != 0;
+	return pair;
+}
+
+static Reasons
+reasons_from_rules(NodePair pair, Audience audience)
+{
+	MemoryContext caller = enter_scratch(pair.comparison);
 	Reasons reasons = 0;
 	ListCell *cell;
 
-	foreach(cell, node_differences(comparison, previous, node, audience, false))
+	foreach(cell, apply_rules(pair, audience))
 		reasons |= ((const Difference *) lfirst(cell))->rule->reason;
-	MemoryContextSwitchTo(caller);
-	MemoryContextReset(comparison->scratch);
+	leave_scratch(pair.comparison, caller);
 	return reasons;
+}
+
+static bool
+answer_in_scratch(bool (*question)(const NodePair *pair), NodePair pair)
+{
+	MemoryContext caller = enter_scratch(pair.comparison);
+	bool answer = question(&pair);
+
+	leave_scratch(pair.comparison, caller);
+	return answer;
+}
+
+/* A source's tags or freshness are nothing to its readers. */
+static bool
+changed_for_its_readers(Comparison *comparison, const DbtNode *node)
+{
+	NodePair pair = pair_for_impacted(comparison, node);
+
+	if (node->kind == NK_SOURCE)
+		return pair.prod && answer_in_scratch(names_another_table, pair);
+	return pair.is_modified || reasons_from_rules(pair, SEEN_BY_IMPACTED) != 0;
+}
+
+static const bool *
+find_inherited_changes(Comparison *comparison)
+{
+	List *changed = NIL;
+
+	foreach_dbt_node(node, comparison->pr, NK_ANY)
+		if (is_judged_by_its_readers(node) && changed_for_its_readers(comparison, node))
+			changed = lappend_int(changed, node->index);
+	return spread_inherited_changes(comparison->pr, changed);
+}
+
+static NodePair
+pair_for_all_rules(Comparison *comparison, const DbtNode *node)
+{
+	ComparisonCache *cache = comparison->cache;
+	NodePair pair = pair_for_impacted(comparison, node);
+
+	if (cache->passes_change_on == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(cache->context);
+
+		cache->passes_change_on = find_inherited_changes(comparison);
+		MemoryContextSwitchTo(caller);
+	}
+	pair.passes_change_on = cache->passes_change_on;
+	return pair;
 }
 
 Reasons
 impact_on(Comparison *comparison, const DbtNode *node)
 {
+	NodeAnswers *answers = &comparison->cache->answers[node->index];
 	Verdict verdict = comparison_verdict(comparison, node);
 
 	if (verdict.is_new)
 		return REASON_NEW;
-	find_impact(comparison);
-	return verdict.modified | comparison_reasons(comparison, node, SEEN_BY_IMPACTED);
+	if (!answers->has_impact)
+	{
+		answers->impact =
+			verdict.modified | reasons_from_rules(pair_for_all_rules(comparison, node),
+												  SEEN_BY_IMPACTED | SEEN_BY_INHERITED);
+		answers->has_impact = true;
+	}
+	return answers->impact;
+}
+
+List *
+all_differences(Comparison *comparison, const DbtNode *node)
+{
+	NodePair pair = pair_for_all_rules(comparison, node);
+
+	Assert(pair.prod != NULL);
+	pair.wants_details = true;
+	return apply_rules(pair, SEEN_BY_CHANGES);
+}
+
+static bool
+ask_of_branches(Comparison *comparison, const DbtNode *node,
+				bool (*question)(const BranchEdits *edits, const NodePair *pair))
+{
+	ComparisonCache *cache = comparison->cache;
+	NodePair pair = pair_for_all_rules(comparison, node);
+	MemoryContext caller;
+	bool answer;
+
+	if (pair.prod == NULL)
+		return false;
+	if (cache->branch_edits == NULL)
+	{
+		caller = MemoryContextSwitchTo(cache->context);
+		cache->branch_edits = branch_edits_find(pair.facts);
+		MemoryContextSwitchTo(caller);
+	}
+	caller = enter_scratch(comparison);
+	answer = question(cache->branch_edits, &pair);
+	leave_scratch(comparison, caller);
+	return answer;
+}
+
+bool
+edits_incremental_branch(Comparison *comparison, const DbtNode *node)
+{
+	return impact_on(comparison, node) != 0 && ask_of_branches(comparison, node, changes_later_runs);
+}
+
+bool
+edits_target_branch(Comparison *comparison, const DbtNode *node)
+{
+	return impact_on(comparison, node) != 0 &&
+		   ask_of_branches(comparison, node, changes_other_targets);
+}
+
+List *
+changed_project_hooks(Comparison *comparison)
+{
+	List *hooks = NIL;
+
+	foreach_dbt_node(hook, comparison->prod, NK_OPERATION)
+		if (manifest_node(comparison->pr, hook->owner.id) == NULL)
+			hooks = lappend(hooks, unconstify(DbtNode *, hook));
+	foreach_dbt_node(hook, comparison->pr, NK_OPERATION)
+	{
+		NodePair pair = pair_for_impacted(comparison, hook);
+
+		if (pair.prod == NULL || answer_in_scratch(changes_project_hook, pair))
+			hooks = lappend(hooks, unconstify(DbtNode *, hook));
+	}
+	return sort_by_id(hooks);
+}
+
+List *
+unverified_var_readers(Comparison *comparison)
+{
+	List *readers = NIL;
+
+	if (comparison_facts(comparison)->vars->are_known)
+		return NIL;
+	foreach_dbt_node(node, comparison->pr, NK_RUN | NK_OPERATION)
+	{
+		/* A build of the node shows what its vars do on a first run. */
+		bool will_be_judged = node->kind != NK_OPERATION && impact_on(comparison, node) != 0;
+		NodePair pair = pair_for_impacted(comparison, node);
+
+		if (pair.prod == NULL)
+			continue;
+		if ((!will_be_judged && answer_in_scratch(reads_var_unseen, pair)) ||
+			ask_of_branches(comparison, node, reads_var_in_branch))
+			readers = lappend(readers, unconstify(DbtNode *, node));
+	}
+	return sort_by_id(readers);
+}
+
+static List *
+seeds_in_state(const Comparison *comparison, SeedFileState state)
+{
+	List *seeds = NIL;
+
+	foreach_dbt_node(seed, comparison->pr, NK_SEED)
+		if (seed_file_state(comparison, seed) == state)
+			seeds = lappend(seeds, unconstify(DbtNode *, seed));
+	return sort_by_id(seeds);
+}
+
+List *
+unverified_seeds(const Comparison *comparison)
+{
+	return seeds_in_state(comparison, SEED_WITHOUT_DIGEST);
 }
 
 bool
@@ -160,14 +392,27 @@ warn_of_same_invocation(const Comparison *comparison)
 }
 
 void
-warn_of_large_seeds(Comparison *comparison)
+warn_of_unverified_seeds(const Comparison *comparison)
 {
-	foreach_dbt_node(seed, comparison->pr, NK_SEED)
-		if (is_too_large_to_checksum(seed) &&
-			!(comparison_verdict(comparison, seed).subselectors & REASON_BODY))
-			ereport(
-				WARNING,
-				errmsg("cannot tell whether \"%.*s\" changed", STR_ARGS(seed->owner.id)),
-				errdetail(
-					"dbt takes no checksum of a seed this large, and assumes that it did not."));
+	ListCell *cell;
+
+	foreach(cell, unverified_seeds(comparison))
+		ereport(WARNING,
+				errmsg("cannot tell whether \"%.*s\" changed",
+					   STR_ARGS(((const DbtNode *) lfirst(cell))->owner.id)),
+				errdetail("dbt takes no checksum of a seed this large, and assumes that it did not."));
+}
+
+void
+warn_of_large_seeds(const Comparison *comparison)
+{
+	ListCell *cell;
+
+	warn_of_unverified_seeds(comparison);
+	foreach(cell, seeds_in_state(comparison, SEED_OTHER_DIGEST))
+		ereport(WARNING,
+				errmsg("state:modified misses the edit to \"%.*s\"",
+					   STR_ARGS(((const DbtNode *) lfirst(cell))->owner.id)),
+				errdetail("dbt takes no checksum of a seed this large."),
+				errhint("Select state:impacted, which reads the digest that pg_dbt_state recorded."));
 }

@@ -5,42 +5,7 @@
 #ifndef DBT_STATE_STATE_H
 #define DBT_STATE_STATE_H
 
-#include "artifact/manifest.h"
-
-/* In the order in which the "reasons" column lists them. */
-typedef enum Reason
-{
-	REASON_NEW = 1 << 0,
-	REASON_BODY = 1 << 1,
-	REASON_CONFIGS = 1 << 2,
-	REASON_RELATION = 1 << 3,
-	REASON_PERSISTED_DESCRIPTIONS = 1 << 4,
-	REASON_MACROS = 1 << 5,
-	REASON_CONTRACT = 1 << 6,
-	REASON_FQN = 1 << 7,
-	REASON_PROPERTIES = 1 << 8,
-
-	/* Only state:impacted has these. */
-	REASON_DEFINITION = 1 << 9,
-	REASON_NAMING_MACRO = 1 << 10,
-	REASON_MATERIALIZATION_MACRO = 1 << 11,
-	REASON_INLINED = 1 << 12,
-	REASON_PARENTS = 1 << 13,
-	REASON_UNVERIFIABLE = 1 << 14
-} Reason;
-
-typedef uint32 Reasons;
-
-/* What a rule counts for. */
-typedef enum SeenBy
-{
-	SEEN_BY_MODIFIED = 1 << 0,
-	SEEN_BY_SUBSELECTOR = 1 << 1, /* the one named like the rule's reason */
-	SEEN_BY_IMPACTED = 1 << 2,	  /* beyond what state:modified sees */
-	SEEN_BY_CHANGES = 1 << 3
-} SeenBy;
-
-typedef uint32 Audience;
+#include "state/pair.h"
 
 typedef struct Verdict
 {
@@ -49,41 +14,66 @@ typedef struct Verdict
 	Reasons subselectors; /* which of state:modified.body and its like do */
 } Verdict;
 
-typedef struct Comparison
-{
-	const Manifest *prod;
-	const Manifest *pr;
-	struct MacroChanges *macros;
-
-	/* Set by find_impact. */
-	List *changed_governors;  /* the naming and materialization Macros that changed */
-	bool *changed_ephemerals; /* by the index of the pr node */
-
-	/* By the index of the pr node, and filled in on demand. */
-	Verdict *verdicts;
-	bool *judged;
-	MemoryContext scratch;
-} Comparison;
-
+/*
+ * Answers are worked out when they are first asked for, and kept in the memory context that is
+ * current here.  Each DbtNode that the functions below take is one of pr.
+ */
 extern Comparison *comparison_begin(const Manifest *prod, const Manifest *pr);
 
 /* Raises if either is NULL. */
 extern Comparison *compare_documents(const Jsonb *prod, const Jsonb *pr);
 
-/* These take a node of the pr manifest. */
 extern Verdict comparison_verdict(Comparison *comparison, const DbtNode *node);
-extern Reasons comparison_reasons(Comparison *comparison, const DbtNode *node,
-								  Audience audience);
 
 /* Why state:impacted selects the node; 0 if it does not.  REASON_NEW comes alone. */
 extern Reasons impact_on(Comparison *comparison, const DbtNode *node);
 
-/* As C strings. */
-extern List *reason_names(Reasons reasons);
+/* Every Difference from the node that prod has, also those that select nothing. */
+extern List *all_differences(Comparison *comparison, const DbtNode *node);
+
+extern const struct ListedMacros *comparison_listed_macros(const Comparison *comparison);
+
+/* The macro graphs, the conditions in them, the vars that changed and the targets' names. */
+extern const ProjectFacts *comparison_facts(Comparison *comparison);
+
+/*
+ * What a build from scratch on CI's target cannot judge.  The first two are false for a node
+ * that is new, or that state:impacted does not select.
+ */
+
+/*
+ * Did something change that only a later run of this incremental model or snapshot uses: code
+ * under is_incremental(), a macro or var that is read there, its strategy or its key?
+ */
+extern bool edits_incremental_branch(Comparison *comparison, const DbtNode *node);
+
+/*
+ * Did code or a config change that is chosen by target or env_var, so that CI may not have
+ * run it?  A change in an ephemeral model, a function or a source counts for that node alone.
+ */
+extern bool edits_target_branch(Comparison *comparison, const DbtNode *node);
+
+/*
+ * The on-run-start and on-run-end hooks that were added, removed or edited, or whose macros or
+ * vars were.  DbtNodes by id, each as pr has it or else as prod did.
+ */
+extern List *changed_project_hooks(Comparison *comparison);
+
+/*
+ * The DbtNodes, by id, that read a var which may have changed unseen: neither digests nor the
+ * compiled SQL settle it, nor will a build of the node, if state:impacted selects it anyway.
+ */
+extern List *unverified_var_readers(Comparison *comparison);
+
+/* The DbtNodes, by id, of the seeds that have REASON_UNVERIFIABLE. */
+extern List *unverified_seeds(const Comparison *comparison);
 
 /* Two mistakes that look like a clean result. */
 extern bool is_same_invocation(const Comparison *comparison);
 extern void warn_of_same_invocation(const Comparison *comparison);
-extern void warn_of_large_seeds(Comparison *comparison);
+extern void warn_of_unverified_seeds(const Comparison *comparison);
+
+/* For state:modified: of those seeds, and of the ones that only a digest shows to be edited. */
+extern void warn_of_large_seeds(const Comparison *comparison);
 
 #endif

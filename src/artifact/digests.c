@@ -1,0 +1,56 @@
+/*
+ * digests.c
+ *		What pg_dbt_state records in a manifest's metadata.env, since dbt does not.
+ */
+#include "postgres.h"
+
+#include "artifact/digests.h"
+
+#define SEED_PREFIX "dbt_state.seed."
+#define VAR_PREFIX "dbt_state.var."
+#define VARS_KEY "dbt_state.vars"
+
+static Json
+recorded(const Manifest *manifest)
+{
+	return checked_member(&manifest->artifact.owner, manifest->artifact.metadata, "metadata.env",
+						  JK_OBJECT);
+}
+
+static Str
+checked_digest(const Manifest *manifest, Str key, Json digest)
+{
+	if (digest.kind != JK_MISSING && digest.kind != JK_STRING)
+		wrong_json_kind(&manifest->artifact.owner,
+						str_from(psprintf("metadata.env.%.*s", STR_ARGS(key))), digest, JK_STRING);
+	return json_str(digest);
+}
+
+Str
+seed_digest(const Manifest *manifest, const DbtNode *seed)
+{
+	Str key = str_from(psprintf(SEED_PREFIX "%.*s", STR_ARGS(seed->owner.id)));
+
+	return checked_digest(manifest, key, json_member(recorded(manifest), key));
+}
+
+bool
+has_var_digests(const Manifest *manifest)
+{
+	return str_is(json_str(json_get(recorded(manifest), VARS_KEY)), "recorded");
+}
+
+List *
+vars_with_other_digests(const Manifest *prod, const Manifest *pr)
+{
+	Str prefix = str_from(VAR_PREFIX);
+	List *names = NIL;
+
+	Assert(has_var_digests(prod) && has_var_digests(pr));
+	foreach_json_pair(entry, recorded(prod), recorded(pr))
+		if (str_starts_with(entry.key, prefix) &&
+			!str_equal(checked_digest(prod, entry.key, entry.left),
+					   checked_digest(pr, entry.key, entry.right)))
+			names = lappend(names, str_to_cstring(str_rest(entry.key, prefix.len)));
+	return names;
+}

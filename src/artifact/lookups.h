@@ -1,0 +1,21 @@
+/*
+ * lookups.h
+ *		The macros that dbt looks up by name for a node, and that no code calls.
+ *
+ * Each function returns a list of Mentions.
+ */
+#ifndef DBT_STATE_LOOKUPS_H
+#define DBT_STATE_LOOKUPS_H
+
+#include "artifact/mentions.h"
+
+/* What dbt looks up to build the node: its materialization and strategy, and their like. */
+extern List *mentions_of_machinery(const Manifest *manifest, const DbtNode *node);
+
+/* Of those, only the strategy of an incremental model or a snapshot. */
+extern List *mentions_of_strategy(const DbtNode *node);
+
+/* The macros that give the node's relation its name. */
+extern List *mentions_of_naming(const Manifest *manifest, const DbtNode *node);
+
+#endif

@@ -1,0 +1,59 @@
+/*
+ * mentions.h
+ *		All that a piece of Jinja names, in every branch: macros, vars and dbt's own names.
+ */
+#ifndef DBT_STATE_MENTIONS_H
+#define DBT_STATE_MENTIONS_H
+
+#include "artifact/jinja_lexer.h"
+#include "artifact/manifest.h"
+
+typedef enum MentionKind
+{
+	MENTION_NAME,			/* run_query, target, adapter.get_relation, dbt_utils.star */
+	MENTION_DISPATCH,		/* adapter.dispatch('name') */
+	MENTION_COMPUTED_MACRO, /* context['name' ~ x]: any macro whose name holds this one */
+	MENTION_VAR,			/* var('name') */
+	MENTION_COMPUTED_VAR,	/* var('name' ~ x): any var whose name starts with this one */
+	MENTION_LOOKED_UP,		/* by dbt itself, in any package */
+	MENTION_LISTED			/* in depends_on.macros; the name is a unique_id */
+} MentionKind;
+
+typedef struct Mention
+{
+	MentionKind kind;
+	Str name;
+	Str qualifier; /* the token before the dot, if it follows one */
+	Str package;   /* of the code that holds it */
+	bool is_called;
+	Str member;	   /* the token after the dot, if one follows it */
+	bool takes_this; /* it is called with "this", or a part of it, among the arguments */
+	int position;	 /* among the tokens of that code */
+} Mention;
+
+/* Each of these returns a list of Mentions, with repeats.  Jinja inside a string counts. */
+extern List *mentions_in_tokens(JinjaTokens tokens, Str package);
+extern List *mentions_in_text(Str code, Str package);
+
+/* In every string of the value, at any depth. */
+extern List *mentions_in_json(Json value, Str package);
+
+/* Its code and the macros that it lists. */
+extern List *mentions_of_macro(const Macro *macro);
+
+/* What runs when the node is compiled: its code, a test's arguments, the macros it lists. */
+extern List *mentions_in_code(const DbtNode *node);
+
+/* What runs when the node is built, and no compiled SQL shows: the Jinja left in its config. */
+extern List *mentions_in_hooks(const DbtNode *node);
+
+/* What ran when the node was parsed: its configs as they are written. */
+extern List *mentions_in_configs(const DbtNode *node);
+
+/* For a name that stands in no code. */
+extern Mention *make_mention(MentionKind kind, Str name, Str package);
+
+/* Is it one of these names, with no dot before it? */
+extern bool is_global_named(const Mention *mention, const char *const *names);
+
+#endif

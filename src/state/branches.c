@@ -1,0 +1,341 @@
+/*
+ * branches.c
+ *		Which parts of a template run only under some condition, and whether those were edited.
+ *
+ * A template is compared as a row of words, from its Jinja and its SQL, each with its zone.
+ */
+#include "postgres.h"
+
+#include "parser/scansup.h"
+
+#include "state/branches.h"
+#include "state/zones.h"
+#include "util/alloc.h"
+
+#define IN_ZONE(zone) (1 << (zone))
+#define IN_BRANCHES (IN_ZONE(ZONE_BRANCH) | IN_ZONE(ZONE_DELEGATED))
+
+typedef struct Word
+{
+	Str text;
+	JinjaTokenKind kind; /* JINJA_TEXT for SQL */
+	Zone zone;
+	Str cte; /* the name of the outermost common table expression that it lies in */
+} Word;
+
+struct SplitTemplate
+{
+	List *words;
+	List *mentions_in_branches;
+	StrMap *ctes; /* their names, and the empty name for the final query */
+};
+
+/* A string or a comment in the SQL may go on after a tag. */
+typedef enum SqlState
+{
+	IN_SQL,
+	IN_LINE_COMMENT,
+	IN_BLOCK_COMMENT,
+	IN_STRING,
+	IN_QUOTED_NAME,
+	IN_DOUBT /* after a backslash or a dollar quote: from here on, every byte counts */
+} SqlState;
+
+static void
+add_word(SplitTemplate *template, Str text, JinjaTokenKind kind, Zone zone)
+{
+	Word *word = palloc(sizeof(Word));
+
+	*word = (Word){text, kind, zone, {"", 0}};
+	template->words = lappend(template->words, word);
+}
+
+/* How much of the text belongs to the string or comment, which ends if the text has its end. */
+static int
+length_through(Str text, const char *end, SqlState *state)
+{
+	int position = str_search(text, str_from(end));
+
+	if (position < 0)
+		return text.len;
+	*state = IN_SQL;
+	return position + (int) strlen(end);
+}
+
+static int
+read_plain_sql(Str text, SqlState *state)
+{
+	int length = 1;
+
+	if (str_starts_with(text, str_from("--")) || str_starts_with(text, str_from("/*")))
+	{
+		*state = text.data[0] == '-' ? IN_LINE_COMMENT : IN_BLOCK_COMMENT;
+		return 2;
+	}
+	if (text.data[0] == '\'')
+		*state = IN_STRING;
+	else if (text.data[0] == '"')
+		*state = IN_QUOTED_NAME;
+	else if (text.data[0] == '$')
+		*state = IN_DOUBT;
+	else if (is_word_character(text.data[0]))
+		while (length < text.len && is_word_character(text.data[length]))
+			length++;
+	return length;
+}
+
+/* Takes one word off the SQL, and adds it unless it is a comment or a space. */
+static Str
+read_sql_word(SplitTemplate *template, Str text, Zone zone, SqlState *state)
+{
+	bool counts = true;
+	int length = text.len;
+
+	switch (*state)
+	{
+		case IN_SQL:
+			length = read_plain_sql(text, state);
+			counts = !scanner_isspace(text.data[0]) && *state != IN_LINE_COMMENT &&
+					 *state != IN_BLOCK_COMMENT;
+			break;
+		case IN_LINE_COMMENT:
+		case IN_BLOCK_COMMENT:
+			length = length_through(text, *state == IN_LINE_COMMENT ? "\n" : "*/", state);
+			counts = false;
+			break;
+		case IN_STRING:
+		case IN_QUOTED_NAME:
+			length = length_through(text, *state == IN_STRING ? "'" : "\"", state);
+			if (length >= 2 && text.data[length - 2] == '\\')
+				*state = IN_DOUBT;
+			break;
+		case IN_DOUBT:
+			break;
+	}
+	if (counts)
+		add_word(template, str_slice(text, 0, length), JINJA_TEXT, zone);
+	return str_rest(text, length);
+}
+
+static void
+read_words(SplitTemplate *template, JinjaTokens tokens, const Zone *zones)
+{
+	SqlState state = IN_SQL;
+
+	for (int at = 0; at < tokens.count; at++)
+	{
+		Str text = tokens.items[at].text;
+
+		CHECK_FOR_INTERRUPTS();
+		if (tokens.items[at].kind == JINJA_TEXT)
+		{
+			while (text.len > 0)
+				text = read_sql_word(template, text, zones[at], &state);
+			continue;
+		}
+
+		/* Putting "--" before a tag is an edit too. */
+		if (tokens.items[at].kind == JINJA_OPEN &&
+			(state == IN_LINE_COMMENT || state == IN_BLOCK_COMMENT))
+			add_word(template, str_from("--"), JINJA_SYMBOL, zones[at]);
+		add_word(template, text, tokens.items[at].kind, zones[at]);
+	}
+}
+
+static Word *
+word_at(const SplitTemplate *template, int position)
+{
+	return list_nth(template->words, position);
+}
+
+static bool
+is_sql(const SplitTemplate *template, int position, const char *text)
+{
+	return position >= 0 && position < list_length(template->words) &&
+		   word_at(template, position)->kind == JINJA_TEXT &&
+		   str_equal_nocase(word_at(template, position)->text, str_from(text));
+}
+
+/* The name of the CTE that this parenthesis opens.  Empty if it opens something else. */
+static Str
+cte_opened_at(const SplitTemplate *template, int position)
+{
+	int keyword = position - 1;
+
+	if (is_sql(template, keyword, "materialized"))
+		keyword -= is_sql(template, keyword - 1, "not") ? 2 : 1;
+	if (keyword >= 1 && is_sql(template, keyword, "as"))
+		return word_at(template, keyword - 1)->text;
+	return (Str){"", 0};
+}
+
+static void
+find_ctes(SplitTemplate *template)
+{
+	Str cte = {"", 0};
+	int depth = 0;
+
+	template->ctes = strmap_create(8);
+	strmap_add(template->ctes, cte, 0);
+	for (int at = 0; at < list_length(template->words); at++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (is_sql(template, at, "(") && depth++ == 0)
+		{
+			cte = cte_opened_at(template, at);
+			strmap_add(template->ctes, cte, 0);
+		}
+		word_at(template, at)->cte = cte;
+		if (is_sql(template, at, ")") && depth > 0 && --depth == 0)
+			cte.len = 0;
+	}
+}
+
+/* A CTE that only a branch reads is a part of it.  Readers follow it, so this goes backward. */
+static void
+add_ctes_of_branches(SplitTemplate *template)
+{
+	StrMap *named_in_branch = strmap_create(8);
+	StrMap *read_always = strmap_create(8);
+
+	for (int at = list_length(template->words) - 1; at >= 0; at--)
+	{
+		Word *word = word_at(template, at);
+
+		CHECK_FOR_INTERRUPTS();
+		if (word->cte.len > 0 && strmap_get(named_in_branch, word->cte) != NOT_FOUND &&
+			strmap_get(read_always, word->cte) == NOT_FOUND)
+			word->zone = ZONE_BRANCH;
+
+		if (str_equal(word->text, word->cte))
+			continue;
+		if (word->zone == ZONE_BRANCH)
+			strmap_add(named_in_branch, word->text, 0);
+		else if (word->kind == JINJA_STRING || is_sql(template, at - 1, "from") ||
+				 is_sql(template, at - 1, "join"))
+			strmap_add(read_always, word->text, 0);
+	}
+}
+
+SplitTemplate *
+split_template(Str code, Str package, const Conditions *conditions, Condition condition)
+{
+	SplitTemplate *template = palloc0(sizeof(SplitTemplate));
+	JinjaTokens tokens = jinja_tokens(code);
+	List *mentions = mentions_in_tokens(tokens, package);
+	const Zone *zones = find_zones(tokens, mentions, conditions, condition);
+	bool *is_in_branch = alloc_array(bool, tokens.count);
+	int position = 0;
+	ListCell *cell;
+
+	Assert(condition == CONDITION_EARLIER_RUN || condition == CONDITION_TARGET);
+	read_words(template, tokens, zones);
+	find_ctes(template);
+	add_ctes_of_branches(template);
+
+	/* Each token of Jinja is a word, and they are in the same order. */
+	foreach(cell, template->words)
+	{
+		const Word *word = lfirst(cell);
+
+		while (position < tokens.count && tokens.items[position].kind == JINJA_TEXT)
+			position++;
+		if (position < tokens.count && word->text.data == tokens.items[position].text.data)
+			is_in_branch[position++] = word->zone == ZONE_BRANCH;
+	}
+	foreach(cell, mentions)
+		if (is_in_branch[((const Mention *) lfirst(cell))->position])
+			template->mentions_in_branches = lappend(template->mentions_in_branches, lfirst(cell));
+	return template;
+}
+
+List *
+mentions_in_branches(const SplitTemplate *template)
+{
+	return template->mentions_in_branches;
+}
+
+bool
+branches_hold_string(const SplitTemplate *template, Str text)
+{
+	ListCell *cell;
+
+	foreach(cell, template->words)
+	{
+		const Word *word = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (word->zone == ZONE_BRANCH && word->kind == JINJA_STRING && str_equal(word->text, text))
+			return true;
+	}
+	return false;
+}
+
+static List *
+words_in(const SplitTemplate *template, int zones)
+{
+	List *words = NIL;
+	ListCell *cell;
+
+	foreach(cell, template->words)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (IN_ZONE(((const Word *) lfirst(cell))->zone) & zones)
+			words = lappend(words, lfirst(cell));
+	}
+	return words;
+}
+
+static bool
+same_words(const SplitTemplate *prod, const SplitTemplate *pr, int zones)
+{
+	List *before = words_in(prod, zones);
+	List *after = words_in(pr, zones);
+	ListCell *left;
+	ListCell *right;
+
+	forboth(left, before, right, after)
+	{
+		const Word *a = lfirst(left);
+		const Word *b = lfirst(right);
+
+		if (a->kind != b->kind || !str_equal(a->text, b->text))
+			return false;
+	}
+	return list_length(before) == list_length(after);
+}
+
+/* Into another CTE that was there before.  Renaming its own, or wrapping it, is no move. */
+static bool
+branch_has_moved(const SplitTemplate *prod, const SplitTemplate *pr)
+{
+	List *before = words_in(prod, IN_BRANCHES);
+	List *after = words_in(pr, IN_BRANCHES);
+	ListCell *left;
+	ListCell *right;
+
+	forboth(left, before, right, after)
+	{
+		Str from = ((const Word *) lfirst(left))->cte;
+		Str to = ((const Word *) lfirst(right))->cte;
+
+		if (!str_equal(from, to) && strmap_get(prod->ctes, to) != NOT_FOUND &&
+			strmap_get(pr->ctes, from) != NOT_FOUND)
+			return true;
+	}
+	return false;
+}
+
+bool
+branches_differ(const SplitTemplate *prod, const SplitTemplate *pr)
+{
+	/* Whatever else changed, all that runs along with the branches is as it was. */
+	if (same_words(prod, pr, IN_ZONE(ZONE_ALWAYS) | IN_BRANCHES))
+		return false;
+	if (!same_words(prod, pr, IN_BRANCHES))
+		return true;
+
+	/* The same words in another order, or code that now runs only on a first build. */
+	return same_words(prod, pr, IN_ZONE(ZONE_ALWAYS)) ||
+		   !same_words(prod, pr, IN_ZONE(ZONE_FIRST_RUN)) || branch_has_moved(prod, pr);
+}

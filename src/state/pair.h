@@ -1,0 +1,138 @@
+/*
+ * pair.h
+ *		Two versions of one node, and the differences that the rules note between them.
+ */
+#ifndef DBT_STATE_PAIR_H
+#define DBT_STATE_PAIR_H
+
+#include "artifact/manifest.h"
+#include "util/errors.h"
+
+/* In the order in which the "reasons" column lists them. */
+typedef enum Reason
+{
+	REASON_NEW = 1 << 0,
+	REASON_BODY = 1 << 1,
+	REASON_CONFIGS = 1 << 2,
+	REASON_RELATION = 1 << 3,
+	REASON_PERSISTED_DESCRIPTIONS = 1 << 4,
+	REASON_MACROS = 1 << 5,
+	REASON_CONTRACT = 1 << 6,
+	REASON_FQN = 1 << 7,
+	REASON_PROPERTIES = 1 << 8,
+
+	/* Only state:impacted has these. */
+	REASON_DEFINITION = 1 << 9,
+	REASON_NAMING_MACRO = 1 << 10,
+	REASON_MATERIALIZATION_MACRO = 1 << 11,
+	REASON_INLINED = 1 << 12,
+	REASON_PARENTS = 1 << 13,
+	REASON_UNVERIFIABLE = 1 << 14,
+	REASON_UNLISTED_MACRO = 1 << 15,
+	REASON_RENDERED_CONFIGS = 1 << 16,
+	REASON_SOURCE = 1 << 17,
+	REASON_FUNCTION = 1 << 18,
+	REASON_SEED_FILE = 1 << 19,
+	REASON_VAR = 1 << 20,
+	REASON_COMPILED_SQL = 1 << 21
+} Reason;
+
+typedef uint32 Reasons;
+
+/* What a rule counts for. */
+typedef enum SeenBy
+{
+	SEEN_BY_MODIFIED = 1 << 0,
+	SEEN_BY_SUBSELECTOR = 1 << 1, /* the one named like the rule's reason */
+	SEEN_BY_IMPACTED = 1 << 2,	  /* beyond what state:modified sees */
+	SEEN_BY_INHERITED = 1 << 3,	  /* the same, for a change that comes from a parent */
+	SEEN_BY_CHANGES = 1 << 4
+} SeenBy;
+
+typedef uint32 Audience;
+
+/* Two manifests.  All that is worked out from them is in the cache, which only state.c reads. */
+typedef struct Comparison
+{
+	const Manifest *prod;
+	const Manifest *pr;
+	struct ComparisonCache *cache;
+} Comparison;
+
+/* What the rules of state:impacted know of the two projects as wholes. */
+typedef struct ProjectFacts
+{
+	const struct UnlistedMacros *macros;
+	const struct Conditions *conditions; /* in the macros of pr */
+	const struct VarChanges *vars;
+	const struct TargetNames *target_names;
+	const struct TargetEffects *target_effects;
+} ProjectFacts;
+
+typedef struct NodePair NodePair;
+
+typedef struct Rule
+{
+	NodeKinds kinds;
+	Reason reason;
+	Audience seen_by;
+	void (*compare)(NodePair *pair);
+	Field field;
+	const char *path; /* in its place, with dots, for what is not in the table of fields */
+} Rule;
+
+typedef struct Difference
+{
+	const Rule *rule;
+	const char *field;
+	Json prod;
+	Json pr;
+} Difference;
+
+/* All that a rule's function may read, and the list that it adds to. */
+struct NodePair
+{
+	const Comparison *comparison;
+	const DbtNode *prod; /* NULL for a new node */
+	const DbtNode *pr;
+	bool wants_details; /* if not, one difference for each rule is enough */
+	const struct ListedMacros *listed_macros;
+
+	/* Only for the rules that are SEEN_BY_IMPACTED or SEEN_BY_INHERITED. */
+	const ProjectFacts *facts;
+	bool is_modified;
+
+	/* Only for the latter.  By the index of a pr node: does its change reach its readers? */
+	const bool *passes_change_on;
+
+	const Rule *rule;
+	List *differences;
+};
+
+extern void note_difference(NodePair *pair, const char *field, Json prod, Json pr);
+
+/* What a rule's function would note, as Differences.  The pair is left as it is. */
+extern List *trial_differences(const NodePair *pair, void (*compare)(NodePair *pair));
+
+/* As C strings. */
+extern List *reason_names(Reasons reasons);
+
+static inline bool
+involves_dbt2(const NodePair *pair)
+{
+	return is_from_dbt2(pair->comparison->prod) || is_from_dbt2(pair->comparison->pr);
+}
+
+static inline bool
+crosses_to_dbt2(const NodePair *pair)
+{
+	return is_from_dbt2(pair->comparison->prod) != is_from_dbt2(pair->comparison->pr);
+}
+
+static inline bool
+is_from_one_release(const Comparison *comparison)
+{
+	return comparison->prod->artifact.release == comparison->pr->artifact.release;
+}
+
+#endif

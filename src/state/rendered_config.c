@@ -1,0 +1,355 @@
+/*
+ * rendered_config.c
+ *		Comparing configs as they came out, less what differs only by target.
+ *
+ * dbt compares configs as they are written, and keeps only the most specific level of each.
+ * So it misses a var in a config, and the project's hooks, grants and column types beneath a
+ * folder's.  The rendered config has all of that, but also all that the target decides.  A
+ * difference there is put down to the target only on evidence:
+ *
+ *	- the values are the same but for the targets' names, or
+ *	- the node's config is written with target or env_var, or
+ *	- it lies beneath the node's own level, and another node shows that very difference to be
+ *	  written so.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "artifact/jinja.h"
+#include "state/conditions.h"
+#include "state/config.h"
+#include "state/rendered_config.h"
+#include "state/target_names.h"
+#include "state/vars.h"
+
+struct TargetEffects
+{
+	StrMap *signatures;
+};
+
+/* A config that came out otherwise, or one member of it if it is an object. */
+typedef struct Setting
+{
+	Str key;
+	Str member; /* empty for the whole config */
+	Json prod;
+	Json pr;
+} Setting;
+
+static List *
+append_setting(List *settings, Setting setting)
+{
+	return lappend(settings, memcpy(palloc(sizeof(Setting)), &setting, sizeof(Setting)));
+}
+
+static Json
+written_config(const DbtNode *node, Str key)
+{
+	return json_member(node_field(node, FIELD_UNRENDERED_CONFIG), key);
+}
+
+/* Each release of dbt fills in defaults of its own. */
+static bool
+is_comparable(const NodePair *pair, Str key)
+{
+	return is_compared_config(pair->pr->kind, key) &&
+		   (is_from_one_release(pair->comparison) || is_hook_key(key) || str_is(key, "grants") ||
+			str_is(key, "column_types") || json_is_set(written_config(pair->pr, key)));
+}
+
+static bool
+is_object_or_unset(Json value)
+{
+	return value.kind == JK_OBJECT || !json_is_set(value);
+}
+
+static bool
+differs(const NodePair *pair, Str key, Json prod, Json pr)
+{
+	return !json_same_bytes(prod, pr) && !same_rendered_config(pair, key, prod, pr) &&
+		   !json_equal_but_for_targets(pair->facts->target_names, prod, pr);
+}
+
+static List *
+differing_settings(const NodePair *pair)
+{
+	Json prod = node_field(pair->prod, FIELD_CONFIG);
+	Json pr = node_field(pair->pr, FIELD_CONFIG);
+	List *settings = NIL;
+
+	if (json_same_bytes(prod, pr))
+		return NIL;
+	foreach_json_pair(config, prod, pr)
+	{
+		if (!differs(pair, config.key, config.left, config.right) || !is_comparable(pair, config.key))
+			continue;
+		if (!is_object_or_unset(config.left) || !is_object_or_unset(config.right))
+		{
+			settings =
+				append_setting(settings, (Setting){config.key, {"", 0}, config.left, config.right});
+			continue;
+		}
+		foreach_json_pair(member, config.left, config.right)
+			if (!json_equal_but_for_targets(pair->facts->target_names, member.left, member.right) &&
+				!(is_blank_value(member.left) && is_blank_value(member.right)))
+				settings = append_setting(settings,
+										  (Setting){config.key, member.key, member.left, member.right});
+	}
+	return settings;
+}
+
+/* A grant that adds to those of the levels beneath is written "+select". */
+static Json
+written_setting(const DbtNode *node, const Setting *setting)
+{
+	Json config = written_config(node, setting->key);
+	Json member = json_member(config, setting->member);
+
+	if (config.kind != JK_OBJECT || setting->member.len == 0)
+		return config;
+	return json_is_set(member) ? member :
+								 json_get(config, psprintf("+%.*s", STR_ARGS(setting->member)));
+}
+
+static List *
+mentions_in_setting(const DbtNode *node, const Setting *setting)
+{
+	return mentions_in_json(written_setting(node, setting), node_str(node, FIELD_PACKAGE_NAME));
+}
+
+static bool
+varies_between_runs(const NodePair *pair, const List *mentions)
+{
+	return depends_on(pair->facts->conditions, CONDITION_TARGET, mentions) ||
+		   depends_on(pair->facts->conditions, CONDITION_MOMENT, mentions);
+}
+
+static bool
+is_written_by_target(const NodePair *pair, const Setting *setting)
+{
+	return !is_hook_key(setting->key) &&
+		   varies_between_runs(pair, mentions_in_setting(pair->pr, setting));
+}
+
+static ConfigArgument
+argument_in_code(const NodePair *pair, Str key)
+{
+	return config_argument(node_str(pair->pr, FIELD_RAW_CODE), respell_hook(key, '_'));
+}
+
+/* Could config() in the node's code or macros have given it another value on another target? */
+static bool
+is_set_in_code_by_target(const NodePair *pair, const Setting *setting)
+{
+	ConfigArgument argument = argument_in_code(pair, setting->key);
+	bool merges_with_other_levels = setting->member.len > 0 || is_hook_key(setting->key);
+
+	/* A plain value may still stand in one branch of an "if". */
+	if (!(merges_with_other_levels ? argument.is_computed : argument.spelling != NULL) &&
+		!is_set_by_macro(pair, respell_hook(setting->key, '_')))
+		return false;
+	return varies_between_runs(pair, mentions_in_code(pair->pr));
+}
+
+/* The scalars that only the first value holds, as C strings. */
+static List *
+words_only_in(Json value, Json other)
+{
+	StrMap *others = strmap_create(json_size(other));
+	List *words = NIL;
+	ListCell *cell;
+
+	foreach(cell, json_words(other))
+		strmap_add(others, str_from(lfirst(cell)), 0);
+	foreach(cell, json_words(value))
+		if (strmap_get(others, str_from(lfirst(cell))) == NOT_FOUND)
+			words = lappend(words, lfirst(cell));
+	return words;
+}
+
+/* Says what went and what came, so it is the same whatever other levels add to a list. */
+static Str
+signature_of(const Setting *setting)
+{
+	return str_from(psprintf("%.*s\n%.*s\n%s\n%s", STR_ARGS(setting->key), STR_ARGS(setting->member),
+							 join_words(words_only_in(setting->prod, setting->pr), "\t"),
+							 join_words(words_only_in(setting->pr, setting->prod), "\t")));
+}
+
+static bool
+is_flat(Json value)
+{
+	foreach_json(item, value)
+		if (value.kind == JK_OBJECT || (item.value.kind & JK_CONTAINER))
+			return false;
+	return true;
+}
+
+static bool
+has_signature(const Setting *setting)
+{
+	return setting->member.len > 0 && is_flat(setting->prod) && is_flat(setting->pr);
+}
+
+static bool
+shows_effect_of_target(const NodePair *pair, const Setting *setting)
+{
+	return has_signature(setting) && is_written_by_target(pair, setting) &&
+		   json_equal(written_setting(pair->prod, setting), written_setting(pair->pr, setting)) &&
+		   !reads_changed_var(pair->facts->vars, mentions_in_setting(pair->pr, setting));
+}
+
+TargetEffects *
+target_effects_find(const Comparison *comparison, const ProjectFacts *facts)
+{
+	TargetEffects *effects = palloc(sizeof(TargetEffects));
+	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext scratch =
+		AllocSetContextCreate(caller, "dbt_state configs", ALLOCSET_DEFAULT_SIZES);
+	ListCell *cell;
+
+	effects->signatures = strmap_create(8);
+	MemoryContextSwitchTo(scratch);
+
+	/* A project's hook has the configs of its top level, so it is a good witness of them. */
+	foreach_dbt_node(node, comparison->pr, NK_BUILT | NK_OPERATION)
+	{
+		NodePair pair = {.comparison = comparison,
+						 .prod = manifest_node(comparison->prod, node->owner.id),
+						 .pr = node,
+						 .facts = facts};
+
+		foreach(cell, pair.prod ? differing_settings(&pair) : NIL)
+		{
+			Str signature;
+
+			if (!shows_effect_of_target(&pair, lfirst(cell)))
+				continue;
+			signature = signature_of(lfirst(cell));
+			if (strmap_get(effects->signatures, signature) == NOT_FOUND)
+				strmap_add(effects->signatures, str_from(MemoryContextStrdup(caller, signature.data)), 0);
+		}
+		MemoryContextReset(scratch);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return effects;
+}
+
+/* The hooks from config() come last.  Are those before them the same? */
+static bool
+same_hooks_beneath_code(const NodePair *pair, const Setting *hooks)
+{
+	ConfigArgument argument = argument_in_code(pair, hooks->key);
+	int own_count = argument.spelling ? argument.item_count : 1;
+
+	if (json_size(hooks->prod) != json_size(hooks->pr))
+		return false;
+	for (int i = 0; i < json_size(hooks->pr) - own_count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!json_equal_but_for_targets(pair->facts->target_names, json_value_at(hooks->prod, i),
+										json_value_at(hooks->pr, i)))
+			return false;
+	}
+	return true;
+}
+
+static bool
+holds_text(Json value, Str text)
+{
+	check_stack_depth();
+	foreach_json(item, value)
+		if (holds_text(item.value, text))
+			return true;
+	return str_search(json_str(value), text) >= 0;
+}
+
+/* Could the written config have given both values?  If not, a version has overridden it. */
+static bool
+spells_both_values(const NodePair *pair, const Setting *setting)
+{
+	Json written = written_setting(pair->pr, setting);
+	ListCell *cell;
+
+	if (!is_flat(setting->prod) || !is_flat(setting->pr))
+		return false;
+	foreach(cell, list_concat(words_only_in(setting->prod, setting->pr),
+							  words_only_in(setting->pr, setting->prod)))
+		if (!holds_text(written, str_from(lfirst(cell))))
+			return false;
+	return true;
+}
+
+static bool
+is_effect_of_target(const NodePair *pair, const Setting *setting)
+{
+	if (is_hook_key(setting->key))
+		return is_set_in_code_by_target(pair, setting) && same_hooks_beneath_code(pair, setting);
+
+	if (is_written_by_target(pair, setting) &&
+		(!hides_versions_config(pair) || (setting->prod.kind & JK_BOOLEAN) ||
+		 spells_both_values(pair, setting)))
+		return true;
+	if (has_signature(setting) &&
+		strmap_get(pair->facts->target_effects->signatures, signature_of(setting)) != NOT_FOUND)
+		return true;
+	return is_set_in_code_by_target(pair, setting);
+}
+
+/* The keys that state:modified already counts, with a hyphen in a hook. */
+static StrMap *
+modified_keys(const NodePair *pair)
+{
+	StrMap *keys = strmap_create(4);
+	ListCell *cell;
+
+	if (!pair->is_modified)
+		return keys;
+	foreach(cell, list_concat(trial_differences(pair, compare_configs),
+							  trial_differences(pair, compare_relation_configs)))
+	{
+		Str field = str_from(((const Difference *) lfirst(cell))->field);
+
+		strmap_add(keys, respell_hook(str_rest(field, strlen("config.")), '-'), 0);
+	}
+	return keys;
+}
+
+void
+compare_rendered_configs(NodePair *pair)
+{
+	List *settings = differing_settings(pair);
+	StrMap *modified = settings ? modified_keys(pair) : NULL;
+	ListCell *cell;
+
+	foreach(cell, settings)
+	{
+		const Setting *setting = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (strmap_get(modified, setting->key) == NOT_FOUND && !is_effect_of_target(pair, setting))
+			note_difference(pair,
+							psprintf("config.%.*s%s%.*s", STR_ARGS(setting->key),
+									 setting->member.len > 0 ? "." : "", STR_ARGS(setting->member)),
+							setting->prod, setting->pr);
+	}
+}
+
+bool
+var_may_have_changed_config(const NodePair *pair)
+{
+	ListCell *cell;
+
+	foreach(cell, differing_settings(pair))
+	{
+		const Setting *setting = lfirst(cell);
+
+		if (reads_any_var(pair->facts->vars, mentions_in_setting(pair->pr, setting)) ||
+			(is_set_in_code_by_target(pair, setting) &&
+			 reads_any_var(pair->facts->vars, mentions_in_code(pair->pr))))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,25 @@
+/*
+ * seeds.h
+ *		The seeds that are too large for dbt to checksum.
+ */
+#ifndef DBT_STATE_SEEDS_H
+#define DBT_STATE_SEEDS_H
+
+#include "state/pair.h"
+
+typedef enum SeedFileState
+{
+	SEED_CHECKSUMMED, /* dbt's own comparison is enough */
+	SEED_SAME_DIGEST,
+	SEED_OTHER_DIGEST,
+	SEED_WITHOUT_DIGEST /* in one manifest or both */
+} SeedFileState;
+
+/* Takes a seed of pr. */
+extern SeedFileState seed_file_state(const Comparison *comparison, const DbtNode *seed);
+
+/* Rules' functions. */
+extern void compare_seed_digests(NodePair *pair);
+extern void doubt_seed_without_digest(NodePair *pair);
+
+#endif
