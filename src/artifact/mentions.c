@@ -16,13 +16,13 @@
 /* Enough for a database, a schema and an identifier.  It keeps nested calls from being quadratic. */
 #define MAX_TOKENS_SEARCHED_FOR_THIS 32
 
-typedef struct Scan
+typedef struct MentionScan
 {
 	JinjaTokens tokens;
 	Str package;
 	StrMap *parameters; /* of the macro that the tokens define; NULL if they define none */
 	List *mentions;
-} Scan;
+} MentionScan;
 
 Mention *
 make_mention(MentionKind kind, Str name, Str package)
@@ -34,7 +34,7 @@ make_mention(MentionKind kind, Str name, Str package)
 }
 
 static Mention *
-add_mention(Scan *scan, MentionKind kind, Str name, int position)
+add_mention(MentionScan *scan, MentionKind kind, Str name, int position)
 {
 	Mention *mention = make_mention(kind, name, scan->package);
 
@@ -69,7 +69,7 @@ known_prefix(JinjaTokens tokens, int start)
 
 /* Notes the name that the first argument after a bracket gives. */
 static void
-add_argument(Scan *scan, int bracket, MentionKind if_plain, MentionKind if_computed)
+add_argument(MentionScan *scan, int bracket, MentionKind if_plain, MentionKind if_computed)
 {
 	JinjaTokens tokens = scan->tokens;
 	int start = bracket + 1;
@@ -95,7 +95,7 @@ calls_method(JinjaTokens tokens, int at, const char *method)
 }
 
 static void
-scan_var(Scan *scan, int at)
+scan_var(MentionScan *scan, int at)
 {
 	if (jinja_token_is(scan->tokens, at + 1, "("))
 		add_argument(scan, at + 1, MENTION_VAR, MENTION_COMPUTED_VAR);
@@ -107,7 +107,7 @@ scan_var(Scan *scan, int at)
 
 /* dbt's "context" is a dictionary of every macro and package. */
 static void
-scan_context(Scan *scan, int at)
+scan_context(MentionScan *scan, int at)
 {
 	if (jinja_token_is(scan->tokens, at + 1, "["))
 		add_argument(scan, at + 1, MENTION_NAME, MENTION_COMPUTED_MACRO);
@@ -143,7 +143,7 @@ has_this_among_arguments(JinjaTokens tokens, int bracket)
 }
 
 static void
-scan_word(Scan *scan, int at)
+scan_word(MentionScan *scan, int at)
 {
 	JinjaTokens tokens = scan->tokens;
 	Str name = tokens.items[at].text;
@@ -202,7 +202,7 @@ unescape(Str text)
 
 /* A string may be rendered in its turn, as a hook is. */
 static void
-scan_string(Scan *scan, int at)
+scan_string(MentionScan *scan, int at)
 {
 	Str text = scan->tokens.items[at].text;
 	ListCell *cell;
@@ -220,7 +220,7 @@ scan_string(Scan *scan, int at)
 }
 
 static List *
-scan_tokens(Scan *scan)
+scan_tokens(MentionScan *scan)
 {
 	check_stack_depth();
 	for (int at = 0; at < scan->tokens.count; at++)
@@ -237,7 +237,7 @@ scan_tokens(Scan *scan)
 List *
 mentions_in_tokens(JinjaTokens tokens, Str package)
 {
-	return scan_tokens(&(Scan){.tokens = tokens, .package = package});
+	return scan_tokens(&(MentionScan){.tokens = tokens, .package = package});
 }
 
 List *
@@ -300,7 +300,7 @@ parameters_of(JinjaTokens tokens)
 List *
 mentions_of_macro(const Macro *macro)
 {
-	Scan scan = {.tokens = jinja_tokens(macro->code), .package = macro_package(macro)};
+	MentionScan scan = {.tokens = jinja_tokens(macro->code), .package = macro_package(macro)};
 	List *mentions;
 
 	scan.parameters = parameters_of(scan.tokens);
