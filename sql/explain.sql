@@ -39,7 +39,7 @@ RETURNS TABLE (
     relation_name pg_catalog.text,
     needed_by pg_catalog.text[],
     problem pg_catalog.text)
-AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE COST 10000;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_defer(
     pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.bool,
