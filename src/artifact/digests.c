@@ -13,8 +13,8 @@
 static Json
 recorded(const Manifest *manifest)
 {
-	return checked_member(&manifest->artifact.owner, manifest->artifact.metadata, "metadata.env",
-						  JK_OBJECT);
+	return checked_member(&manifest->artifact.owner, manifest->artifact.metadata,
+						  "metadata.env", JK_OBJECT);
 }
 
 static Str
@@ -22,7 +22,8 @@ checked_digest(const Manifest *manifest, Str key, Json digest)
 {
 	if (digest.kind != JK_MISSING && digest.kind != JK_STRING)
 		wrong_json_kind(&manifest->artifact.owner,
-						str_from(psprintf("metadata.env.%.*s", STR_ARGS(key))), digest, JK_STRING);
+						str_from(psprintf("metadata.env.%.*s", STR_ARGS(key))), digest,
+						JK_STRING);
 	return json_str(digest);
 }
 

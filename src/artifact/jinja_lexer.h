@@ -45,7 +45,7 @@ static inline JinjaToken
 jinja_token(JinjaTokens tokens, int position)
 {
 	if (position < 0 || position >= tokens.count)
-		return (JinjaToken){{"", 0}, JINJA_NOTHING, 0};
+		return (JinjaToken) {{"", 0}, JINJA_NOTHING, 0};
 	return tokens.items[position];
 }
 

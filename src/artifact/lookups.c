@@ -51,12 +51,14 @@ append_adapters_lookups(List *mentions, const DbtNode *node)
 {
 	Str package = node_str(node, FIELD_PACKAGE_NAME);
 
-	mentions = lappend(mentions, make_mention(MENTION_NAME, str_from("create_schema"), package));
-	mentions = lappend(mentions, make_mention(MENTION_NAME,
-											  str_from("list_relations_without_caching"), package));
+	mentions =
+		lappend(mentions, make_mention(MENTION_NAME, str_from("create_schema"), package));
+	mentions =
+		lappend(mentions, make_mention(MENTION_NAME, str_from("list_relations_without_caching"),
+									   package));
 	if (node_keeps_rows(node))
-		mentions =
-			lappend(mentions, make_mention(MENTION_NAME, str_from("alter_column_type"), package));
+		mentions = lappend(mentions,
+						   make_mention(MENTION_NAME, str_from("alter_column_type"), package));
 	return mentions;
 }
 

@@ -91,7 +91,8 @@ append_dispatched(const MacroGraph *graph, List *indexes, const Mention *mention
 		{
 			int index = lfirst_int(cell);
 
-			if (strmap_add(served, macro_package(&graph->manifest->macros[index]), index) == index)
+			if (strmap_add(served, macro_package(&graph->manifest->macros[index]), index) ==
+				index)
 				indexes = lappend_int(indexes, index);
 		}
 	}
@@ -319,7 +320,8 @@ search_hits(const MacroSearch *search, const List *mentions)
 List *
 macros_found(const MacroSearch *search, const List *mentions)
 {
-	return macros_at(search->graph, wanted_from(search->reach, macros_mentioned(search->graph, mentions)));
+	return macros_at(search->graph,
+					 wanted_from(search->reach, macros_mentioned(search->graph, mentions)));
 }
 
 List *

@@ -13,7 +13,8 @@
 
 #define NO_NAME ((Str){"", 0})
 
-/* Enough for a database, a schema and an identifier.  It keeps nested calls from being quadratic. */
+/* Enough for a database, a schema and an identifier.  It keeps nested calls from being
+ * quadratic. */
 #define MAX_TOKENS_SEARCHED_FOR_THIS 32
 
 typedef struct MentionScan
@@ -29,7 +30,11 @@ make_mention(MentionKind kind, Str name, Str package)
 {
 	Mention *mention = palloc(sizeof(Mention));
 
-	*mention = (Mention){.kind = kind, .name = name, .qualifier = NO_NAME, .member = NO_NAME, .package = package};
+	*mention = (Mention){.kind = kind,
+						 .name = name,
+						 .qualifier = NO_NAME,
+						 .member = NO_NAME,
+						 .package = package};
 	return mention;
 }
 
@@ -75,8 +80,9 @@ add_argument(MentionScan *scan, int bracket, MentionKind if_plain, MentionKind i
 	int start = bracket + 1;
 	JinjaToken first;
 
-	if (jinja_token_is(tokens, start + 1, "=") && (jinja_token_is(tokens, start, "macro_name") ||
-												   jinja_token_is(tokens, start, "var_name")))
+	if (jinja_token_is(tokens, start + 1, "=") &&
+		(jinja_token_is(tokens, start, "macro_name") ||
+		 jinja_token_is(tokens, start, "var_name")))
 		start += 2;
 	first = jinja_token(tokens, start);
 	if (first.kind == JINJA_STRING && (jinja_token_is(tokens, start + 1, ",") ||
@@ -136,7 +142,8 @@ has_this_among_arguments(JinjaTokens tokens, int bracket)
 {
 	int end = Min(tokens.count, bracket + MAX_TOKENS_SEARCHED_FOR_THIS);
 
-	for (int at = bracket; at < end && tokens.items[at].depth >= tokens.items[bracket].depth; at++)
+	for (int at = bracket; at < end && tokens.items[at].depth >= tokens.items[bracket].depth;
+		 at++)
 		if (jinja_token_is(tokens, at, "this"))
 			return true;
 	return false;
@@ -335,7 +342,8 @@ mentions_in_code(const DbtNode *node)
 	mentions = list_concat(
 		mentions, mentions_in_test_arguments(
 					  json_get(node_field(node, FIELD_TEST_METADATA), "kwargs"), package));
-	mentions = list_concat(mentions, mentions_in_json(node_field(node, FIELD_OVERLOADS), package));
+	mentions =
+		list_concat(mentions, mentions_in_json(node_field(node, FIELD_OVERLOADS), package));
 	return append_listed(mentions, node_member(node, FIELD_DEPENDS_ON, "macros", JK_ARRAY),
 						 package);
 }

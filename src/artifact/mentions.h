@@ -26,7 +26,7 @@ typedef struct Mention
 	Str qualifier; /* the token before the dot, if it follows one */
 	Str package;   /* of the code that holds it */
 	bool is_called;
-	Str member;	   /* the token after the dot, if one follows it */
+	Str member;		 /* the token after the dot, if one follows it */
 	bool takes_this; /* it is called with "this", or a part of it, among the arguments */
 	int position;	 /* among the tokens of that code */
 } Mention;

@@ -277,7 +277,8 @@ node_builds_relation(const DbtNode *node)
 bool
 node_keeps_rows(const DbtNode *node)
 {
-	static const char *const rebuilt[] = {"view", "table", "ephemeral", "materialized_view", NULL};
+	static const char *const rebuilt[] = {"view", "table", "ephemeral", "materialized_view",
+										  NULL};
 
 	return node->kind == NK_SNAPSHOT ||
 		   (node->kind == NK_MODEL &&

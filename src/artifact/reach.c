@@ -86,7 +86,8 @@ finish_component(Walk *walk, int root)
 		walk->unfinished = list_delete_last(walk->unfinished);
 		reach->component_of[vertex] = root;
 		if (walk->is_wanted[vertex])
-			reach->components[root].wanted = lappend_int(reach->components[root].wanted, vertex);
+			reach->components[root].wanted =
+				lappend_int(reach->components[root].wanted, vertex);
 		foreach_neighbor(neighbor, walk->graph, vertex)
 		{
 			int next = reach->component_of[*neighbor];

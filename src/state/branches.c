@@ -245,7 +245,8 @@ split_template(Str code, Str package, const Conditions *conditions, Condition co
 	}
 	foreach(cell, mentions)
 		if (is_in_branch[((const Mention *) lfirst(cell))->position])
-			template->mentions_in_branches = lappend(template->mentions_in_branches, lfirst(cell));
+			template->mentions_in_branches =
+				lappend(template->mentions_in_branches, lfirst(cell));
 	return template;
 }
 
@@ -265,7 +266,8 @@ branches_hold_string(const SplitTemplate *template, Str text)
 		const Word *word = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (word->zone == ZONE_BRANCH && word->kind == JINJA_STRING && str_equal(word->text, text))
+		if (word->zone == ZONE_BRANCH && word->kind == JINJA_STRING &&
+			str_equal(word->text, text))
 			return true;
 	}
 	return false;

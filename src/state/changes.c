@@ -75,7 +75,8 @@ path_of_field(const char *field)
 {
 	Str path = str_from(field);
 
-	return str_starts_with(path, str_from("config.")) ? str_rest(path, strlen("config.")) : path;
+	return str_starts_with(path, str_from("config.")) ? str_rest(path, strlen("config.")) :
+														path;
 }
 
 static Str
@@ -128,7 +129,8 @@ explain_node(Comparison *comparison, const DbtNode *node)
 		{
 			Difference *leaf = lfirst(leaf_cell);
 
-			if (leaf->rule->seen_by == SEEN_BY_CHANGES && was_said(said, path_of_field(leaf->field)))
+			if (leaf->rule->seen_by == SEEN_BY_CHANGES &&
+				was_said(said, path_of_field(leaf->field)))
 				continue;
 			mark_as_said(said, path_of_field(leaf->field));
 			leaves = lappend(leaves, leaf);

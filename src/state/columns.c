@@ -36,8 +36,8 @@ static void
 compare_other_members(NodePair *pair, const char *field, Json prod, Json pr)
 {
 	/* The last two follow from the key and the description. */
-	static const char *const compared_elsewhere[] = {"tags", "meta", "config", "name",
-													 "doc_blocks", NULL};
+	static const char *const compared_elsewhere[] = {"tags", "meta",	   "config",
+													 "name", "doc_blocks", NULL};
 
 	foreach_json_pair(member, prod, pr)
 		if (choice_index(compared_elsewhere, member.key) == NOT_FOUND &&
@@ -64,7 +64,8 @@ compare_columns(NodePair *pair)
 			continue;
 		}
 		compare_other_members(pair, field, column.left, column.right);
-		compare_other_members(pair, psprintf("%s.config", field), json_get(column.left, "config"),
+		compare_other_members(pair, psprintf("%s.config", field),
+							  json_get(column.left, "config"),
 							  json_get(column.right, "config"));
 	}
 	if (!crosses_to_dbt2(pair))

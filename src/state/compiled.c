@@ -42,7 +42,8 @@ compiled_state(const NodePair *pair)
 	if (json_str(prod).len == 0 || json_str(pr).len == 0)
 		return COMPILED_UNKNOWN;
 	if (json_same_bytes(prod, pr) ||
-		equal_but_for_targets(pair->facts->target_names, own_compiled_sql(pair->prod, json_str(prod)),
+		equal_but_for_targets(pair->facts->target_names,
+							  own_compiled_sql(pair->prod, json_str(prod)),
 							  own_compiled_sql(pair->pr, json_str(pr))))
 		return COMPILED_ALIKE;
 	return COMPILED_OTHERWISE;
@@ -54,7 +55,8 @@ is_selected_already(const NodePair *pair)
 	ListCell *cell;
 
 	foreach(cell, pair->differences)
-		if (((const Difference *) lfirst(cell))->rule->seen_by & (SEEN_BY_IMPACTED | SEEN_BY_INHERITED))
+		if (((const Difference *) lfirst(cell))->rule->seen_by &
+			(SEEN_BY_IMPACTED | SEEN_BY_INHERITED))
 			return true;
 	return pair->is_modified;
 }

@@ -21,8 +21,9 @@ asks_for_earlier_run(const Mention *mention, const void *unused pg_attribute_unu
 {
 	static const char *const tests[] = {"is_incremental", "should_full_refresh", "FULL_REFRESH",
 										NULL};
-	static const char *const lookups[] = {"get_relation", "load_relation", "load_cached_relation",
-										  "get_columns_in_relation", NULL};
+	static const char *const lookups[] = {"get_relation", "load_relation",
+										  "load_cached_relation", "get_columns_in_relation",
+										  NULL};
 
 	return is_named(mention, tests) || (mention->takes_this && is_named(mention, lookups));
 }
@@ -41,7 +42,7 @@ asks_for_target(const Mention *mention, const void *unused pg_attribute_unused()
 static bool
 asks_for_moment(const Mention *mention, const void *unused pg_attribute_unused())
 {
-	static const char *const names[] = {"run_started_at", "invocation_id", "thread_id",
+	static const char *const names[] = {"run_started_at",	  "invocation_id",	   "thread_id",
 										"selected_resources", "dbt_metadata_envs", NULL};
 
 	return is_global_named(mention, names) ||
@@ -51,10 +52,15 @@ asks_for_moment(const Mention *mention, const void *unused pg_attribute_unused()
 static bool
 asks_the_warehouse(const Mention *mention, const void *unused pg_attribute_unused())
 {
-	static const char *const queries[] = {"run_query", "statement", "load_relation",
-										  "load_cached_relation", "get_columns_in_query",
-										  "get_column_schema_from_query", "get_columns_in_relation",
-										  "date_spine", NULL};
+	static const char *const queries[] = {"run_query",
+										  "statement",
+										  "load_relation",
+										  "load_cached_relation",
+										  "get_columns_in_query",
+										  "get_column_schema_from_query",
+										  "get_columns_in_relation",
+										  "date_spine",
+										  NULL};
 	static const char *const local_methods[] = {"dispatch", "quote", "type", NULL};
 
 	return is_named(mention, queries) ||

@@ -142,7 +142,8 @@ differs_in_style_only(const NodePair *pair, Str key, Json prod, Json pr)
 			return false;
 
 		/* The project's own hooks hide under whichever spelling the call did not take. */
-		return is_hook_key(key) ? renders_alike(pair, key) : !stores_values(pair, key, prod, pr);
+		return is_hook_key(key) ? renders_alike(pair, key) :
+								  !stores_values(pair, key, prod, pr);
 	}
 
 	/* From 1.12, dbt also keeps the Jinja of a YAML file, and forgets a config() call in a
@@ -261,7 +262,8 @@ compare_versions_keys(NodePair *pair, KeyGroup group)
 	Json prod = node_field(pair->prod, FIELD_UNRENDERED_CONFIG);
 	Json pr = node_field(pair->pr, FIELD_UNRENDERED_CONFIG);
 
-	foreach_json_pair(config, node_field(pair->prod, FIELD_CONFIG), node_field(pair->pr, FIELD_CONFIG))
+	foreach_json_pair(config, node_field(pair->prod, FIELD_CONFIG),
+					  node_field(pair->pr, FIELD_CONFIG))
 		if (group_of(pair->pr->kind, config.key) == group &&
 			!same_rendered_config(pair, config.key, config.left, config.right) &&
 			json_equal(json_member(prod, config.key), json_member(pr, config.key)) &&
@@ -274,7 +276,8 @@ static bool
 may_be_versions_own(const NodePair *pair, Str key)
 {
 	return crosses_to_dbt2(pair) && node_is_versioned(pair->pr) &&
-		   same_rendered_config(pair, key, rendered_value(pair->prod, key), rendered_value(pair->pr, key));
+		   same_rendered_config(pair, key, rendered_value(pair->prod, key),
+								rendered_value(pair->pr, key));
 }
 
 static void
@@ -334,7 +337,8 @@ depends_on_target(const NodePair *pair, const char *key)
 {
 	Json prod = json_get(node_field(pair->prod, FIELD_UNRENDERED_CONFIG), key);
 	Json pr = json_get(node_field(pair->pr, FIELD_UNRENDERED_CONFIG), key);
-	const char *call = config_argument(node_str(pair->pr, FIELD_RAW_CODE), str_from(key)).spelling;
+	const char *call =
+		config_argument(node_str(pair->pr, FIELD_RAW_CODE), str_from(key)).spelling;
 
 	return json_is_set(pr) && json_equal(prod, pr) &&
 		   (holds_jinja(pr) || (call && (strstr(call, "target ") || strstr(call, "var ( "))));

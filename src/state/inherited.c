@@ -99,7 +99,8 @@ compare_parents_event_times(NodePair *pair)
 		const DbtNode *prod = manifest_node(pair->comparison->prod, json_str(id.value));
 		const DbtNode *pr = manifest_node(pair->comparison->pr, json_str(id.value));
 
-		if (prod && pr && !str_equal(json_str(event_time_of(prod)), json_str(event_time_of(pr))))
+		if (prod && pr &&
+			!str_equal(json_str(event_time_of(prod)), json_str(event_time_of(pr))))
 			note_difference(pair, psprintf("%.*s.config.event_time", STR_ARGS(pr->owner.id)),
 							event_time_of(prod), event_time_of(pr));
 	}

@@ -41,8 +41,7 @@ macro_at(const ListedMacros *macros, int vertex)
 {
 	int count = macros->pr->macro_count;
 
-	return vertex < count ? &macros->pr->macros[vertex] :
-							&macros->prod->macros[vertex - count];
+	return vertex < count ? &macros->pr->macros[vertex] : &macros->prod->macros[vertex - count];
 }
 
 static bool
@@ -50,8 +49,7 @@ has_changed(const ListedMacros *macros, int vertex)
 {
 	const Macro *macro = macro_at(macros, vertex);
 	bool is_in_pr = vertex < macros->pr->macro_count;
-	const Macro *other =
-		manifest_macro(is_in_pr ? macros->prod : macros->pr, macro->owner.id);
+	const Macro *other = manifest_macro(is_in_pr ? macros->prod : macros->pr, macro->owner.id);
 
 	if (other && (!is_in_pr || str_equal(other->code, macro->code)))
 		return false;
@@ -108,7 +106,8 @@ listed_macros_find(const Manifest *prod, const Manifest *pr)
 		CHECK_FOR_INTERRUPTS();
 		is_changed[vertex] = has_changed(macros, vertex);
 		if (is_changed[vertex])
-			macros->changed = lappend(macros->changed, unconstify(Macro *, macro_at(macros, vertex)));
+			macros->changed =
+				lappend(macros->changed, unconstify(Macro *, macro_at(macros, vertex)));
 	}
 
 	if (macros->changed != NIL)

@@ -1,6 +1,7 @@
 /*
  * listed_macros.h
- *		Which macros changed, and which nodes call one by the lists in the manifest, as dbt sees it.
+ *		Which macros changed, and which nodes call one by the lists in the manifest, as dbt sees
+ * it.
  */
 #ifndef DBT_STATE_LISTED_MACROS_H
 #define DBT_STATE_LISTED_MACROS_H

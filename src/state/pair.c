@@ -38,7 +38,7 @@ reason_names(Reasons reasons)
 	List *names = NIL;
 
 	StaticAssertStmt(REASON_COMPILED_SQL == 1 << (lengthof(names_of_reasons) - 1),
-"each reason needs a name");
+					 "each reason needs a name");
 	for (Size bit = 0; bit < lengthof(names_of_reasons); bit++)
 		if (reasons & (1U << bit))
 			names = lappend(names, unconstify(char *, names_of_reasons[bit]));

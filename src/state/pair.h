@@ -51,7 +51,8 @@ typedef enum SeenBy
 
 typedef uint32 Audience;
 
-/* Two manifests.  All that is worked out from them is in the cache, which only state.c reads. */
+/* Two manifests.  All that is worked out from them is in the cache, which only state.c reads.
+ */
 typedef struct Comparison
 {
 	const Manifest *prod;

@@ -54,8 +54,9 @@ static bool
 is_comparable(const NodePair *pair, Str key)
 {
 	return is_compared_config(pair->pr->kind, key) &&
-		   (is_from_one_release(pair->comparison) || is_hook_key(key) || str_is(key, "grants") ||
-			str_is(key, "column_types") || json_is_set(written_config(pair->pr, key)));
+		   (is_from_one_release(pair->comparison) || is_hook_key(key) ||
+			str_is(key, "grants") || str_is(key, "column_types") ||
+			json_is_set(written_config(pair->pr, key)));
 }
 
 static bool
@@ -82,19 +83,21 @@ differing_settings(const NodePair *pair)
 		return NIL;
 	foreach_json_pair(config, prod, pr)
 	{
-		if (!differs(pair, config.key, config.left, config.right) || !is_comparable(pair, config.key))
+		if (!differs(pair, config.key, config.left, config.right) ||
+			!is_comparable(pair, config.key))
 			continue;
 		if (!is_object_or_unset(config.left) || !is_object_or_unset(config.right))
 		{
-			settings =
-				append_setting(settings, (Setting){config.key, {"", 0}, config.left, config.right});
+			settings = append_setting(
+				settings, (Setting){config.key, {"", 0}, config.left, config.right});
 			continue;
 		}
 		foreach_json_pair(member, config.left, config.right)
-			if (!json_equal_but_for_targets(pair->facts->target_names, member.left, member.right) &&
+			if (!json_equal_but_for_targets(pair->facts->target_names, member.left,
+											member.right) &&
 				!(is_blank_value(member.left) && is_blank_value(member.right)))
-				settings = append_setting(settings,
-										  (Setting){config.key, member.key, member.left, member.right});
+				settings = append_setting(
+					settings, (Setting){config.key, member.key, member.left, member.right});
 	}
 	return settings;
 }
@@ -172,7 +175,8 @@ words_only_in(Json value, Json other)
 static Str
 signature_of(const Setting *setting)
 {
-	return str_from(psprintf("%.*s\n%.*s\n%s\n%s", STR_ARGS(setting->key), STR_ARGS(setting->member),
+	return str_from(psprintf("%.*s\n%.*s\n%s\n%s", STR_ARGS(setting->key),
+							 STR_ARGS(setting->member),
 							 join_words(words_only_in(setting->prod, setting->pr), "\t"),
 							 join_words(words_only_in(setting->pr, setting->prod), "\t")));
 }
@@ -196,7 +200,8 @@ static bool
 shows_effect_of_target(const NodePair *pair, const Setting *setting)
 {
 	return has_signature(setting) && is_written_by_target(pair, setting) &&
-		   json_equal(written_setting(pair->prod, setting), written_setting(pair->pr, setting)) &&
+		   json_equal(written_setting(pair->prod, setting),
+					  written_setting(pair->pr, setting)) &&
 		   !reads_changed_var(pair->facts->vars, mentions_in_setting(pair->pr, setting));
 }
 
@@ -228,7 +233,8 @@ target_effects_find(const Comparison *comparison, const ProjectFacts *facts)
 				continue;
 			signature = signature_of(lfirst(cell));
 			if (strmap_get(effects->signatures, signature) == NOT_FOUND)
-				strmap_add(effects->signatures, str_from(MemoryContextStrdup(caller, signature.data)), 0);
+				strmap_add(effects->signatures,
+						   str_from(MemoryContextStrdup(caller, signature.data)), 0);
 		}
 		MemoryContextReset(scratch);
 	}
@@ -249,7 +255,8 @@ same_hooks_beneath_code(const NodePair *pair, const Setting *hooks)
 	for (int i = 0; i < json_size(hooks->pr) - own_count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (!json_equal_but_for_targets(pair->facts->target_names, json_value_at(hooks->prod, i),
+		if (!json_equal_but_for_targets(pair->facts->target_names,
+										json_value_at(hooks->prod, i),
 										json_value_at(hooks->pr, i)))
 			return false;
 	}
@@ -286,7 +293,8 @@ static bool
 is_effect_of_target(const NodePair *pair, const Setting *setting)
 {
 	if (is_hook_key(setting->key))
-		return is_set_in_code_by_target(pair, setting) && same_hooks_beneath_code(pair, setting);
+		return is_set_in_code_by_target(pair, setting) &&
+			   same_hooks_beneath_code(pair, setting);
 
 	if (is_written_by_target(pair, setting) &&
 		(!hides_versions_config(pair) || (setting->prod.kind & JK_BOOLEAN) ||
@@ -329,10 +337,12 @@ compare_rendered_configs(NodePair *pair)
 		const Setting *setting = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (strmap_get(modified, setting->key) == NOT_FOUND && !is_effect_of_target(pair, setting))
+		if (strmap_get(modified, setting->key) == NOT_FOUND &&
+			!is_effect_of_target(pair, setting))
 			note_difference(pair,
 							psprintf("config.%.*s%s%.*s", STR_ARGS(setting->key),
-									 setting->member.len > 0 ? "." : "", STR_ARGS(setting->member)),
+									 setting->member.len > 0 ? "." : "",
+									 STR_ARGS(setting->member)),
 							setting->prod, setting->pr);
 	}
 }

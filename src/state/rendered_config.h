@@ -11,7 +11,8 @@
 typedef struct TargetEffects TargetEffects;
 
 /* Reads the other members of the facts. */
-extern TargetEffects *target_effects_find(const Comparison *comparison, const ProjectFacts *facts);
+extern TargetEffects *target_effects_find(const Comparison *comparison,
+										  const ProjectFacts *facts);
 
 /* A rule's function. */
 extern void compare_rendered_configs(NodePair *pair);

@@ -150,7 +150,8 @@ apply_rules(NodePair pair, Audience audience)
 	const Rule *first = pair.prod ? rules : rules_for_new_nodes;
 	const Rule *end = first + (pair.prod ? lengthof(rules) : lengthof(rules_for_new_nodes));
 
-	Assert(pair.facts || !(audience & (SEEN_BY_IMPACTED | SEEN_BY_INHERITED | SEEN_BY_CHANGES)));
+	Assert(pair.facts ||
+		   !(audience & (SEEN_BY_IMPACTED | SEEN_BY_INHERITED | SEEN_BY_CHANGES)));
 	Assert(pair.passes_change_on || !(audience & (SEEN_BY_INHERITED | SEEN_BY_CHANGES)));
 	for (pair.rule = first; pair.rule < end; pair.rule++)
 		if ((pair.rule->kinds & pair.pr->kind) && (pair.rule->seen_by & audience))

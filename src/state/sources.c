@@ -29,7 +29,8 @@ mentions_in_field(const DbtNode *source, Field field)
 static bool
 is_chosen_by_target(const NodePair *pair, const DbtNode *source, Field written)
 {
-	return depends_on(pair->facts->conditions, CONDITION_TARGET, mentions_in_field(source, written));
+	return depends_on(pair->facts->conditions, CONDITION_TARGET,
+					  mentions_in_field(source, written));
 }
 
 static bool
@@ -94,7 +95,8 @@ names_another_table(const NodePair *pair)
 	for (Size i = 0; i < lengthof(parts_of_location); i++)
 		if (part_has_moved(pair, parts_of_location[i].written, parts_of_location[i].rendered))
 			return true;
-	return !str_equal(node_str(pair->prod, FIELD_IDENTIFIER), node_str(pair->pr, FIELD_IDENTIFIER)) ||
+	return !str_equal(node_str(pair->prod, FIELD_IDENTIFIER),
+					  node_str(pair->pr, FIELD_IDENTIFIER)) ||
 		   edits_location_by_target(pair) || quoting_changes_table(pair);
 }
 

@@ -303,7 +303,8 @@ ask_of_branches(Comparison *comparison, const DbtNode *node,
 bool
 edits_incremental_branch(Comparison *comparison, const DbtNode *node)
 {
-	return impact_on(comparison, node) != 0 && ask_of_branches(comparison, node, changes_later_runs);
+	return impact_on(comparison, node) != 0 &&
+		   ask_of_branches(comparison, node, changes_later_runs);
 }
 
 bool
@@ -397,10 +398,12 @@ warn_of_unverified_seeds(const Comparison *comparison)
 	ListCell *cell;
 
 	foreach(cell, unverified_seeds(comparison))
-		ereport(WARNING,
-				errmsg("cannot tell whether \"%.*s\" changed",
-					   STR_ARGS(((const DbtNode *) lfirst(cell))->owner.id)),
-				errdetail("dbt takes no checksum of a seed this large, and assumes that it did not."));
+		ereport(
+			WARNING,
+			errmsg("cannot tell whether \"%.*s\" changed",
+				   STR_ARGS(((const DbtNode *) lfirst(cell))->owner.id)),
+			errdetail(
+				"dbt takes no checksum of a seed this large, and assumes that it did not."));
 }
 
 void
@@ -410,9 +413,11 @@ warn_of_large_seeds(const Comparison *comparison)
 
 	warn_of_unverified_seeds(comparison);
 	foreach(cell, seeds_in_state(comparison, SEED_OTHER_DIGEST))
-		ereport(WARNING,
-				errmsg("state:modified misses the edit to \"%.*s\"",
-					   STR_ARGS(((const DbtNode *) lfirst(cell))->owner.id)),
-				errdetail("dbt takes no checksum of a seed this large."),
-				errhint("Select state:impacted, which reads the digest that pg_dbt_state recorded."));
+		ereport(
+			WARNING,
+			errmsg("state:modified misses the edit to \"%.*s\"",
+				   STR_ARGS(((const DbtNode *) lfirst(cell))->owner.id)),
+			errdetail("dbt takes no checksum of a seed this large."),
+			errhint(
+				"Select state:impacted, which reads the digest that pg_dbt_state recorded."));
 }

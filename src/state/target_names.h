@@ -9,7 +9,8 @@
 
 typedef struct TargetNames TargetNames;
 
-/* A manifest does not name its target, so the names are learnt from the nodes that both have. */
+/* A manifest does not name its target, so the names are learnt from the nodes that both have.
+ */
 extern TargetNames *target_names_find(const Manifest *prod, const Manifest *pr);
 
 /* Are two texts the same, once each such name in prod's is allowed to be pr's in the other? */

@@ -114,7 +114,8 @@ static TemplatePair
 split_code(const BranchEdits *edits, Condition condition, const NodePair *pair)
 {
 	return split_both(edits, condition, node_str(pair->prod, FIELD_RAW_CODE),
-					  node_str(pair->pr, FIELD_RAW_CODE), node_str(pair->pr, FIELD_PACKAGE_NAME));
+					  node_str(pair->pr, FIELD_RAW_CODE),
+					  node_str(pair->pr, FIELD_PACKAGE_NAME));
 }
 
 static TemplatePair
@@ -160,11 +161,13 @@ lost_macro_with_branches(const BranchEdits *edits, Condition condition, const Li
 }
 
 static bool
-node_branches_changed(const BranchEdits *edits, const MacroBranches *macros, const NodePair *pair)
+node_branches_changed(const BranchEdits *edits, const MacroBranches *macros,
+					  const NodePair *pair)
 {
 	TemplatePair code = split_code(edits, macros->condition, pair);
 
-	return branches_changed(edits->facts, code) || branches_read_changed_parent(pair, code.pr) ||
+	return branches_changed(edits->facts, code) ||
+		   branches_read_changed_parent(pair, code.pr) ||
 		   branches_changed(edits->facts, split_hooks(edits, macros->condition, pair)) ||
 		   search_hits(macros->edited, mentions_at_build(pair->comparison->pr, pair->pr)) ||
 		   lost_macro_with_branches(edits, macros->condition,
@@ -174,13 +177,13 @@ node_branches_changed(const BranchEdits *edits, const MacroBranches *macros, con
 static bool
 governs_later_runs(const DbtNode *node, Str key)
 {
-	static const char *const keys[] = {
-		"materialized", "incremental_strategy", "unique_key", "incremental_predicates",
-		"predicates", "merge_update_columns", "merge_exclude_columns", "on_schema_change",
-		"full_refresh",
-		/* Of snapshots. */
-		"strategy", "check_cols", "updated_at", "hard_deletes", "invalidate_hard_deletes",
-		"dbt_valid_to_current", NULL};
+	static const char *const keys[] = {"materialized", "incremental_strategy", "unique_key",
+									   "incremental_predicates", "predicates",
+									   "merge_update_columns", "merge_exclude_columns",
+									   "on_schema_change", "full_refresh",
+									   /* Of snapshots. */
+									   "strategy", "check_cols", "updated_at", "hard_deletes",
+									   "invalidate_hard_deletes", "dbt_valid_to_current", NULL};
 	static const char *const microbatch_keys[] = {"event_time", "batch_size", "lookback", NULL};
 
 	return choice_index(keys, key) != NOT_FOUND ||
@@ -223,7 +226,8 @@ config_key_of(const Difference *difference)
 static bool
 comes_out_alike(const NodePair *pair, Str key)
 {
-	return same_rendered_config(pair, key, json_member(node_field(pair->prod, FIELD_CONFIG), key),
+	return same_rendered_config(pair, key,
+								json_member(node_field(pair->prod, FIELD_CONFIG), key),
 								json_member(node_field(pair->pr, FIELD_CONFIG), key));
 }
 
@@ -249,7 +253,8 @@ static bool
 machinery_changed(const NodePair *pair)
 {
 	return trial_differences(pair, compare_machinery_macros) != NIL ||
-		   reads_changed_var(pair->facts->vars, mentions_of_machinery(pair->comparison->pr, pair->pr));
+		   reads_changed_var(pair->facts->vars,
+							 mentions_of_machinery(pair->comparison->pr, pair->pr));
 }
 
 bool
@@ -280,11 +285,13 @@ config_by_target_changed(const NodePair *pair)
 		const Difference *difference = lfirst(cell);
 
 		if (!is_plain_label(config_key_of(difference)) &&
-			(is_written_by_target(pair, difference->prod) || is_written_by_target(pair, difference->pr)))
+			(is_written_by_target(pair, difference->prod) ||
+			 is_written_by_target(pair, difference->pr)))
 			return true;
 	}
 	foreach_json(config, node_field(pair->pr, FIELD_UNRENDERED_CONFIG))
-		if (!is_plain_label(respell_hook(config.key, '-')) && is_written_by_target(pair, config.value) &&
+		if (!is_plain_label(respell_hook(config.key, '-')) &&
+			is_written_by_target(pair, config.value) &&
 			reads_changed_var(pair->facts->vars, mentions_in_json(config.value, package)))
 			return true;
 	return false;
@@ -299,7 +306,8 @@ changes_other_targets(const BranchEdits *edits, const NodePair *pair)
 		return false;
 	return config_by_target_changed(pair) ||
 		   node_branches_changed(edits, &edits->on_other_targets, pair) ||
-		   search_hits(edits->on_other_targets.edited, mentions_of_naming(pair->comparison->pr, pair->pr));
+		   search_hits(edits->on_other_targets.edited,
+					   mentions_of_naming(pair->comparison->pr, pair->pr));
 }
 
 static bool
@@ -310,8 +318,10 @@ branches_read_var(const BranchEdits *edits, const MacroBranches *macros, const N
 
 	return depends_on(edits->facts->conditions, macros->condition, mentions) &&
 		   (search_hits(macros->reading_vars, mentions) ||
-			reads_any_var(vars, mentions_in_branches(split_code(edits, macros->condition, pair).pr)) ||
-			reads_any_var(vars, mentions_in_branches(split_hooks(edits, macros->condition, pair).pr)));
+			reads_any_var(
+				vars, mentions_in_branches(split_code(edits, macros->condition, pair).pr)) ||
+			reads_any_var(
+				vars, mentions_in_branches(split_hooks(edits, macros->condition, pair).pr)));
 }
 
 bool
@@ -324,7 +334,8 @@ reads_var_in_branch(const BranchEdits *edits, const NodePair *pair)
 	mentions = mentions_in_node(pair->pr);
 	if (node_keeps_rows(pair->pr) &&
 		(branches_read_var(edits, &edits->on_later_runs, pair, mentions) ||
-		 reads_any_var(edits->facts->vars, mentions_of_machinery(pair->comparison->pr, pair->pr))))
+		 reads_any_var(edits->facts->vars,
+					   mentions_of_machinery(pair->comparison->pr, pair->pr))))
 		return true;
 	return branches_read_var(edits, &edits->on_other_targets, pair, mentions);
 }
@@ -345,11 +356,13 @@ reads_var_unseen(const NodePair *pair)
 {
 	const VarChanges *vars = pair->facts->vars;
 
-	/* What such a hook does by run_query, or for the results of a run, is in no compiled SQL. */
+	/* What such a hook does by run_query, or for the results of a run, is in no compiled SQL.
+	 */
 	if (pair->pr->kind == NK_OPERATION)
 		return reads_any_var(vars, mentions_in_code(pair->pr));
 
-	return (compiled_state(pair) != COMPILED_ALIKE && reads_any_var(vars, mentions_in_code(pair->pr))) ||
+	return (compiled_state(pair) != COMPILED_ALIKE &&
+			reads_any_var(vars, mentions_in_code(pair->pr))) ||
 		   reads_any_var(vars, mentions_in_hooks(pair->pr)) ||
 		   reads_any_var(vars, mentions_of_machinery(pair->comparison->pr, pair->pr)) ||
 		   var_may_have_changed_config(pair);

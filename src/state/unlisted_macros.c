@@ -50,8 +50,8 @@ newly_dispatched_macros(const Comparison *comparison)
 
 		CHECK_FOR_INTERRUPTS();
 		if (previous == NULL || json_same_bytes(before, after) ||
-			!str_equal(previous->code, caller->code) || !has_all_macros(comparison->pr, before) ||
-			!has_all_macros(comparison->prod, after))
+			!str_equal(previous->code, caller->code) ||
+			!has_all_macros(comparison->pr, before) || !has_all_macros(comparison->prod, after))
 			continue;
 		foreach_json(id, after)
 		{
@@ -102,9 +102,9 @@ unlisted_macros_find(const Comparison *comparison, const List *changed)
 	}
 
 	/* Where the project's macros are the same, one graph serves both. */
-	macros->prod = make_side(comparison->prod,
-							 removed || present ? macro_graph_build(comparison->prod) : pr_graph,
-							 removed);
+	macros->prod =
+		make_side(comparison->prod,
+				  removed || present ? macro_graph_build(comparison->prod) : pr_graph, removed);
 	if (is_from_one_release(comparison))
 		present = list_concat(present, newly_dispatched_macros(comparison));
 	macros->pr = make_side(comparison->pr, pr_graph, present);

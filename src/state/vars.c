@@ -48,7 +48,8 @@ var_changes_find(const Comparison *comparison, const MacroGraph *graph)
 	if (vars->are_known)
 		vars->names = vars_with_other_digests(comparison->prod, comparison->pr);
 	if (vars->names != NIL)
-		vars->changed_read = search_for_mentions(graph, is_changed_var, vars->names, WITH_BUILTINS);
+		vars->changed_read =
+			search_for_mentions(graph, is_changed_var, vars->names, WITH_BUILTINS);
 	return vars;
 }
 
@@ -93,8 +94,9 @@ compare_var_digests(NodePair *pair)
 	if (pair->pr->kind == NK_OPERATION)
 		mentions = mentions_in_code(pair->pr);
 	else
-		mentions = list_concat(list_concat(mentions_in_node(pair->pr), mentions_in_configs(pair->pr)),
-							   mentions_of_machinery(pair->comparison->pr, pair->pr));
+		mentions =
+			list_concat(list_concat(mentions_in_node(pair->pr), mentions_in_configs(pair->pr)),
+						mentions_of_machinery(pair->comparison->pr, pair->pr));
 
 	if (pair->wants_details)
 		note_vars_read(pair, mentions_found(search, mentions));

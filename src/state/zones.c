@@ -1,10 +1,11 @@
 /*
  * zones.c
- *		Sorting the tokens of a template by whether a first build on one target is sure to run them.
+ *		Sorting the tokens of a template by whether a first build on one target is sure to run
+ * them.
  *
- * A pass forward follows the condition into blocks and variables: after "set x = is_incremental()",
- * "if x" is a branch too.  A pass backward adds what the branches are made from: the variables
- * that they read, and the blocks that they lie in.
+ * A pass forward follows the condition into blocks and variables: after "set x =
+ * is_incremental()", "if x" is a branch too.  A pass backward adds what the branches are made
+ * from: the variables that they read, and the blocks that they lie in.
  */
 #include "postgres.h"
 
@@ -72,13 +73,15 @@ find_assignment(const Zoning *zoning, const Tag *tag)
 static bool
 opens_block(const Zoning *zoning, const Tag *tag)
 {
-	static const char *const keywords[] = {"if", "for", "macro", "call", "filter", "with", "block",
-										   "test", "materialization", "snapshot", "raw", NULL};
+	static const char *const keywords[] = {
+		"if",	 "for",	 "macro",			"call",		"filter", "with",
+		"block", "test", "materialization", "snapshot", "raw",	  NULL};
 
 	if (keyword_is(zoning, tag, "set"))
 		return find_assignment(zoning, tag) == tag->last;
 	return jinja_token_is(zoning->tokens, tag->first, "{%") &&
-		   choice_index(keywords, jinja_token(zoning->tokens, tag->first + 1).text) != NOT_FOUND;
+		   choice_index(keywords, jinja_token(zoning->tokens, tag->first + 1).text) !=
+			   NOT_FOUND;
 }
 
 static bool
@@ -92,8 +95,9 @@ closes_block(const Zoning *zoning, const Tag *tag)
 static List *
 names_defined(const Zoning *zoning, const Tag *tag)
 {
-	static const char *const mutators[] = {"append", "extend", "insert", "update", "setdefault",
-										   "add", "remove", "pop", "clear", "sort", "reverse", NULL};
+	static const char *const mutators[] = {"append",	 "extend", "insert",  "update",
+										   "setdefault", "add",	   "remove",  "pop",
+										   "clear",		 "sort",   "reverse", NULL};
 	JinjaTokens tokens = zoning->tokens;
 	int targets_end = tag->first;
 	List *names = NIL;

@@ -1,6 +1,7 @@
 /*
  * zones.h
- *		Sorting the tokens of a template by whether a first build on one target is sure to run them.
+ *		Sorting the tokens of a template by whether a first build on one target is sure to run
+ * them.
  */
 #ifndef DBT_STATE_ZONES_H
 #define DBT_STATE_ZONES_H
