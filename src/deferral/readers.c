@@ -12,7 +12,7 @@
 
 #include "util/alloc.h"
 #include "util/topological_order.h"
-#include "warehouse/readers.h"
+#include "deferral/readers.h"
 
 #define MAX_COPIED_INPUTS 32
 

@@ -6,8 +6,8 @@
 
 #include "util/alloc.h"
 #include "util/call.h"
-#include "warehouse/obstacles.h"
-#include "warehouse/readers.h"
+#include "deferral/obstacles.h"
+#include "deferral/readers.h"
 
 enum
 {

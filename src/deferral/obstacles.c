@@ -13,7 +13,7 @@
 #include "utils/fmgrprotos.h"
 #include "utils/syscache.h"
 
-#include "warehouse/obstacles.h"
+#include "deferral/obstacles.h"
 
 static const char other_database[] = "it is in another database, and cannot be checked";
 
