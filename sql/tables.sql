@@ -113,6 +113,61 @@ AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
 COMMENT ON FUNCTION @extschema@.dbt_state_run_results(pg_catalog.jsonb) IS
     'The results in a run_results.json';
 
+CREATE FUNCTION @extschema@.dbt_state_run_history(
+    environment pg_catalog.text,
+    since pg_catalog.timestamptz DEFAULT NULL,
+    until pg_catalog.timestamptz DEFAULT NULL)
+RETURNS TABLE (
+    unique_id pg_catalog.text,
+    status pg_catalog.text,
+    execution_time pg_catalog.float8,
+    started_at pg_catalog.timestamptz,
+    completed_at pg_catalog.timestamptz,
+    rows_affected pg_catalog.int8,
+    failures pg_catalog.int8,
+    message pg_catalog.text,
+    relation_name pg_catalog.text,
+    invocation_id pg_catalog.text,
+    generated_at pg_catalog.timestamptz,
+    command pg_catalog.text,
+    full_refresh pg_catalog.bool,
+    empty pg_catalog.bool,
+    recency pg_catalog.int8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_column
+BEGIN
+    IF coalesce(btrim(dbt_state_run_history.environment), '') = '' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'environment must not be NULL or empty';
+    ELSIF since > until THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'since must not be after until';
+    ELSIF NOT EXISTS (SELECT FROM @extschema@.dbt_state_artifacts
+                      WHERE environment = dbt_state_run_history.environment AND kind = 'run_results') THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('environment "%s" has no saved run_results', dbt_state_run_history.environment),
+            HINT = 'Save each run''s run_results.json with dbt_state_save.';
+    END IF;
+
+    -- A run that was saved again, perhaps with a stamp, counts once.  Commands such as compile
+    -- write "success" too, but run nothing.
+    RETURN QUERY
+    SELECT result.*, args ->> 'which', coalesce(args -> 'full_refresh' = 'true', false),
+           coalesce(args -> 'empty' = 'true', false),
+           row_number() OVER (PARTITION BY result.unique_id COLLATE "C" ORDER BY run.generated_at DESC, run.id DESC)
+    FROM (SELECT DISTINCT ON (coalesce(invocation_id, id::text), generated_at) id, generated_at, artifact
+          FROM @extschema@.dbt_state_artifacts
+          WHERE environment = dbt_state_run_history.environment AND kind = 'run_results'
+                AND generated_at BETWEEN coalesce(since, '-infinity') AND coalesce(until, 'infinity')
+          ORDER BY coalesce(invocation_id, id::text), generated_at, id DESC) AS run,
+         jsonb_extract_path(run.artifact, 'args') AS args,
+         @extschema@.dbt_state_run_results(run.artifact) AS result
+    WHERE coalesce(args ->> 'which', 'build') IN ('build', 'run', 'test', 'seed', 'snapshot', 'retry')
+    ORDER BY result.unique_id COLLATE "C", run.generated_at DESC, run.id DESC;
+END $$;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_run_history(
+    pg_catalog.text, pg_catalog.timestamptz, pg_catalog.timestamptz) IS
+    'The results of all the stored runs of an environment';
+
 CREATE FUNCTION @extschema@.dbt_state_source_freshness(sources pg_catalog.jsonb)
 RETURNS TABLE (
     unique_id pg_catalog.text,
@@ -130,12 +185,13 @@ AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
 COMMENT ON FUNCTION @extschema@.dbt_state_source_freshness(pg_catalog.jsonb) IS
     'The results in a sources.json';
 
+-- PARALLEL UNSAFE: a selector may analyze SQL in subtransactions.
 CREATE FUNCTION @extschema@.dbt_state_check_tags(
     manifest pg_catalog.jsonb,
     allowed pg_catalog.text[],
     selector pg_catalog.text DEFAULT NULL)
 RETURNS TABLE (tag pg_catalog.text, unique_ids pg_catalog.text[], suggestion pg_catalog.text)
-AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000 ROWS 10;
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE COST 10000 ROWS 10;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_check_tags(
     pg_catalog.jsonb, pg_catalog.text[], pg_catalog.text) IS
@@ -150,7 +206,8 @@ RETURNS TABLE (
     unique_id pg_catalog.text,
     relation_name pg_catalog.text,
     column_name pg_catalog.text,
-    detail pg_catalog.text)
+    detail pg_catalog.text,
+    severity pg_catalog.text)
 AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE COST 10000;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_drift(pg_catalog.jsonb, pg_catalog.jsonb) IS

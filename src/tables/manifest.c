@@ -10,6 +10,7 @@
 
 #include "artifact/manifest.h"
 #include "tables/columns.h"
+#include "tables/owner.h"
 
 typedef struct Table
 {
@@ -46,38 +47,11 @@ config_str(const DbtNode *node, const char *key)
 	return node_member(node, FIELD_CONFIG, key, JK_STRING);
 }
 
-static Json
-group_of(const DbtNode *node)
-{
-	return node->positions[FIELD_GROUP] ? node_field(node, FIELD_GROUP) :
-										  config_str(node, "group");
-}
-
-/* A person as dbt describes one, or a name, or a list of names. */
-static List *
-names_of_owner(Json owner)
-{
-	if (owner.kind != JK_OBJECT)
-		return json_words(owner);
-	return json_words(
-		json_get(owner, json_is_truthy(json_get(owner, "email")) ? "email" : "name"));
-}
-
 static void
 row_add_owner(Row *row, const Manifest *manifest, const DbtNode *node)
 {
-	List *names = names_of_owner(json_get(node_meta(node), "owner"));
-	Str group = json_str(group_of(node));
+	List *names = owners_of(manifest, node);
 
-	if (names == NIL)
-		names = names_of_owner(json_get(node_field(node, FIELD_CONFIG), "owner"));
-	if (names == NIL)
-		names = names_of_owner(node_field(node, FIELD_OWNER));
-	foreach_json(entry, names == NIL && group.len > 0 ?
-							manifest_collection(manifest, "groups") :
-							MISSING_JSON)
-		if (str_equal(json_str(json_get(entry.value, "name")), group))
-			names = names_of_owner(json_get(entry.value, "owner"));
 	row_add_cstring(row, names ? join_words(names, ", ") : NULL);
 }
 

@@ -15,30 +15,47 @@
 
 #include "util/call.h"
 #include "util/type_name.h"
+#include "warehouse/live_columns.h"
 #include "warehouse/location.h"
 #include "warehouse/types.h"
 
-typedef struct Audit
+typedef enum DriftSeverity
+{
+	DRIFT_INFO, /* it changes no result */
+	DRIFT_WARN,
+	DRIFT_ERROR /* what relies on the manifest will fail */
+} DriftSeverity;
+
+typedef struct Drift
+{
+	const char *kind;
+	DriftSeverity severity;
+	const char *detail;
+} Drift;
+
+typedef struct DriftSearch
 {
 	FunctionCallInfo fcinfo;
 	Json schema_map;
-	TypeMatcher types;
+	TypeMatcher *types;
 	List *schemas;	 /* the OIDs of those that the project builds into */
 	StrMap *claimed; /* the qualified names of the relations that belong to a node */
-} Audit;
+} DriftSearch;
 
 static void
-emit_drift(const Audit *audit, const char *kind, const DbtNode *node, const char *relation,
-		   const Str *column, const char *detail)
+emit_drift(const DriftSearch *search, const DbtNode *node, const char *relation,
+		   const Str *column, Drift drift)
 {
+	static const char *const severity_names[] = {"info", "warn", "error"};
 	Row row = {.count = 0};
 
-	row_add_cstring(&row, kind);
+	row_add_cstring(&row, drift.kind);
 	row_add_cstring(&row, node ? str_to_cstring(node->owner.id) : NULL);
 	row_add_cstring(&row, relation);
 	row_add_cstring(&row, column ? str_to_cstring(*column) : NULL);
-	row_add_cstring(&row, detail);
-	row_emit(&row, audit->fcinfo);
+	row_add_cstring(&row, drift.detail);
+	row_add_cstring(&row, severity_names[drift.severity]);
+	row_emit(&row, search->fcinfo);
 }
 
 /* NULL for what dbt never builds, such as an index. */
@@ -75,32 +92,90 @@ expected_kind(const DbtNode *node)
 	return str_is(materialization, "materialized_view") ? "materialized view" : NULL;
 }
 
+static const char *
+declarer_of_columns(const DbtNode *node)
+{
+	return node_enforces_contract(node) ? "the contract" : "the documentation";
+}
+
+static Drift
+describe_missing_column(const DbtNode *node, Oid relid, Str name)
+{
+	Suggestion suggestion = {.word = name};
+	char *detail = psprintf("%s lists this column, but the relation does not have it",
+							declarer_of_columns(node));
+	ListCell *cell;
+
+	foreach(cell, live_columns(relid))
+	{
+		Str other = str_from(((LiveColumn *) lfirst(cell))->name);
+
+		if (json_member(node_field(node, FIELD_COLUMNS), other).kind == JK_MISSING)
+			suggestion_consider(&suggestion, other);
+	}
+	if (suggestion.found)
+		detail = psprintf("%s; it has \"%.*s\"", detail, STR_ARGS(suggestion.best));
+	return (Drift){"missing_column", DRIFT_ERROR, detail};
+}
+
+static Drift
+describe_other_type(const DbtNode *node, Form_pg_attribute actual, Str declared,
+					TypeMatch match)
+{
+	char *detail = psprintf("the column is %s, but %s says %.*s",
+							type_name(actual->atttypid, actual->atttypmod),
+							declarer_of_columns(node), STR_ARGS(declared));
+	Drift drift = {"type_mismatch", node_enforces_contract(node) ? DRIFT_ERROR : DRIFT_WARN,
+				   detail};
+
+	if (match == TYPE_UNKNOWN)
+		drift.detail = psprintf("%s, which is not one of Postgres's own types", detail);
+	else if (match == TYPE_INTERCHANGEABLE)
+	{
+		drift.severity = DRIFT_INFO;
+		drift.detail = psprintf("%s, which reads the same", detail);
+	}
+	return drift;
+}
+
 static void
-check_columns(Audit *audit, const DbtNode *node, Location location, Oid relid)
+check_columns(DriftSearch *search, const DbtNode *node, Location location, Oid relid)
 {
 	foreach_json(column, node_columns(node))
 	{
 		AttrNumber number = find_declared_column(relid, node, &column);
-		Str declared = json_str(column_type(node, column.value));
+		Str declared = str_trim(json_str(column_type(node, column.value)));
 		HeapTuple tuple =
 			number == InvalidAttrNumber ? NULL : SearchSysCacheCopyAttNum(relid, number);
 		Form_pg_attribute actual = tuple ? (Form_pg_attribute) GETSTRUCT(tuple) : NULL;
+		TypeMatch match = TYPE_SAME;
 
 		if (actual == NULL)
-			emit_drift(audit, "missing_column", node, location.label, &column.key,
-					   node_enforces_contract(node) ? "it is part of the contract" :
-													  "it is documented");
-		else if (declared.len > 0 &&
-				 !type_matches(&audit->types, declared, actual->atttypid, actual->atttypmod))
-			emit_drift(audit, "type_mismatch", node, location.label, &column.key,
-					   psprintf("it is %s, not %.*s",
-								type_name(actual->atttypid, actual->atttypmod),
-								STR_ARGS(declared)));
+			emit_drift(search, node, location.label, &column.key,
+					   describe_missing_column(node, relid, column.key));
+		else if (declared.len > 0)
+			match = match_type(search->types, declared, actual->atttypid, actual->atttypmod);
+		if (match != TYPE_SAME)
+			emit_drift(search, node, location.label, &column.key,
+					   describe_other_type(node, actual, declared, match));
 	}
 }
 
+static Drift
+describe_missing_relation(const DbtNode *node)
+{
+	const char *expected = expected_kind(node);
+
+	if (node->kind == NK_SOURCE)
+		return (Drift){"missing_relation", DRIFT_ERROR,
+					   "the source names a relation that does not exist"};
+	return (Drift){"missing_relation", DRIFT_ERROR,
+				   psprintf("the %s's %s was never built, or has been dropped",
+							resource_type_name(node->kind), expected ? expected : "relation")};
+}
+
 static void
-check_relation(Audit *audit, const DbtNode *node, Location location)
+check_relation(DriftSearch *search, const DbtNode *node, Location location)
 {
 	Oid relid = find_relation(location, NoLock);
 	char relkind = get_rel_relkind(relid);
@@ -108,57 +183,62 @@ check_relation(Audit *audit, const DbtNode *node, Location location)
 	const char *expected = expected_kind(node);
 
 	if (location.local_schema == NULL)
-		emit_drift(audit, "other_database", node, location.label, NULL,
-				   "it cannot be checked without an entry in schema_map");
+		emit_drift(search, node, location.label, NULL,
+				   (Drift){"other_database", DRIFT_WARN,
+						   "it cannot be checked without an entry in schema_map"});
 	else if (actual == NULL)
-		emit_drift(audit, "missing_relation", node, location.label, NULL,
-				   psprintf("there is no such %s", expected ? expected : "relation"));
+		emit_drift(search, node, location.label, NULL, describe_missing_relation(node));
 	else
 	{
 		/* A foreign table does not say what it stands for. */
 		if (expected && strcmp(actual, expected) != 0 &&
 			!(relkind == RELKIND_FOREIGN_TABLE && location.is_mapped))
-			emit_drift(audit, "wrong_relation_kind", node, location.label, NULL,
-					   psprintf("it is a %s, not a %s", actual, expected));
-		check_columns(audit, node, location, relid);
+			emit_drift(search, node, location.label, NULL,
+					   (Drift){"wrong_relation_kind", DRIFT_WARN,
+							   psprintf("it is a %s, but its materialization makes a %s",
+										actual, expected)});
+		check_columns(search, node, location, relid);
 	}
 }
 
 static void
-claim(Audit *audit, const char *schema, const char *name)
+claim(DriftSearch *search, const char *schema, const char *name)
 {
-	strmap_add(audit->claimed, str_from(quote_qualified_identifier(schema, name)), 0);
+	strmap_add(search->claimed, str_from(quote_qualified_identifier(schema, name)), 0);
 }
 
-/* From 1.12, dbt may keep a view under a versioned model's bare name. */
+/* From 1.12, dbt keeps a view under a versioned model's bare name if its config asks for one.
+ */
 static void
-claim_latest_version_pointer(Audit *audit, const DbtNode *model, const char *schema)
+claim_latest_version_pointer(DriftSearch *search, const DbtNode *model, const char *schema)
 {
-	Json pointer = node_member(model, FIELD_CONFIG, "latest_version_pointer", JK_OBJECT);
-	Json alias = json_get(pointer, "alias");
+	Json pointer =
+		node_member(model, FIELD_CONFIG, "latest_version_pointer", JK_OBJECT | JK_BOOLEAN);
+	Json enabled = pointer.kind == JK_OBJECT ? json_get(pointer, "enabled") : pointer;
+	Str alias = str_trim(json_str(json_get(pointer, "alias")));
 
-	if (node_is_versioned(model) && json_is_set(pointer) &&
-		json_get(pointer, "enabled").kind != JK_FALSE)
-		claim(
-			audit, schema,
-			str_to_cstring(json_is_set(alias) ? json_str(alias) : node_str(model, FIELD_NAME)));
+	if (enabled.kind == JK_TRUE && node_is_versioned(model) &&
+		str_equal(json_scalar_text(node_field(model, FIELD_VERSION)),
+				  json_scalar_text(node_field(model, FIELD_LATEST_VERSION))))
+		claim(search, schema,
+			  str_to_cstring(alias.len > 0 ? alias : node_str(model, FIELD_NAME)));
 }
 
 static void
-audit_node(Audit *audit, const DbtNode *node)
+check_node(DriftSearch *search, const DbtNode *node)
 {
-	Location location = locate(node, audit->schema_map);
+	Location location = locate(node, search->schema_map);
 	Oid schema =
 		location.local_schema ? get_namespace_oid(location.local_schema, true) : InvalidOid;
 
 	if (!(node->kind & NK_DATA_TEST))
-		check_relation(audit, node, location);
+		check_relation(search, node, location);
 	if (!OidIsValid(schema))
 		return;
-	claim(audit, location.local_schema, location.name);
-	claim_latest_version_pointer(audit, node, location.local_schema);
+	claim(search, location.local_schema, location.name);
+	claim_latest_version_pointer(search, node, location.local_schema);
 	if (node_builds_relation(node))
-		audit->schemas = list_append_unique_oid(audit->schemas, schema);
+		search->schemas = list_append_unique_oid(search->schemas, schema);
 }
 
 typedef struct Orphan
@@ -175,7 +255,7 @@ compare_orphans(const ListCell *a, const ListCell *b)
 }
 
 static List *
-find_orphans(const Audit *audit)
+find_orphans(const DriftSearch *search)
 {
 	Relation catalog = table_open(RelationRelationId, AccessShareLock);
 	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
@@ -189,11 +269,11 @@ find_orphans(const Audit *audit)
 
 		CHECK_FOR_INTERRUPTS();
 		if (orphan.kind == NULL || class->relispartition ||
-			!list_member_oid(audit->schemas, class->relnamespace))
+			!list_member_oid(search->schemas, class->relnamespace))
 			continue;
 		orphan.name = quote_qualified_identifier(get_namespace_name(class->relnamespace),
 												 NameStr(class->relname));
-		if (strmap_get(audit->claimed, str_from(orphan.name)) == NOT_FOUND &&
+		if (strmap_get(search->claimed, str_from(orphan.name)) == NOT_FOUND &&
 			!OidIsValid(getExtensionOfObject(RelationRelationId, class->oid)))
 			orphans = lappend(orphans, memcpy(palloc(sizeof(orphan)), &orphan, sizeof(orphan)));
 	}
@@ -209,11 +289,8 @@ Datum
 dbt_state_drift(PG_FUNCTION_ARGS)
 {
 	const Manifest *manifest = manifest_read("manifest", optional_jsonb(fcinfo, 0));
-	Audit audit = {fcinfo,
-				   read_schema_map(optional_jsonb(fcinfo, 1)),
-				   {strmap_create(0), NIL},
-				   NIL,
-				   strmap_create(manifest->node_count)};
+	DriftSearch search = {fcinfo, read_schema_map(optional_jsonb(fcinfo, 1)),
+						  type_matcher_create(), NIL, strmap_create(manifest->node_count)};
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
@@ -221,14 +298,15 @@ dbt_state_drift(PG_FUNCTION_ARGS)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (!node_is_ephemeral(lfirst(cell)))
-			audit_node(&audit, lfirst(cell));
+			check_node(&search, lfirst(cell));
 	}
-	foreach(cell, find_orphans(&audit))
+	foreach(cell, find_orphans(&search))
 	{
 		const Orphan *orphan = lfirst(cell);
 
-		emit_drift(&audit, "orphan_relation", NULL, orphan->name, NULL,
-				   psprintf("no node builds this %s", orphan->kind));
+		emit_drift(&search, NULL, orphan->name, NULL,
+				   (Drift){"orphan_relation", DRIFT_WARN,
+						   psprintf("no node builds this %s", orphan->kind)});
 	}
 	return (Datum) 0;
 }

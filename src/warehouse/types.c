@@ -5,11 +5,13 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "catalog/pg_type.h"
 #include "parser/parse_type.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
 #include "util/settings.h"
+#include "util/strmap.h"
 #include "util/subtransaction.h"
 #include "warehouse/types.h"
 
@@ -19,6 +21,21 @@ typedef struct DeclaredType
 	Oid type; /* InvalidOid if Postgres does not know it */
 	int32 typmod;
 } DeclaredType;
+
+struct TypeMatcher
+{
+	StrMap *indexes; /* from a spelling to its place among the types */
+	List *types;
+};
+
+TypeMatcher *
+type_matcher_create(void)
+{
+	TypeMatcher *matcher = palloc0(sizeof(TypeMatcher));
+
+	matcher->indexes = strmap_create(0);
+	return matcher;
+}
 
 /* Rolling back restores the settings. */
 static void
@@ -63,14 +80,45 @@ has_bare_name(Str spelling, Oid type, int32 typmod)
 	return str_equal_nocase(spelling, str_rest(name, str_find_last(name, ".") + 1));
 }
 
-bool
-type_matches(TypeMatcher *matcher, Str declared, Oid type, int32 typmod)
+static bool
+is_string_type(Oid type)
+{
+	return type == TEXTOID || type == VARCHAROID;
+}
+
+/* Postgres turns a varchar into text at the first function, and stores the two alike. */
+static bool
+are_interchangeable(const DeclaredType *declared, Oid type, int32 typmod)
+{
+	Oid declared_element = get_element_type(declared->type);
+	bool are_strings =
+		OidIsValid(declared_element) ?
+			is_string_type(declared_element) && is_string_type(get_element_type(type)) :
+			is_string_type(declared->type) && is_string_type(type);
+
+	return are_strings && (typmod == -1 || declared->typmod == -1);
+}
+
+TypeMatch
+match_type(TypeMatcher *matcher, Str declared, Oid type, int32 typmod)
 {
 	const DeclaredType *parsed = declared_type(matcher, str_trim(declared));
 
 	if (!OidIsValid(parsed->type))
-		return has_bare_name(str_trim(declared), type, typmod);
+		return has_bare_name(str_trim(declared), type, typmod) ? TYPE_SAME : TYPE_UNKNOWN;
 	if (parsed->type != type)
 		type = getBaseTypeAndTypmod(type, &typmod);
-	return parsed->type == type && (parsed->typmod == -1 || parsed->typmod == typmod);
+	if (parsed->type == type && (parsed->typmod == -1 || parsed->typmod == typmod))
+		return TYPE_SAME;
+	return are_interchangeable(parsed, type, typmod) ? TYPE_INTERCHANGEABLE : TYPE_DIFFERENT;
+}
+
+bool
+spell_same_type(TypeMatcher *matcher, Str a, Str b)
+{
+	Oid type = declared_type(matcher, str_trim(a))->type;
+
+	if (!OidIsValid(type))
+		return str_equal_nocase(str_trim(a), str_trim(b));
+	return type == declared_type(matcher, str_trim(b))->type;
 }

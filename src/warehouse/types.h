@@ -5,18 +5,25 @@
 #ifndef DBT_STATE_TYPES_H
 #define DBT_STATE_TYPES_H
 
-#include "nodes/pg_list.h"
-
-#include "util/strmap.h"
+#include "util/str.h"
 
 /* Remembers how each spelling parsed. */
-typedef struct TypeMatcher
+typedef struct TypeMatcher TypeMatcher;
+
+typedef enum TypeMatch
 {
-	StrMap *indexes;
-	List *types;
-} TypeMatcher;
+	TYPE_SAME,
+	TYPE_INTERCHANGEABLE, /* text and varchar, unless both have a size */
+	TYPE_DIFFERENT,
+	TYPE_UNKNOWN /* Postgres does not know the declared one */
+} TypeMatch;
+
+extern TypeMatcher *type_matcher_create(void);
 
 /* A spelling without a size matches any size. */
-extern bool type_matches(TypeMatcher *matcher, Str declared, Oid type, int32 typmod);
+extern TypeMatch match_type(TypeMatcher *matcher, Str declared, Oid type, int32 typmod);
+
+/* Are they names of one type, whatever their sizes? */
+extern bool spell_same_type(TypeMatcher *matcher, Str a, Str b);
 
 #endif

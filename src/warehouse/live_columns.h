@@ -1,0 +1,20 @@
+/*
+ * live_columns.h
+ *		The columns that a relation has now.
+ */
+#ifndef DBT_STATE_LIVE_COLUMNS_H
+#define DBT_STATE_LIVE_COLUMNS_H
+
+#include "access/attnum.h"
+#include "nodes/pg_list.h"
+
+typedef struct LiveColumn
+{
+	AttrNumber number;
+	const char *name;
+} LiveColumn;
+
+/* In their order.  It takes no lock, so it never waits for a build. */
+extern List *live_columns(Oid relid);
+
+#endif
