@@ -1,0 +1,97 @@
+/*
+ * baseline.c
+ *		Which findings are new.
+ */
+#include "postgres.h"
+
+#include "audit/baseline.h"
+#include "util/alloc.h"
+
+static List *
+related_not_in(const List *related, const List *known)
+{
+	StrMap *is_known = strmap_create(list_length(known));
+	List *unknown = NIL;
+	ListCell *cell;
+
+	foreach(cell, known)
+		strmap_add(is_known, *(Str *) lfirst(cell), 0);
+	foreach(cell, related)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (strmap_get(is_known, *(Str *) lfirst(cell)) == NOT_FOUND)
+			unknown = lappend(unknown, lfirst(cell));
+	}
+	return unknown;
+}
+
+/* Cuts the finding down to what is new about it, and says whether anything is. */
+static bool
+reduce_to_new(Finding *finding, const Finding *old)
+{
+	if (finding->size > 0)
+		return finding->size > old->size;
+	finding->related = related_not_in(finding->related, old->related);
+	return finding->related != NIL;
+}
+
+/* By the index of a node of the project: is it unchanged, and the baseline not judged on it? */
+static bool *
+flag_presumed_old(const Project *project, const Check *baseline)
+{
+	bool *is_presumed_old = alloc_array(bool, project->manifest->node_count);
+	ListCell *cell;
+
+	foreach(cell, baseline->unjudged)
+	{
+		const DbtNode *node =
+			counterpart_of(baseline->project, ((Unjudged *) lfirst(cell))->node);
+
+		CHECK_FOR_INTERRUPTS();
+		if (node)
+			is_presumed_old[node->index] = !differs_from_counterpart(project, node);
+	}
+	return is_presumed_old;
+}
+
+static List *
+new_findings(const Check *check, const Check *baseline)
+{
+	const bool *is_presumed_old = flag_presumed_old(check->project, baseline);
+	StrMap *positions = strmap_create(list_length(baseline->findings));
+	List *findings = NIL;
+	ListCell *cell;
+
+	foreach(cell, baseline->findings)
+		strmap_add(positions, ((Finding *) lfirst(cell))->key, foreach_current_index(cell));
+	foreach(cell, check->findings)
+	{
+		Finding *finding = lfirst(cell);
+		int position = strmap_get(positions, finding->key);
+
+		CHECK_FOR_INTERRUPTS();
+		if (finding->node && is_presumed_old[finding->node->index])
+			continue;
+		if (position == NOT_FOUND ||
+			reduce_to_new(finding, list_nth(baseline->findings, position)))
+			findings = lappend(findings, finding);
+	}
+	return findings;
+}
+
+void
+keep_only_new(Check *check, const Check *baseline)
+{
+	List *changed = NIL;
+	ListCell *cell;
+
+	Assert(check->rule == baseline->rule && baseline->project->is_baseline);
+	check->findings = new_findings(check, baseline);
+	foreach(cell, check->unjudged)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (differs_from_counterpart(check->project, ((Unjudged *) lfirst(cell))->node))
+			changed = lappend(changed, lfirst(cell));
+	}
+	check->unjudged = changed;
+}

@@ -1,0 +1,149 @@
+/*
+ * check.c
+ *		One rule at work on one project, and what it finds.
+ */
+#include "postgres.h"
+
+#include "audit/check.h"
+
+static void
+judge_nodes(Check *check)
+{
+	const Project *project = check->project;
+	const AuditRule *rule = check->rule;
+	const RuleConfig *config = check->config;
+	NodeKinds kinds =
+		rule->kinds ? rule->kinds : node_kinds_of(rule_setting(check, "resource_types"));
+	const bool *selected = config->selector ? project_select(project, config->selector) : NULL;
+	const bool *excepted =
+		config->exceptions ? project_select(project, config->exceptions) : NULL;
+	uint64 rule_bit = UINT64CONST(1) << rule_index(rule);
+	ListCell *cell;
+
+	foreach(cell, kinds & NK_TEST ? nodes_by_id(project->manifest, kinds) : project->resources)
+	{
+		const DbtNode *node = lfirst(cell);
+		const NodeFacts *facts = facts_of(project, node);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!(node->kind & kinds) || !facts->is_judged || (facts->excused_rules & rule_bit))
+			continue;
+		if ((selected && !selected[node->index]) || (excepted && excepted[node->index]))
+			continue;
+		rule->judge(check, node);
+	}
+}
+
+Check *
+run_check(Project *project, const AuditRule *rule)
+{
+	Check *check = palloc(sizeof(Check));
+
+	*check = (Check){rule, &project->config->rules[rule_index(rule)], project, .state = NULL};
+	if (rule->prepare)
+		rule->prepare(check);
+	if (check->lacks || check->is_moot)
+		return check;
+	judge_nodes(check);
+	if (rule->conclude)
+		rule->conclude(check);
+	return check;
+}
+
+Finding *
+report_finding(Check *check, const DbtNode *node, List *related)
+{
+	Finding *finding = palloc(sizeof(Finding));
+
+	*finding = (Finding){node, related, .key = node ? node->owner.id : str_from("")};
+	check->findings = lappend(check->findings, finding);
+	return finding;
+}
+
+void
+report_if_related(Check *check, const DbtNode *node, List *related)
+{
+	if (related != NIL)
+		report_finding(check, node, related);
+}
+
+void
+leave_unjudged(Check *check, const DbtNode *node, const char *reason)
+{
+	Unjudged *unjudged = palloc(sizeof(Unjudged));
+
+	*unjudged = (Unjudged){node, reason};
+	check->unjudged = lappend(check->unjudged, unjudged);
+}
+
+Json
+rule_setting(const Check *check, const char *name)
+{
+	for (int i = 0; i < setting_count(check->rule); i++)
+		if (strcmp(check->rule->settings[i].name, name) == 0)
+			return check->config->settings[i];
+	elog(ERROR, "rule \"%s\" has no setting \"%s\"", check->rule->name, name);
+}
+
+int
+count_setting(const Check *check, const char *name)
+{
+	return DatumGetInt32(
+		DirectFunctionCall1(numeric_int4, PointerGetDatum(rule_setting(check, name).data)));
+}
+
+List *
+relate_node(List *related, const DbtNode *node)
+{
+	return lappend(related, unconstify(Str *, &node->owner.id));
+}
+
+List *
+relate_word(List *related, Str word)
+{
+	return lappend(related, memcpy(palloc(sizeof(word)), &word, sizeof(word)));
+}
+
+static int
+compare_related(const ListCell *a, const ListCell *b)
+{
+	CHECK_FOR_INTERRUPTS();
+	return str_compare(*(Str *) lfirst(a), *(Str *) lfirst(b));
+}
+
+List *
+sorted_once(List *related)
+{
+	List *distinct = NIL;
+	ListCell *cell;
+
+	list_sort(related, compare_related);
+	foreach(cell, related)
+		if (distinct == NIL || !str_equal(*(Str *) llast(distinct), *(Str *) lfirst(cell)))
+			distinct = lappend(distinct, lfirst(cell));
+	return distinct;
+}
+
+static List *
+neighbors_of(const Project *project, const Adjacency *edges, const DbtNode *node,
+			 NodeKinds kinds)
+{
+	List *related = NIL;
+
+	foreach_neighbor(index, edges, node->index)
+		if (node_at(project, *index)->kind & kinds)
+			related = relate_node(related, node_at(project, *index));
+	return related;
+}
+
+List *
+related_parents(const Check *check, const DbtNode *node, NodeKinds kinds)
+{
+	return neighbors_of(check->project, &check->project->parents, node, kinds);
+}
+
+List *
+related_children(const Check *check, const DbtNode *node, NodeKinds kinds)
+{
+	return neighbors_of(check->project, &check->project->children, node, kinds);
+}

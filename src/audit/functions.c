@@ -1,0 +1,213 @@
+/*
+ * functions.c
+ *		dbt_state_audit and dbt_state_rules.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "audit/baseline.h"
+#include "audit/detail.h"
+#include "audit/evaluator_seed.h"
+#include "select/evaluate.h"
+#include "util/alloc.h"
+#include "util/call.h"
+#include "util/json_builder.h"
+
+enum
+{
+	ARG_MANIFEST,
+	ARG_BASELINE,
+	ARG_CONFIG,
+	ARG_SELECTOR
+};
+
+static void
+row_add_related(Row *row, const List *related)
+{
+	Datum *elements = alloc_array(Datum, list_length(related));
+	ListCell *cell;
+
+	foreach(cell, related)
+	{
+		CHECK_FOR_INTERRUPTS();
+		elements[foreach_current_index(cell)] = str_to_datum(*(Str *) lfirst(cell));
+	}
+	row_add(row, PointerGetDatum(construct_array(elements, list_length(related), TEXTOID, -1,
+												 false, TYPALIGN_INT)));
+}
+
+/* A package's paths are relative to the package, and would point at the wrong file. */
+static void
+row_add_path(Row *row, const Check *check, const DbtNode *node)
+{
+	Str path = {"", 0};
+
+	if (node && is_own_node(check->project, node))
+		path = check->rule->mended_in == IN_PROPERTIES ? properties_file_of(node) :
+														 code_file_of(node);
+	if (path.len > 0)
+		row_add_str(row, path);
+	else
+		row_add_null(row);
+}
+
+static void
+emit_finding(FunctionCallInfo fcinfo, const Check *check, const Finding *finding)
+{
+	Row row;
+
+	row.count = 0;
+	row_add_cstring(&row, check->rule->name);
+	row_add_cstring(&row, severity_names[check->config->severity]);
+	if (finding->node)
+		row_add_str(&row, finding->node->owner.id);
+	else
+		row_add_null(&row);
+	row_add_related(&row, finding->related);
+	row_add_str(&row, describe_finding(check, finding));
+	row_add_path(&row, check, finding->node);
+	row_emit(&row, fcinfo);
+}
+
+/* A rule that must hold is not passed for want of its input, so it stays an error. */
+static void
+emit_omission(FunctionCallInfo fcinfo, const Check *check, const char *detail)
+{
+	Row row = {.count = 0};
+	List *related = NIL;
+	ListCell *cell;
+
+	foreach(cell, check->unjudged)
+		related = relate_node(related, ((Unjudged *) lfirst(cell))->node);
+	row_add_cstring(&row, check->rule->name);
+	row_add_cstring(&row, check->config->severity == SEVERITY_ERROR ? "error" : "not_run");
+	row_add_null(&row);
+	row_add_related(&row, related);
+	row_add_cstring(&row, detail);
+	row_add_null(&row);
+	row_emit(&row, fcinfo);
+}
+
+static void
+emit_check(FunctionCallInfo fcinfo, const Check *check)
+{
+	const char *omission = describe_omission(check);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dbt_state row", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	ListCell *cell;
+
+	foreach(cell, check->findings)
+	{
+		emit_finding(fcinfo, check, lfirst(cell));
+		MemoryContextReset(scratch);
+	}
+	if (omission)
+		emit_omission(fcinfo, check, omission);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+}
+
+static void
+apply_rule(FunctionCallInfo fcinfo, Project *project, const AuditRule *rule)
+{
+	Check *check = run_check(project, rule);
+
+	apply_seed_exceptions(check);
+	if (project->other && (check->findings != NIL || check->unjudged != NIL))
+	{
+		Check *baseline = run_check(project->other, rule);
+
+		apply_seed_exceptions(baseline);
+		keep_only_new(check, baseline);
+	}
+	emit_check(fcinfo, check);
+}
+
+static void
+attach_baseline(Project *project, const Manifest *manifest)
+{
+	Project *baseline = project_read(manifest, project->config, true);
+
+	project->other = baseline;
+	baseline->other = project;
+	project->comparison = baseline->comparison = comparison_begin(manifest, project->manifest);
+	baseline->extension_schema = project->extension_schema;
+
+	/* A manifest held against itself has nothing new, and would pass whatever it holds. */
+	warn_of_same_invocation(project->comparison);
+}
+
+/* The baseline is left whole: more findings there make none here look new. */
+static void
+judge_only_selected(Project *project, const char *selector)
+{
+	Scope scope = {project->manifest, NK_ANY, INDIRECT_EAGER, ON_BREAK_WARN,
+				   .comparison = project->comparison};
+	NodeSet selected = select_nodes(&scope, selector, NULL).set;
+
+	foreach_dbt_node(node, project->manifest, NK_ANY)
+		if (!node_set_has(selected, node->index))
+			project->facts[node->index].is_judged = false;
+}
+
+SQL_FUNCTION(dbt_state_audit);
+
+Datum
+dbt_state_audit(PG_FUNCTION_ARGS)
+{
+	const Manifest *manifest = manifest_read("manifest", optional_jsonb(fcinfo, ARG_MANIFEST));
+	const AuditConfig *config = read_audit_config(optional_jsonb(fcinfo, ARG_CONFIG));
+	Project *project = project_read(manifest, config, false);
+
+	InitMaterializedSRF(fcinfo, 0);
+	project->extension_schema = get_func_namespace(fcinfo->flinfo->fn_oid);
+	if (!PG_ARGISNULL(ARG_BASELINE))
+		attach_baseline(project,
+						manifest_read("baseline", optional_jsonb(fcinfo, ARG_BASELINE)));
+	if (!PG_ARGISNULL(ARG_SELECTOR))
+		judge_only_selected(project, optional_text(fcinfo, ARG_SELECTOR));
+
+	for (int i = 0; i < audit_rule_count; i++)
+		if (config->rules[i].severity != SEVERITY_OFF)
+			apply_rule(fcinfo, project, &audit_rules[i]);
+	return (Datum) 0;
+}
+
+static Json
+default_settings(const AuditRule *rule)
+{
+	JsonBuilder settings = {0};
+
+	json_begin_object(&settings);
+	for (int i = 0; i < setting_count(rule); i++)
+		json_add_member(&settings, rule->settings[i].name,
+						json_parse(rule->settings[i].default_value));
+	return json_end(&settings);
+}
+
+SQL_FUNCTION(dbt_state_rules);
+
+Datum
+dbt_state_rules(PG_FUNCTION_ARGS)
+{
+	Row row = {.count = 0};
+
+	InitMaterializedSRF(fcinfo, 0);
+	for (int i = 0; i < audit_rule_count; i++)
+	{
+		const AuditRule *rule = &audit_rules[i];
+
+		row_add_cstring(&row, rule->name);
+		row_add_cstring(&row, topic_names[rule->topic]);
+		row_add_cstring(&row, severity_names[default_severity(rule)]);
+		row_add_json(&row, default_settings(rule));
+		row_add_cstring(&row, rule->description);
+		row_emit(&row, fcinfo);
+	}
+	return (Datum) 0;
+}

@@ -1,0 +1,84 @@
+/*
+ * judges.h
+ *		The code of the rules, for the table in rules.c.
+ */
+#ifndef DBT_STATE_JUDGES_H
+#define DBT_STATE_JUDGES_H
+
+#include "audit/check.h"
+
+/* rules_modeling.c */
+extern void judge_direct_join_to_source(Check *check, const DbtNode *model);
+extern void prepare_duplicate_sources(Check *check);
+extern void judge_duplicate_sources(Check *check, const DbtNode *source);
+extern void judge_hard_coded_references(Check *check, const DbtNode *model);
+extern void judge_downstream_reads_source(Check *check, const DbtNode *model);
+extern void prepare_model_fanout(Check *check);
+extern void judge_model_fanout(Check *check, const DbtNode *node);
+extern void judge_multiple_sources_joined(Check *check, const DbtNode *node);
+extern void prepare_rejoining(Check *check);
+extern void judge_rejoining(Check *check, const DbtNode *node);
+extern void judge_root_models(Check *check, const DbtNode *model);
+extern void judge_source_fanout(Check *check, const DbtNode *source);
+extern void judge_staging_reads_downstream(Check *check, const DbtNode *model);
+extern void judge_staging_reads_staging(Check *check, const DbtNode *node);
+extern void judge_too_many_joins(Check *check, const DbtNode *model);
+extern void judge_unused_sources(Check *check, const DbtNode *source);
+
+/* rules_testing.c */
+extern void prepare_primary_key_tests(Check *check);
+extern void judge_primary_key_tests(Check *check, const DbtNode *node);
+extern void judge_source_freshness(Check *check, const DbtNode *source);
+
+/* rules_coverage.c */
+extern void prepare_coverage(Check *check);
+extern void judge_test_coverage(Check *check, const DbtNode *model);
+extern void judge_documentation_coverage(Check *check, const DbtNode *model);
+extern void conclude_coverage(Check *check);
+
+/* rules_documentation.c */
+extern void judge_description(Check *check, const DbtNode *node);
+extern void prepare_source_description(Check *check);
+extern void judge_source_description(Check *check, const DbtNode *table);
+extern void judge_column_descriptions(Check *check, const DbtNode *node);
+
+/* rules_structure.c */
+extern void judge_model_name(Check *check, const DbtNode *model);
+extern void prepare_model_directory(Check *check);
+extern void judge_model_directory(Check *check, const DbtNode *model);
+extern void judge_source_directory(Check *check, const DbtNode *source);
+extern void judge_test_directory(Check *check, const DbtNode *model);
+
+/* rules_performance.c */
+extern void prepare_chained_views(Check *check);
+extern void judge_chained_views(Check *check, const DbtNode *model);
+extern void judge_exposure_materializations(Check *check, const DbtNode *exposure);
+
+/* rules_governance.c */
+extern void judge_public_contract(Check *check, const DbtNode *model);
+extern void judge_public_documentation(Check *check, const DbtNode *model);
+extern void judge_exposure_access(Check *check, const DbtNode *exposure);
+
+/* rules_conventions.c */
+extern void prepare_required_meta(Check *check);
+extern void judge_required_meta(Check *check, const DbtNode *node);
+extern void judge_required_owner(Check *check, const DbtNode *node);
+extern void prepare_allowed_tags(Check *check);
+extern void judge_allowed_tags(Check *check, const DbtNode *node);
+extern void prepare_required_tags(Check *check);
+extern void judge_required_tags(Check *check, const DbtNode *node);
+extern void prepare_name_patterns(Check *check);
+extern void judge_name_patterns(Check *check, const DbtNode *node);
+extern void prepare_column_name_patterns(Check *check);
+extern void judge_column_name_patterns(Check *check, const DbtNode *node);
+
+/* rules_catalog.c */
+extern void judge_undocumented_columns(Check *check, const DbtNode *node);
+extern void judge_missing_columns(Check *check, const DbtNode *node);
+
+/* rules_history.c */
+extern void prepare_growing_run_time(Check *check);
+extern void prepare_flaky_tests(Check *check);
+extern void judge_by_history(Check *check, const DbtNode *node);
+
+#endif

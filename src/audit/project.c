@@ -1,0 +1,350 @@
+/*
+ * project.c
+ *		One manifest as the rules see it.  It is worked out once, for all of them.
+ */
+#include "postgres.h"
+
+#include "utils/guc.h"
+
+#include "audit/project.h"
+#include "select/evaluate.h"
+#include "util/alloc.h"
+#include "util/settings.h"
+#include "util/subtransaction.h"
+#include "util/topological_order.h"
+
+#define NK_OUTSIDE_FLOW (NK_TEST | NK_ANALYSIS | NK_OPERATION | NK_SQL_OPERATION)
+
+static Str
+with_forward_slashes(Str path)
+{
+	char *copy;
+
+	if (!str_has(path, '\\'))
+		return path;
+	copy = str_to_cstring(path);
+	for (char *slash = strchr(copy, '\\'); slash; slash = strchr(slash, '\\'))
+		*slash = '/';
+	return str_from(copy);
+}
+
+Str
+code_file_of(const DbtNode *node)
+{
+	return with_forward_slashes(node_str(node, FIELD_ORIGINAL_FILE_PATH));
+}
+
+Str
+properties_file_of(const DbtNode *node)
+{
+	Str file = patch_file(node_str(node, FIELD_PATCH_PATH));
+
+	return file.len > 0 ? with_forward_slashes(file) : code_file_of(node);
+}
+
+Str
+directory_of(const DbtNode *node)
+{
+	Str directory = code_file_of(node);
+
+	while (directory.len > 0 && directory.data[--directory.len] != '/')
+		CHECK_FOR_INTERRUPTS();
+	return directory;
+}
+
+Str
+name_in_dbt(const DbtNode *node)
+{
+	Str name = node_str(node, FIELD_NAME);
+
+	if (node->kind == NK_SOURCE)
+		return str_from(
+			psprintf("%.*s.%.*s", STR_ARGS(node_str(node, FIELD_SOURCE_NAME)), STR_ARGS(name)));
+	if (node_is_versioned(node))
+	{
+		Str version = json_scalar_text(node_field(node, FIELD_VERSION));
+
+		return str_from(psprintf("%.*s.v%.*s", STR_ARGS(name), STR_ARGS(version)));
+	}
+	return name;
+}
+
+/* Before dbt 1.6 a manifest does not name its project, and then every node counts. */
+bool
+is_own_node(const Project *project, const DbtNode *node)
+{
+	Str name = project->manifest->project_name;
+
+	return name.len == 0 || str_equal(node_str(node, FIELD_PACKAGE_NAME), name);
+}
+
+static bool
+is_in_judged_package(const Project *project, const DbtNode *node)
+{
+	ListCell *cell;
+
+	foreach(cell, project->config->packages)
+		if (str_is(node_str(node, FIELD_PACKAGE_NAME), lfirst(cell)))
+			return true;
+	return is_own_node(project, node);
+}
+
+/* A package that is not there would leave its nodes unjudged without a word. */
+static void
+check_package_exists(const Manifest *manifest, Str package)
+{
+	Suggestion suggestion = {.word = package};
+
+	foreach_dbt_node(node, manifest, NK_ANY)
+		if (str_equal(node_str(node, FIELD_PACKAGE_NAME), package))
+			return;
+	foreach_dbt_node(node, manifest, NK_ANY)
+		suggestion_consider(&suggestion, node_str(node, FIELD_PACKAGE_NAME));
+	bad_argument(
+		errmsg("config names package \"%.*s\", of which manifest has no node",
+			   STR_ARGS(package)),
+		suggestion.found ? errhint("Did you mean \"%.*s\"?", STR_ARGS(suggestion.best)) : 0);
+}
+
+static uint64
+rules_excused_in(const Project *project, const DbtNode *node, Json meta)
+{
+	const char *field = "meta.dbt_state.audit_exceptions";
+	Json names = json_get(json_get(meta, "dbt_state"), "audit_exceptions");
+	uint64 excused = 0;
+	ListCell *cell;
+
+	if (!json_is_set(names))
+		return 0;
+
+	/* A mistake in the baseline must not fail the pull request that mends it. */
+	foreach(cell,
+			project->is_baseline ? words_of(names) : read_words(&node->owner, field, names))
+	{
+		Str name = str_from(lfirst(cell));
+		const AuditRule *rule =
+			project->is_baseline ?
+				find_rule(name) :
+				require_rule(name, describe_field(&node->owner, str_from(field)));
+
+		if (rule)
+			excused |= UINT64CONST(1) << rule_index(rule);
+	}
+	return excused;
+}
+
+static uint64
+excused_rules_of(const Project *project, const DbtNode *node)
+{
+	uint64 excused = rules_excused_in(project, node, node_meta(node));
+
+	if (node->kind == NK_SOURCE)
+		excused |= rules_excused_in(project, node, node_get(node, "source_meta", JK_OBJECT));
+	return excused;
+}
+
+static void
+describe_resource(const Project *project, const DbtNode *node, NodeFacts *facts)
+{
+	const List *layers = project->config->layers;
+
+	facts->name = name_in_dbt(node);
+	facts->directory = directory_of(node);
+	facts->is_described = has_text(node_field(node, FIELD_DESCRIPTION));
+	if (node->kind == NK_MODEL)
+	{
+		Str materialization = node_materialization(node);
+
+		facts->is_public = str_is(node_access(node), "public");
+		facts->is_view =
+			str_is(materialization, "view") || str_is(materialization, "ephemeral");
+	}
+	if (node->kind & (NK_MODEL | NK_SNAPSHOT))
+	{
+		facts->prefix_layer = layer_by_prefix(layers, facts->name);
+		facts->folder_layer = layer_by_folder(layers, facts->directory);
+		facts->layer = facts->prefix_layer ? facts->prefix_layer : facts->folder_layer;
+		if (facts->layer == NULL)
+			facts->layer = fallback_layer(layers);
+	}
+}
+
+/* A test that is attached to no node is about the last one that it names. */
+static const DbtNode *
+subject_of_test(const Manifest *manifest, const DbtNode *test)
+{
+	Json id = node_get(test, "attached_node", JK_STRING);
+
+	if (!json_is_set(id))
+	{
+		Json parents = node_parent_ids(test);
+
+		id = json_value_at(parents, json_size(parents) - 1);
+	}
+	return manifest_node(manifest, json_str(id));
+}
+
+/* One pass, because fetching a node from memory costs more than all that is asked of it. */
+static void
+read_nodes(Project *project)
+{
+	const Manifest *manifest = project->manifest;
+	const bool *excluded =
+		project->config->exclude ? project_select(project, project->config->exclude) : NULL;
+	List *subjects = NIL;
+	List *tests = NIL;
+
+	foreach_dbt_node(node, manifest, NK_ANY)
+	{
+		NodeFacts *facts = &project->facts[node->index];
+		const DbtNode *subject;
+
+		if (node->index + 2 < manifest->node_count)
+			json_prefetch(manifest->nodes[node->index + 2].json);
+		facts->is_judged =
+			is_in_judged_package(project, node) && !(excluded && excluded[node->index]);
+		if (facts->is_judged)
+			facts->excused_rules = excused_rules_of(project, node);
+		if (!(node->kind & NK_TEST))
+		{
+			describe_resource(project, node, facts);
+			project->resources = lappend(project->resources, unconstify(DbtNode *, node));
+		}
+		else if (node->kind != NK_UNIT_TEST && (subject = subject_of_test(manifest, node)))
+		{
+			subjects = lappend_int(subjects, subject->index);
+			tests = lappend_int(tests, node->index);
+		}
+	}
+	sort_by_id(project->resources);
+	project->tests = adjacency_build(manifest->node_count, subjects, tests);
+}
+
+/* An adjacency keeps the order of its edges, so listing them by id sorts the neighbors. */
+static Adjacency
+link_children(const Project *project)
+{
+	const Manifest *manifest = project->manifest;
+	const DbtNode **last_child = alloc_array(const DbtNode *, manifest->node_count);
+	List *parents = NIL;
+	List *children = NIL;
+	ListCell *cell;
+
+	foreach(cell, project->resources)
+	{
+		const DbtNode *child = lfirst(cell);
+
+		foreach_json(id, child->kind & NK_OUTSIDE_FLOW ? MISSING_JSON : node_parent_ids(child))
+		{
+			const DbtNode *parent = manifest_node(manifest, json_str(id.value));
+
+			if (parent == NULL || !parent->enabled || (parent->kind & NK_OUTSIDE_FLOW) ||
+				last_child[parent->index] == child)
+				continue;
+			last_child[parent->index] = child;
+			parents = lappend_int(parents, parent->index);
+			children = lappend_int(children, child->index);
+		}
+	}
+	return adjacency_build(manifest->node_count, parents, children);
+}
+
+static Adjacency
+link_parents(const Project *project)
+{
+	List *parents = NIL;
+	List *children = NIL;
+	ListCell *cell;
+
+	foreach(cell, project->resources)
+	{
+		const DbtNode *parent = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		foreach_neighbor(child, &project->children, parent->index)
+		{
+			parents = lappend_int(parents, parent->index);
+			children = lappend_int(children, *child);
+		}
+	}
+	return adjacency_build(project->manifest->node_count, children, parents);
+}
+
+Project *
+project_read(const Manifest *manifest, const AuditConfig *config, bool is_baseline)
+{
+	Project *project = palloc0(sizeof(Project));
+	ListCell *cell;
+
+	foreach(cell, is_baseline ? NIL : config->packages)
+		check_package_exists(manifest, str_from(lfirst(cell)));
+
+	project->manifest = manifest;
+	project->config = config;
+	project->facts = alloc_array(NodeFacts, manifest->node_count);
+	project->is_baseline = is_baseline;
+	read_nodes(project);
+	project->children = link_children(project);
+	project->parents = link_parents(project);
+	project->parents_first = topological_order(&project->children, manifest->node_count);
+	return project;
+}
+
+typedef struct SelectorCall
+{
+	const Manifest *manifest;
+	const char *selector;
+	bool *selected;
+} SelectorCall;
+
+static void
+flag_selected(const SelectorCall *call)
+{
+	Scope scope = {call->manifest, NK_ANY, INDIRECT_EMPTY, ON_BREAK_WARN, .comparison = NULL};
+	NodeSet set = select_nodes(&scope, call->selector, NULL).set;
+
+	foreach_dbt_node(node, call->manifest, NK_ANY)
+		call->selected[node->index] = node_set_has(set, node->index);
+}
+
+/* Rolling back restores the setting. */
+static void
+flag_selected_quietly(void *call)
+{
+	NewGUCNestLevel();
+	pin_setting("client_min_messages", "error");
+	flag_selected(call);
+}
+
+bool *
+project_select(const Project *project, const char *selector)
+{
+	SelectorCall call = {project->manifest, selector,
+						 alloc_array(bool, project->manifest->node_count)};
+
+	/* A baseline may be older than a node, or a named selector, and then that takes nothing. */
+	if (project->is_baseline)
+		try_and_roll_back(flag_selected_quietly, &call);
+	else
+		flag_selected(&call);
+	return call.selected;
+}
+
+const DbtNode *
+counterpart_of(const Project *project, const DbtNode *node)
+{
+	const DbtNode *counterpart =
+		project->other ? manifest_node(project->other->manifest, node->owner.id) : NULL;
+
+	return counterpart && counterpart->enabled ? counterpart : NULL;
+}
+
+bool
+differs_from_counterpart(const Project *project, const DbtNode *node)
+{
+	const DbtNode *counterpart = counterpart_of(project, node);
+
+	return counterpart == NULL ||
+		   comparison_verdict(project->comparison, project->is_baseline ? counterpart : node)
+				   .modified != 0;
+}

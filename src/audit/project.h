@@ -1,0 +1,121 @@
+/*
+ * project.h
+ *		One manifest as the rules see it.  It is worked out once, for all of them.
+ */
+#ifndef DBT_STATE_PROJECT_H
+#define DBT_STATE_PROJECT_H
+
+#include "audit/config.h"
+#include "state/state.h"
+#include "util/adjacency.h"
+
+/* What has a relation that SQL can read, or stands for one. */
+#define NK_READABLE (NK_BUILT | NK_SOURCE)
+
+/* What several rules ask of a node, kept close together.  A test has only the first two. */
+typedef struct NodeFacts
+{
+	bool is_judged;
+	uint64 excused_rules; /* by its own meta: a bit for each place in the table of rules */
+
+	Str name;
+	Str directory; /* of its file, with forward slashes and none at the end */
+	bool is_described;
+	bool is_public;
+	bool is_view;			   /* or ephemeral: its query runs whenever it is read */
+	const Layer *layer;		   /* NULL unless it is a model or a snapshot */
+	const Layer *prefix_layer; /* as its name alone has it; may be NULL */
+	const Layer *folder_layer; /* as its folder alone has it; may be NULL */
+} NodeFacts;
+
+typedef struct Project
+{
+	const Manifest *manifest;
+	const AuditConfig *config;
+	NodeFacts *facts; /* by node index */
+	List *resources;  /* the enabled DbtNodes other than tests, by id */
+
+	/*
+	 * The flow of data: no tests, analyses or hooks, nothing disabled, and no edge twice.
+	 * Neighbors are in the order of their ids.
+	 */
+	Adjacency parents;
+	Adjacency children;
+	int *parents_first; /* every node index, each after its parents */
+
+	Adjacency tests; /* from a node to the data tests that are about it */
+
+	/* In an audit against a baseline there are two projects, and each knows the other. */
+	Comparison *comparison;
+	struct Project *other;
+	bool is_baseline;
+
+	Oid extension_schema;
+
+	/* What the first rule that needs it works out. */
+	struct ColumnFlow *column_flow;
+} Project;
+
+extern Project *project_read(const Manifest *manifest, const AuditConfig *config,
+							 bool is_baseline);
+
+/* By node index: what a selector of the config takes. */
+extern bool *project_select(const Project *project, const char *selector);
+
+/* The same node in the other project.  NULL if there is no such project, or it has none. */
+extern const DbtNode *counterpart_of(const Project *project, const DbtNode *node);
+
+/* Is the node new, or does state:modified select it?  It takes a node of either project. */
+extern bool differs_from_counterpart(const Project *project, const DbtNode *node);
+
+/* Is it the project's own, and not a package's? */
+extern bool is_own_node(const Project *project, const DbtNode *node);
+
+/* As dbt shows it: orders, app.orders for a source, customers.v2 for a version. */
+extern Str name_in_dbt(const DbtNode *node);
+
+/* These have forward slashes, also from Windows. */
+extern Str code_file_of(const DbtNode *node);
+extern Str properties_file_of(const DbtNode *node);
+extern Str directory_of(const DbtNode *node);
+
+static inline const DbtNode *
+node_at(const Project *project, int index)
+{
+	return &project->manifest->nodes[index];
+}
+
+static inline const NodeFacts *
+facts_of(const Project *project, const DbtNode *node)
+{
+	return &project->facts[node->index];
+}
+
+static inline bool
+has_children(const Project *project, const DbtNode *node)
+{
+	return project->children.starts[node->index + 1] > project->children.starts[node->index];
+}
+
+/* MetricFlow needs it, and it has neither parents nor a layer. */
+static inline bool
+is_time_spine(const DbtNode *model)
+{
+	return json_is_set(json_get(model->json, "time_spine")) ||
+		   str_is(node_str(model, FIELD_NAME), "metricflow_time_spine");
+}
+
+/* A description of nothing but white space is none. */
+static inline bool
+has_text(Json description)
+{
+	return str_trim(json_str(description)).len > 0;
+}
+
+static inline bool
+is_column_described(const DbtNode *node, Json column)
+{
+	return has_text(checked_member(&node->owner, column, "columns.*.description", JK_STRING));
+}
+
+#endif

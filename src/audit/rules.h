@@ -1,0 +1,81 @@
+/*
+ * rules.h
+ *		The table of audit rules.
+ */
+#ifndef DBT_STATE_AUDIT_RULES_H
+#define DBT_STATE_AUDIT_RULES_H
+
+#include "audit/settings.h"
+
+#define MAX_SETTINGS 4
+
+struct Check;
+
+typedef enum Severity
+{
+	SEVERITY_OFF,
+	SEVERITY_WARN,
+	SEVERITY_ERROR
+} Severity;
+
+typedef enum Topic
+{
+	TOPIC_MODELING,
+	TOPIC_TESTING,
+	TOPIC_DOCUMENTATION,
+	TOPIC_STRUCTURE,
+	TOPIC_PERFORMANCE,
+	TOPIC_GOVERNANCE,
+	TOPIC_CONVENTIONS,
+	TOPIC_WAREHOUSE,
+	TOPIC_COUNT
+} Topic;
+
+/* Which of a node's files a finding points at. */
+typedef enum MendedIn
+{
+	IN_CODE,
+	IN_PROPERTIES /* its YAML file, if it has one */
+} MendedIn;
+
+typedef struct AuditRule
+{
+	const char *name;
+	Topic topic;
+	NodeKinds kinds; /* the nodes that it judges; 0 if its setting resource_types says which */
+	const char *description;
+
+	/* What a finding says.  {related} and {note} stand for those parts of it. */
+	const char *detail;
+	MendedIn mended_in;
+	Setting settings[MAX_SETTINGS];
+
+	/* They are called in this order, and only judge is required.  It gets the nodes by id. */
+	void (*prepare)(struct Check *check);
+	void (*judge)(struct Check *check, const DbtNode *node);
+	void (*conclude)(struct Check *check);
+} AuditRule;
+
+extern const AuditRule audit_rules[];
+extern const int audit_rule_count;
+
+/* Both end with NULL. */
+extern const char *const severity_names[];
+extern const char *const topic_names[];
+
+extern Severity default_severity(const AuditRule *rule);
+extern int setting_count(const AuditRule *rule);
+
+/* NULL if there is none.  It also knows the rule with dbt-project-evaluator's "fct_" before. */
+extern const AuditRule *find_rule(Str name);
+
+/* The same, but it raises with a suggestion.  The place is for the message. */
+extern const AuditRule *require_rule(Str name, const char *place);
+
+static inline int
+rule_index(const AuditRule *rule)
+{
+	return (int) (rule - audit_rules);
+}
+
+#endif

@@ -1,0 +1,95 @@
+/*
+ * rules_catalog.c
+ *		The rules that hold a node's documented columns against those of its relation.
+ */
+#include "postgres.h"
+
+#include "nodes/bitmapset.h"
+
+#include "audit/judges.h"
+#include "warehouse/live_columns.h"
+#include "warehouse/location.h"
+
+static Location
+location_in(const Project *project, const DbtNode *node)
+{
+	return locate(node, project->config->schema_map);
+}
+
+/*
+ * A slim build leaves an unchanged node in the baseline's schema.  And where both name one
+ * relation, it has been rebuilt since, and no longer shows what a changed baseline had.
+ */
+static Oid
+find_built_relation(const Project *project, const DbtNode *node, Location location)
+{
+	const DbtNode *counterpart = counterpart_of(project, node);
+	Oid relid = find_relation(location, NoLock);
+
+	if (counterpart == NULL || node_is_ephemeral(counterpart))
+		return relid;
+	if (project->is_baseline)
+		return is_same_location(location, location_in(project->other, counterpart)) &&
+					   differs_from_counterpart(project, node) ?
+				   InvalidOid :
+				   relid;
+	if (OidIsValid(relid) || differs_from_counterpart(project, node))
+		return relid;
+	return find_relation(location_in(project->other, counterpart), NoLock);
+}
+
+/* InvalidOid if there is nothing to judge, and then it has said so if there should have been.
+ */
+static Oid
+relation_to_judge(Check *check, const DbtNode *node)
+{
+	Location location;
+	Oid relid;
+
+	if (!(node->kind & NK_READABLE) || node_is_ephemeral(node))
+		return InvalidOid;
+	location = location_in(check->project, node);
+	relid = find_built_relation(check->project, node, location);
+	if (!OidIsValid(relid))
+		leave_unjudged(
+			check, node,
+			location.local_schema ?
+				"its relation does not exist. Build it first." :
+				"it is in another database. Run the audit there, or set schema_map.");
+	return relid;
+}
+
+void
+judge_missing_columns(Check *check, const DbtNode *node)
+{
+	Oid relid = json_size(node_columns(node)) > 0 ? relation_to_judge(check, node) : InvalidOid;
+	List *missing = NIL;
+
+	foreach_json(column, OidIsValid(relid) ? node_columns(node) : MISSING_JSON)
+		if (find_declared_column(relid, node, &column) == InvalidAttrNumber)
+			missing = relate_word(missing, column.key);
+	report_if_related(check, node, sorted_once(missing));
+}
+
+void
+judge_undocumented_columns(Check *check, const DbtNode *node)
+{
+	Oid relid = relation_to_judge(check, node);
+	Bitmapset *documented = NULL;
+	List *undocumented = NIL;
+	ListCell *cell;
+
+	if (!OidIsValid(relid))
+		return;
+	foreach_json(column, node_columns(node))
+		documented = bms_add_member(documented, find_declared_column(relid, node, &column));
+
+	foreach(cell, live_columns(relid))
+	{
+		const LiveColumn *column = lfirst(cell);
+
+		if (!bms_is_member(column->number, documented))
+			undocumented = relate_word(undocumented, str_from(column->name));
+	}
+	report_if_related(check, node, sorted_once(undocumented));
+}
