@@ -361,6 +361,25 @@ outcomes_in_state(const Evidence *evidence, BuildState state)
 	return outcomes;
 }
 
+static const char *
+describe_status(Build build)
+{
+	return psprintf("its status in run_results is %.*s", STR_ARGS(build.outcome->status));
+}
+
+static const char *
+describe_idle_run(Build build)
+{
+	Str command = json_str(run_argument(build.run, "which", JK_STRING));
+
+	if (!is_success(build.outcome))
+		return describe_status(build);
+	if (command.len == 0)
+		return "run_results does not say which command wrote it";
+	return psprintf("run_results comes from \"dbt %.*s\", which did not build it",
+					STR_ARGS(command));
+}
+
 const char *
 describe_missing_proof(const Evidence *evidence, const DbtNode *node)
 {
@@ -373,11 +392,9 @@ describe_missing_proof(const Evidence *evidence, const DbtNode *node)
 					   "it is not in run_results, so an earlier push may have built it" :
 					   "no run_results was passed";
 		case BUILD_NOT_EXECUTED:
-			return psprintf(
-				"run_results comes from the command \"%.*s\", which did not build it",
-				STR_ARGS(json_str(run_argument(build.run, "which", JK_STRING))));
+			return describe_idle_run(build);
 		case BUILD_OF_OTHER_CODE:
-			return "run_results comes from another invocation, and does not show the same code";
+			return "run_results comes from another invocation or target, and does not show this code";
 		case BUILD_EMPTY:
 			return "it was built with --empty";
 		case BUILD_TOPPED_UP:
@@ -386,8 +403,7 @@ describe_missing_proof(const Evidence *evidence, const DbtNode *node)
 			return "it was built before a changed node above it";
 		case BUILD_SKIPPED:
 		case BUILD_FAILED:
-			return psprintf("its status in run_results is %.*s",
-							STR_ARGS(build.outcome->status));
+			return describe_status(build);
 		case BUILD_PROVEN:
 			break;
 	}

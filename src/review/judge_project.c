@@ -108,6 +108,43 @@ judge_relations(Judgement *judgement)
 	}
 }
 
+static void
+judge_vars(Judgement *judgement)
+{
+	const List *readers = unverified_var_readers(judgement->review->comparison);
+	int count = list_length(readers);
+
+	if (readers == NIL)
+		return;
+	add_finding(
+		judgement, FINDING_VARS, WHOLE_PROJECT,
+		psprintf("\"%s\" %s",
+				 display_name(judgement->names, ((DbtNode *) linitial(readers))->owner.id),
+				 count == 1 ? "reads one" : psprintf("and %d more read one", count - 1)));
+}
+
+/* Code that a build in CI does not run, or whose effect is in no model's table. */
+static void
+judge_unseen_code(Judgement *judgement)
+{
+	Comparison *comparison = judgement->review->comparison;
+	ListCell *cell;
+
+	foreach_dbt_node(node, comparison->pr, NK_BUILT | NK_SOURCE | NK_FUNCTION)
+	{
+		if (!node_set_has(judgement->changed, node->index))
+			continue;
+		if (edits_incremental_branch(comparison, node))
+			add_finding(judgement, FINDING_INCREMENTAL_BRANCH, node->owner.id, NULL);
+		if (edits_target_branch(comparison, node))
+			add_finding(judgement, FINDING_TARGET_BRANCH, node->owner.id, NULL);
+	}
+	foreach(cell, changed_project_hooks(comparison))
+		add_finding(judgement, FINDING_PROJECT_HOOK, ((DbtNode *) lfirst(cell))->owner.id,
+					NULL);
+	judge_vars(judgement);
+}
+
 static NodeSet
 excluded_nodes(const Review *review)
 {
@@ -125,7 +162,7 @@ judge_other_changes(Judgement *judgement)
 	const Review *review = judgement->review;
 	NodeSet excluded = excluded_nodes(review);
 
-	foreach_dbt_node(node, review->comparison->pr, NK_ANY & ~NK_NEVER_RUN)
+	foreach_dbt_node(node, review->comparison->pr, NK_ANY & ~(NK_NEVER_RUN | NK_OPERATION))
 	{
 		Str id = node->owner.id;
 		BuildState build = build_of(review->evidence, node).state;
@@ -145,8 +182,6 @@ judge_other_changes(Judgement *judgement)
 			else
 				add_finding(judgement, FINDING_LARGE_SEED, id, NULL);
 		}
-		else if (node->kind == NK_OPERATION)
-			add_finding(judgement, FINDING_PROJECT_HOOK, id, NULL);
 		else if (build == BUILD_PROVEN)
 			continue;
 		else if (node->kind & NK_TEST)
@@ -200,6 +235,7 @@ judge_project(Judgement *judgement)
 	judge_runs(judgement);
 	judge_contracts(judgement);
 	judge_relations(judgement);
+	judge_unseen_code(judgement);
 	judge_other_changes(judgement);
 	judge_unselected_descendants(judgement);
 }

@@ -97,7 +97,7 @@ changed_lines(Str before, Str after)
 
 	while (shared && i < old.count && j < new.count)
 	{
-		const int *cell = &shared[i * (new.count + 1) + j];
+		const int *cell = &shared[(Size) i * (new.count + 1) + j];
 
 		CHECK_FOR_INTERRUPTS();
 		if (str_equal(old.items[i], new.items[j]))
