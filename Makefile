@@ -6,7 +6,6 @@ SOURCES = $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
 OBJS = $(SOURCES:.c=.o)
 
 SQL_TOPICS = sql/header.sql $(sort $(filter-out sql/header.sql sql/$(EXTENSION)--%,$(wildcard sql/*.sql)))
-SCRIPTS = $(wildcard scripts/pg_dbt_state)
 DATA = $(wildcard sql/$(EXTENSION)--*--*.sql)
 DATA_built = sql/$(EXTENSION)--$(EXTVERSION).sql
 
@@ -39,11 +38,6 @@ build/flags: FORCE
 $(DATA_built): $(SQL_TOPICS)
 	cat $^ > $@
 
-# PGXS looks for the command under its path in the source tree.
-uninstall: uninstall-command
-uninstall-command:
-	rm -f '$(DESTDIR)$(bindir)/pg_dbt_state'
-
 # These tests need the further servers of "CLUSTER=1 scripts/with-server".
 clustercheck:
 	$(pg_regress_installcheck) $(REGRESS_OPTS) setup $(filter cluster_%,$(TESTS))
@@ -68,12 +62,12 @@ livecheck:
 	$(RUN_PYTHON) live.main $(LIVE)
 
 e2echeck:
-	$(RUN_PYTHON) live.end_to_end
+	$(RUN_PYTHON) live.end_to_end $(E2E)
 
 bench:
 	CLUSTER=1 SERVER_OPTIONS='-c shared_buffers=4GB -c max_wal_size=8GB' $(RUN_PYTHON) bench.main $(BENCH)
 
-.PHONY: uninstall-command clustercheck versioncheck sanitizecheck dist livecheck e2echeck fixtures bench
+.PHONY: clustercheck versioncheck sanitizecheck dist livecheck e2echeck fixtures bench
 
 tidy: $(SOURCES:%=tidy/%)
 tidy/%: %

@@ -8,7 +8,7 @@
 #include "util/alloc.h"
 
 /* Past this, what lies between the first and the last change is all shown as changed. */
-#define MAX_LINE_PAIRS (1000 * 1000)
+#define MAX_LINE_PAIRS 1000000
 
 typedef struct Lines
 {
