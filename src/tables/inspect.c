@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "artifact/manifest.h"
-#include "artifact/results.h"
 #include "tables/columns.h"
+#include "tables/results.h"
+#include "tables/validate.h"
 
 static const char *const kind_names[] = {"manifest", "run_results", "sources", "catalog"};
 
@@ -14,22 +14,12 @@ static const char *const kind_names[] = {"manifest", "run_results", "sources", "
 static void
 validate(const Artifact *artifact, const Jsonb *document)
 {
-	const Manifest *manifest;
-
 	if (artifact->kind == ARTIFACT_CATALOG)
 		required_member(&artifact->owner, artifact->root, "nodes", JK_OBJECT);
-	else if (artifact->kind != ARTIFACT_MANIFEST)
-		outcomes_read(artifact->owner.argument, document, artifact->kind);
+	else if (artifact->kind == ARTIFACT_MANIFEST)
+		validate_manifest(manifest_read(artifact->owner.argument, document));
 	else
-	{
-		manifest = manifest_read(artifact->owner.argument, document);
-		foreach_dbt_node(node, manifest, NK_ANY)
-		{
-			node_fqn(node);
-			node_parent_ids(node);
-			node_columns(node);
-		}
-	}
+		validate_outcomes(outcomes_read(artifact->owner.argument, document, artifact->kind));
 }
 
 SQL_FUNCTION(dbt_state_inspect);

@@ -8,8 +8,8 @@
 
 #include "utils/timestamp.h"
 
-#include "artifact/results.h"
 #include "tables/columns.h"
+#include "tables/results.h"
 
 /* Well within what an interval holds. */
 #define MAX_SECONDS 1e12
@@ -127,6 +127,21 @@ add_freshness_details(Row *row, const Outcome *outcome)
 	row_add_threshold(row, outcome, "criteria.warn_after");
 	row_add_threshold(row, outcome, "criteria.error_after");
 	row_add_text(row, member(outcome, "error", JK_STRING | JK_NUMBER));
+}
+
+void
+validate_outcomes(const Outcomes *outcomes)
+{
+	for (int i = 0; i < outcomes->count; i++)
+	{
+		Row row = {.count = 0};
+
+		CHECK_FOR_INTERRUPTS();
+		if (outcomes->artifact.kind == ARTIFACT_SOURCES)
+			add_freshness_details(&row, &outcomes->items[i]);
+		else
+			add_run_details(&row, &outcomes->items[i]);
+	}
 }
 
 SQL_FUNCTION(dbt_state_run_results);
