@@ -44,6 +44,41 @@ END $$;
 GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.dbt_state_artifacts TO @extowner@ WITH GRANT OPTION;
 GRANT SELECT, UPDATE ON SEQUENCE @extschema@.dbt_state_artifacts_id_seq TO @extowner@ WITH GRANT OPTION;
 
+-- pg_dump leaves out the grants above, and a restore makes them to whoever restores.  This table
+-- carries the installer's name through a dump instead.  It is always empty: its filter supplies the
+-- row, and its trigger turns the row into grants, before the restore comes to those that the
+-- installer made in turn.
+CREATE TABLE @extschema@.dbt_state_installer (role_name pg_catalog.name);
+
+COMMENT ON TABLE @extschema@.dbt_state_installer IS 'Keeps the installer''s access to the store through a dump';
+
+GRANT SELECT, INSERT ON @extschema@.dbt_state_installer TO PUBLIC;
+
+SELECT pg_catalog.pg_extension_config_dump('@extschema@.dbt_state_installer', $$WHERE false
+    UNION ALL SELECT pg_catalog.pg_get_userbyid(extowner) FROM pg_catalog.pg_extension
+    WHERE extname = 'dbt_state' AND pg_catalog.has_table_privilege(extowner, extconfig[1], 'SELECT')$$);
+
+CREATE FUNCTION @extschema@.dbt_state_restore_installer() RETURNS pg_catalog.trigger
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- Whoever restores without the owner's rights has just become the installer.
+    IF pg_has_role((SELECT relowner FROM pg_class WHERE oid = TG_RELID), 'USAGE')
+       AND EXISTS (SELECT FROM pg_roles WHERE rolname = NEW.role_name) THEN
+        EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON %I.dbt_state_artifacts TO %I WITH GRANT OPTION',
+                       TG_TABLE_SCHEMA, NEW.role_name);
+        EXECUTE format('GRANT SELECT, UPDATE ON SEQUENCE %I.dbt_state_artifacts_id_seq TO %I WITH GRANT OPTION',
+                       TG_TABLE_SCHEMA, NEW.role_name);
+    END IF;
+    RETURN NULL;
+END $$;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_restore_installer() IS
+    'Gives a restored store back to the role that installed it';
+
+CREATE TRIGGER restore_installer BEFORE INSERT ON @extschema@.dbt_state_installer
+    FOR EACH ROW EXECUTE FUNCTION @extschema@.dbt_state_restore_installer();
+ALTER TABLE @extschema@.dbt_state_installer ENABLE ALWAYS TRIGGER restore_installer;
+
 -- It returns the artifact uncompressed, because a compressed value would keep its method when stored.
 CREATE FUNCTION @extschema@.dbt_state_inspect(
     artifact pg_catalog.jsonb,

@@ -47,6 +47,32 @@ DELETE FROM dbt_state_artifacts WHERE environment = 'old';
 \c restored
 SELECT dbt_state_artifact('prod') = :'pr' AS whole, dbt_state_save('prod', :'prod') AS same_id, dbt_state_save('new', :'pr') AS next_id,
        has_table_privilege('regress_dbt_ci', 'dbt_state_artifacts', 'SELECT') AS granted;
+
+-- After a superuser's restore the installer has the same rights, and so has whoever they granted to.
+\set rights 'SELECT relname, unnest(relacl) FROM pg_class WHERE relname IN ($$dbt_state_artifacts$$, $$dbt_state_artifacts_id_seq$$)'
+\c dumped postgres
+SELECT array_agg(rights::text ORDER BY rights::text) AS rights_before FROM (:rights) AS rights \gset
+DROP DATABASE restored;
+CREATE DATABASE restored;
+\! pg_dump dumped | psql -qX --single-transaction -v ON_ERROR_STOP=1 --output /dev/null restored
+\c restored
+SELECT array_agg(rights::text ORDER BY rights::text) = :'rights_before' AS same_rights FROM (:rights) AS rights;
+SET ROLE regress_dbt_owner;
+SELECT dbt_state_artifact('prod') = :'pr' AS whole, dbt_state_save('new', :'pr') AS next_id;
+
+-- Nobody else gains a right in that way.
+SET ROLE regress_dbt_ci;
+INSERT INTO dbt_state_installer VALUES ('regress_dbt_ci');
+SELECT has_table_privilege('dbt_state_artifacts', 'INSERT'), count(*) FROM dbt_state_installer;
+
+-- Nor does the installer regain one that was revoked.
+\c dumped postgres
+REVOKE ALL ON dbt_state_artifacts FROM regress_dbt_owner CASCADE;
+DROP DATABASE restored;
+CREATE DATABASE restored;
+\! pg_dump --format custom dumped | pg_restore --exit-on-error --no-privileges --dbname restored
+\c restored
+SELECT has_table_privilege('regress_dbt_owner', 'dbt_state_artifacts', 'SELECT'), count(*) FROM dbt_state_artifacts;
 \c :home postgres
 DROP DATABASE dumped;
 DROP DATABASE restored;
