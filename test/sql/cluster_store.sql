@@ -49,7 +49,7 @@ SELECT dbt_state_artifact('prod') = :'pr' AS whole, dbt_state_save('prod', :'pro
        has_table_privilege('regress_dbt_ci', 'dbt_state_artifacts', 'SELECT') AS granted;
 
 -- After a superuser's restore the installer has the same rights, and so has whoever they granted to.
-\set rights 'SELECT relname, unnest(relacl) FROM pg_class WHERE relname IN ($$dbt_state_artifacts$$, $$dbt_state_artifacts_id_seq$$)'
+\set rights 'SELECT relname, item.* FROM pg_class, aclexplode(relacl) AS item WHERE relname ~ $$^dbt_state$$ AND grantee <> relowner'
 \c dumped postgres
 SELECT array_agg(rights::text ORDER BY rights::text) AS rights_before FROM (:rights) AS rights \gset
 DROP DATABASE restored;
@@ -81,6 +81,12 @@ DROP ROLE regress_dbt_owner, regress_dbt_ci;
 -- On a hot standby, everything works but saving.
 \i test/shop.psql
 SELECT dbt_state_save('prod', :'prod');
+CREATE VIEW answers AS
+SELECT (SELECT array_agg((unique_id, status, modified, samples))::text
+        FROM dbt_state_compare(dbt_state_artifact('prod'), :'pr', 'state:modified+', sample => 1)) AS compared,
+       dbt_state_report(dbt_state_artifact('prod'), :'pr', 'state:modified+') AS report,
+       (SELECT count(*) FROM dbt_state_drift(:'prod')) AS drift, (SELECT count(*) FROM dbt_state_defer(:'prod', :'pr')) AS deferred;
+CREATE TABLE answers_of_primary AS TABLE answers;
 SELECT pg_current_wal_insert_lsn() AS written \gset
 CREATE TABLE flushes_the_log ();
 \c postgres - - 5435
@@ -89,8 +95,8 @@ SELECT format('DO $$ BEGIN WHILE pg_last_wal_replay_lsn() < %L LOOP PERFORM pg_s
 \c shop
 SET dbt_state.work_mem = '200kB';
 SET min_parallel_table_scan_size = 0;
-SELECT pg_is_in_recovery(), split_part(dbt_state_report(dbt_state_artifact('prod'), :'pr', 'state:modified+', sample => 1), E'\n', 1);
-SELECT (SELECT count(*) FROM dbt_state_drift(:'prod')) AS drift, (SELECT count(*) FROM dbt_state_defer(:'prod', :'pr')) AS deferred;
+SELECT pg_is_in_recovery(), answers.compared LIKE '%different%' AS finds_differences, answers::text = answers_of_primary::text AS same_answers
+FROM answers, answers_of_primary;
 \set VERBOSITY terse
 SELECT dbt_state_save('prod', :'pr');
 \c postgres - - 5432
