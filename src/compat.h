@@ -38,6 +38,13 @@
 	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
 	PG_FUNCTION_INFO_V1(name)
 
+/* From 18, a grouped query's output reads its keys through an entry of the range table. */
+#if PG_VERSION_NUM < 180000
+#define grouped_expressions(entry) NIL
+#else
+#define grouped_expressions(entry) ((entry)->groupexprs)
+#endif
+
 #if PG_VERSION_NUM < 150000
 static inline void
 InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags pg_attribute_unused())
