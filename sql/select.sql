@@ -1,6 +1,7 @@
 
 -- Not STRICT: a NULL manifest must raise, because no rows means "nothing changed".
 -- STABLE: removing a contracted model is allowed once its deprecation date has passed.
+-- PARALLEL UNSAFE: state:affected analyses SQL in subtransactions.
 CREATE FUNCTION @extschema@.dbt_state_select(
     prod pg_catalog.jsonb,
     pr pg_catalog.jsonb,
@@ -21,7 +22,7 @@ RETURNS TABLE (
     via pg_catalog.text,
     depth pg_catalog.int4,
     dbt_selector pg_catalog.text)
-AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE COST 10000;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_select(
     pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.text[],

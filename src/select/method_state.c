@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "impact/impact.h"
 #include "select/methods.h"
 #include "state/contract.h"
 
@@ -14,6 +15,7 @@ typedef enum StateChoice
 	STATE_MODIFIED,
 	STATE_UNMODIFIED,
 	STATE_IMPACTED,
+	STATE_AFFECTED,
 	STATE_BODY,
 	STATE_CONFIGS,
 	STATE_RELATION,
@@ -28,6 +30,7 @@ static const char *const state_names[] = {
 	"modified",
 	"unmodified",
 	"impacted",
+	"affected",
 	"modified.body",
 	"modified.configs",
 	"modified.relation",
@@ -119,11 +122,22 @@ check_contracts(const Scope *scope)
 				"Make the change in a new version of the model, or pass on_breaking_change => 'warn'."));
 }
 
+static void
+analyze_once(Scope *scope)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scope->context);
+
+	if (scope->impact == NULL)
+		scope->impact = impact_find(scope->comparison, scope->schema_map);
+	MemoryContextSwitchTo(caller);
+}
+
 void
 prepare_state(Search *search)
 {
 	StateChoice choice = require_value(search, state_names);
 	bool compares_all = choice == STATE_MODIFIED || choice == STATE_UNMODIFIED;
+	bool looks_past_dbt = choice == STATE_IMPACTED || choice == STATE_AFFECTED;
 
 	if (search->scope->comparison == NULL)
 		bad_argument(
@@ -132,11 +146,13 @@ prepare_state(Search *search)
 
 	search->choice = (int) choice;
 	check_once(search->scope, check_invocations);
-	search->scope->shows_impact |= choice == STATE_IMPACTED;
-	if (compares_all || choice == STATE_IMPACTED || choice == STATE_CONTRACT)
+	search->scope->shows_impact |= looks_past_dbt;
+	if (compares_all || looks_past_dbt || choice == STATE_CONTRACT)
 		check_once(search->scope, check_contracts);
 	if (compares_all || choice == STATE_BODY)
 		check_once(search->scope, check_large_seeds);
+	if (choice == STATE_AFFECTED)
+		analyze_once(search->scope);
 }
 
 bool
@@ -156,6 +172,8 @@ matches_state(const Search *search, const DbtNode *node)
 			return verdict.modified == 0;
 		case STATE_IMPACTED:
 			return impact_on(search->scope->comparison, node) != 0;
+		case STATE_AFFECTED:
+			return is_affected(search->scope->impact, node);
 		default:
 			return (verdict.subselectors & subselector_reasons[search->choice]) != 0;
 	}

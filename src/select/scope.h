@@ -31,12 +31,16 @@ typedef struct Scope
 	const Outcomes *prod_sources;
 	const Outcomes *pr_sources;
 
+	/* For state:affected, which finds the impact unless the caller has, and leaves it here. */
+	Json schema_map;
+	struct Impact *impact;
+
 	/* What one term works out and later ones reuse, in a context that outlives them. */
 	MemoryContext context;
 	struct QualifiedName *qualified_names;
 	StrMap *project_paths;
 	List *checks_done;
-	bool shows_impact; /* some term is state:impacted */
+	bool shows_impact; /* some term is state:impacted or state:affected */
 } Scope;
 
 #endif

@@ -1,0 +1,215 @@
+/*
+ * analysis.c
+ *		Handing a statement to Postgres's analyzer, with stand-ins for what is not built.
+ *
+ * A stand-in is an ephemeral named relation: a name and a row type, known to this query alone.
+ */
+#include "postgres.h"
+
+#include "commands/dbcommands.h"
+#include "nodes/makefuncs.h"
+#include "parser/analyze.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/queryenvironment.h"
+
+#include "analysis/walk.h"
+#include "util/settings.h"
+#include "util/subtransaction.h"
+
+typedef struct Attempt
+{
+	Walk walk;
+	bool has_stand_ins;
+	bool has_name_clash; /* between two relations that only their schemas tell apart */
+} Attempt;
+
+int
+pin_analysis_settings(void)
+{
+	int level = NewGUCNestLevel();
+
+	pin_setting("client_min_messages", "error");
+	pin_setting("timezone", "<nowhere>-11:37");
+	return level;
+}
+
+static bool
+is_replaced(const SqlName *written)
+{
+	return written->shape || written->new_name;
+}
+
+static void
+register_stand_in(QueryEnvironment *environment, char *name, const Shape *shape)
+{
+	EphemeralNamedRelation relation = palloc0(sizeof(EphemeralNamedRelationData));
+	TupleDesc columns = CreateTemplateTupleDesc(shape->column_count);
+
+	for (int i = 0; i < shape->column_count; i++)
+	{
+		const ShapeColumn *column = &shape->columns[i];
+		AttrNumber number = (AttrNumber) (i + 1);
+
+		TupleDescInitEntry(columns, number, column->name, column->type, column->typmod, 0);
+		TupleDescInitEntryCollation(columns, number, column->collation);
+	}
+	relation->md.name = name;
+	relation->md.tupdesc = columns;
+	relation->md.enrtype = ENR_NAMED_TUPLESTORE;
+	register_ENR(environment, relation);
+}
+
+/* The old name stays as an alias, for the columns that are qualified with it. */
+static void
+rename_relation(const SqlName *written, const char *schema, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, written->uses)
+	{
+		RangeVar *use = lfirst(cell);
+
+		if (use->alias == NULL && (schema == NULL || strcmp(name, use->relname) != 0))
+			use->alias = makeAlias(use->relname, NIL);
+		use->catalogname = NULL;
+		use->schemaname = unconstify(char *, schema);
+		use->relname = unconstify(char *, name);
+	}
+}
+
+static void
+rename_function(const SqlName *written)
+{
+	ListCell *cell;
+
+	foreach(cell, written->uses)
+		lfirst_node(FuncCall, cell)->funcname = list_make2(
+			makeString(pstrdup(written->new_schema)), makeString(pstrdup(written->new_name)));
+}
+
+/* Does anything else in a FROM go by the relation's name? */
+static bool
+shares_name(const Statement *statement, const SqlName *relation)
+{
+	ListCell *cell;
+
+	foreach(cell, statement->from_items)
+	{
+		const Node *item = lfirst(cell);
+		const RangeVar *use = IsA(item, RangeVar) ? (const RangeVar *) item : NULL;
+		const Alias *alias = use ? use->alias : (const Alias *) item;
+
+		CHECK_FOR_INTERRUPTS();
+		if (strcmp(alias ? alias->aliasname : use->relname, relation->name) == 0 &&
+			!list_member_ptr(relation->uses, item))
+			return true;
+	}
+	return false;
+}
+
+/* Turns schema.table.column into table.column, which is all that finds a stand-in. */
+static void
+shorten_columns(const Statement *statement)
+{
+	ListCell *cell;
+
+	foreach(cell, statement->qualified_columns)
+	{
+		ColumnRef *column = lfirst(cell);
+		const SqlName *relation = relation_of_column(statement, column);
+		int length = list_length(column->fields);
+
+		if (relation == NULL || !is_replaced(relation))
+			continue;
+		if (relation->shape == NULL && strcmp(relation->new_name, relation->name) == 0)
+			column->fields = lcons(makeString(pstrdup(relation->new_schema)),
+								   list_copy_tail(column->fields, length - 2));
+		else if (shares_name(statement, relation))
+			not_understood("it qualifies a column with a schema, and has two relations named \"%s\"",
+						   relation->name);
+		else
+			column->fields = list_copy_tail(column->fields, length - 2);
+	}
+}
+
+static void
+replace_names(Attempt *attempt, QueryEnvironment *environment)
+{
+	const Statement *statement = attempt->walk.request->statement;
+	StrMap *relation_names = strmap_create(8);
+	ListCell *cell;
+
+	shorten_columns(statement);
+	foreach(cell, statement->names)
+	{
+		const SqlName *written = lfirst(cell);
+		int index = foreach_current_index(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (written->kind == SQL_NAME_RELATION &&
+			strmap_add(relation_names, str_from(written->name), index) != index)
+			attempt->has_name_clash = true;
+		if (written->shape)
+		{
+			char *name = psprintf(STAND_IN_PREFIX "%d", index);
+
+			register_stand_in(environment, name, written->shape);
+			rename_relation(written, NULL, name);
+			attempt->has_stand_ins = true;
+		}
+		else if (written->new_name && written->kind == SQL_NAME_FUNCTION)
+			rename_function(written);
+		else if (written->new_name)
+			rename_relation(written, written->new_schema, written->new_name);
+		else if (written->kind == SQL_NAME_RELATION && written->database &&
+				 strcmp(written->database, get_database_name(MyDatabaseId)) != 0)
+			not_understood("it reads \"%s\" from another database, \"%s\"", written->name,
+						   written->database);
+	}
+}
+
+static void
+analyze_and_walk(void *argument)
+{
+	Attempt *attempt = argument;
+	const Statement *statement = attempt->walk.request->statement;
+	ParseState *state = make_parsestate(NULL);
+
+	state->p_sourcetext = statement->sql;
+	state->p_queryEnv = create_queryEnv();
+	replace_names(attempt, state->p_queryEnv);
+	walk_statement(&attempt->walk, transformTopLevelStmt(state, statement->tree));
+}
+
+/* A stand-in has no system columns, no schema and no row type of its own. */
+static bool
+may_be_fault_of_stand_in(const Attempt *attempt, const Failure *failure)
+{
+	if (!attempt->has_stand_ins)
+		return false;
+	return attempt->walk.request->statement->needs_real_tables ||
+		   (attempt->has_name_clash && failure->sqlstate == ERRCODE_DUPLICATE_ALIAS) ||
+		   (failure->sqlstate != ERRCODE_UNDEFINED_COLUMN &&
+			failure->sqlstate != ERRCODE_AMBIGUOUS_COLUMN &&
+			(strstr(failure->message, " record") || strstr(failure->message, "(record")));
+}
+
+Analysis
+analyze_statement(const AnalysisRequest *request)
+{
+	Attempt attempt = {.walk.request = request};
+	const ErrorData *error;
+	Failure *failure;
+
+	if (request->statement->failure)
+		return (Analysis) {.failure = request->statement->failure};
+	error = try_and_roll_back(analyze_and_walk, &attempt);
+	if (error == NULL)
+		return attempt.walk.result;
+
+	failure = failure_of_error(error);
+	if (may_be_fault_of_stand_in(&attempt, failure))
+		failure->kind = FAILURE_NOT_UNDERSTOOD;
+	return (Analysis) {.failure = failure};
+}

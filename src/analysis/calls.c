@@ -1,0 +1,273 @@
+/*
+ * calls.c
+ *		Calls of functions, operators, aggregates and window functions.
+ *
+ * These are what can depend on more than their arguments: on the other rows and their order, on
+ * the clock, on chance, or on tables that the query does not name.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "analysis/walk.h"
+#include "util/errors.h"
+
+/* Postgres calls these stable, like a cast that only depends on the time zone. */
+static const char *const clock_functions[] = {"now", "statement_timestamp",
+											  "transaction_timestamp", NULL};
+
+static const char *const query_functions[] = {
+	"query_to_xml", "query_to_xml_and_xmlschema", "query_to_xmlschema",
+	"table_to_xml", "table_to_xml_and_xmlschema", "table_to_xmlschema",
+	"ts_rewrite", "ts_stat", NULL};
+
+static const char *const order_blind_functions[] = {
+	"avg", "bit_and", "bit_or", "bit_xor", "bool_and", "bool_or", "corr", "count", "covar_pop",
+	"covar_samp", "cume_dist", "dense_rank", "every", "max", "min", "percent_rank",
+	"percentile_cont", "percentile_disc", "rank", "stddev", "stddev_pop", "stddev_samp", "sum",
+	"var_pop", "var_samp", "variance", NULL};
+
+typedef struct FunctionFacts
+{
+	NameData name;
+	bool is_builtin;
+	bool is_compiled;
+	char volatility;
+	int argument_count;
+} FunctionFacts;
+
+static FunctionFacts
+function_facts(Walk *walk, Oid function)
+{
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	const FormData_pg_proc *entry;
+	FunctionFacts facts;
+
+	if (!HeapTupleIsValid(tuple))
+		not_understood("a function that it calls was dropped during the analysis");
+	entry = (Form_pg_proc) GETSTRUCT(tuple);
+	facts = (FunctionFacts) {entry->proname, function < FirstNormalObjectId,
+							 entry->prolang == INTERNALlanguageId || entry->prolang == ClanguageId,
+							 entry->provolatile, entry->pronargs};
+	ReleaseSysCache(tuple);
+	walk->result.calls_user_function |= !facts.is_builtin;
+	return facts;
+}
+
+static bool
+is_builtin_among(const FunctionFacts *facts, Choices names)
+{
+	return facts->is_builtin && choice_index(names, str_from(NameStr(facts->name))) != NOT_FOUND;
+}
+
+Value
+clock_value(const Walk *walk, Value reading)
+{
+	reading.formula.term = mix(reading.formula.term, walk->request->identity);
+	reading.kind = VALUE_VOLATILE;
+	return reading;
+}
+
+/* Could an argument be the text of a query, or the name of a table? */
+static bool
+takes_text(const List *arguments)
+{
+	ListCell *cell;
+
+	foreach(cell, arguments)
+	{
+		Oid type = exprType(lfirst(cell));
+
+		if (type == REGCLASSOID ||
+			((type == TEXTOID || type == VARCHAROID || type == NAMEOID) && !IsA(lfirst(cell), Var)))
+			return true;
+	}
+	return false;
+}
+
+/* Adds what the function depends on besides its arguments. */
+static Value
+call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_set, Value value)
+{
+	Walk *walk = level->walk;
+	FunctionFacts facts = function_facts(walk, function);
+
+	if (facts.volatility != PROVOLATILE_IMMUTABLE)
+	{
+		if (is_builtin_among(&facts, clock_functions) ||
+			(facts.is_builtin && facts.argument_count == 1 && namestrcmp(&facts.name, "age") == 0))
+			value = clock_value(walk, value);
+		if ((!facts.is_builtin || is_builtin_among(&facts, query_functions)) &&
+			takes_text(arguments))
+			value.formula.term = mix(value.formula.term, walk->request->reachable_data);
+	}
+
+	/* Each call draws anew.  A function in SQL is mostly volatile only because nobody said. */
+	if (facts.volatility == PROVOLATILE_VOLATILE)
+	{
+		value = value_wrap(value, mix(mix_int(walk->request->identity, walk->volatile_call_count++),
+									  rows_fingerprint(&level->rows)));
+		if (facts.is_compiled)
+			value.kind = VALUE_VOLATILE;
+	}
+
+	if (returns_set)
+	{
+		Value *sets = &level->pending_sets;
+
+		value = value_wrap(value, rows_fingerprint(&level->rows));
+		sets->formula.term = fingerprint_sum(sets->formula.term, value.formula.term);
+		sets->reads = reads_union(sets->reads, value.reads);
+	}
+	return value;
+}
+
+Value
+function_value(QueryLevel *level, const FuncExpr *call)
+{
+	Fingerprint function = mix_int(fingerprint_of("function"), call->funcid);
+	Value arguments = evaluate(level, (Node *) call->args);
+
+	function = mix_int(mix_int(function, call->funcresulttype), call->inputcollid);
+	function = mix_int(function, call->funcvariadic);
+	return call_value(level, call->funcid, call->args, call->funcretset,
+					  value_apply(function, &arguments, 1));
+}
+
+/* Of a < b and b > a, both take the form that has the lower fingerprint on the left. */
+Value
+operator_value(QueryLevel *level, const OpExpr *call)
+{
+	Oid operator_id = call->opno;
+	int count = list_length(call->args);
+	Value operands[2];
+	Value value;
+
+	Assert(count == 1 || count == 2);
+	for (int i = 0; i < count; i++)
+		operands[i] = evaluate(level, list_nth(call->args, i));
+	if (count == 2 && IsA(call, OpExpr) && operator_id < FirstNormalObjectId &&
+		operands[1].formula.term.low + operands[1].formula.path <
+			operands[0].formula.term.low + operands[0].formula.path &&
+		call->opresulttype == BOOLOID && OidIsValid(get_commutator(operator_id)))
+	{
+		Value first = operands[0];
+
+		operands[0] = operands[1];
+		operands[1] = first;
+		operator_id = get_commutator(operator_id);
+	}
+
+	value = value_apply(mix_int(mix_int((Fingerprint) {nodeTag(call), 0}, operator_id),
+								call->inputcollid), operands, count);
+	if (call->opno < FirstNormalObjectId)
+		return value;
+	return call_value(level, get_opcode(call->opno), call->args, call->opretset, value);
+}
+
+static void
+mix_argument_order(Value *value, const List *clauses, List *arguments)
+{
+	ListCell *cell;
+
+	mix_into(value, list_length(clauses));
+	foreach(cell, clauses)
+	{
+		SortGroupClause *clause = lfirst(cell);
+		const TargetEntry *argument = get_sortgroupclause_tle(clause, arguments);
+
+		mix_into(value, argument->resno);
+		mix_into(value, clause->sortop);
+		mix_into(value, clause->nulls_first);
+		mix_into(value, exprCollation((Node *) argument->expr));
+	}
+}
+
+/* It may belong to an outer query, if that is where all its arguments come from. */
+Value
+aggregate_value(QueryLevel *level, const Aggref *call)
+{
+	QueryLevel *owner = outer_level(level, call->agglevelsup);
+	FunctionFacts facts = function_facts(level->walk, call->aggfnoid);
+	Value value = row_value(mix(mix(fingerprint_of("aggregate"), owner->rows.unfiltered),
+								rows_fingerprint(&owner->ungrouped_rows)), VALUE_DERIVED);
+	bool showed_groups = owner->shows_groups;
+
+	mix_into(&value, call->aggfnoid);
+	mix_into(&value, call->inputcollid);
+	mix_into(&value, call->aggvariadic);
+	mix_into(&value, owner == level ? -1 : owner->loop_depth);
+	mix_into(&value, list_length(call->aggargtypes));
+	mix_argument_order(&value, call->aggorder, call->args);
+	mix_argument_order(&value, call->aggdistinct, call->args);
+	value_absorb(&value, evaluate(level, (Node *) call->aggdirectargs));
+
+	owner->shows_groups = false;
+	value_absorb(&value, evaluate(level, (Node *) call->args));
+	value_absorb(&value, evaluate(level, (Node *) call->aggfilter));
+	owner->shows_groups = showed_groups;
+
+	if (!is_builtin_among(&facts, order_blind_functions))
+		value_absorb(&value, observe_order(level->walk, &owner->ungrouped_rows));
+	return value;
+}
+
+static const WindowClause *
+window_clause(const QueryLevel *level, Index reference)
+{
+	ListCell *cell;
+
+	foreach(cell, level->query->windowClause)
+		if (lfirst_node(WindowClause, cell)->winref == reference)
+			return lfirst(cell);
+	not_understood("it uses a window that it does not define");
+}
+
+static Value
+frame_value(QueryLevel *level, const WindowClause *window)
+{
+	const int spelling = FRAMEOPTION_NONDEFAULT | FRAMEOPTION_BETWEEN;
+	Value **known = &level->windows[window->winref];
+	Value frame = row_value(rows_fingerprint(&level->rows), VALUE_DERIVED);
+	ListCell *cell;
+
+	if (*known)
+		return **known;
+	mix_into(&frame, window->frameOptions & ~spelling);
+	mix_into(&frame, list_length(window->partitionClause));
+	foreach(cell, window->partitionClause)
+		value_absorb(&frame, sort_key(level, lfirst(cell)));
+	foreach(cell, window->orderClause)
+		value_absorb(&frame, sort_key(level, lfirst(cell)));
+	value_absorb(&frame, evaluate(level, window->startOffset));
+	value_absorb(&frame, evaluate(level, window->endOffset));
+
+	*known = palloc(sizeof(Value));
+	**known = frame;
+	return frame;
+}
+
+Value
+window_value(QueryLevel *level, const WindowFunc *call)
+{
+	const WindowClause *window = window_clause(level, call->winref);
+	FunctionFacts facts = function_facts(level->walk, call->winfnoid);
+	Value value = row_value(mix_int(fingerprint_of("window"), call->winfnoid), VALUE_DERIVED);
+
+	mix_into(&value, call->inputcollid);
+	value_absorb(&value, frame_value(level, window));
+	value_absorb(&value, evaluate(level, (Node *) call->args));
+	value_absorb(&value, evaluate(level, (Node *) call->aggfilter));
+	if (!is_builtin_among(&facts, order_blind_functions) ||
+		(window->frameOptions & FRAMEOPTION_ROWS))
+		value_absorb(&value, observe_order(level->walk, &level->rows));
+	return value;
+}

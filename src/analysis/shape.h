@@ -1,0 +1,156 @@
+/*
+ * shape.h
+ *		What a relation is made of: which rows it has, and a formula for each column.
+ *
+ * Two relations whose rows have one fingerprint have the same rows, and in those rows two
+ * columns with one formula hold the same values.  See README.md.
+ */
+#ifndef DBT_STATE_SHAPE_H
+#define DBT_STATE_SHAPE_H
+
+#include "analysis/fingerprint.h"
+#include "analysis/reads.h"
+
+/*
+ * The way from a joined row down to the part of it that a formula needs: a bit for each join,
+ * the outermost lowest, and above them a 1.
+ */
+typedef uint64 JoinPath;
+
+#define NEEDS_NO_ROW ((JoinPath) 0)
+#define NEEDS_WHOLE_ROW ((JoinPath) 1)
+
+typedef enum JoinSide
+{
+	LEFT_OF_JOIN,
+	RIGHT_OF_JOIN
+} JoinSide;
+
+/* A function from a row to a value. */
+typedef struct Formula
+{
+	Fingerprint term;
+	JoinPath path;
+} Formula;
+
+/* In rising order: what is made of several values is of the highest of their kinds. */
+typedef enum ValueKind
+{
+	VALUE_CONSTANT,
+	VALUE_COPY,
+	VALUE_DERIVED,
+	VALUE_VOLATILE
+} ValueKind;
+
+typedef struct Value
+{
+	Formula formula;
+	ValueKind kind;
+	Reads *reads; /* beyond those of the rows that it belongs to */
+} Value;
+
+/* One of the values that together tell a relation's rows apart. */
+typedef struct KeyPart
+{
+	Formula formula;
+	Oid equality;
+	Oid collation;
+} KeyPart;
+
+/* The arrays are shared between copies of the struct, and so are never changed. */
+typedef struct Rows
+{
+	Fingerprint unfiltered;
+	const Formula *filters; /* kept apart, so that it does not matter where each was applied */
+	int filter_count;
+	const KeyPart *key; /* NULL if none is known */
+	int key_length;
+	Reads *reads;
+
+	Fingerprint order; /* NO_FINGERPRINT if no ORDER BY has a part in it */
+	Reads *order_reads;
+} Rows;
+
+typedef struct ShapeColumn
+{
+	const char *name;
+	Oid type;
+	int32 typmod;
+	Oid collation;
+	Value value;
+} ShapeColumn;
+
+typedef struct Shape
+{
+	Rows rows;
+	ShapeColumn *columns;
+	int column_count;
+} Shape;
+
+static inline Fingerprint
+formula_fingerprint(Formula formula)
+{
+	return mix_int(formula.term, (int64) formula.path);
+}
+
+static inline bool
+formula_equal(Formula a, Formula b)
+{
+	return a.path == b.path && fingerprint_equal(a.term, b.term);
+}
+
+static inline Value
+constant_value(Fingerprint term)
+{
+	return (Value) {.formula = {term, NEEDS_NO_ROW}, .kind = VALUE_CONSTANT};
+}
+
+/* A value to be made from others by value_absorb, which is tied to the rows at hand. */
+static inline Value
+row_value(Fingerprint term, ValueKind kind)
+{
+	return (Value) {.formula = {term, NEEDS_WHOLE_ROW}, .kind = kind};
+}
+
+/* The result of an operation that looks at nothing but its arguments. */
+extern Value value_apply(Fingerprint operation, const Value *arguments, int count);
+
+/* Makes one more value a part of a row_value. */
+extern void value_absorb(Value *whole, Value part);
+
+/* The same values under a formula that agrees only with those that were wrapped alike. */
+extern Value value_wrap(Value value, Fingerprint wrapper);
+
+/* A formula for one side's rows, as a formula for the joined rows. */
+extern Formula formula_in_join(Formula formula, JoinSide side);
+
+extern Rows one_row(void);
+extern bool is_one_row(const Rows *rows);
+extern Fingerprint rows_fingerprint(const Rows *rows);
+extern void rows_filter(Rows *rows, Formula condition);
+
+/* Puts the rows through a step that no filter can be moved across. */
+extern void rows_transform(Rows *rows, Fingerprint step);
+
+/* The rows as a value, for what depends on all of them, and perhaps on their order. */
+extern Value rows_as_value(const Rows *rows);
+extern Value order_as_value(const Rows *rows);
+
+/* The order of rows that come from two relations. */
+extern void rows_merge_order(Rows *rows, const Rows *left, const Rows *right);
+
+extern Shape *shape_create(Rows rows, int column_count);
+
+/* Copies all of it but the Reads, and leaves room for more columns. */
+extern Shape *shape_copy(const Shape *shape, int spare_columns);
+
+/* Of its rows, their order, and every column with its name. */
+extern Fingerprint shape_fingerprint(const Shape *shape);
+
+/* The first column of that name, or NULL. */
+extern const ShapeColumn *shape_column(const Shape *shape, const char *name);
+
+/* A table or view of the catalog, without its dropped columns.  Takes no lock. */
+extern Shape *relation_shape(Oid relid);
+
+#endif

@@ -1,0 +1,80 @@
+/*
+ * statement.h
+ *		One plain SELECT, parsed, with the names in it that something else may stand in for.
+ */
+#ifndef DBT_STATE_STATEMENT_H
+#define DBT_STATE_STATEMENT_H
+
+#include "nodes/parsenodes.h"
+
+#include "analysis/shape.h"
+
+typedef enum FailureKind
+{
+	FAILURE_REFUSED,		/* Postgres would refuse the SQL, on any server */
+	FAILURE_MISSING_OBJECT, /* this server lacks a function, type or relation */
+	FAILURE_NOT_UNDERSTOOD	/* it may well run */
+} FailureKind;
+
+typedef struct Failure
+{
+	FailureKind kind;
+	int sqlstate;
+	const char *message;
+} Failure;
+
+typedef enum SqlNameKind
+{
+	SQL_NAME_RELATION,
+	SQL_NAME_CTE, /* one that the caller asked to have taken out */
+	SQL_NAME_FUNCTION,
+	SQL_NAME_TYPE
+} SqlNameKind;
+
+/* A name, however often it is used.  Functions and types count only if they are qualified. */
+typedef struct SqlName
+{
+	SqlNameKind kind;
+	const char *database; /* NULL unless it is written */
+	const char *schema;	  /* by the search_path if it is not written; NULL if that fails */
+	const char *name;
+	List *uses; /* RangeVars or FuncCalls */
+
+	/* The caller may set either a shape or another name, to stand in for it. */
+	const Shape *shape;
+	const char *new_schema;
+	const char *new_name;
+	const void *meaning; /* for the caller's own use */
+} SqlName;
+
+typedef struct Statement
+{
+	const char *sql;
+	const Failure *failure; /* if set, the rest is not */
+	RawStmt *tree;
+	List *names;
+	List *column_names; /* as C strings, with repeats */
+	List *qualified_columns; /* ColumnRefs with a schema */
+	List *from_items;		 /* RangeVars, and the Aliases of whatever else FROM has */
+	List *removed_ctes;		 /* CommonTableExprs */
+	bool ends_in_semicolon;
+	bool needs_real_tables; /* it has TABLESAMPLE, a system column or a regclass */
+} Statement;
+
+/* Says whether to take a CTE of the outermost WITH out, and treat its name as a relation's. */
+typedef bool (*CteFilter)(const char *name, void *argument);
+
+/* Raises only if it is cancelled.  The filter may be NULL. */
+extern Statement *parse_statement(const char *sql, CteFilter is_removed, void *argument);
+
+extern Failure *make_failure(FailureKind kind, const char *message);
+extern Failure *failure_of_error(const ErrorData *error);
+
+/* The relation that a column's schema and table name, or NULL. */
+extern const SqlName *relation_of_column(const Statement *statement, const ColumnRef *column);
+
+/* For SQL that may be fine, but is beyond the analysis. */
+#define not_understood(...) \
+	ereport(ERROR, errcode(ERRCODE_SQL_STATEMENT_NOT_YET_COMPLETE), errmsg(__VA_ARGS__))
+
+#endif

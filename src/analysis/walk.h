@@ -1,0 +1,122 @@
+/*
+ * walk.h
+ *		The walk over an analysed query.  Private to this folder.
+ */
+#ifndef DBT_STATE_WALK_H
+#define DBT_STATE_WALK_H
+
+#include "miscadmin.h"
+
+#include "analysis/analysis.h"
+#include "util/strmap.h"
+
+/* The name of a stand-in ends in the index of its SqlName. */
+#define STAND_IN_PREFIX "dbt_state stand-in "
+
+typedef struct Walk
+{
+	const AnalysisRequest *request;
+	Analysis result;
+	QueryInput **inputs; /* by the index of the SqlName */
+	Oid *relids;		 /* the same, for the relations of the catalog */
+
+	/* How many subqueries and lateral joins around this point run once for each outer row. */
+	int loop_depth;
+	int recursion_depth;
+	int volatile_call_count;
+} Walk;
+
+/* An entry of a range table, as the joins so far have left it. */
+typedef struct FromEntry
+{
+	const Shape *shape; /* NULL for a join */
+	Value *columns;		/* by attribute number, from 0 */
+	int column_count;
+	Value presence; /* is the row there, or did an outer join put NULLs in its place? */
+	int loop_depth;
+} FromEntry;
+
+/* One SELECT of the statement. */
+typedef struct QueryLevel
+{
+	Walk *walk;
+	struct QueryLevel *outer;
+	const Query *query;
+	int loop_depth;
+	FromEntry *entries; /* by range table index, from 0 */
+	StrMap *cte_indexes;
+	const Shape **ctes;
+
+	Rows rows; /* after the clauses that have been walked */
+	Rows ungrouped_rows;
+	List *group_expressions;
+	Value *group_keys;
+	bool shows_groups; /* grouping is done, and the walk is outside any aggregate */
+
+	Value **targets;	/* by resno, from 0; NULL until it is asked for */
+	Value **windows;	/* by winref, likewise */
+	Value pending_sets; /* the set-returning calls that have yet to multiply the rows */
+} QueryLevel;
+
+/* A part of FROM: its rows, and its FromEntries. */
+typedef struct FromItem
+{
+	Rows rows;
+	List *entries;
+} FromItem;
+
+/* query.c */
+extern void walk_statement(Walk *walk, const Query *query);
+extern Shape *walk_query(Walk *walk, QueryLevel *outer, const Query *query);
+extern QueryLevel *outer_level(QueryLevel *level, Index levels_up);
+extern void apply_condition(QueryLevel *level, Rows *rows, Node *condition);
+
+/* The target that a clause refers to, with the operators and collation that it compares by. */
+extern Value sort_key(QueryLevel *level, SortGroupClause *clause);
+
+/* group.c */
+extern void apply_grouping(QueryLevel *level);
+extern void apply_distinct(QueryLevel *level);
+extern void apply_pending_sets(QueryLevel *level);
+extern int group_key_position(const QueryLevel *level, Index sort_group_ref);
+
+/* If the expression is a group key that must be told from its ungrouped self, gives that. */
+extern bool find_group_key(const QueryLevel *level, const Node *expression, Value *key);
+
+/* from.c */
+extern FromItem walk_range_entry(QueryLevel *level, int index);
+extern void set_entry_columns(QueryLevel *level, int index, const Shape *shape);
+extern Value column_value(QueryLevel *level, const Var *column);
+
+/* join.c */
+extern Rows walk_from(QueryLevel *level);
+
+/* sets.c */
+extern Shape *walk_set_operation(QueryLevel *level, Node *operation);
+extern void walk_ctes(QueryLevel *level);
+
+/* expression.c: it also takes a List, and NULL. */
+extern Value evaluate(QueryLevel *level, Node *expression);
+
+/* calls.c */
+extern Value function_value(QueryLevel *level, const FuncExpr *call);
+extern Value operator_value(QueryLevel *level, const OpExpr *call);
+extern Value aggregate_value(QueryLevel *level, const Aggref *call);
+extern Value window_value(QueryLevel *level, const WindowFunc *call);
+extern Value clock_value(const Walk *walk, Value reading);
+
+/* The order of the rows, for something that can tell it. */
+static inline Value
+observe_order(Walk *walk, const Rows *rows)
+{
+	walk->result.depends_on_order = true;
+	return order_as_value(rows);
+}
+
+static inline void
+mix_into(Value *value, int64 part)
+{
+	value->formula.term = mix_int(value->formula.term, part);
+}
+
+#endif

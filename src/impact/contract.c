@@ -1,0 +1,199 @@
+/*
+ * contract.c
+ *		Holding a model's SELECT against its enforced contract, as dbt does before it builds.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "parser/parse_type.h"
+#include "parser/scansup.h"
+#include "utils/lsyscache.h"
+
+#include "impact/materialize.h"
+#include "impact/names.h"
+#include "util/subtransaction.h"
+#include "util/type_name.h"
+
+typedef struct ParsedType
+{
+	const char *spelling;
+	Oid type; /* InvalidOid if this server does not know it */
+	int32 typmod;
+} ParsedType;
+
+typedef struct DeclaredTypes
+{
+	StrMap *indexes;
+	List *types;
+} DeclaredTypes;
+
+static void
+parse_type(void *argument)
+{
+	ParsedType *parsed = argument;
+
+	parseTypeString(parsed->spelling, &parsed->type, &parsed->typmod, PARSE_OR_RAISE);
+}
+
+static const ParsedType *
+parsed_type(Project *project, Str spelling)
+{
+	MemoryContext caller = MemoryContextSwitchTo(project->context);
+	DeclaredTypes *known = project->declared_types;
+	int index;
+
+	if (known == NULL)
+	{
+		known = project->declared_types = palloc0(sizeof(DeclaredTypes));
+		known->indexes = strmap_create(16);
+	}
+	index = strmap_add(known->indexes, spelling, list_length(known->types));
+	if (index == list_length(known->types))
+	{
+		ParsedType *parsed = palloc0(sizeof(ParsedType));
+
+		/* The one name that dbt translates for Postgres. */
+		parsed->spelling = str_equal_nocase(spelling, str_from("string")) ? "text" : str_to_cstring(spelling);
+		if (try_and_roll_back(parse_type, parsed))
+			parsed->type = InvalidOid;
+		known->types = lappend(known->types, parsed);
+	}
+	MemoryContextSwitchTo(caller);
+	return list_nth(known->types, index);
+}
+
+/* dbt compares the names that its driver has for types, and several types share one. */
+static Oid
+as_dbt_sees(Oid type)
+{
+	Oid element;
+
+	type = getBaseType(type);
+	element = get_element_type(type);
+	if (OidIsValid(element))
+		return get_array_type(as_dbt_sees(element));
+	switch (type)
+	{
+		case INT2OID:
+			return INT4OID;
+		case FLOAT4OID:
+			return FLOAT8OID;
+		case BPCHAROID:
+		case CHAROID:
+		case NAMEOID:
+		case VARCHAROID:
+			return TEXTOID;
+		case TIMETZOID:
+			return TIMEOID;
+		default:
+			return type;
+	}
+}
+
+static const Failure *
+breach(const char *column, const char *fault)
+{
+	return make_failure(FAILURE_REFUSED,
+						psprintf("its contract is not met: column \"%s\" %s", column, fault));
+}
+
+static const char *
+declared_name(const DbtNode *node, const JsonCursor *declared)
+{
+	Str name = declared->key;
+
+	if (checked_member(&node->owner, declared->value, "columns.*.quote", JK_BOOLEAN).kind == JK_TRUE)
+		return str_to_cstring(name);
+	if (name.len >= 2 && name.data[0] == '"' && name.data[name.len - 1] == '"')
+		return str_to_cstring(str_slice(name, 1, name.len - 1));
+	return downcase_truncate_identifier(name.data, name.len, false);
+}
+
+/* A view keeps its SELECT's types.  A table is created with the declared ones, and then filled. */
+static bool
+takes_declared_columns(const DbtNode *node)
+{
+	return str_is(node_materialization(node), "table") ||
+		   str_is(node_materialization(node), "incremental");
+}
+
+static const Failure *
+apply_declared_type(const Materializing *table, ShapeColumn *column, Json declared)
+{
+	const ParsedType *parsed =
+		parsed_type(table->project, str_trim(json_str(column_type(table->node, declared))));
+
+	if (!OidIsValid(parsed->type))
+		return make_failure(FAILURE_NOT_UNDERSTOOD,
+							psprintf("its contract gives column \"%s\" the unknown type \"%s\"",
+									 column->name, parsed->spelling));
+	if (as_dbt_sees(parsed->type) != as_dbt_sees(column->type))
+		return breach(column->name, psprintf("is %s in the SQL, and %s in the contract",
+											 type_name(column->type, column->typmod),
+											 type_name(parsed->type, parsed->typmod)));
+
+	if (takes_declared_columns(table->node) &&
+		(parsed->type != column->type || parsed->typmod != column->typmod ||
+		 get_typcollation(parsed->type) != column->collation))
+	{
+		column->type = parsed->type;
+		column->typmod = parsed->typmod;
+		column->collation = get_typcollation(parsed->type);
+		column->value = value_wrap(
+			column->value, mix_int(mix_int(fingerprint_of("stored as"), column->type), column->typmod));
+	}
+	return NULL;
+}
+
+/* The table has the contract's order, which jsonb has lost.  What is built still shows it. */
+static void
+order_as_built(const Materializing *table, Shape *shape, StrMap *positions)
+{
+	const Location *location = built_location(table->project, table->node);
+	const Shape *built = location ? relation_shape(find_relation(*location, NoLock)) : NULL;
+	ShapeColumn *ordered = palloc(sizeof(ShapeColumn) * shape->column_count);
+	bool *is_placed = palloc0(sizeof(bool) * shape->column_count);
+	int count = 0;
+
+	for (int i = 0; built && i < built->column_count; i++)
+	{
+		int position = strmap_get(positions, str_from(built->columns[i].name));
+
+		if (position == NOT_FOUND)
+			continue;
+		ordered[count++] = shape->columns[position];
+		is_placed[position] = true;
+	}
+	for (int i = 0; i < shape->column_count; i++)
+		if (!is_placed[i])
+			ordered[count++] = shape->columns[i];
+	shape->columns = ordered;
+}
+
+const Failure *
+apply_contract(const Materializing *table, Shape *shape)
+{
+	StrMap *positions = strmap_create(shape->column_count);
+	bool *is_declared = palloc0(sizeof(bool) * shape->column_count);
+
+	for (int i = 0; i < shape->column_count; i++)
+		strmap_add(positions, str_from(shape->columns[i].name), i);
+	foreach_json(declared, node_columns(table->node))
+	{
+		const char *name = declared_name(table->node, &declared);
+		int position = strmap_get(positions, str_from(name));
+		const Failure *failure;
+
+		if (position == NOT_FOUND)
+			return breach(name, "is missing from the SQL");
+		is_declared[position] = true;
+		if ((failure = apply_declared_type(table, &shape->columns[position], declared.value)) != NULL)
+			return failure;
+	}
+	for (int i = 0; i < shape->column_count; i++)
+		if (!is_declared[i])
+			return breach(shape->columns[i].name, "is missing from the contract");
+	if (takes_declared_columns(table->node))
+		order_as_built(table, shape, positions);
+	return NULL;
+}

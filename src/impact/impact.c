@@ -1,0 +1,288 @@
+/*
+ * impact.c
+ *		Walking both manifests, and what callers ask of the result.  See README.md.
+ */
+#include "postgres.h"
+
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "impact/judge.h"
+#include "state/unlisted_macros.h"
+#include "util/alloc.h"
+#include "util/settings.h"
+
+const char *
+effect_name(EffectKind kind)
+{
+	static const char *const names[] = {"new", "broken", "unknown", "rows", "reordered",
+										"added", "removed", "retyped", "values", "none"};
+
+	StaticAssertStmt(EFFECT_NONE == 1 << (lengthof(names) - 1), "each effect needs a name");
+	return names[pg_rightmost_one_pos32(kind)];
+}
+
+const Edit *
+cached_edit(Impact *impact, const DbtNode *node)
+{
+	Judgement *judgement = judgement_of(impact, node);
+	Edit *edit = &judgement->edit;
+
+	if (!judgement->is_edit_known)
+	{
+		*edit = edit_of(impact->comparison, impact->pr, node);
+		if (edit->doubt)
+			edit->doubt = MemoryContextStrdup(impact->pr->context, edit->doubt);
+		if (edit->need_to_build)
+			edit->need_to_build = MemoryContextStrdup(impact->pr->context, edit->need_to_build);
+		judgement->is_edit_known = true;
+	}
+	return edit;
+}
+
+/*
+ * Unless its code changed, one text stands for both sides, because two compiles also differ by
+ * their targets.  pr's has no incremental branch; prod's saw real parents in the warehouse.
+ */
+Str
+sql_on_side(Impact *impact, const Project *side, const DbtNode *node)
+{
+	const DbtNode *prod = node_on_side(impact->prod, node);
+	const DbtNode *pr = node_on_side(impact->pr, node);
+	const Edit *edit = prod && pr ? cached_edit(impact, pr) : NULL;
+	Str prods;
+	Str prs;
+
+	if (edit == NULL || edit->changes_code)
+		return compiled_sql(side == impact->prod ? prod : pr);
+	prods = compiled_sql(prod);
+	prs = compiled_sql(pr);
+	if (prods.len == 0 || prs.len == 0)
+		return prs.len > 0 ? prs : prods;
+	if (edit->may_change_sql)
+		return side == impact->prod ? prods : prs;
+	return !str_equal(prods, prs) && asks_warehouse(&impact->pr->macros, pr) ? prods : prs;
+}
+
+static const DbtNode *
+finish_in_prod(Project *prod, const DbtNode *node)
+{
+	const DbtNode *unseen;
+
+	prod->versions[node->index] =
+		analyze_node(prod, node, sql_on_side(prod->finish_argument, prod, node), &unseen);
+	return unseen;
+}
+
+/* Adds the nodes that the version's SQL reads.  Returns one of them that is still unseen. */
+static const DbtNode *
+add_inputs(Trial *trial, const NodeVersion *version)
+{
+	const Project *pr = trial->impact->pr;
+	ListCell *cell;
+
+	foreach(cell, version->lineage.relations)
+	{
+		const ReadRelation *relation = lfirst(cell);
+		const DbtNode *input = relation->is_node ? manifest_node(pr->manifest, relation->id) : NULL;
+
+		if (input == NULL || !input->enabled || input == trial->node || relation->is_declared)
+			continue;
+		if (pr->progress[input->index] == PROGRESS_UNSEEN)
+			return input;
+		trial->inputs = lappend(trial->inputs, unconstify(DbtNode *, input));
+	}
+	return NULL;
+}
+
+/* One that is not done lies on a cycle, and may yet change. */
+static bool
+any_input_changed(const Trial *trial)
+{
+	const Project *pr = trial->impact->pr;
+	ListCell *cell;
+
+	foreach(cell, trial->inputs)
+	{
+		const DbtNode *input = lfirst(cell);
+
+		if (judgement_of(trial->impact, input)->changes_readers || pr->progress[input->index] != PROGRESS_DONE)
+			return true;
+	}
+	return false;
+}
+
+static const NodeVersion *
+analyze_on_prods_parents(const Trial *trial)
+{
+	Project *prod = trial->impact->prod;
+	Str sql = sql_on_side(trial->impact, trial->impact->pr, trial->node);
+	const NodeVersion *version;
+	const DbtNode *unseen;
+	ListCell *cell;
+
+	foreach(cell, declared_parents(prod, trial->node))
+		node_version(prod, lfirst(cell));
+	while ((version = analyze_node(prod, trial->node, sql, &unseen)) == NULL)
+		node_version(prod, unseen);
+	return version;
+}
+
+/* A node that nothing reaches has prod's version, and is analysed only once. */
+static const DbtNode *
+finish_in_pr(Project *pr, const DbtNode *node)
+{
+	Impact *impact = pr->finish_argument;
+	const DbtNode *before = node_on_side(impact->prod, node);
+	Trial trial = {.impact = impact, .node = node, .judgement = judgement_of(impact, node),
+				   .prod = before ? node_version(impact->prod, before) : NULL};
+	const DbtNode *unseen = NULL;
+	bool is_untouched = trial.prod && impact_on(impact->comparison, node) == 0;
+
+	if (is_untouched && trial.judgement->is_suspect)
+	{
+		trial.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
+		if ((unseen = add_inputs(&trial, trial.prod)) != NULL)
+			return unseen;
+	}
+	if (is_untouched && impact->writing_hooks == NIL && !any_input_changed(&trial))
+	{
+		pr->versions[node->index] = impact->prod->versions[before->index];
+		return NULL;
+	}
+
+	trial.pr = analyze_node(pr, node, sql_on_side(impact, pr, node), &unseen);
+	trial.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
+	if (unseen || (unseen = add_inputs(&trial, trial.pr)) != NULL)
+		return unseen;
+	if (cached_edit(impact, node)->is_own && trial.prod && trial.prod->shape && any_input_changed(&trial))
+		trial.edit_alone = analyze_on_prods_parents(&trial);
+	judge_node(&trial);
+
+	pr->versions[node->index] = trial.pr;
+	MemoryContextSwitchTo(pr->context);
+	impact->judged = lappend_int(impact->judged, node->index);
+	MemoryContextSwitchTo(pr->scratch);
+	return NULL;
+}
+
+/*
+ * Another order of rows is no effect in itself.  But where it changes a reader, as through
+ * LIMIT or string_agg, that must be built on the new order and not on prod's relation.
+ */
+static void
+add_needed_orders(Impact *impact)
+{
+	const Manifest *manifest = impact->pr->manifest;
+
+	for (int i = list_length(impact->judged) - 1; i >= 0; i--)
+	{
+		int index = list_nth_int(impact->judged, i);
+		Judgement *judgement = &impact->judgements[index];
+		const NodeVersion *version = impact->pr->versions[index];
+		ListCell *cell;
+
+		CHECK_FOR_INTERRUPTS();
+		if (judgement->order_is_needed && !has_real_effect(judgement))
+			add_effect(impact, judgement,
+					   (Effect) {EFFECT_ROWS, NULL, judgement->origin,
+								 "only their order can differ, which a node below it can tell"});
+		if (!judgement->order_is_needed &&
+			!(has_real_effect(judgement) && (version->depends_on_order || version->shape == NULL)))
+			continue;
+		foreach(cell, declared_parents(impact->pr, &manifest->nodes[index]))
+		{
+			Judgement *parent = judgement_of(impact, lfirst(cell));
+
+			parent->order_is_needed = parent->changes_order;
+		}
+	}
+}
+
+static Project *
+create_side(Impact *impact, const Manifest *manifest, Json schema_map, MacroFacts macros,
+			NodeFinisher finish)
+{
+	Project *side = project_create(manifest, schema_map, macros);
+
+	side->finish = finish;
+	side->finish_argument = impact;
+	return side;
+}
+
+Impact *
+impact_find(Comparison *comparison, Json schema_map)
+{
+	const ProjectFacts *facts = comparison_facts(comparison);
+	const MacroGraph *prod_graph = facts->macros->prod.graph;
+	MacroFacts macros = macro_facts_find(comparison->pr, facts->macros->pr.graph, facts->conditions);
+	Impact *impact = palloc0(sizeof(Impact));
+	int settings;
+
+	impact->comparison = comparison;
+	impact->judgements = alloc_array(Judgement, comparison->pr->node_count);
+	impact->pr = create_side(impact, comparison->pr, schema_map, macros, finish_in_pr);
+	if (prod_graph != macros.graph)
+		macros = macro_facts_find(comparison->prod, prod_graph, NULL);
+	impact->prod = create_side(impact, comparison->prod, schema_map, macros, finish_in_prod);
+	impact->prod->prod = impact->pr->prod = impact->prod;
+	impact->prod->pr = impact->pr->pr = impact->pr;
+
+	find_suspects(impact);
+	settings = pin_analysis_settings();
+	foreach_dbt_node(node, comparison->pr, NK_ANY)
+		if (judgement_of(impact, node)->is_suspect)
+			node_version(impact->pr, node);
+	restore_settings(settings);
+	add_needed_orders(impact);
+	return impact;
+}
+
+const NodeImpact *
+node_impact(const Impact *impact, const DbtNode *node)
+{
+	const NodeImpact *found = &judgement_of(impact, node)->impact;
+
+	Assert(node == &impact->pr->manifest->nodes[node->index]);
+	return found->kinds != 0 ? found : NULL;
+}
+
+bool
+is_affected(const Impact *impact, const DbtNode *node)
+{
+	return has_real_effect(judgement_of(impact, node));
+}
+
+const Effect *
+effect_on_column(const NodeImpact *impact, const char *column)
+{
+	ListCell *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	foreach(cell, impact ? impact->effects : NIL)
+	{
+		const Effect *effect = lfirst(cell);
+
+		if (effect->column && strcmp(effect->column, column) == 0)
+			return effect;
+	}
+	return NULL;
+}
+
+bool
+column_can_differ(const NodeImpact *impact, const char *column)
+{
+	return impact && ((impact->kinds & EFFECTS_ON_EVERYTHING) || effect_on_column(impact, column));
+}
+
+Project *
+impact_prod(const Impact *impact)
+{
+	return impact->prod;
+}
+
+Project *
+impact_pr(const Impact *impact)
+{
+	return impact->pr;
+}

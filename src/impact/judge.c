@@ -1,0 +1,317 @@
+/*
+ * judge.c
+ *		Deciding whether a node is new, broken or unknown, or can be told by its two shapes.
+ */
+#include "postgres.h"
+
+#include "impact/judge.h"
+#include "impact/words.h"
+
+/* What a build of dbt fails on. */
+#define NK_BREAKABLE (NK_MODEL | NK_SNAPSHOT | NK_DATA_TEST)
+
+static Effect
+doubt(Origin origin, const char *detail)
+{
+	return (Effect) {.kind = EFFECT_UNKNOWN, .origin = origin, .detail = detail};
+}
+
+static bool
+is_doubt(Effect effect)
+{
+	return effect.detail != NULL;
+}
+
+static Origin
+itself(const Trial *trial)
+{
+	return (Origin) {trial->node->owner.id, NULL};
+}
+
+static bool
+hooks_read_parents(const DbtNode *node)
+{
+	ListCell *cell;
+
+	/* A macro could call ref(), so a hook with any call counts. */
+	foreach(cell, mentions_in_hooks(node))
+		if (((const Mention *) lfirst(cell))->is_called)
+			return true;
+	return false;
+}
+
+static StrMap *
+ids_read_by_sql(const NodeVersion *version)
+{
+	StrMap *ids = strmap_create(list_length(version->lineage.relations));
+	ListCell *cell;
+
+	foreach(cell, version->lineage.relations)
+		strmap_add(ids, ((const ReadRelation *) lfirst(cell))->id, 0);
+	return ids;
+}
+
+/* Why an effect on the parent could reach the node in a way that its SQL does not show. */
+static const char *
+unseen_way_from(const Trial *trial, const DbtNode *parent, StrMap *read_ids)
+{
+	const NodeVersion *version = trial->pr;
+
+	if (version->traits.asks_warehouse)
+		return "its macros ask the warehouse";
+	if (version->traits.may_be_rewritten && hooks_read_parents(trial->node))
+		return "its hooks can write, and may read a parent";
+	if (version->shape && !version->traits.has_hidden_branch &&
+		strmap_get(read_ids, parent->owner.id) == NOT_FOUND)
+		return "it has a parent that its SQL does not read";
+	return NULL;
+}
+
+static Effect
+doubt_from_inputs(const Trial *trial)
+{
+	StrMap *read_ids = ids_read_by_sql(trial->pr);
+	ListCell *cell;
+
+	foreach(cell, trial->inputs)
+	{
+		const DbtNode *input = lfirst(cell);
+		const Judgement *parent = judgement_of(trial->impact, input);
+		const char *way;
+
+		CHECK_FOR_INTERRUPTS();
+		if (trial->impact->pr->progress[input->index] != PROGRESS_DONE)
+			return doubt(itself(trial), psprintf("it and %.*s read each other", STR_ARGS(input->owner.id)));
+		if (parent->spreads_doubt)
+			return doubt(parent->origin,
+						 psprintf(parent->impact.kinds & EFFECT_BROKEN ? "it reads %.*s, which is broken" :
+								  "it reads %.*s, which cannot be analysed", STR_ARGS(input->owner.id)));
+		if (parent->changes_readers && has_real_effect(parent) &&
+			(way = unseen_way_from(trial, input, read_ids)) != NULL)
+			return doubt(parent->origin, psprintf("%s, and %.*s is affected", way, STR_ARGS(input->owner.id)));
+	}
+	return (Effect) {0};
+}
+
+/* Such a hook often creates the functions that models call, and can fill any table it names. */
+static bool
+is_in_reach_of(const Trial *trial, const WritingHook *hook)
+{
+	const Location *location = trial->impact->pr->locations[trial->node->index];
+	const NodeVersion *version = trial->pr;
+	ListCell *cell;
+
+	if (version->calls_user_function || ((trial->node->kind & NK_WITH_SELECT) && version->shape == NULL) ||
+		(location && has_name(hook->words, location->name)))
+		return true;
+	foreach(cell, version->lineage.relations)
+	{
+		const ReadRelation *relation = lfirst(cell);
+
+		if (!relation->is_node && has_name(hook->words, relation->name))
+			return true;
+	}
+	return false;
+}
+
+static Effect
+find_doubt(const Trial *trial)
+{
+	const Edit *edit = &trial->judgement->edit;
+	Effect found;
+	ListCell *cell;
+
+	if (edit->doubt)
+		return doubt(itself(trial), edit->doubt);
+	if (is_doubt(found = doubt_from_inputs(trial)))
+		return found;
+	if (trial->node->kind != NK_SOURCE &&
+		(impact_on(trial->impact->comparison, trial->node) & (REASON_SOURCE | REASON_FUNCTION)))
+		return doubt(itself(trial), "a source or function that it reads changed");
+	foreach(cell, trial->impact->writing_hooks)
+	{
+		const WritingHook *hook = lfirst(cell);
+
+		if (is_in_reach_of(trial, hook))
+			return doubt((Origin) {hook->id, NULL},
+						 psprintf("the hook %.*s changed, and may change what it reads", STR_ARGS(hook->id)));
+	}
+
+	/* Before its parents exist, such a macro gives the same filler whatever it is asked. */
+	if (edit->changes_code && trial->pr->traits.asks_warehouse && trial->prod->shape &&
+		!trial->prod->is_as_built && (trial->node->kind & NK_BUILT))
+		return doubt(itself(trial), "its macros ask the warehouse, and prod's SQL does not match its relation");
+	return (Effect) {0};
+}
+
+/* A real table's primary key would excuse columns that GROUP BY leaves out. */
+static bool
+parent_may_have_primary_key(const Trial *trial)
+{
+	ListCell *cell;
+
+	foreach(cell, trial->inputs)
+	{
+		const DbtNode *input = lfirst(cell);
+		const NodeVersion *version = trial->impact->pr->versions[input->index];
+
+		if ((input->kind == NK_MODEL && node_enforces_contract(input)) ||
+			(version && version->traits.may_be_rewritten))
+			return true;
+	}
+	return false;
+}
+
+/* Would the build fail as the analysis did?  A wrong yes blocks a sound pull request. */
+static bool
+is_sure_to_fail(const Trial *trial)
+{
+	const NodeVersion *pr = trial->pr;
+	const Failure *failure = pr->failure;
+	const Failure *prods = trial->prod ? trial->prod->failure : NULL;
+
+	if (!(trial->node->kind & NK_BREAKABLE) || failure == NULL ||
+		failure->kind == FAILURE_NOT_UNDERSTOOD || pr->traits.asks_warehouse ||
+		(prods && prods->kind == FAILURE_REFUSED))
+		return false;
+	if (pr->fails_to_parse)
+		return true;
+	if (!pr->has_sure_inputs ||
+		(failure->sqlstate == ERRCODE_GROUPING_ERROR && parent_may_have_primary_key(trial)))
+		return false;
+
+	/* Unless prod's SQL finds all that it needs here, this may just be the wrong server. */
+	if (failure->kind == FAILURE_MISSING_OBJECT)
+		return trial->prod && prods == NULL && !pr->traits.may_be_rewritten &&
+			   trial->impact->writing_hooks == NIL;
+	return true;
+}
+
+/* dbt puts the SELECT in parentheses. */
+static bool
+gains_semicolon(const Trial *trial)
+{
+	return trial->pr->ends_in_semicolon && trial->prod && trial->prod->shape &&
+		   !trial->prod->ends_in_semicolon && (trial->node->kind & NK_BREAKABLE) &&
+		   !trial->pr->traits.asks_warehouse;
+}
+
+static Effect
+find_breakage(const Trial *trial)
+{
+	if (is_sure_to_fail(trial))
+		return (Effect) {EFFECT_BROKEN, NULL, origin_of_failure(trial), trial->pr->failure->message};
+	if (gains_semicolon(trial))
+		return (Effect) {EFFECT_BROKEN, NULL, itself(trial), "syntax error at or near \";\""};
+	return (Effect) {0};
+}
+
+static void
+pronounce(Trial *trial, Effect effect)
+{
+	add_effect(trial->impact, trial->judgement, effect);
+	trial->judgement->changes_readers = trial->judgement->spreads_doubt = true;
+	trial->judgement->origin = ((const Effect *) llast(trial->judgement->impact.effects))->origin;
+}
+
+static bool
+has_changed_input(const Trial *trial)
+{
+	ListCell *cell;
+
+	foreach(cell, trial->inputs)
+		if (judgement_of(trial->impact, lfirst(cell))->changes_readers)
+			return true;
+	return false;
+}
+
+static void
+judge_new_node(Trial *trial)
+{
+	Judgement *judgement = trial->judgement;
+	Effect breakage = find_breakage(trial);
+
+	add_effect(trial->impact, judgement, (Effect) {.kind = EFFECT_NEW, .origin = itself(trial)});
+	judgement->changes_readers = true;
+	judgement->origin = itself(trial);
+	judgement->spreads_doubt = (trial->node->kind != NK_SOURCE && trial->pr->shape == NULL) ||
+							   is_doubt(find_doubt(trial));
+	if (breakage.detail)
+		pronounce(trial, breakage);
+}
+
+static void
+compare_shapes(Trial *trial)
+{
+	Judgement *judgement = trial->judgement;
+	const NodeVersion *prod = trial->prod;
+	const NodeVersion *pr = trial->pr;
+
+	if (fingerprint_equal(prod->contents, pr->contents))
+		return;
+	judgement->changes_readers = true;
+	judgement->changes_order = !fingerprint_equal(prod->shape->rows.order, pr->shape->rows.order);
+	judgement->origin = origin_of_any_change(trial);
+	list_changes_of_columns(trial);
+	list_changes_of_contents(trial);
+
+	if (pr->traits.may_be_rewritten && has_real_effect(judgement))
+	{
+		Origin origin = ((const Effect *) linitial(judgement->impact.effects))->origin;
+
+		judgement->impact = (NodeImpact) {0};
+		judgement->column_effects = NULL;
+		pronounce(trial, doubt(origin, "it is affected, and a hook or its materialization can write to it"));
+		list_changes_of_columns(trial);
+	}
+}
+
+static void
+judge_old_node(Trial *trial)
+{
+	const NodeVersion *prod = trial->prod;
+	const NodeVersion *pr = trial->pr;
+	const Edit *edit = &trial->judgement->edit;
+	bool sql_may_differ = edit->changes_code || has_changed_input(trial);
+	bool are_analysed = prod->shape && pr->shape;
+	Effect breakage = sql_may_differ || prod->shape ? find_breakage(trial) : (Effect) {0};
+	Effect found = breakage.detail ? breakage : find_doubt(trial);
+
+	if (is_doubt(found))
+	{
+		pronounce(trial, found);
+		if (found.kind == EFFECT_UNKNOWN && are_analysed && prod->has_sure_columns &&
+			pr->has_sure_columns && !pr->is_as_built)
+			list_changes_of_columns(trial);
+	}
+	else if (are_analysed)
+		compare_shapes(trial);
+	else if (sql_may_differ || prod->shape || pr->shape)
+		pronounce(trial, doubt(origin_of_any_change(trial),
+							   pr->failure ? pr->failure->message :
+							   prod->has_sql ? psprintf("prod's SQL cannot be analysed: %s", prod->failure->message) :
+											   prod->failure->message));
+}
+
+void
+judge_node(Trial *trial)
+{
+	Judgement *judgement = trial->judgement;
+	const char *need_to_build = judgement->edit.need_to_build;
+
+	if (trial->prod == NULL)
+		judge_new_node(trial);
+	else
+		judge_old_node(trial);
+
+	if (judgement->impact.kinds == 0 && need_to_build)
+		add_effect(trial->impact, judgement, doubt(itself(trial), need_to_build));
+	if (judgement->impact.kinds == 0 && impact_on(trial->impact->comparison, trial->node) != 0)
+		add_effect(trial->impact, judgement,
+				   (Effect) {.kind = EFFECT_NONE, .origin = itself(trial)});
+
+	/* Its relation shows what its columns were, and no longer what they will be. */
+	if (judgement->changes_readers && trial->pr->is_as_built &&
+		!(trial->node->kind == NK_SOURCE && trial->prod == NULL))
+		trial->pr->has_sure_columns = false;
+}

@@ -1,0 +1,92 @@
+/*
+ * judge.h
+ *		The state of a comparison while its nodes are judged.  Private to this folder.
+ */
+#ifndef DBT_STATE_JUDGE_H
+#define DBT_STATE_JUDGE_H
+
+#include "impact/edits.h"
+#include "impact/impact.h"
+
+typedef struct Judgement
+{
+	NodeImpact impact;
+	StrMap *column_effects; /* from a column's name to the index of its effect; may be NULL */
+	Edit edit;
+	bool is_edit_known;
+	bool is_suspect; /* it was edited, or may read something that was */
+
+	bool changes_readers; /* in any way, even only by the order of its rows */
+	bool spreads_doubt;	  /* whatever reads it is unknown */
+	bool changes_order;
+	bool order_is_needed; /* by an affected node below it */
+	Origin origin;		  /* of any change, for a reader that can find no nearer one */
+} Judgement;
+
+/* A project hook that changed, and can write. */
+typedef struct WritingHook
+{
+	Str id;
+	StrMap *words;
+} WritingHook;
+
+struct Impact
+{
+	Comparison *comparison;
+	Project *prod;
+	Project *pr;
+	Judgement *judgements; /* by the index of the pr node */
+	List *judged;		   /* those indexes, each after all that the node reads */
+	List *writing_hooks;
+};
+
+/* One node of pr, when all that it reads has been judged. */
+typedef struct Trial
+{
+	Impact *impact;
+	const DbtNode *node;
+	Judgement *judgement;
+	const NodeVersion *prod; /* NULL for a new node */
+	NodeVersion *pr;
+	List *inputs; /* the DbtNodes that it declares as parents or reads */
+
+	/* Its new SQL on prod's parents, if both it and they changed: what its own edit does. */
+	const NodeVersion *edit_alone;
+} Trial;
+
+/* impact.c */
+extern const Edit *cached_edit(Impact *impact, const DbtNode *node);
+
+/* The compiled SQL that stands for the node on that side. */
+extern Str sql_on_side(Impact *impact, const Project *side, const DbtNode *node);
+
+/* suspects.c: sets is_suspect, and writing_hooks. */
+extern void find_suspects(Impact *impact);
+
+/* judge.c */
+extern void judge_node(Trial *trial);
+
+/* effects.c */
+extern void add_effect(Impact *impact, Judgement *judgement, Effect effect);
+extern void list_changes_of_columns(const Trial *trial);
+extern void list_changes_of_contents(const Trial *trial);
+
+/* origins.c */
+extern Origin origin_of_column(const Trial *trial, const char *column);
+extern Origin origin_of_rows(const Trial *trial);
+extern Origin origin_of_failure(const Trial *trial);
+extern Origin origin_of_any_change(const Trial *trial);
+
+static inline Judgement *
+judgement_of(const Impact *impact, const DbtNode *node)
+{
+	return &impact->judgements[node->index];
+}
+
+static inline bool
+has_real_effect(const Judgement *judgement)
+{
+	return (judgement->impact.kinds & ~EFFECT_NONE) != 0;
+}
+
+#endif

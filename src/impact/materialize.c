@@ -1,0 +1,202 @@
+/*
+ * materialize.c
+ *		From the result of a node's SELECT to the relation that dbt makes of it.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
+#include "utils/lsyscache.h"
+
+#include "impact/materialize.h"
+#include "impact/words.h"
+
+/* The configs that name columns by which a later run picks the rows to keep. */
+static const char *const row_picking_configs[] = {
+	"unique_key", "incremental_predicates", "predicates", "event_time", "updated_at", "check_cols"};
+
+static Json
+config_of(const DbtNode *node, const char *key)
+{
+	return json_get(node_field(node, FIELD_CONFIG), key);
+}
+
+static const Failure *
+refusal(const char *message)
+{
+	return make_failure(FAILURE_REFUSED, message);
+}
+
+/* What CREATE TABLE AS and CREATE VIEW refuse, in their words, although a SELECT may give it. */
+static const Failure *
+check_columns(const Shape *shape, const Analysis *analysis)
+{
+	StrMap *names = strmap_create(shape->column_count);
+
+	if (shape->column_count > MaxHeapAttributeNumber)
+		return refusal(psprintf("tables can have at most %d columns", MaxHeapAttributeNumber));
+	for (int i = 0; i < shape->column_count; i++)
+	{
+		const ShapeColumn *column = &shape->columns[i];
+
+		if (strmap_add(names, str_from(column->name), i) != i)
+			return refusal(psprintf("column \"%s\" specified more than once", column->name));
+		if (get_typtype(column->type) == TYPTYPE_PSEUDO)
+			return analysis->has_stand_in_row_type ?
+				make_failure(FAILURE_NOT_UNDERSTOOD,
+							 psprintf("column \"%s\" holds whole rows of a parent", column->name)) :
+				refusal(psprintf("column \"%s\" has pseudo-type %s", column->name,
+								 format_type_be(column->type)));
+		if (!OidIsValid(column->collation) && type_is_collatable(column->type))
+			return refusal(psprintf("no collation was derived for column \"%s\"", column->name));
+	}
+	return NULL;
+}
+
+static void
+add_history_column(const Materializing *table, Shape *shape, const char *key, ShapeColumn column)
+{
+	Json renamed = json_get(config_of(table->node, "snapshot_meta_column_names"), key);
+
+	column.name = renamed.kind == JK_STRING ? lower_case(json_str(renamed)).data : key;
+	column.value.formula.term = mix_text(column.value.formula.term, key);
+	shape->columns[shape->column_count++] = column;
+}
+
+/* The columns that dbt adds to a snapshot.  Their time is updated_at, or else the clock's. */
+static Shape *
+with_history_columns(const Materializing *table, const Shape *selected)
+{
+	Shape *shape = shape_create(selected->rows, selected->column_count + 5);
+	const ShapeColumn *updated_at = shape_column(
+		selected, lower_case(json_str(config_of(table->node, "updated_at"))).data);
+	ShapeColumn time = {NULL, TIMESTAMPOID, -1, InvalidOid, row_value(table->identity, VALUE_VOLATILE)};
+	ShapeColumn text = {NULL, TEXTOID, -1, DEFAULT_COLLATION_OID, time.value};
+
+	memcpy(shape->columns, selected->columns, sizeof(ShapeColumn) * selected->column_count);
+	shape->column_count = selected->column_count;
+	if (updated_at)
+	{
+		time = *updated_at;
+		time.value.kind = Max(time.value.kind, VALUE_DERIVED);
+		text.value = time.value;
+	}
+	text.value.reads = reads_union(text.value.reads, shape->rows.reads);
+	add_history_column(table, shape, "dbt_scd_id", text);
+	add_history_column(table, shape, "dbt_updated_at", time);
+	add_history_column(table, shape, "dbt_valid_from", time);
+	add_history_column(table, shape, "dbt_valid_to", time);
+	text.value = row_value(table->identity, VALUE_DERIVED);
+	if (str_is(json_str(config_of(table->node, "hard_deletes")), "new_record"))
+		add_history_column(table, shape, "dbt_is_deleted", text);
+	return shape;
+}
+
+/* Of the columns that the words name.  NULL names them all, and then their order counts. */
+static Value
+named_columns(const Shape *shape, StrMap *words)
+{
+	Value named = row_value(NO_FINGERPRINT, VALUE_CONSTANT);
+
+	for (int i = 0; i < shape->column_count; i++)
+	{
+		const ShapeColumn *column = &shape->columns[i];
+		Fingerprint term = mix_text(formula_fingerprint(column->value.formula), column->name);
+
+		if (words && !has_name(words, column->name))
+			continue;
+		term = mix_int(mix_int(term, column->type), words ? 0 : i);
+		named.formula.term = fingerprint_sum(named.formula.term, term);
+		named.reads = reads_union(named.reads, column->value.reads);
+	}
+	return named;
+}
+
+static void
+let_keys_decide_rows(const Materializing *table, Shape *shape)
+{
+	StrMap *words = strmap_create(8);
+	Value keys;
+
+	for (Size i = 0; i < lengthof(row_picking_configs); i++)
+		add_words_in_json(words, config_of(table->node, row_picking_configs[i]));
+	keys = named_columns(shape, str_is(json_str(config_of(table->node, "check_cols")), "all") ? NULL : words);
+	rows_transform(&shape->rows, keys.formula.term);
+	shape->rows.reads = reads_union(shape->rows.reads, keys.reads);
+}
+
+/* A branch that the compile did not show may filter by any column that the code names. */
+static void
+let_branches_decide_rows(const Materializing *table, Shape *shape)
+{
+	const Project *project = table->project;
+	StrMap *words = NULL;
+	Fingerprint named = NO_FINGERPRINT;
+	ListCell *cell;
+
+	if (!branch_reads_unnamed_columns(&project->macros, table->node))
+	{
+		words = strmap_create(128);
+		add_words_of_code(words, &project->macros, table->node);
+		add_words(words, table->sql);
+	}
+	foreach(cell, table->parents)
+	{
+		const DbtNode *parent = lfirst(cell);
+		const NodeVersion *version = project->versions[parent->index];
+
+		if (version == NULL || version->shape == NULL)
+			continue;
+		if (words && node_is_microbatch(table->node))
+			add_words_in_json(words, config_of(parent, "event_time"));
+		named = fingerprint_sum(named, mix(rows_fingerprint(&version->shape->rows),
+										   named_columns(version->shape, words).formula.term));
+	}
+	rows_transform(&shape->rows, mix(named, named_columns(shape, words).formula.term));
+}
+
+/*
+ * The relation holds more or other than its SELECT shows.  So it still changes when that does,
+ * but nothing in it can be proved equal to anything elsewhere, or unique.
+ */
+static void
+make_unlike_any_other(const Materializing *table, Shape *shape)
+{
+	rows_transform(&shape->rows, table->identity);
+	shape->rows.key = NULL;
+	shape->rows.key_length = 0;
+	for (int i = 0; i < shape->column_count; i++)
+	{
+		ShapeColumn *column = &shape->columns[i];
+
+		column->value = value_wrap(column->value, mix_text(table->identity, column->name));
+	}
+}
+
+Shape *
+materialize(const Materializing *table, const Analysis *analysis, const Failure **failure)
+{
+	const DbtNode *node = table->node;
+	NodeTraits traits = table->traits;
+	Shape *shape = analysis->shape;
+
+	*failure = NULL;
+	if (node_keeps_rows(node))
+		let_keys_decide_rows(table, shape);
+	if (node->kind == NK_SNAPSHOT)
+		shape = with_history_columns(table, shape);
+	if (node_builds_relation(node))
+		*failure = check_columns(shape, analysis);
+	if (*failure == NULL && node_builds_relation(node) && node_enforces_contract(node))
+		*failure = apply_contract(table, shape);
+	if (*failure)
+		return NULL;
+
+	if (traits.has_hidden_branch)
+		let_branches_decide_rows(table, shape);
+	if (node_keeps_rows(node) || traits.has_hidden_branch || traits.asks_warehouse ||
+		traits.may_be_rewritten)
+		make_unlike_any_other(table, shape);
+	return shape;
+}

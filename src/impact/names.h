@@ -1,0 +1,35 @@
+/*
+ * names.h
+ *		Which node a name in compiled SQL stands for.  Private to this folder.
+ */
+#ifndef DBT_STATE_NAMES_H
+#define DBT_STATE_NAMES_H
+
+#include "impact/project.h"
+
+/* The names that one node's SQL may use for its parents. */
+typedef struct NameScope
+{
+	const Project *project;
+	const DbtNode *reader;
+	List *parents;
+	StrMap *parent_names;
+	StrMap *parent_ids;
+} NameScope;
+
+/* Sets the project's locations and names. */
+extern void index_names(Project *project);
+
+extern NameScope name_scope(const Project *project, const DbtNode *reader);
+
+/* These return a node of the scope's project, or NULL.  Either side's name for it will do. */
+extern const DbtNode *node_of_sql_name(const NameScope *scope, const SqlName *name);
+extern const DbtNode *ephemeral_named(const NameScope *scope, const char *cte);
+
+/* Where the node's relation or function exists: on prod's side if it can.  NULL if nowhere. */
+extern const Location *built_location(const Project *project, const DbtNode *node);
+
+/* The schema that schema_map puts in the place of the name's, or NULL. */
+extern const char *mapped_schema(const Project *project, const SqlName *name);
+
+#endif

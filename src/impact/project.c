@@ -1,0 +1,140 @@
+/*
+ * project.c
+ *		The nodes of one manifest, each analysed after those that it reads.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "impact/names.h"
+#include "util/alloc.h"
+#include "util/settings.h"
+
+static const DbtNode *
+finish_with_own_sql(Project *project, const DbtNode *node)
+{
+	const DbtNode *unseen = NULL;
+
+	project->versions[node->index] = analyze_node(project, node, compiled_sql(node), &unseen);
+	return unseen;
+}
+
+Project *
+project_create(const Manifest *manifest, Json schema_map, MacroFacts macros)
+{
+	Project *project = palloc0(sizeof(Project));
+
+	project->manifest = manifest;
+	project->schema_map = schema_map;
+	project->macros = macros;
+	project->context = CurrentMemoryContext;
+	project->scratch = AllocSetContextCreate(CurrentMemoryContext, "dbt_state analysis",
+											 (Size) 256 * 1024, (Size) 256 * 1024,
+											 ALLOCSET_DEFAULT_MAXSIZE);
+	project->progress = alloc_array(Progress, manifest->node_count);
+	project->versions = alloc_array(NodeVersion *, manifest->node_count);
+	project->finish = finish_with_own_sql;
+	index_names(project);
+	return project;
+}
+
+Project *
+project_begin(const Manifest *manifest, Json schema_map)
+{
+	return project_create(manifest, schema_map, macro_facts_find(manifest, NULL, NULL));
+}
+
+const DbtNode *
+node_on_side(const Project *side, const DbtNode *node)
+{
+	const DbtNode *found = side && node ? manifest_node(side->manifest, node->owner.id) : NULL;
+
+	return found && found->enabled ? found : NULL;
+}
+
+List *
+declared_parents(const Project *project, const DbtNode *node)
+{
+	List *parents = NIL;
+
+	foreach_json(id, node_parent_ids(node))
+	{
+		const DbtNode *parent = manifest_node(project->manifest, json_str(id.value));
+
+		if (parent && parent->enabled)
+			parents = lappend(parents, unconstify(DbtNode *, parent));
+	}
+	return parents;
+}
+
+static List *
+push_unseen_parents(const Project *project, List *stack, const DbtNode *node)
+{
+	foreach_json(id, node_parent_ids(node))
+	{
+		const DbtNode *parent = manifest_node(project->manifest, json_str(id.value));
+
+		if (parent && parent->enabled && project->progress[parent->index] == PROGRESS_UNSEEN)
+			stack = lappend_int(stack, parent->index);
+	}
+	return stack;
+}
+
+/* Returns the node that must be finished first, if any. */
+static const DbtNode *
+try_to_finish(Project *project, const DbtNode *node)
+{
+	MemoryContext caller = MemoryContextSwitchTo(project->scratch);
+	const DbtNode *unseen = project->finish(project, node);
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(project->scratch);
+	Assert(unseen ? project->progress[unseen->index] == PROGRESS_UNSEEN :
+					project->versions[node->index] != NULL);
+	return unseen;
+}
+
+const NodeVersion *
+node_version(Project *project, const DbtNode *node)
+{
+	List *stack;
+
+	Assert(node == &project->manifest->nodes[node->index]);
+	if (project->progress[node->index] == PROGRESS_DONE)
+		return project->versions[node->index];
+
+	stack = list_make1_int(node->index);
+	while (stack != NIL)
+	{
+		const DbtNode *top = &project->manifest->nodes[llast_int(stack)];
+		Progress *progress = &project->progress[top->index];
+		const DbtNode *unseen;
+
+		CHECK_FOR_INTERRUPTS();
+		if (*progress == PROGRESS_DONE)
+			stack = list_delete_last(stack);
+		else if (*progress == PROGRESS_UNSEEN)
+		{
+			*progress = PROGRESS_WAITING;
+			stack = push_unseen_parents(project, stack, top);
+		}
+		else if ((unseen = try_to_finish(project, top)) != NULL)
+			stack = lappend_int(stack, unseen->index);
+		else
+			*progress = PROGRESS_DONE;
+	}
+	return project->versions[node->index];
+}
+
+const NodeLineage *
+node_lineage(Project *project, const DbtNode *node)
+{
+	if (project->progress[node->index] != PROGRESS_DONE)
+	{
+		int settings = pin_analysis_settings();
+
+		node_version(project, node);
+		restore_settings(settings);
+	}
+	return &project->versions[node->index]->lineage;
+}

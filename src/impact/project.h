@@ -1,0 +1,101 @@
+/*
+ * project.h
+ *		The nodes of one manifest, each analysed after those that it reads.
+ *
+ * Private to this folder.
+ */
+#ifndef DBT_STATE_PROJECT_H
+#define DBT_STATE_PROJECT_H
+
+#include "analysis/analysis.h"
+#include "impact/lineage.h"
+#include "impact/traits.h"
+#include "warehouse/location.h"
+
+/* The kinds of node whose compiled code is a SELECT. */
+#define NK_WITH_SELECT (NK_MODEL | NK_SNAPSHOT | NK_DATA_TEST | NK_ANALYSIS)
+
+/* A node as one side has it.  It names others by id, so that both sides can share it. */
+typedef struct NodeVersion
+{
+	const Shape *shape;		/* as its readers see it; NULL if it was not analysed */
+	const Failure *failure; /* set if there is no shape */
+	Fingerprint contents;	/* of the whole shape */
+	NodeLineage lineage;
+	NodeTraits traits;
+
+	bool has_sql;
+	bool fails_to_parse;
+	bool ends_in_semicolon;
+	bool depends_on_order;
+	bool calls_user_function;
+
+	/* Would a build see the same columns in all that it reads?  And in the node itself? */
+	bool has_sure_inputs;
+	bool has_sure_columns;
+	bool is_as_built; /* only its relation vouches for its columns, so any effect undoes that */
+} NodeVersion;
+
+typedef enum Progress
+{
+	PROGRESS_UNSEEN,
+	PROGRESS_WAITING, /* for what it reads */
+	PROGRESS_DONE
+} Progress;
+
+/* Either sets the node's version and returns NULL, or returns an unseen node that must be first. */
+typedef const DbtNode *(*NodeFinisher)(Project *project, const DbtNode *node);
+
+struct Project
+{
+	const Manifest *manifest;
+	Json schema_map;
+	MacroFacts macros;
+	MemoryContext context;
+	MemoryContext scratch; /* reset after each node */
+
+	/* By the index of a node. */
+	Progress *progress;
+	NodeVersion **versions;
+	Location **locations; /* NULL for a node that has no relation */
+	struct NameIndex *names;
+	struct DeclaredTypes *declared_types;
+
+	/* Only in a comparison: both of its sides, of which this is one. */
+	Project *prod;
+	Project *pr;
+	NodeFinisher finish;
+	void *finish_argument;
+};
+
+/* project.c */
+extern Project *project_create(const Manifest *manifest, Json schema_map, MacroFacts macros);
+
+/* Finishes the node and all that it reads, without recursion. */
+extern const NodeVersion *node_version(Project *project, const DbtNode *node);
+
+/* The node of the same id on that side, or NULL.  The side may be NULL too. */
+extern const DbtNode *node_on_side(const Project *side, const DbtNode *node);
+
+/* The enabled nodes that it declares as parents, as the project has them. */
+extern List *declared_parents(const Project *project, const DbtNode *node);
+
+/* version.c */
+extern Str compiled_sql(const DbtNode *node);
+
+/*
+ * Analyses this SQL for the node, against the project's versions of what it reads.  Returns NULL
+ * and sets *unseen if one of those must be finished first.
+ */
+extern NodeVersion *analyze_node(Project *project, const DbtNode *node, Str sql,
+								 const DbtNode **unseen);
+
+/* Does the node's relation exist, with exactly these columns? */
+extern bool is_built_as(const Project *project, const DbtNode *node, const Shape *shape);
+
+/* lineage.c */
+extern void record_lineage(NodeLineage *lineage, const Statement *statement,
+						   const Analysis *analysis, const Shape *shape, MemoryContext context);
+extern void record_columns(NodeLineage *lineage, const Shape *shape);
+
+#endif

@@ -1,0 +1,288 @@
+/*
+ * version.c
+ *		Analysing one node: its SQL, against the columns that its parents will have.
+ *
+ * A parent that was analysed is stood in for by its shape.  Any other is read from the catalog.
+ */
+#include "postgres.h"
+
+#include "impact/materialize.h"
+#include "impact/names.h"
+
+typedef struct NodeJob
+{
+	Project *project;
+	const DbtNode *node;
+	NameScope scope;
+	NodeVersion version;
+	const DbtNode *unseen;
+	const Failure *failure;
+} NodeJob;
+
+static Str
+id_in(MemoryContext context, const char *id)
+{
+	return str_from(MemoryContextStrdup(context, id));
+}
+
+Str
+compiled_sql(const DbtNode *node)
+{
+	Json code = node_get(node, "compiled_code", JK_STRING);
+
+	/* Its name before dbt 1.3. */
+	return json_str(json_is_set(code) ? code : node_get(node, "compiled_sql", JK_STRING));
+}
+
+static const char *
+why_no_sql(const Project *project, const DbtNode *node, Str sql)
+{
+	Str adapter = project->manifest->adapter_type;
+	Str language = json_str(node_get(node, "language", JK_STRING));
+
+	if (!(node->kind & NK_WITH_SELECT))
+		return psprintf("a node of type %s has no SELECT", resource_type_name(node->kind));
+	if (adapter.len > 0 && !str_is(adapter, "postgres"))
+		return psprintf("its SQL is for %.*s, not Postgres", STR_ARGS(adapter));
+	if (language.len > 0 && !str_is(language, "sql"))
+		return psprintf("it is written in %.*s", STR_ARGS(language));
+	if (sql.len == 0)
+		return psprintf("%s has no compiled SQL for it; take the manifest from dbt compile",
+						node->owner.argument);
+	return NULL;
+}
+
+static const NodeVersion *
+finished_version(const Project *project, const DbtNode *node)
+{
+	return project->progress[node->index] == PROGRESS_DONE ? project->versions[node->index] : NULL;
+}
+
+static bool
+is_analysed_ephemeral(const char *cte, void *argument)
+{
+	const NodeJob *job = argument;
+	const DbtNode *node = ephemeral_named(&job->scope, cte);
+	const NodeVersion *version = node ? finished_version(job->project, node) : NULL;
+
+	return version && version->shape;
+}
+
+static void
+fail(NodeJob *job, const char *message)
+{
+	if (job->failure == NULL)
+		job->failure = make_failure(FAILURE_NOT_UNDERSTOOD, message);
+}
+
+static ReadRelation *
+note_relation(NodeJob *job, const SqlName *name, const DbtNode *node)
+{
+	MemoryContext caller = MemoryContextSwitchTo(job->project->context);
+	ReadRelation *relation = palloc0(sizeof(ReadRelation));
+
+	relation->schema = name->schema ? pstrdup(name->schema) : NULL;
+	relation->name = pstrdup(name->name);
+	relation->is_node = node != NULL;
+	relation->is_declared = node && strmap_get(job->scope.parent_ids, node->owner.id) != NOT_FOUND;
+	job->version.lineage.relations = lappend(job->version.lineage.relations, relation);
+	MemoryContextSwitchTo(caller);
+
+	if (node)
+		relation->id = node->owner.id;
+	else
+		relation->id = id_in(job->project->context,
+							 name->schema ? psprintf("%s.%s", name->schema, name->name) : name->name);
+	return relation;
+}
+
+static bool
+redirect_to_built(const NodeJob *job, SqlName *name, const DbtNode *node)
+{
+	const Location *location = built_location(job->project, node);
+
+	if (location)
+	{
+		name->new_schema = location->local_schema;
+		name->new_name = location->name;
+	}
+	return location != NULL;
+}
+
+static void
+resolve_node(NodeJob *job, SqlName *name, const DbtNode *node)
+{
+	const NodeVersion *version = finished_version(job->project, node);
+	bool is_itself = str_equal(node->owner.id, job->node->owner.id);
+
+	/* Without ref(), a build may read another target's table than the analysis does. */
+	if (!((const ReadRelation *) name->meaning)->is_declared && node->kind != NK_SOURCE)
+		job->version.has_sure_inputs = false;
+
+	if (!is_itself && job->project->progress[node->index] == PROGRESS_UNSEEN)
+		job->unseen = node;
+	else if (!is_itself && version == NULL)
+		fail(job, psprintf("it and %.*s read each other", STR_ARGS(node->owner.id)));
+	else if (!is_itself && version->shape)
+		name->shape = version->shape;
+	else if (!redirect_to_built(job, name, node))
+		fail(job, psprintf("the columns of %.*s are not known, because it has no relation here",
+						   STR_ARGS(node->owner.id)));
+}
+
+static void
+resolve_name(NodeJob *job, SqlName *name)
+{
+	const DbtNode *node = node_of_sql_name(&job->scope, name);
+
+	if (name->kind == SQL_NAME_TYPE)
+	{
+		if (node && node->kind != NK_SOURCE)
+			fail(job, psprintf("it uses the row type of %.*s", STR_ARGS(node->owner.id)));
+		return;
+	}
+	if (name->kind == SQL_NAME_FUNCTION)
+	{
+		if (node && !redirect_to_built(job, name, node))
+			fail(job, psprintf("%.*s is not built", STR_ARGS(node->owner.id)));
+		return;
+	}
+
+	name->meaning = note_relation(job, name, node);
+	if (node)
+		resolve_node(job, name, node);
+	else if ((name->new_schema = mapped_schema(job->project, name)) != NULL)
+		name->new_name = name->name;
+}
+
+/* Of all that its declared parents hold. */
+static Fingerprint
+look_at_parents(NodeJob *job)
+{
+	Fingerprint all = NO_FINGERPRINT;
+	ListCell *cell;
+
+	foreach(cell, job->scope.parents)
+	{
+		const NodeVersion *parent = finished_version(job->project, lfirst(cell));
+
+		CHECK_FOR_INTERRUPTS();
+		if (parent == NULL || !parent->has_sure_columns)
+			job->version.has_sure_inputs = false;
+		if (parent && parent->shape)
+			all = fingerprint_sum(all, parent->contents);
+	}
+	return all;
+}
+
+bool
+is_built_as(const Project *project, const DbtNode *node, const Shape *shape)
+{
+	const Location *location = built_location(project, node);
+	const Shape *built = location ? relation_shape(find_relation(*location, NoLock)) : NULL;
+
+	if (built == NULL || built->column_count != shape->column_count)
+		return false;
+	for (int i = 0; i < shape->column_count; i++)
+		if (strcmp(built->columns[i].name, shape->columns[i].name) != 0 ||
+			built->columns[i].type != shape->columns[i].type)
+			return false;
+	return true;
+}
+
+static void
+keep_result(NodeJob *job, const Statement *statement, const Analysis *analysis, const Shape *shape)
+{
+	NodeVersion *version = &job->version;
+	MemoryContext caller;
+
+	record_lineage(&version->lineage, statement, analysis, shape, job->project->context);
+	version->depends_on_order = analysis->depends_on_order;
+	version->calls_user_function = analysis->calls_user_function;
+	version->contents = shape_fingerprint(shape);
+	version->has_sure_columns = version->has_sure_inputs && !version->traits.asks_warehouse &&
+								!version->traits.may_be_rewritten;
+	version->is_as_built = !version->has_sure_columns && is_built_as(job->project, job->node, shape);
+	version->has_sure_columns |= version->is_as_built;
+
+	caller = MemoryContextSwitchTo(job->project->context);
+	version->shape = shape_copy(shape, 0);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+analyze_sql(NodeJob *job, Str sql)
+{
+	Statement *statement = parse_statement(str_to_cstring(sql), is_analysed_ephemeral, job);
+	AnalysisRequest request = {
+		.statement = statement,
+		.identity = mix_bytes(NO_FINGERPRINT, job->node->owner.id.data, job->node->owner.id.len),
+		.reachable_data = look_at_parents(job)};
+	Materializing table = {job->project, job->node, job->scope.parents, job->version.traits,
+						   sql, request.identity};
+	Analysis analysis;
+	const Shape *shape;
+	ListCell *cell;
+
+	job->version.has_sql = true;
+	job->version.fails_to_parse = statement->failure != NULL;
+	job->version.ends_in_semicolon = statement->ends_in_semicolon;
+	foreach(cell, statement->names)
+		resolve_name(job, lfirst(cell));
+	if (job->unseen || job->failure)
+		return;
+
+	analysis = analyze_statement(&request);
+	job->failure = analysis.failure;
+	if (job->failure == NULL && (shape = materialize(&table, &analysis, &job->failure)) != NULL)
+		keep_result(job, statement, &analysis, shape);
+}
+
+/* Its readers are analysed against its relation, so those are its columns. */
+static void
+keep_failure(NodeJob *job)
+{
+	NodeVersion *version = &job->version;
+	const Location *location =
+		job->node->kind == NK_FUNCTION ? NULL : built_location(job->project, job->node);
+	MemoryContext caller = MemoryContextSwitchTo(job->project->context);
+	Failure *failure = make_failure(job->failure->kind, pstrdup(job->failure->message));
+
+	failure->sqlstate = job->failure->sqlstate;
+	version->failure = failure;
+	version->lineage.unknown_reason = failure->message;
+	version->has_sure_columns = version->is_as_built = !node_is_ephemeral(job->node);
+	if (location)
+		record_columns(&version->lineage, relation_shape(find_relation(*location, NoLock)));
+	MemoryContextSwitchTo(caller);
+}
+
+NodeVersion *
+analyze_node(Project *project, const DbtNode *node, Str sql, const DbtNode **unseen)
+{
+	NodeJob job = {.project = project, .node = node, .version.has_sure_inputs = true};
+	const char *obstacle = why_no_sql(project, node, sql);
+	NodeTraits *traits = &job.version.traits;
+	NodeVersion *version;
+
+	if (node->kind & NK_WITH_BODY)
+		*traits = node_traits(&project->macros, node);
+	job.version.lineage.may_read_more =
+		traits->has_hidden_branch || traits->asks_warehouse || traits->may_be_rewritten;
+	if (obstacle)
+		fail(&job, obstacle);
+	else
+	{
+		job.scope = name_scope(project, node);
+		analyze_sql(&job, sql);
+	}
+
+	*unseen = job.unseen;
+	if (job.unseen)
+		return NULL;
+	if (job.failure)
+		keep_failure(&job);
+	version = MemoryContextAlloc(project->context, sizeof(NodeVersion));
+	*version = job.version;
+	return version;
+}
