@@ -126,8 +126,9 @@ shorten_columns(const Statement *statement)
 			column->fields = lcons(makeString(pstrdup(relation->new_schema)),
 								   list_copy_tail(column->fields, length - 2));
 		else if (shares_name(statement, relation))
-			not_understood("it qualifies a column with a schema, and has two relations named \"%s\"",
-						   relation->name);
+			not_understood(
+				"it qualifies a column with a schema, and has two relations named \"%s\"",
+				relation->name);
 		else
 			column->fields = list_copy_tail(column->fields, length - 2);
 	}
@@ -203,7 +204,7 @@ analyze_statement(const AnalysisRequest *request)
 	Failure *failure;
 
 	if (request->statement->failure)
-		return (Analysis) {.failure = request->statement->failure};
+		return (Analysis){.failure = request->statement->failure};
 	error = try_and_roll_back(analyze_and_walk, &attempt);
 	if (error == NULL)
 		return attempt.walk.result;
@@ -211,5 +212,5 @@ analyze_statement(const AnalysisRequest *request)
 	failure = failure_of_error(error);
 	if (may_be_fault_of_stand_in(&attempt, failure))
 		failure->kind = FAILURE_NOT_UNDERSTOOD;
-	return (Analysis) {.failure = failure};
+	return (Analysis){.failure = failure};
 }

@@ -30,8 +30,8 @@ typedef struct Analysis
 	const Failure *failure; /* if set, the rest is not */
 	Shape *shape;
 	List *inputs;
-	bool depends_on_order;	   /* something in it can tell in which order rows come */
-	bool calls_user_function;  /* one that does not come with Postgres */
+	bool depends_on_order;		/* something in it can tell in which order rows come */
+	bool calls_user_function;	/* one that does not come with Postgres */
 	bool has_stand_in_row_type; /* a column of type record may really be of a table's type */
 } Analysis;
 

@@ -24,16 +24,43 @@
 static const char *const clock_functions[] = {"now", "statement_timestamp",
 											  "transaction_timestamp", NULL};
 
-static const char *const query_functions[] = {
-	"query_to_xml", "query_to_xml_and_xmlschema", "query_to_xmlschema",
-	"table_to_xml", "table_to_xml_and_xmlschema", "table_to_xmlschema",
-	"ts_rewrite", "ts_stat", NULL};
+static const char *const query_functions[] = {"query_to_xml",
+											  "query_to_xml_and_xmlschema",
+											  "query_to_xmlschema",
+											  "table_to_xml",
+											  "table_to_xml_and_xmlschema",
+											  "table_to_xmlschema",
+											  "ts_rewrite",
+											  "ts_stat",
+											  NULL};
 
-static const char *const order_blind_functions[] = {
-	"avg", "bit_and", "bit_or", "bit_xor", "bool_and", "bool_or", "corr", "count", "covar_pop",
-	"covar_samp", "cume_dist", "dense_rank", "every", "max", "min", "percent_rank",
-	"percentile_cont", "percentile_disc", "rank", "stddev", "stddev_pop", "stddev_samp", "sum",
-	"var_pop", "var_samp", "variance", NULL};
+static const char *const order_blind_functions[] = {"avg",
+													"bit_and",
+													"bit_or",
+													"bit_xor",
+													"bool_and",
+													"bool_or",
+													"corr",
+													"count",
+													"covar_pop",
+													"covar_samp",
+													"cume_dist",
+													"dense_rank",
+													"every",
+													"max",
+													"min",
+													"percent_rank",
+													"percentile_cont",
+													"percentile_disc",
+													"rank",
+													"stddev",
+													"stddev_pop",
+													"stddev_samp",
+													"sum",
+													"var_pop",
+													"var_samp",
+													"variance",
+													NULL};
 
 typedef struct FunctionFacts
 {
@@ -54,9 +81,10 @@ function_facts(Walk *walk, Oid function)
 	if (!HeapTupleIsValid(tuple))
 		not_understood("a function that it calls was dropped during the analysis");
 	entry = (Form_pg_proc) GETSTRUCT(tuple);
-	facts = (FunctionFacts) {entry->proname, function < FirstNormalObjectId,
-							 entry->prolang == INTERNALlanguageId || entry->prolang == ClanguageId,
-							 entry->provolatile, entry->pronargs};
+	facts =
+		(FunctionFacts){entry->proname, function < FirstNormalObjectId,
+						entry->prolang == INTERNALlanguageId || entry->prolang == ClanguageId,
+						entry->provolatile, entry->pronargs};
 	ReleaseSysCache(tuple);
 	walk->result.calls_user_function |= !facts.is_builtin;
 	return facts;
@@ -65,7 +93,8 @@ function_facts(Walk *walk, Oid function)
 static bool
 is_builtin_among(const FunctionFacts *facts, Choices names)
 {
-	return facts->is_builtin && choice_index(names, str_from(NameStr(facts->name))) != NOT_FOUND;
+	return facts->is_builtin &&
+		   choice_index(names, str_from(NameStr(facts->name))) != NOT_FOUND;
 }
 
 Value
@@ -87,7 +116,8 @@ takes_text(const List *arguments)
 		Oid type = exprType(lfirst(cell));
 
 		if (type == REGCLASSOID ||
-			((type == TEXTOID || type == VARCHAROID || type == NAMEOID) && !IsA(lfirst(cell), Var)))
+			((type == TEXTOID || type == VARCHAROID || type == NAMEOID) &&
+			 !IsA(lfirst(cell), Var)))
 			return true;
 	}
 	return false;
@@ -95,7 +125,8 @@ takes_text(const List *arguments)
 
 /* Adds what the function depends on besides its arguments. */
 static Value
-call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_set, Value value)
+call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_set,
+		   Value value)
 {
 	Walk *walk = level->walk;
 	FunctionFacts facts = function_facts(walk, function);
@@ -103,7 +134,8 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 	if (facts.volatility != PROVOLATILE_IMMUTABLE)
 	{
 		if (is_builtin_among(&facts, clock_functions) ||
-			(facts.is_builtin && facts.argument_count == 1 && namestrcmp(&facts.name, "age") == 0))
+			(facts.is_builtin && facts.argument_count == 1 &&
+			 namestrcmp(&facts.name, "age") == 0))
 			value = clock_value(walk, value);
 		if ((!facts.is_builtin || is_builtin_among(&facts, query_functions)) &&
 			takes_text(arguments))
@@ -113,8 +145,9 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 	/* Each call draws anew.  A function in SQL is mostly volatile only because nobody said. */
 	if (facts.volatility == PROVOLATILE_VOLATILE)
 	{
-		value = value_wrap(value, mix(mix_int(walk->request->identity, walk->volatile_call_count++),
-									  rows_fingerprint(&level->rows)));
+		value =
+			value_wrap(value, mix(mix_int(walk->request->identity, walk->volatile_call_count++),
+								  rows_fingerprint(&level->rows)));
 		if (facts.is_compiled)
 			value.kind = VALUE_VOLATILE;
 	}
@@ -166,8 +199,9 @@ operator_value(QueryLevel *level, const OpExpr *call)
 		operator_id = get_commutator(operator_id);
 	}
 
-	value = value_apply(mix_int(mix_int((Fingerprint) {nodeTag(call), 0}, operator_id),
-								call->inputcollid), operands, count);
+	value = value_apply(
+		mix_int(mix_int((Fingerprint){nodeTag(call), 0}, operator_id), call->inputcollid),
+		operands, count);
 	if (call->opno < FirstNormalObjectId)
 		return value;
 	return call_value(level, get_opcode(call->opno), call->args, call->opretset, value);
@@ -198,7 +232,8 @@ aggregate_value(QueryLevel *level, const Aggref *call)
 	QueryLevel *owner = outer_level(level, call->agglevelsup);
 	FunctionFacts facts = function_facts(level->walk, call->aggfnoid);
 	Value value = row_value(mix(mix(fingerprint_of("aggregate"), owner->rows.unfiltered),
-								rows_fingerprint(&owner->ungrouped_rows)), VALUE_DERIVED);
+								rows_fingerprint(&owner->ungrouped_rows)),
+							VALUE_DERIVED);
 	bool showed_groups = owner->shows_groups;
 
 	mix_into(&value, call->aggfnoid);

@@ -16,11 +16,33 @@
  * nodeToString gives them.  Some are only in later versions of Postgres.
  */
 static const char *const self_contained_nodes[] = {
-	"ARRAY", "ARRAYCOERCEEXPR", "ARRAYEXPR", "BOOLEANTEST", "COERCETODOMAIN", "COLLATE",
-	"COLLATEEXPR", "CONVERTROWTYPEEXPR", "FIELDSELECT", "JSONBEHAVIOR", "JSONCONSTRUCTOREXPR",
-	"JSONEXPR", "JSONFORMAT", "JSONISPREDICATE", "JSONRETURNING", "JSONVALUEEXPR", "MINMAX",
-	"MINMAXEXPR", "NAMEDARGEXPR", "ROW", "ROWCOMPARE", "ROWCOMPAREEXPR", "ROWEXPR",
-	"SUBSCRIPTINGREF", "TABLEFUNC", "XMLEXPR", NULL,
+	"ARRAY",
+	"ARRAYCOERCEEXPR",
+	"ARRAYEXPR",
+	"BOOLEANTEST",
+	"COERCETODOMAIN",
+	"COLLATE",
+	"COLLATEEXPR",
+	"CONVERTROWTYPEEXPR",
+	"FIELDSELECT",
+	"JSONBEHAVIOR",
+	"JSONCONSTRUCTOREXPR",
+	"JSONEXPR",
+	"JSONFORMAT",
+	"JSONISPREDICATE",
+	"JSONRETURNING",
+	"JSONVALUEEXPR",
+	"MINMAX",
+	"MINMAXEXPR",
+	"NAMEDARGEXPR",
+	"ROW",
+	"ROWCOMPARE",
+	"ROWCOMPAREEXPR",
+	"ROWEXPR",
+	"SUBSCRIPTINGREF",
+	"TABLEFUNC",
+	"XMLEXPR",
+	NULL,
 };
 
 typedef struct ArgumentSearch
@@ -32,7 +54,7 @@ typedef struct ArgumentSearch
 static Fingerprint
 operation(const Node *node, int64 first, int64 second)
 {
-	return mix_int(mix_int((Fingerprint) {nodeTag(node), 0}, first), second);
+	return mix_int(mix_int((Fingerprint){nodeTag(node), 0}, first), second);
 }
 
 static Value
@@ -61,14 +83,16 @@ list_value(QueryLevel *level, const List *expressions)
 static Value
 literal_value(const Const *literal)
 {
-	Fingerprint term = operation((const Node *) literal, literal->consttype, literal->constcollid);
+	Fingerprint term =
+		operation((const Node *) literal, literal->consttype, literal->constcollid);
 
 	if (literal->constisnull)
 		return constant_value(term);
 	if (literal->constbyval)
 		return constant_value(mix_int(term, (int64) literal->constvalue));
-	return constant_value(mix_bytes(term, DatumGetPointer(literal->constvalue),
-									datumGetSize(literal->constvalue, false, literal->constlen)));
+	return constant_value(
+		mix_bytes(term, DatumGetPointer(literal->constvalue),
+				  datumGetSize(literal->constvalue, false, literal->constlen)));
 }
 
 static Value
@@ -118,8 +142,9 @@ static Value
 grouping_value(QueryLevel *level, const GroupingFunc *call)
 {
 	const QueryLevel *owner = outer_level(level, call->agglevelsup);
-	Value value = row_value(mix(operation((const Node *) call, owner->loop_depth, 0),
-								owner->rows.unfiltered), VALUE_DERIVED);
+	Value value = row_value(
+		mix(operation((const Node *) call, owner->loop_depth, 0), owner->rows.unfiltered),
+		VALUE_DERIVED);
 	ListCell *cell;
 
 	foreach(cell, call->refs)
@@ -190,8 +215,9 @@ operation_value(QueryLevel *level, Node *node)
 			return apply_to(level, operation(node, exprType(node), exprTypmod(node)),
 							((RelabelType *) node)->arg);
 		case T_NullTest:
-			return apply_to(level, operation(node, ((NullTest *) node)->nulltesttype,
-											 ((NullTest *) node)->argisrow),
+			return apply_to(level,
+							operation(node, ((NullTest *) node)->nulltesttype,
+									  ((NullTest *) node)->argisrow),
 							((NullTest *) node)->arg);
 		case T_ScalarArrayOpExpr:
 			return apply_to(level,

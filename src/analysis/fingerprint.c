@@ -14,7 +14,7 @@ hash_of(const void *bytes, Size size)
 {
 	XXH128_hash_t hash = XXH3_128bits(bytes, size);
 
-	return (Fingerprint) {hash.low64, hash.high64};
+	return (Fingerprint){hash.low64, hash.high64};
 }
 
 Fingerprint

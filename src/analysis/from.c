@@ -20,7 +20,8 @@ add_input(Walk *walk, int name_index, const Shape *shape)
 
 	input->written = list_nth(walk->request->statement->names, name_index);
 	input->shape = shape_create(shape->rows, shape->column_count);
-	input->shape->rows.reads = input->shape->rows.order_reads = reads_member(READS_INPUT, input, ROWS_POSITION);
+	input->shape->rows.reads = input->shape->rows.order_reads =
+		reads_member(READS_INPUT, input, ROWS_POSITION);
 	for (int i = 0; i < shape->column_count; i++)
 	{
 		ShapeColumn *column = &input->shape->columns[i];
@@ -71,7 +72,8 @@ table_shape(QueryLevel *level, const RangeTblEntry *entry)
 {
 	const Shape *whole = catalog_shape(level->walk, entry->relid);
 	const TableSampleClause *sample = entry->tablesample;
-	Value step = row_value(mix_int(fingerprint_of("part of table"), entry->inh), VALUE_CONSTANT);
+	Value step =
+		row_value(mix_int(fingerprint_of("part of table"), entry->inh), VALUE_CONSTANT);
 	Shape *part;
 
 	if (entry->inh && sample == NULL)
@@ -95,7 +97,7 @@ static const Shape *
 generated_shape(Value generator, int column_count)
 {
 	Shape *shape = shape_create(
-		(Rows) {.unfiltered = generator.formula.term, .reads = generator.reads}, column_count);
+		(Rows){.unfiltered = generator.formula.term, .reads = generator.reads}, column_count);
 
 	for (int i = 0; i < column_count; i++)
 	{
@@ -137,7 +139,7 @@ static const Shape *
 values_shape(QueryLevel *level, const RangeTblEntry *entry)
 {
 	Fingerprint rows = mix_int(fingerprint_of("values"), list_length(entry->values_lists));
-	Shape *shape = shape_create((Rows) {.unfiltered = rows}, list_length(entry->coltypes));
+	Shape *shape = shape_create((Rows){.unfiltered = rows}, list_length(entry->coltypes));
 	ListCell *row;
 
 	for (int i = 0; i < shape->column_count; i++)
@@ -201,12 +203,14 @@ set_entry_columns(QueryLevel *level, int index, const Shape *shape)
 	entry->loop_depth = level->walk->loop_depth;
 	foreach(cell, range_entry->eref->colnames)
 	{
-		bool is_dropped = range_entry->rtekind == RTE_RELATION && strVal(lfirst(cell))[0] == '\0';
+		bool is_dropped =
+			range_entry->rtekind == RTE_RELATION && strVal(lfirst(cell))[0] == '\0';
 
 		if (is_dropped)
 			continue;
 		if (next == shape->column_count)
-			not_understood("\"%s\" has more columns than expected", range_entry->eref->aliasname);
+			not_understood("\"%s\" has more columns than expected",
+						   range_entry->eref->aliasname);
 		entry->columns[foreach_current_index(cell)] = shape->columns[next++].value;
 	}
 }
@@ -217,7 +221,7 @@ walk_range_entry(QueryLevel *level, int index)
 	const Shape *shape = entry_shape(level, rt_fetch(index, level->query->rtable));
 
 	set_entry_columns(level, index, shape);
-	return (FromItem) {shape->rows, list_make1(&level->entries[index - 1])};
+	return (FromItem){shape->rows, list_make1(&level->entries[index - 1])};
 }
 
 /* Seen from inside a loop over its rows, a column is a constant that names the loop. */
@@ -292,7 +296,7 @@ column_value(QueryLevel *level, const Var *column)
 
 	/* It is a key under another name, and which one is not known. */
 	if (owner->shows_groups && owner->query->groupingSets)
-		value = value_wrap(value, mix_int(mix_int(owner->rows.unfiltered, column->varno),
-										  column->varattno));
+		value = value_wrap(
+			value, mix_int(mix_int(owner->rows.unfiltered, column->varno), column->varattno));
 	return value;
 }

@@ -19,7 +19,8 @@ absorb_sets_in_keys(QueryLevel *level, const List *keys)
 	foreach(cell, keys)
 		if (expression_returns_set(
 				get_sortgroupclause_expr(lfirst(cell), level->query->targetList)))
-			mix_into(&level->pending_sets, (int64) sort_key(level, lfirst(cell)).formula.term.low);
+			mix_into(&level->pending_sets,
+					 (int64) sort_key(level, lfirst(cell)).formula.term.low);
 }
 
 void
@@ -47,7 +48,7 @@ apply_pending_sets(QueryLevel *level)
 	rows->reads = reads_union(rows->reads, sets->reads);
 	rows->key = NULL;
 	rows->key_length = 0;
-	*sets = (Value) {0};
+	*sets = (Value){0};
 }
 
 int
@@ -131,11 +132,12 @@ set_key(QueryLevel *level, const List *clauses, const Value *values)
 		int position = foreach_current_index(cell);
 		KeyPart *part = &key[position];
 
-		*part = (KeyPart) {
+		*part = (KeyPart){
 			values[position].formula, clause->eqop,
 			exprCollation(get_sortgroupclause_expr(clause, level->query->targetList))};
-		all = fingerprint_sum(all, mix_int(mix_int(formula_fingerprint(part->formula),
-												   part->equality), part->collation));
+		all = fingerprint_sum(
+			all, mix_int(mix_int(formula_fingerprint(part->formula), part->equality),
+						 part->collation));
 		level->rows.reads = reads_union(level->rows.reads, values[position].reads);
 	}
 	level->rows.key = key;
@@ -196,7 +198,8 @@ apply_grouping(QueryLevel *level)
 		for (int i = 0; i < rows->key_length; i++)
 			step = mix_int(mix(step, formula_fingerprint(rows->key[i].formula)),
 						   rows->key[i].collation);
-		step = mix_grouping_sets(level, mix_int(step, query->groupDistinct), query->groupingSets);
+		step =
+			mix_grouping_sets(level, mix_int(step, query->groupDistinct), query->groupingSets);
 		rows->key = NULL;
 		rows->key_length = 0;
 	}
@@ -216,7 +219,8 @@ apply_distinct(QueryLevel *level)
 	values = palloc(sizeof(Value) * list_length(query->distinctClause));
 	foreach(cell, query->distinctClause)
 		values[foreach_current_index(cell)] =
-			*level->targets[get_sortgroupclause_tle(lfirst(cell), query->targetList)->resno - 1];
+			*level
+				 ->targets[get_sortgroupclause_tle(lfirst(cell), query->targetList)->resno - 1];
 
 	step = set_key(level, query->distinctClause, values);
 	if (query->hasDistinctOn)

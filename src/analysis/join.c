@@ -102,7 +102,8 @@ may_vary_with_entry(Node *node, void *context)
 	if (node == NULL)
 		return false;
 	if (IsA(node, Var))
-		return ((Var *) node)->varlevelsup == 0 && (int) ((Var *) node)->varno == entry->rtindex;
+		return ((Var *) node)->varlevelsup == 0 &&
+			   (int) ((Var *) node)->varno == entry->rtindex;
 	return IsA(node, SubLink) || expression_tree_walker(node, may_vary_with_entry, context);
 }
 
@@ -110,7 +111,8 @@ static bool
 is_key_column(const Joining *join, Node *node, const KeyPart *part)
 {
 	int index = ((const RangeTblRef *) join->right_node)->rtindex;
-	const Var *column = (Var *) (IsA(node, RelabelType) ? (Node *) ((RelabelType *) node)->arg : node);
+	const Var *column =
+		(Var *) (IsA(node, RelabelType) ? (Node *) ((RelabelType *) node)->arg : node);
 
 	return IsA(column, Var) && column->varlevelsup == 0 && (int) column->varno == index &&
 		   column->varattno > 0 &&
@@ -167,7 +169,8 @@ look_up(const Joining *join)
 {
 	Walk *walk = join->level->walk;
 	Rows rows = join->left.rows;
-	Value lookup = row_value(mix_int(fingerprint_of("lookup"), walk->loop_depth), VALUE_CONSTANT);
+	Value lookup =
+		row_value(mix_int(fingerprint_of("lookup"), walk->loop_depth), VALUE_CONSTANT);
 
 	value_absorb(&lookup, rows_as_value(&join->right.rows));
 	if (join->type == JOIN_LEFT)
@@ -229,7 +232,11 @@ pair_up(Joining *join)
 static FromItem
 join_with(QueryLevel *level, FromItem left, Node *right, JoinType type, Node *condition)
 {
-	Joining join = {level, type, condition, left, .right_node = right,
+	Joining join = {level,
+					type,
+					condition,
+					left,
+					.right_node = right,
 					.is_lateral = has_lateral_item(level, right)};
 	Rows rows;
 
@@ -239,7 +246,7 @@ join_with(QueryLevel *level, FromItem left, Node *right, JoinType type, Node *co
 	set_loop_depth(&join.right, level->walk->loop_depth);
 
 	rows = is_lookup(&join) ? look_up(&join) : pair_up(&join);
-	return (FromItem) {rows, list_concat(join.left.entries, join.right.entries)};
+	return (FromItem){rows, list_concat(join.left.entries, join.right.entries)};
 }
 
 static FromItem
@@ -278,7 +285,7 @@ walk_from(QueryLevel *level)
 	if (items == NIL)
 		return one_row();
 	joined = walk_from_item(level, linitial(items));
-	for_each_from(cell, items, 1)
-		joined = join_with(level, joined, lfirst(cell), JOIN_INNER, NULL);
+	for_each_from(cell, items, 1) joined =
+		join_with(level, joined, lfirst(cell), JOIN_INNER, NULL);
 	return joined.rows;
 }

@@ -86,8 +86,8 @@ walk_targets(QueryLevel *level)
 
 		if (!target->resjunk)
 			shape->columns[shape->column_count++] =
-				(ShapeColumn) {target->resname, exprType(expression), exprTypmod(expression),
-							   exprCollation(expression), value};
+				(ShapeColumn){target->resname, exprType(expression), exprTypmod(expression),
+							  exprCollation(expression), value};
 	}
 	return shape;
 }
@@ -109,7 +109,8 @@ static void
 apply_limit(QueryLevel *level)
 {
 	const Query *query = level->query;
-	Value limit = row_value(mix_int(fingerprint_of("limit"), query->limitOption), VALUE_CONSTANT);
+	Value limit =
+		row_value(mix_int(fingerprint_of("limit"), query->limitOption), VALUE_CONSTANT);
 
 	if (query->limitCount == NULL && query->limitOffset == NULL)
 		return;

@@ -14,7 +14,7 @@ reads_member(ReadsKind kind, const void *relation, int position)
 	Reads *member = palloc(sizeof(Reads));
 
 	Assert(kind != READS_UNION);
-	*member = (Reads) {.kind = kind, .relation = relation, .position = position};
+	*member = (Reads){.kind = kind, .relation = relation, .position = position};
 	return member;
 }
 
@@ -28,7 +28,7 @@ reads_union(Reads *a, Reads *b)
 	if (b == NULL)
 		return a;
 	both = palloc(sizeof(Reads));
-	*both = (Reads) {.kind = READS_UNION, .parts = {a, b}};
+	*both = (Reads){.kind = READS_UNION, .parts = {a, b}};
 	return both;
 }
 

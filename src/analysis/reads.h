@@ -25,8 +25,8 @@ typedef struct Reads
 	ReadsKind kind;
 	struct Reads *parts[2];
 	const void *relation;
-	int position; /* of the column, from 0 */
-	bool is_listed;		  /* only while reads_members runs */
+	int position;	/* of the column, from 0 */
+	bool is_listed; /* only while reads_members runs */
 } Reads;
 
 extern Reads *reads_member(ReadsKind kind, const void *relation, int position);

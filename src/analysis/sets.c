@@ -33,7 +33,7 @@ walk_set_operation(QueryLevel *level, Node *operation)
 	left = walk_set_operation(level, set->larg);
 	right = walk_set_operation(level, set->rarg);
 	compares_rows = set->op != SETOP_UNION || !set->all;
-	shape = shape_create((Rows) {.reads = reads_union(left->rows.reads, right->rows.reads)},
+	shape = shape_create((Rows){.reads = reads_union(left->rows.reads, right->rows.reads)},
 						 left->column_count);
 
 	for (int i = 0; i < shape->column_count; i++)
@@ -57,10 +57,9 @@ walk_set_operation(QueryLevel *level, Node *operation)
 		shape->columns[i].value = either;
 	}
 
-	shape->rows.unfiltered =
-		mix(mix(mix_int(mix_int(fingerprint_of("set"), set->op), set->all),
-				rows_fingerprint(&left->rows)),
-			rows_fingerprint(&right->rows));
+	shape->rows.unfiltered = mix(mix(mix_int(mix_int(fingerprint_of("set"), set->op), set->all),
+									 rows_fingerprint(&left->rows)),
+								 rows_fingerprint(&right->rows));
 	if (compares_rows)
 		rows_transform(&shape->rows, all_columns);
 	rows_merge_order(&shape->rows, &left->rows, &right->rows);
@@ -73,8 +72,8 @@ earlier_step(const Walk *walk, const CommonTableExpr *cte)
 {
 	Fingerprint rows = mix_int(fingerprint_of("earlier step"), walk->recursion_depth);
 	int added_columns = (cte->search_clause ? 1 : 0) + (cte->cycle_clause ? 2 : 0);
-	Shape *shape = shape_create((Rows) {.unfiltered = rows},
-								list_length(cte->ctecolnames) + added_columns);
+	Shape *shape =
+		shape_create((Rows){.unfiltered = rows}, list_length(cte->ctecolnames) + added_columns);
 
 	for (int i = 0; i < shape->column_count; i++)
 	{
@@ -101,7 +100,8 @@ close_over_steps(Value value, const Shape *earlier, const Shape *step)
 		if (read->relation != earlier || read->position >= step->column_count)
 			continue;
 		column = &step->columns[read->position].value;
-		carried = fingerprint_sum(carried, mix_int(formula_fingerprint(column->formula), read->position));
+		carried = fingerprint_sum(
+			carried, mix_int(formula_fingerprint(column->formula), read->position));
 		value.kind = Max(value.kind, column->kind);
 	}
 	return value_wrap(value, carried);

@@ -82,7 +82,7 @@ Value
 value_wrap(Value value, Fingerprint wrapper)
 {
 	value.formula =
-		(Formula) {mix(wrapper, formula_fingerprint(value.formula)), NEEDS_WHOLE_ROW};
+		(Formula){mix(wrapper, formula_fingerprint(value.formula)), NEEDS_WHOLE_ROW};
 	return value;
 }
 
@@ -92,8 +92,8 @@ formula_in_join(Formula formula, JoinSide side)
 	if (formula.path == NEEDS_NO_ROW)
 		return formula;
 	if (path_length(formula.path) == MAX_PATH_LENGTH)
-		formula = (Formula) {mix(fingerprint_of("deep path"), formula_fingerprint(formula)),
-							 NEEDS_WHOLE_ROW};
+		formula = (Formula){mix(fingerprint_of("deep path"), formula_fingerprint(formula)),
+							NEEDS_WHOLE_ROW};
 	formula.path = formula.path << 1 | side;
 	return formula;
 }
@@ -101,7 +101,7 @@ formula_in_join(Formula formula, JoinSide side)
 Rows
 one_row(void)
 {
-	return (Rows) {.unfiltered = fingerprint_of("one row")};
+	return (Rows){.unfiltered = fingerprint_of("one row")};
 }
 
 bool
@@ -175,7 +175,7 @@ shape_create(Rows rows, int column_count)
 {
 	Shape *shape = palloc(sizeof(Shape));
 
-	*shape = (Shape) {rows, palloc0(sizeof(ShapeColumn) * column_count), column_count};
+	*shape = (Shape){rows, palloc0(sizeof(ShapeColumn) * column_count), column_count};
 	return shape;
 }
 
@@ -248,7 +248,7 @@ relation_shape(Oid relid)
 		ReleaseSysCache(tuple);
 	}
 
-	shape = shape_create((Rows) {.unfiltered = name}, attribute_count);
+	shape = shape_create((Rows){.unfiltered = name}, attribute_count);
 	shape->column_count = 0;
 	for (int number = 1; number <= attribute_count; number++)
 	{
@@ -258,10 +258,10 @@ relation_shape(Oid relid)
 		if (!HeapTupleIsValid(tuple))
 			continue;
 		attribute = (Form_pg_attribute) GETSTRUCT(tuple);
-		shape->columns[shape->column_count++] = (ShapeColumn) {
-			pstrdup(NameStr(attribute->attname)), attribute->atttypid, attribute->atttypmod,
-			attribute->attcollation,
-			row_value(mix_text(name, NameStr(attribute->attname)), VALUE_COPY)};
+		shape->columns[shape->column_count++] =
+			(ShapeColumn){pstrdup(NameStr(attribute->attname)), attribute->atttypid,
+						  attribute->atttypmod, attribute->attcollation,
+						  row_value(mix_text(name, NameStr(attribute->attname)), VALUE_COPY)};
 		ReleaseSysCache(tuple);
 	}
 	return shape;

@@ -33,7 +33,7 @@ make_failure(FailureKind kind, const char *message)
 {
 	Failure *failure = palloc(sizeof(Failure));
 
-	*failure = (Failure) {.kind = kind, .message = message};
+	*failure = (Failure){.kind = kind, .message = message};
 	return failure;
 }
 
@@ -118,7 +118,10 @@ visible_cte(const NameSearch *search, const char *name)
 static void
 note_relation(NameSearch *search, RangeVar *use)
 {
-	SqlName name = {.kind = SQL_NAME_RELATION, .database = use->catalogname, .schema = use->schemaname, .name = use->relname};
+	SqlName name = {.kind = SQL_NAME_RELATION,
+					.database = use->catalogname,
+					.schema = use->schemaname,
+					.name = use->relname};
 	const CommonTableExpr *cte = use->schemaname ? NULL : visible_cte(search, use->relname);
 
 	search->statement->from_items = lappend(search->statement->from_items, use);
@@ -260,7 +263,7 @@ parse_statement(const char *sql, CteFilter is_removed, void *argument)
 	statement->sql = sql;
 	error = try_and_roll_back(parse_and_search, &search);
 	if (error)
-		*statement = (Statement) {.sql = sql, .failure = failure_of_error(error)};
+		*statement = (Statement){.sql = sql, .failure = failure_of_error(error)};
 	return statement;
 }
 

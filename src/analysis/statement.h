@@ -53,7 +53,7 @@ typedef struct Statement
 	const Failure *failure; /* if set, the rest is not */
 	RawStmt *tree;
 	List *names;
-	List *column_names; /* as C strings, with repeats */
+	List *column_names;		 /* as C strings, with repeats */
 	List *qualified_columns; /* ColumnRefs with a schema */
 	List *from_items;		 /* RangeVars, and the Aliases of whatever else FROM has */
 	List *removed_ctes;		 /* CommonTableExprs */

@@ -53,7 +53,8 @@ parsed_type(Project *project, Str spelling)
 		ParsedType *parsed = palloc0(sizeof(ParsedType));
 
 		/* The one name that dbt translates for Postgres. */
-		parsed->spelling = str_equal_nocase(spelling, str_from("string")) ? "text" : str_to_cstring(spelling);
+		parsed->spelling =
+			str_equal_nocase(spelling, str_from("string")) ? "text" : str_to_cstring(spelling);
 		if (try_and_roll_back(parse_type, parsed))
 			parsed->type = InvalidOid;
 		known->types = lappend(known->types, parsed);
@@ -102,14 +103,16 @@ declared_name(const DbtNode *node, const JsonCursor *declared)
 {
 	Str name = declared->key;
 
-	if (checked_member(&node->owner, declared->value, "columns.*.quote", JK_BOOLEAN).kind == JK_TRUE)
+	if (checked_member(&node->owner, declared->value, "columns.*.quote", JK_BOOLEAN).kind ==
+		JK_TRUE)
 		return str_to_cstring(name);
 	if (name.len >= 2 && name.data[0] == '"' && name.data[name.len - 1] == '"')
 		return str_to_cstring(str_slice(name, 1, name.len - 1));
 	return downcase_truncate_identifier(name.data, name.len, false);
 }
 
-/* A view keeps its SELECT's types.  A table is created with the declared ones, and then filled. */
+/* A view keeps its SELECT's types.  A table is created with the declared ones, and then filled.
+ */
 static bool
 takes_declared_columns(const DbtNode *node)
 {
@@ -140,7 +143,8 @@ apply_declared_type(const Materializing *table, ShapeColumn *column, Json declar
 		column->typmod = parsed->typmod;
 		column->collation = get_typcollation(parsed->type);
 		column->value = value_wrap(
-			column->value, mix_int(mix_int(fingerprint_of("stored as"), column->type), column->typmod));
+			column->value,
+			mix_int(mix_int(fingerprint_of("stored as"), column->type), column->typmod));
 	}
 	return NULL;
 }
@@ -187,7 +191,8 @@ apply_contract(const Materializing *table, Shape *shape)
 		if (position == NOT_FOUND)
 			return breach(name, "is missing from the SQL");
 		is_declared[position] = true;
-		if ((failure = apply_declared_type(table, &shape->columns[position], declared.value)) != NULL)
+		if ((failure = apply_declared_type(table, &shape->columns[position], declared.value)) !=
+			NULL)
 			return failure;
 	}
 	for (int i = 0; i < shape->column_count; i++)

@@ -19,11 +19,11 @@
 #define REASONS_HARMLESS (REASON_PERSISTED_DESCRIPTIONS | REASON_FQN | REASON_PROPERTIES)
 
 static const char *const harmless_configs[] = {
-	"access", "docs", "enabled", "freshness", "grants", "group", "meta", "persist_docs",
-	"static_analysis", "tags", NULL};
+	"access", "docs",		  "enabled",		 "freshness", "grants", "group",
+	"meta",	  "persist_docs", "static_analysis", "tags",	  NULL};
 
 /* These can fail a build, or put it elsewhere, and change no value. */
-static const char *const build_configs[] = {"alias", "contract", "database", "indexes",
+static const char *const build_configs[] = {"alias",  "contract", "database", "indexes",
 											"schema", "unlogged", NULL};
 
 static Str
@@ -65,7 +65,8 @@ judge_configs(Edit *edit, Comparison *comparison, const DbtNode *prod, const Dbt
 			!(difference->rule->seen_by & (SEEN_BY_MODIFIED | SEEN_BY_IMPACTED)))
 			continue;
 		key = config_key(difference->field);
-		if (choice_index(harmless_configs, key) != NOT_FOUND || comes_out_the_same(prod, node, key))
+		if (choice_index(harmless_configs, key) != NOT_FOUND ||
+			comes_out_the_same(prod, node, key))
 			continue;
 		change = psprintf("its config %.*s changed", STR_ARGS(key));
 		if (choice_index(build_configs, key) != NOT_FOUND)
@@ -89,8 +90,8 @@ hooks_run_changed_code(Comparison *comparison, const DbtNode *prod, const DbtNod
 static const char *
 doubt_of_reasons(const DbtNode *node, Reasons reasons)
 {
-	Reasons settled = REASONS_IN_CONFIG | REASONS_IN_NAME | REASONS_INHERITED | REASON_CONTRACT |
-					  REASONS_HARMLESS;
+	Reasons settled = REASONS_IN_CONFIG | REASONS_IN_NAME | REASONS_INHERITED |
+					  REASON_CONTRACT | REASONS_HARMLESS;
 
 	if (node->kind == NK_SOURCE)
 		return reasons & (REASON_RELATION | REASON_SOURCE) ? "it names another table" : NULL;
@@ -113,7 +114,8 @@ doubt_of_reasons(const DbtNode *node, Reasons reasons)
 }
 
 static const char *
-doubt_of_jinja(Comparison *comparison, const DbtNode *prod, const DbtNode *node, bool hides_edit)
+doubt_of_jinja(Comparison *comparison, const DbtNode *prod, const DbtNode *node,
+			   bool hides_edit)
 {
 	if (hooks_run_changed_code(comparison, prod, node))
 		return "a macro or var in its hooks changed";
@@ -121,7 +123,9 @@ doubt_of_jinja(Comparison *comparison, const DbtNode *prod, const DbtNode *node,
 		return "it changed in what only later, incremental runs use";
 	if (edits_target_branch(comparison, node))
 		return "it changed in what depends on the target";
-	return hides_edit ? "it was edited, and its Jinja has a branch that the compile did not show" : NULL;
+	return hides_edit ?
+			   "it was edited, and its Jinja has a branch that the compile did not show" :
+			   NULL;
 }
 
 Edit
@@ -157,6 +161,7 @@ edit_of(Comparison *comparison, const Project *pr, const DbtNode *node)
 	if (reasons & REASONS_IN_CONFIG)
 		judge_configs(&edit, comparison, prod, node);
 	if (edit.doubt == NULL)
-		edit.doubt = doubt_of_jinja(comparison, prod, node, edit.changes_code && traits.has_hidden_branch);
+		edit.doubt = doubt_of_jinja(comparison, prod, node,
+									edit.changes_code && traits.has_hidden_branch);
 	return edit;
 }

@@ -23,15 +23,17 @@ add_effect(Impact *impact, Judgement *judgement, Effect effect)
 	NodeImpact *node = &judgement->impact;
 
 	if (node->kinds == EFFECT_NONE)
-		*node = (NodeImpact) {0};
-	*kept = (Effect) {effect.kind, copy_if_set(effect.column),
-					  {effect.origin.id, copy_if_set(effect.origin.column)},
-					  copy_if_set(effect.detail)};
+		*node = (NodeImpact){0};
+	*kept = (Effect){effect.kind,
+					 copy_if_set(effect.column),
+					 {effect.origin.id, copy_if_set(effect.origin.column)},
+					 copy_if_set(effect.detail)};
 	if (kept->column)
 	{
 		if (judgement->column_effects == NULL)
 			judgement->column_effects = strmap_create(4);
-		strmap_add(judgement->column_effects, str_from(kept->column), list_length(node->effects));
+		strmap_add(judgement->column_effects, str_from(kept->column),
+				   list_length(node->effects));
 	}
 	node->kinds |= effect.kind;
 	node->effects = lappend(node->effects, kept);
@@ -42,12 +44,12 @@ static void
 add_column_effect(const Trial *trial, EffectKind kind, const char *column, const char *detail)
 {
 	add_effect(trial->impact, trial->judgement,
-			   (Effect) {kind, column, origin_of_column(trial, column), detail});
+			   (Effect){kind, column, origin_of_column(trial, column), detail});
 }
 
 /*
- * For each column of one shape, its position in the other, or NOT_FOUND.  A test or an ephemeral
- * model may repeat a name, and then the repeats pair up in order.
+ * For each column of one shape, its position in the other, or NOT_FOUND.  A test or an
+ * ephemeral model may repeat a name, and then the repeats pair up in order.
  */
 static int *
 match_columns(const Shape *shape, const Shape *other)
@@ -96,7 +98,8 @@ list_changes_of_columns(const Trial *trial)
 
 		if (in_prod[i] == NOT_FOUND)
 		{
-			add_column_effect(trial, EFFECT_ADDED, after->name, type_name(after->type, after->typmod));
+			add_column_effect(trial, EFFECT_ADDED, after->name,
+							  type_name(after->type, after->typmod));
 			continue;
 		}
 		before = &prod->columns[in_prod[i]];
@@ -113,7 +116,7 @@ list_changes_of_columns(const Trial *trial)
 							  type_name(prod->columns[i].type, prod->columns[i].typmod));
 	if (is_reordered)
 		add_effect(trial->impact, trial->judgement,
-				   (Effect) {.kind = EFFECT_REORDERED, .origin = origin_of_any_change(trial)});
+				   (Effect){.kind = EFFECT_REORDERED, .origin = origin_of_any_change(trial)});
 }
 
 void
@@ -126,7 +129,7 @@ list_changes_of_contents(const Trial *trial)
 	if (!fingerprint_equal(rows_fingerprint(&prod->rows), rows_fingerprint(&pr->rows)))
 	{
 		add_effect(trial->impact, trial->judgement,
-				   (Effect) {.kind = EFFECT_ROWS, .origin = origin_of_rows(trial)});
+				   (Effect){.kind = EFFECT_ROWS, .origin = origin_of_rows(trial)});
 		return;
 	}
 	in_prod = match_columns(pr, prod);

@@ -3,8 +3,8 @@
  *		Whether a hook can write to a table.
  *
  * A hook is harmless if every statement that it can give or run begins with a harmless command.
- * So its template is read in order, in all branches and through its macros, knowing only whether
- * the next text could begin a statement.
+ * So its template is read in order, in all branches and through its macros, knowing only
+ * whether the next text could begin a statement.
  */
 #include "postgres.h"
 
@@ -50,18 +50,31 @@ typedef struct Reading
 } Reading;
 
 static const char *const harmless_commands[] = {
-	"grant", "revoke", "analyze", "analyse", "vacuum", "comment", "create index",
-	"create unique index", "drop index", NULL};
+	"grant",	  "revoke",	 "analyze",		 "analyse",
+	"vacuum",	  "comment", "create index", "create unique index",
+	"drop index", NULL};
 
 /* Of dbt's macros and the adapter's methods.  Any other may write. */
-static const char *const harmless_builtins[] = {
-	"apply_grants", "create_indexes", "dispatch", "get_columns_in_relation",
-	"get_create_index_sql", "get_grant_sql", "get_relation", "get_revoke_sql", "is_incremental",
-	"load_relation", "persist_docs", "quote", "should_full_refresh", "statement", "run_query",
-	"type", NULL};
+static const char *const harmless_builtins[] = {"apply_grants",
+												"create_indexes",
+												"dispatch",
+												"get_columns_in_relation",
+												"get_create_index_sql",
+												"get_grant_sql",
+												"get_relation",
+												"get_revoke_sql",
+												"is_incremental",
+												"load_relation",
+												"persist_docs",
+												"quote",
+												"should_full_refresh",
+												"statement",
+												"run_query",
+												"type",
+												NULL};
 
-static const char *const silent_functions[] = {"exceptions", "log", "print", "return",
-											   "run_query", NULL};
+static const char *const silent_functions[] = {"exceptions", "log",		  "print",
+											   "return",	 "run_query", NULL};
 
 static Place read_template(HookReader *reader, Str code, Str package, Place place);
 
@@ -73,7 +86,8 @@ begins_harmlessly(Str sql)
 	initStringInfo(&command);
 	for (int count = 0; count < 3 && sql.len > 0; count++)
 	{
-		appendStringInfo(&command, "%s%s", count > 0 ? " " : "", lower_case(take_word(&sql)).data);
+		appendStringInfo(&command, "%s%s", count > 0 ? " " : "",
+						 lower_case(take_word(&sql)).data);
 		if (choice_index(harmless_commands, str_of_buffer(&command)) != NOT_FOUND)
 			return true;
 	}
@@ -84,7 +98,8 @@ begins_harmlessly(Str sql)
 static int
 skippable_length(Reading *reading, Str sql, Place place)
 {
-	static const char *const pairs[][2] = {{"--", "\n"}, {"/*", "*/"}, {"'", "'"}, {"\"", "\""}};
+	static const char *const pairs[][2] = {
+		{"--", "\n"}, {"/*", "*/"}, {"'", "'"}, {"\"", "\""}};
 	int kinds = place == PLACE_AT_START ? 2 : lengthof(pairs);
 
 	if (sql.data[0] == '$')
@@ -118,7 +133,8 @@ read_sql(Reading *reading, Str sql, Place place)
 			place = PLACE_AT_START;
 		else if (skipped == 0 && place == PLACE_AT_START && !scanner_isspace(sql.data[0]))
 			place = is_word_character(sql.data[0]) && begins_harmlessly(sql) ?
-						PLACE_IN_STATEMENT : PLACE_AFTER_WRITE;
+						PLACE_IN_STATEMENT :
+						PLACE_AFTER_WRITE;
 		sql = str_rest(sql, Max(skipped, 1));
 	}
 	return place;
@@ -166,7 +182,8 @@ may_give_write(Reading *reading, int position, bool trusts_macros)
 
 	if (first.kind == JINJA_STRING)
 		return read_sql(reading, first.text, PLACE_AT_START) == PLACE_AFTER_WRITE ||
-			   (str_trim(first.text).len == 0 && jinja_token(reading->tokens, position + 1).kind == JINJA_SYMBOL &&
+			   (str_trim(first.text).len == 0 &&
+				jinja_token(reading->tokens, position + 1).kind == JINJA_SYMBOL &&
 				!jinja_token_is(reading->tokens, position + 1, ")"));
 	if (first.kind != JINJA_WORD)
 		return !jinja_token_is(reading->tokens, position, ")");
@@ -177,7 +194,8 @@ may_give_write(Reading *reading, int position, bool trusts_macros)
 							  !calls_macro_at(reading, position));
 }
 
-/* Looks at each expression in the tag that is run, or that may come out where a statement starts. */
+/* Looks at each expression in the tag that is run, or that may come out where a statement
+ * starts. */
 static bool
 tag_may_give_write(Reading *reading, int open, int close, bool is_output)
 {
@@ -189,13 +207,15 @@ tag_may_give_write(Reading *reading, int open, int close, bool is_output)
 	for (int at = open + 1; at < close; at++)
 	{
 		bool is_run = jinja_token_is(tokens, at, "run_query");
-		bool is_returned = jinja_token_is(tokens, at, "return") && reading->called_at == PLACE_AT_START;
+		bool is_returned =
+			jinja_token_is(tokens, at, "return") && reading->called_at == PLACE_AT_START;
 
 		CHECK_FOR_INTERRUPTS();
 		starts_statement |= is_run || is_returned;
 		if ((is_run || is_returned) && may_give_write(reading, at + 2, is_returned))
 			return true;
-		if (starts_statement && (jinja_token_is(tokens, at, "else") || jinja_token_is(tokens, at, "or")) &&
+		if (starts_statement &&
+			(jinja_token_is(tokens, at, "else") || jinja_token_is(tokens, at, "or")) &&
 			may_give_write(reading, at + 1, false))
 			return true;
 		if (tokens.items[at].kind == JINJA_STRING && str_has(tokens.items[at].text, ';') &&
@@ -264,7 +284,7 @@ read_block_tag(Reading *reading, int open, Place place)
 	if (captures || str_is(keyword, "if") || str_is(keyword, "for"))
 	{
 		block = palloc(sizeof(Block));
-		*block = (Block) {place, place};
+		*block = (Block){place, place};
 		reading->blocks = lappend(reading->blocks, block);
 		return captures ? PLACE_AT_START : place;
 	}
@@ -292,14 +312,17 @@ read_tag(Reading *reading, int open, int close, Place place)
 	if (jinja_token_is(reading->tokens, open + 1, "macro"))
 	{
 		while (reading->next_mention < list_length(reading->mentions) &&
-			   ((Mention *) list_nth(reading->mentions, reading->next_mention))->position < close)
+			   ((Mention *) list_nth(reading->mentions, reading->next_mention))->position <
+				   close)
 			reading->next_mention++;
 		return place;
 	}
 	if (tag_may_give_write(reading, open, close, is_output && place == PLACE_AT_START))
 		return PLACE_AFTER_WRITE;
-	calls_end = read_calls(reading, close, returns ? reading->called_at :
-										   is_output ? place : PLACE_IN_STATEMENT);
+	calls_end = read_calls(reading, close,
+						   returns	 ? reading->called_at :
+						   is_output ? place :
+									   PLACE_IN_STATEMENT);
 	return is_output || calls_end == PLACE_AFTER_WRITE ? Max(place, calls_end) :
 														 read_block_tag(reading, open, place);
 }
@@ -307,7 +330,9 @@ read_tag(Reading *reading, int open, int close, Place place)
 static Place
 read_template(HookReader *reader, Str code, Str package, Place place)
 {
-	Reading reading = {.reader = reader, .tokens = jinja_tokens(code), .called_at = place,
+	Reading reading = {.reader = reader,
+					   .tokens = jinja_tokens(code),
+					   .called_at = place,
 					   .trusts_quotes = true};
 	JinjaTokens tokens = reading.tokens;
 

@@ -15,7 +15,7 @@
 const char *
 effect_name(EffectKind kind)
 {
-	static const char *const names[] = {"new", "broken", "unknown", "rows", "reordered",
+	static const char *const names[] = {"new",	 "broken",	"unknown", "rows",	 "reordered",
 										"added", "removed", "retyped", "values", "none"};
 
 	StaticAssertStmt(EFFECT_NONE == 1 << (lengthof(names) - 1), "each effect needs a name");
@@ -84,7 +84,8 @@ add_inputs(Trial *trial, const NodeVersion *version)
 	foreach(cell, version->lineage.relations)
 	{
 		const ReadRelation *relation = lfirst(cell);
-		const DbtNode *input = relation->is_node ? manifest_node(pr->manifest, relation->id) : NULL;
+		const DbtNode *input =
+			relation->is_node ? manifest_node(pr->manifest, relation->id) : NULL;
 
 		if (input == NULL || !input->enabled || input == trial->node || relation->is_declared)
 			continue;
@@ -106,7 +107,8 @@ any_input_changed(const Trial *trial)
 	{
 		const DbtNode *input = lfirst(cell);
 
-		if (judgement_of(trial->impact, input)->changes_readers || pr->progress[input->index] != PROGRESS_DONE)
+		if (judgement_of(trial->impact, input)->changes_readers ||
+			pr->progress[input->index] != PROGRESS_DONE)
 			return true;
 	}
 	return false;
@@ -134,7 +136,9 @@ finish_in_pr(Project *pr, const DbtNode *node)
 {
 	Impact *impact = pr->finish_argument;
 	const DbtNode *before = node_on_side(impact->prod, node);
-	Trial trial = {.impact = impact, .node = node, .judgement = judgement_of(impact, node),
+	Trial trial = {.impact = impact,
+				   .node = node,
+				   .judgement = judgement_of(impact, node),
 				   .prod = before ? node_version(impact->prod, before) : NULL};
 	const DbtNode *unseen = NULL;
 	bool is_untouched = trial.prod && impact_on(impact->comparison, node) == 0;
@@ -155,7 +159,8 @@ finish_in_pr(Project *pr, const DbtNode *node)
 	trial.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
 	if (unseen || (unseen = add_inputs(&trial, trial.pr)) != NULL)
 		return unseen;
-	if (cached_edit(impact, node)->is_own && trial.prod && trial.prod->shape && any_input_changed(&trial))
+	if (cached_edit(impact, node)->is_own && trial.prod && trial.prod->shape &&
+		any_input_changed(&trial))
 		trial.edit_alone = analyze_on_prods_parents(&trial);
 	judge_node(&trial);
 
@@ -185,10 +190,11 @@ add_needed_orders(Impact *impact)
 		CHECK_FOR_INTERRUPTS();
 		if (judgement->order_is_needed && !has_real_effect(judgement))
 			add_effect(impact, judgement,
-					   (Effect) {EFFECT_ROWS, NULL, judgement->origin,
-								 "only their order can differ, which a node below it can tell"});
+					   (Effect){EFFECT_ROWS, NULL, judgement->origin,
+								"only their order can differ, which a node below it can tell"});
 		if (!judgement->order_is_needed &&
-			!(has_real_effect(judgement) && (version->depends_on_order || version->shape == NULL)))
+			!(has_real_effect(judgement) &&
+			  (version->depends_on_order || version->shape == NULL)))
 			continue;
 		foreach(cell, declared_parents(impact->pr, &manifest->nodes[index]))
 		{
@@ -215,7 +221,8 @@ impact_find(Comparison *comparison, Json schema_map)
 {
 	const ProjectFacts *facts = comparison_facts(comparison);
 	const MacroGraph *prod_graph = facts->macros->prod.graph;
-	MacroFacts macros = macro_facts_find(comparison->pr, facts->macros->pr.graph, facts->conditions);
+	MacroFacts macros =
+		macro_facts_find(comparison->pr, facts->macros->pr.graph, facts->conditions);
 	Impact *impact = palloc0(sizeof(Impact));
 	int settings;
 
@@ -272,7 +279,8 @@ effect_on_column(const NodeImpact *impact, const char *column)
 bool
 column_can_differ(const NodeImpact *impact, const char *column)
 {
-	return impact && ((impact->kinds & EFFECTS_ON_EVERYTHING) || effect_on_column(impact, column));
+	return impact &&
+		   ((impact->kinds & EFFECTS_ON_EVERYTHING) || effect_on_column(impact, column));
 }
 
 Project *

@@ -66,10 +66,12 @@ extern bool is_affected(const Impact *impact, const DbtNode *node);
 /* The effect on that column itself, or NULL.  The NodeImpact may be NULL. */
 extern const Effect *effect_on_column(const NodeImpact *impact, const char *column);
 
-/* Can the column hold other values than in prod, for any reason?  The NodeImpact may be NULL. */
+/* Can the column hold other values than in prod, for any reason?  The NodeImpact may be NULL.
+ */
 extern bool column_can_differ(const NodeImpact *impact, const char *column);
 
-/* For node_lineage.  Where a side lacks an untouched node's compiled SQL, it has the other's. */
+/* For node_lineage.  Where a side lacks an untouched node's compiled SQL, it has the other's.
+ */
 extern Project *impact_prod(const Impact *impact);
 extern Project *impact_pr(const Impact *impact);
 

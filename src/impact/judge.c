@@ -13,7 +13,7 @@
 static Effect
 doubt(Origin origin, const char *detail)
 {
-	return (Effect) {.kind = EFFECT_UNKNOWN, .origin = origin, .detail = detail};
+	return (Effect){.kind = EFFECT_UNKNOWN, .origin = origin, .detail = detail};
 }
 
 static bool
@@ -25,7 +25,7 @@ is_doubt(Effect effect)
 static Origin
 itself(const Trial *trial)
 {
-	return (Origin) {trial->node->owner.id, NULL};
+	return (Origin){trial->node->owner.id, NULL};
 }
 
 static bool
@@ -81,16 +81,19 @@ doubt_from_inputs(const Trial *trial)
 
 		CHECK_FOR_INTERRUPTS();
 		if (trial->impact->pr->progress[input->index] != PROGRESS_DONE)
-			return doubt(itself(trial), psprintf("it and %.*s read each other", STR_ARGS(input->owner.id)));
+			return doubt(itself(trial),
+						 psprintf("it and %.*s read each other", STR_ARGS(input->owner.id)));
 		if (parent->spreads_doubt)
-			return doubt(parent->origin,
-						 psprintf(parent->impact.kinds & EFFECT_BROKEN ? "it reads %.*s, which is broken" :
-								  "it reads %.*s, which cannot be analysed", STR_ARGS(input->owner.id)));
+			return doubt(parent->origin, psprintf(parent->impact.kinds & EFFECT_BROKEN ?
+													  "it reads %.*s, which is broken" :
+													  "it reads %.*s, which cannot be analysed",
+												  STR_ARGS(input->owner.id)));
 		if (parent->changes_readers && has_real_effect(parent) &&
 			(way = unseen_way_from(trial, input, read_ids)) != NULL)
-			return doubt(parent->origin, psprintf("%s, and %.*s is affected", way, STR_ARGS(input->owner.id)));
+			return doubt(parent->origin,
+						 psprintf("%s, and %.*s is affected", way, STR_ARGS(input->owner.id)));
 	}
-	return (Effect) {0};
+	return (Effect){0};
 }
 
 /* Such a hook often creates the functions that models call, and can fill any table it names. */
@@ -101,7 +104,8 @@ is_in_reach_of(const Trial *trial, const WritingHook *hook)
 	const NodeVersion *version = trial->pr;
 	ListCell *cell;
 
-	if (version->calls_user_function || ((trial->node->kind & NK_WITH_SELECT) && version->shape == NULL) ||
+	if (version->calls_user_function ||
+		((trial->node->kind & NK_WITH_SELECT) && version->shape == NULL) ||
 		(location && has_name(hook->words, location->name)))
 		return true;
 	foreach(cell, version->lineage.relations)
@@ -133,15 +137,18 @@ find_doubt(const Trial *trial)
 		const WritingHook *hook = lfirst(cell);
 
 		if (is_in_reach_of(trial, hook))
-			return doubt((Origin) {hook->id, NULL},
-						 psprintf("the hook %.*s changed, and may change what it reads", STR_ARGS(hook->id)));
+			return doubt((Origin){hook->id, NULL},
+						 psprintf("the hook %.*s changed, and may change what it reads",
+								  STR_ARGS(hook->id)));
 	}
 
 	/* Before its parents exist, such a macro gives the same filler whatever it is asked. */
 	if (edit->changes_code && trial->pr->traits.asks_warehouse && trial->prod->shape &&
 		!trial->prod->is_as_built && (trial->node->kind & NK_BUILT))
-		return doubt(itself(trial), "its macros ask the warehouse, and prod's SQL does not match its relation");
-	return (Effect) {0};
+		return doubt(
+			itself(trial),
+			"its macros ask the warehouse, and prod's SQL does not match its relation");
+	return (Effect){0};
 }
 
 /* A real table's primary key would excuse columns that GROUP BY leaves out. */
@@ -200,10 +207,11 @@ static Effect
 find_breakage(const Trial *trial)
 {
 	if (is_sure_to_fail(trial))
-		return (Effect) {EFFECT_BROKEN, NULL, origin_of_failure(trial), trial->pr->failure->message};
+		return (Effect){EFFECT_BROKEN, NULL, origin_of_failure(trial),
+						trial->pr->failure->message};
 	if (gains_semicolon(trial))
-		return (Effect) {EFFECT_BROKEN, NULL, itself(trial), "syntax error at or near \";\""};
-	return (Effect) {0};
+		return (Effect){EFFECT_BROKEN, NULL, itself(trial), "syntax error at or near \";\""};
+	return (Effect){0};
 }
 
 static void
@@ -211,7 +219,8 @@ pronounce(Trial *trial, Effect effect)
 {
 	add_effect(trial->impact, trial->judgement, effect);
 	trial->judgement->changes_readers = trial->judgement->spreads_doubt = true;
-	trial->judgement->origin = ((const Effect *) llast(trial->judgement->impact.effects))->origin;
+	trial->judgement->origin =
+		((const Effect *) llast(trial->judgement->impact.effects))->origin;
 }
 
 static bool
@@ -231,7 +240,7 @@ judge_new_node(Trial *trial)
 	Judgement *judgement = trial->judgement;
 	Effect breakage = find_breakage(trial);
 
-	add_effect(trial->impact, judgement, (Effect) {.kind = EFFECT_NEW, .origin = itself(trial)});
+	add_effect(trial->impact, judgement, (Effect){.kind = EFFECT_NEW, .origin = itself(trial)});
 	judgement->changes_readers = true;
 	judgement->origin = itself(trial);
 	judgement->spreads_doubt = (trial->node->kind != NK_SOURCE && trial->pr->shape == NULL) ||
@@ -250,7 +259,8 @@ compare_shapes(Trial *trial)
 	if (fingerprint_equal(prod->contents, pr->contents))
 		return;
 	judgement->changes_readers = true;
-	judgement->changes_order = !fingerprint_equal(prod->shape->rows.order, pr->shape->rows.order);
+	judgement->changes_order =
+		!fingerprint_equal(prod->shape->rows.order, pr->shape->rows.order);
 	judgement->origin = origin_of_any_change(trial);
 	list_changes_of_columns(trial);
 	list_changes_of_contents(trial);
@@ -259,9 +269,11 @@ compare_shapes(Trial *trial)
 	{
 		Origin origin = ((const Effect *) linitial(judgement->impact.effects))->origin;
 
-		judgement->impact = (NodeImpact) {0};
+		judgement->impact = (NodeImpact){0};
 		judgement->column_effects = NULL;
-		pronounce(trial, doubt(origin, "it is affected, and a hook or its materialization can write to it"));
+		pronounce(
+			trial,
+			doubt(origin, "it is affected, and a hook or its materialization can write to it"));
 		list_changes_of_columns(trial);
 	}
 }
@@ -274,7 +286,7 @@ judge_old_node(Trial *trial)
 	const Edit *edit = &trial->judgement->edit;
 	bool sql_may_differ = edit->changes_code || has_changed_input(trial);
 	bool are_analysed = prod->shape && pr->shape;
-	Effect breakage = sql_may_differ || prod->shape ? find_breakage(trial) : (Effect) {0};
+	Effect breakage = sql_may_differ || prod->shape ? find_breakage(trial) : (Effect){0};
 	Effect found = breakage.detail ? breakage : find_doubt(trial);
 
 	if (is_doubt(found))
@@ -288,8 +300,9 @@ judge_old_node(Trial *trial)
 		compare_shapes(trial);
 	else if (sql_may_differ || prod->shape || pr->shape)
 		pronounce(trial, doubt(origin_of_any_change(trial),
-							   pr->failure ? pr->failure->message :
-							   prod->has_sql ? psprintf("prod's SQL cannot be analysed: %s", prod->failure->message) :
+							   pr->failure	 ? pr->failure->message :
+							   prod->has_sql ? psprintf("prod's SQL cannot be analysed: %s",
+														prod->failure->message) :
 											   prod->failure->message));
 }
 
@@ -308,7 +321,7 @@ judge_node(Trial *trial)
 		add_effect(trial->impact, judgement, doubt(itself(trial), need_to_build));
 	if (judgement->impact.kinds == 0 && impact_on(trial->impact->comparison, trial->node) != 0)
 		add_effect(trial->impact, judgement,
-				   (Effect) {.kind = EFFECT_NONE, .origin = itself(trial)});
+				   (Effect){.kind = EFFECT_NONE, .origin = itself(trial)});
 
 	/* Its relation shows what its columns were, and no longer what they will be. */
 	if (judgement->changes_readers && trial->pr->is_as_built &&

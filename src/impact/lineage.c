@@ -24,8 +24,8 @@ without_repeats(List *sorted)
 	int count = 0;
 
 	for (int i = 0; i < list_length(sorted); i++)
-		if (count == 0 ||
-			compare_parent_columns(list_nth_cell(sorted, count - 1), list_nth_cell(sorted, i)) != 0)
+		if (count == 0 || compare_parent_columns(list_nth_cell(sorted, count - 1),
+												 list_nth_cell(sorted, i)) != 0)
 			lfirst(list_nth_cell(sorted, count++)) = list_nth(sorted, i);
 	return list_truncate(sorted, count);
 }
@@ -52,7 +52,7 @@ parent_columns(Reads *reads, MemoryContext context)
 		/* A stand-in's names last as long as the project does. */
 		name = input->shape->columns[member->position].name;
 		column = palloc(sizeof(ParentColumn));
-		*column = (ParentColumn) {relation->id, input->written->shape ? name : pstrdup(name)};
+		*column = (ParentColumn){relation->id, input->written->shape ? name : pstrdup(name)};
 		columns = lappend(columns, column);
 	}
 	MemoryContextSwitchTo(caller);
@@ -91,8 +91,8 @@ record_columns(NodeLineage *lineage, const Shape *shape)
 	{
 		const ShapeColumn *column = &shape->columns[i];
 
-		lineage->columns[i] = (ColumnLineage) {pstrdup(column->name), column->type,
-											   column->typmod, column->value.kind, NIL};
+		lineage->columns[i] = (ColumnLineage){pstrdup(column->name), column->type,
+											  column->typmod, column->value.kind, NIL};
 	}
 }
 

@@ -13,8 +13,9 @@
 #include "impact/words.h"
 
 /* The configs that name columns by which a later run picks the rows to keep. */
-static const char *const row_picking_configs[] = {
-	"unique_key", "incremental_predicates", "predicates", "event_time", "updated_at", "check_cols"};
+static const char *const row_picking_configs[] = {"unique_key", "incremental_predicates",
+												  "predicates", "event_time",
+												  "updated_at", "check_cols"};
 
 static Json
 config_of(const DbtNode *node, const char *key)
@@ -28,7 +29,8 @@ refusal(const char *message)
 	return make_failure(FAILURE_REFUSED, message);
 }
 
-/* What CREATE TABLE AS and CREATE VIEW refuse, in their words, although a SELECT may give it. */
+/* What CREATE TABLE AS and CREATE VIEW refuse, in their words, although a SELECT may give it.
+ */
 static const Failure *
 check_columns(const Shape *shape, const Analysis *analysis)
 {
@@ -44,18 +46,21 @@ check_columns(const Shape *shape, const Analysis *analysis)
 			return refusal(psprintf("column \"%s\" specified more than once", column->name));
 		if (get_typtype(column->type) == TYPTYPE_PSEUDO)
 			return analysis->has_stand_in_row_type ?
-				make_failure(FAILURE_NOT_UNDERSTOOD,
-							 psprintf("column \"%s\" holds whole rows of a parent", column->name)) :
-				refusal(psprintf("column \"%s\" has pseudo-type %s", column->name,
-								 format_type_be(column->type)));
+					   make_failure(FAILURE_NOT_UNDERSTOOD,
+									psprintf("column \"%s\" holds whole rows of a parent",
+											 column->name)) :
+					   refusal(psprintf("column \"%s\" has pseudo-type %s", column->name,
+										format_type_be(column->type)));
 		if (!OidIsValid(column->collation) && type_is_collatable(column->type))
-			return refusal(psprintf("no collation was derived for column \"%s\"", column->name));
+			return refusal(
+				psprintf("no collation was derived for column \"%s\"", column->name));
 	}
 	return NULL;
 }
 
 static void
-add_history_column(const Materializing *table, Shape *shape, const char *key, ShapeColumn column)
+add_history_column(const Materializing *table, Shape *shape, const char *key,
+				   ShapeColumn column)
 {
 	Json renamed = json_get(config_of(table->node, "snapshot_meta_column_names"), key);
 
@@ -69,9 +74,10 @@ static Shape *
 with_history_columns(const Materializing *table, const Shape *selected)
 {
 	Shape *shape = shape_create(selected->rows, selected->column_count + 5);
-	const ShapeColumn *updated_at = shape_column(
-		selected, lower_case(json_str(config_of(table->node, "updated_at"))).data);
-	ShapeColumn time = {NULL, TIMESTAMPOID, -1, InvalidOid, row_value(table->identity, VALUE_VOLATILE)};
+	const ShapeColumn *updated_at =
+		shape_column(selected, lower_case(json_str(config_of(table->node, "updated_at"))).data);
+	ShapeColumn time = {NULL, TIMESTAMPOID, -1, InvalidOid,
+						row_value(table->identity, VALUE_VOLATILE)};
 	ShapeColumn text = {NULL, TEXTOID, -1, DEFAULT_COLLATION_OID, time.value};
 
 	memcpy(shape->columns, selected->columns, sizeof(ShapeColumn) * selected->column_count);
@@ -121,7 +127,8 @@ let_keys_decide_rows(const Materializing *table, Shape *shape)
 
 	for (Size i = 0; i < lengthof(row_picking_configs); i++)
 		add_words_in_json(words, config_of(table->node, row_picking_configs[i]));
-	keys = named_columns(shape, str_is(json_str(config_of(table->node, "check_cols")), "all") ? NULL : words);
+	keys = named_columns(
+		shape, str_is(json_str(config_of(table->node, "check_cols")), "all") ? NULL : words);
 	rows_transform(&shape->rows, keys.formula.term);
 	shape->rows.reads = reads_union(shape->rows.reads, keys.reads);
 }

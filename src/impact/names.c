@@ -44,7 +44,8 @@ cte_key(const DbtNode *node)
 	char *name = psprintf(CTE_PREFIX "%.*s",
 						  STR_ARGS(alias.len > 0 ? alias : node_str(node, FIELD_NAME)));
 
-	return name_key(SQL_NAME_CTE, "", "", downcase_truncate_identifier(name, (int) strlen(name), false));
+	return name_key(SQL_NAME_CTE, "", "",
+					downcase_truncate_identifier(name, (int) strlen(name), false));
 }
 
 static void
@@ -64,7 +65,8 @@ index_node(Project *project, const DbtNode *node)
 		return;
 	location = project->locations[node->index] = palloc(sizeof(Location));
 	*location = locate(node, project->schema_map);
-	index->keys[node->index] = name_key(kind, location->database, location->schema, location->name);
+	index->keys[node->index] =
+		name_key(kind, location->database, location->schema, location->name);
 	strmap_add(index->nodes, index->keys[node->index], node->index);
 }
 
@@ -76,9 +78,9 @@ index_names(Project *project)
 
 	project->locations = alloc_array(Location *, manifest->node_count);
 	project->names = palloc(sizeof(NameIndex));
-	*project->names = (NameIndex) {get_database_name(MyDatabaseId),
-								   alloc_array(Str, manifest->node_count),
-								   strmap_create(manifest->node_count)};
+	*project->names =
+		(NameIndex){get_database_name(MyDatabaseId), alloc_array(Str, manifest->node_count),
+					strmap_create(manifest->node_count)};
 	foreach_dbt_node(node, manifest, NK_BUILT | NK_FUNCTION)
 		index_node(project, node);
 	foreach_dbt_node(node, manifest, NK_SOURCE)
@@ -160,7 +162,8 @@ deferred_parent(const NameScope *scope, const SqlName *name)
 		const DbtNode *parent = lfirst(cell);
 		const Location *location = scope->project->locations[parent->index];
 
-		if (!(parent->kind & NK_BUILT) || location == NULL || strcmp(location->name, name->name) != 0)
+		if (!(parent->kind & NK_BUILT) || location == NULL ||
+			strcmp(location->name, name->name) != 0)
 			continue;
 		words = strmap_create(64);
 		add_words(words, node_str(scope->reader, FIELD_RAW_CODE));
@@ -179,10 +182,12 @@ node_of_sql_name(const NameScope *scope, const SqlName *name)
 		return ephemeral_named(scope, name->name);
 	if (name->schema == NULL)
 		return NULL;
-	node = node_with_key(scope, name_key(name->kind == SQL_NAME_TYPE ? SQL_NAME_RELATION : name->kind,
-										 name->database ? name->database : project->names->database,
-										 name->schema, name->name));
-	if (node == NULL && project->prod == NULL && name->kind == SQL_NAME_RELATION && name->database)
+	node = node_with_key(scope,
+						 name_key(name->kind == SQL_NAME_TYPE ? SQL_NAME_RELATION : name->kind,
+								  name->database ? name->database : project->names->database,
+								  name->schema, name->name));
+	if (node == NULL && project->prod == NULL && name->kind == SQL_NAME_RELATION &&
+		name->database)
 		return deferred_parent(scope, name);
 	return node;
 }
@@ -200,12 +205,14 @@ ephemeral_named(const NameScope *scope, const char *cte)
 static bool
 function_exists(const Location *location)
 {
-	Oid schema = location->local_schema ? get_namespace_oid(location->local_schema, true) : InvalidOid;
+	Oid schema =
+		location->local_schema ? get_namespace_oid(location->local_schema, true) : InvalidOid;
 	CatCList *functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(location->name));
 	bool exists = false;
 
 	for (int i = 0; i < functions->n_members; i++)
-		exists |= ((Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple))->pronamespace == schema;
+		exists |=
+			((Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple))->pronamespace == schema;
 	ReleaseSysCacheList(functions);
 	return exists;
 }
@@ -240,8 +247,9 @@ mapped_schema(const Project *project, const SqlName *name)
 
 	if (name->schema == NULL || project->schema_map.kind != JK_OBJECT)
 		return NULL;
-	schema = json_get(project->schema_map,
-					  psprintf("%s.%s", name->database ? name->database : project->names->database,
-							   name->schema));
+	schema =
+		json_get(project->schema_map,
+				 psprintf("%s.%s", name->database ? name->database : project->names->database,
+						  name->schema));
 	return schema.kind == JK_STRING ? str_to_cstring(json_str(schema)) : NULL;
 }

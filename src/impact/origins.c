@@ -22,7 +22,8 @@ first_effect(const Judgement *judgement, EffectKinds kinds)
 {
 	ListCell *cell;
 
-	foreach(cell, judgement && (judgement->impact.kinds & kinds) ? judgement->impact.effects : NIL)
+	foreach(cell,
+			judgement && (judgement->impact.kinds & kinds) ? judgement->impact.effects : NIL)
 		if (((const Effect *) lfirst(cell))->kind & kinds)
 			return lfirst(cell);
 	return NULL;
@@ -51,7 +52,8 @@ effect_on_sources(const Trial *trial, const List *sources, EffectKinds kinds)
 		const ParentColumn *source = lfirst(cell);
 		const Judgement *parent = judgement_by_id(trial, source->parent_id);
 		int index = parent && parent->column_effects ?
-						strmap_get(parent->column_effects, str_from(source->column)) : NOT_FOUND;
+						strmap_get(parent->column_effects, str_from(source->column)) :
+						NOT_FOUND;
 		const Effect *effect = index == NOT_FOUND ? first_effect(parent, kinds & EFFECT_ROWS) :
 													list_nth(parent->impact.effects, index);
 
@@ -85,7 +87,7 @@ changed_input(const Trial *trial)
 static Origin
 own_origin(const Trial *trial, const char *column)
 {
-	return (Origin) {trial->node->owner.id, column};
+	return (Origin){trial->node->owner.id, column};
 }
 
 static Origin
@@ -121,13 +123,14 @@ is_same_column(const ShapeColumn *a, const ShapeColumn *b)
 static const Effect *
 effect_behind_rows(const Trial *trial)
 {
-	const Effect *effect =
-		effect_on_either(trial, trial->pr->lineage.row_sources, trial->prod->lineage.row_sources);
+	const Effect *effect = effect_on_either(trial, trial->pr->lineage.row_sources,
+											trial->prod->lineage.row_sources);
 
 	if (effect == NULL)
 		effect = effect_on_inputs(trial, EFFECT_ROWS);
-	return effect ? effect : effect_on_either(trial, trial->pr->lineage.used_columns,
-											  trial->prod->lineage.used_columns);
+	return effect ? effect :
+					effect_on_either(trial, trial->pr->lineage.used_columns,
+									 trial->prod->lineage.used_columns);
 }
 
 Origin
@@ -185,15 +188,16 @@ origin_of_failure(const Trial *trial)
 	if (changed_input(trial) == NULL || trial->pr->fails_to_parse)
 		return own_origin(trial, NULL);
 	effect = effect_named_in(trial, trial->pr->failure->message);
-	if (effect == NULL && (trial->prod == NULL ||
-						   (trial->judgement->edit.is_own && shape_after_own_edit(trial) == NULL)))
+	if (effect == NULL && (trial->prod == NULL || (trial->judgement->edit.is_own &&
+												   shape_after_own_edit(trial) == NULL)))
 		return own_origin(trial, NULL);
 
 	if (effect == NULL)
 		effect = effect_on_sources(trial, trial->prod->lineage.used_columns,
 								   EFFECT_REMOVED | EFFECT_RETYPED);
 	if (effect == NULL)
-		effect = effect_on_inputs(trial, EFFECT_ADDED | EFFECT_REMOVED | EFFECT_RETYPED | EFFECT_REORDERED);
+		effect = effect_on_inputs(trial, EFFECT_ADDED | EFFECT_REMOVED | EFFECT_RETYPED |
+											 EFFECT_REORDERED);
 	return inherited_origin(trial, effect);
 }
 
@@ -202,9 +206,9 @@ origin_of_any_change(const Trial *trial)
 {
 	const Shape *edited = shape_after_own_edit(trial);
 
-	if (trial->prod == NULL ||
-		(trial->judgement->edit.is_own &&
-		 (edited == NULL || !fingerprint_equal(shape_fingerprint(edited), trial->prod->contents))))
+	if (trial->prod == NULL || (trial->judgement->edit.is_own &&
+								(edited == NULL || !fingerprint_equal(shape_fingerprint(edited),
+																	  trial->prod->contents))))
 		return own_origin(trial, NULL);
 	return inherited_origin(trial, NULL);
 }

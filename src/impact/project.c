@@ -28,9 +28,9 @@ project_create(const Manifest *manifest, Json schema_map, MacroFacts macros)
 	project->schema_map = schema_map;
 	project->macros = macros;
 	project->context = CurrentMemoryContext;
-	project->scratch = AllocSetContextCreate(CurrentMemoryContext, "dbt_state analysis",
-											 (Size) 256 * 1024, (Size) 256 * 1024,
-											 ALLOCSET_DEFAULT_MAXSIZE);
+	project->scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dbt_state analysis", (Size) 256 * 1024,
+							  (Size) 256 * 1024, ALLOCSET_DEFAULT_MAXSIZE);
 	project->progress = alloc_array(Progress, manifest->node_count);
 	project->versions = alloc_array(NodeVersion *, manifest->node_count);
 	project->finish = finish_with_own_sql;

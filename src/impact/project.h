@@ -43,7 +43,8 @@ typedef enum Progress
 	PROGRESS_DONE
 } Progress;
 
-/* Either sets the node's version and returns NULL, or returns an unseen node that must be first. */
+/* Either sets the node's version and returns NULL, or returns an unseen node that must be
+ * first. */
 typedef const DbtNode *(*NodeFinisher)(Project *project, const DbtNode *node);
 
 struct Project
@@ -84,8 +85,8 @@ extern List *declared_parents(const Project *project, const DbtNode *node);
 extern Str compiled_sql(const DbtNode *node);
 
 /*
- * Analyses this SQL for the node, against the project's versions of what it reads.  Returns NULL
- * and sets *unseen if one of those must be finished first.
+ * Analyses this SQL for the node, against the project's versions of what it reads.  Returns
+ * NULL and sets *unseen if one of those must be finished first.
  */
 extern NodeVersion *analyze_node(Project *project, const DbtNode *node, Str sql,
 								 const DbtNode **unseen);

@@ -99,7 +99,7 @@ find_writing_hooks(Impact *impact)
 		WritingHook *hook = palloc(sizeof(WritingHook));
 		bool wrote;
 
-		*hook = (WritingHook) {node->owner.id, strmap_create(64)};
+		*hook = (WritingHook){node->owner.id, strmap_create(64)};
 		wrote = read_project_hook(hook->words, impact->prod, node);
 		if (read_project_hook(hook->words, impact->pr, node) || wrote)
 			impact->writing_hooks = lappend(impact->writing_hooks, hook);

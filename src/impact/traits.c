@@ -10,7 +10,8 @@
 #include "util/errors.h"
 
 MacroFacts
-macro_facts_find(const Manifest *manifest, const MacroGraph *graph, const Conditions *conditions)
+macro_facts_find(const Manifest *manifest, const MacroGraph *graph,
+				 const Conditions *conditions)
 {
 	bool *is_own = alloc_array(bool, manifest->macro_count);
 	MacroFacts facts;
@@ -32,8 +33,9 @@ has_own_machinery(const DbtNode *node)
 {
 	static const char *const materializations[] = {
 		"", "view", "table", "incremental", "ephemeral", "materialized_view", "snapshot", NULL};
-	static const char *const strategies[] = {
-		"", "default", "append", "delete+insert", "merge", "microbatch", "check", "timestamp", NULL};
+	static const char *const strategies[] = {"",	  "default",	"append", "delete+insert",
+											 "merge", "microbatch", "check",  "timestamp",
+											 NULL};
 	const char *key = node->kind == NK_SNAPSHOT ? "strategy" : "incremental_strategy";
 	Str strategy = json_str(json_get(node_field(node, FIELD_CONFIG), key));
 
@@ -81,7 +83,7 @@ node_traits(const MacroFacts *macros, const DbtNode *node)
 	const Conditions *conditions = macros->conditions;
 	List *mentions = mentions_in_code(node);
 
-	return (NodeTraits) {
+	return (NodeTraits){
 		.has_hidden_branch = node_is_microbatch(node) ||
 							 depends_on(conditions, CONDITION_EARLIER_RUN, mentions) ||
 							 depends_on(conditions, CONDITION_TARGET, mentions) ||
@@ -108,7 +110,8 @@ add_words_of_code(StrMap *words, const MacroFacts *macros, const DbtNode *node)
 static bool
 has_column_star(Str sql)
 {
-	for (int at = str_find(sql, '*'); at < sql.len; at += 1 + str_find(str_rest(sql, at + 1), '*'))
+	for (int at = str_find(sql, '*'); at < sql.len;
+		 at += 1 + str_find(str_rest(sql, at + 1), '*'))
 	{
 		Str before = str_trim(str_slice(sql, 0, at));
 		Str keyword = str_rest(before, Max(0, before.len - (int) strlen("select")));
@@ -125,7 +128,7 @@ static bool
 reads_unnamed_columns(Str sql)
 {
 	static const char *const keywords[] = {"distinct", "except", "intersect", "natural",
-										   "table", "union", NULL};
+										   "table",	   "union",	 NULL};
 	Str rest = lower_case(sql);
 	Str previous = {"", 0};
 
@@ -146,7 +149,8 @@ has_branch_that_reads_unnamed(Str code)
 		JinjaToken token = tokens.items[at];
 
 		if (token.kind == JINJA_OPEN)
-			depth += jinja_token_is(tokens, at + 1, "if") - jinja_token_is(tokens, at + 1, "endif");
+			depth +=
+				jinja_token_is(tokens, at + 1, "if") - jinja_token_is(tokens, at + 1, "endif");
 		else if (depth > 0 && (token.kind == JINJA_TEXT || token.kind == JINJA_STRING) &&
 				 reads_unnamed_columns(token.text))
 			return true;

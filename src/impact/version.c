@@ -55,7 +55,8 @@ why_no_sql(const Project *project, const DbtNode *node, Str sql)
 static const NodeVersion *
 finished_version(const Project *project, const DbtNode *node)
 {
-	return project->progress[node->index] == PROGRESS_DONE ? project->versions[node->index] : NULL;
+	return project->progress[node->index] == PROGRESS_DONE ? project->versions[node->index] :
+															 NULL;
 }
 
 static bool
@@ -84,15 +85,17 @@ note_relation(NodeJob *job, const SqlName *name, const DbtNode *node)
 	relation->schema = name->schema ? pstrdup(name->schema) : NULL;
 	relation->name = pstrdup(name->name);
 	relation->is_node = node != NULL;
-	relation->is_declared = node && strmap_get(job->scope.parent_ids, node->owner.id) != NOT_FOUND;
+	relation->is_declared =
+		node && strmap_get(job->scope.parent_ids, node->owner.id) != NOT_FOUND;
 	job->version.lineage.relations = lappend(job->version.lineage.relations, relation);
 	MemoryContextSwitchTo(caller);
 
 	if (node)
 		relation->id = node->owner.id;
 	else
-		relation->id = id_in(job->project->context,
-							 name->schema ? psprintf("%s.%s", name->schema, name->name) : name->name);
+		relation->id =
+			id_in(job->project->context,
+				  name->schema ? psprintf("%s.%s", name->schema, name->name) : name->name);
 	return relation;
 }
 
@@ -191,7 +194,8 @@ is_built_as(const Project *project, const DbtNode *node, const Shape *shape)
 }
 
 static void
-keep_result(NodeJob *job, const Statement *statement, const Analysis *analysis, const Shape *shape)
+keep_result(NodeJob *job, const Statement *statement, const Analysis *analysis,
+			const Shape *shape)
 {
 	NodeVersion *version = &job->version;
 	MemoryContext caller;
@@ -202,7 +206,8 @@ keep_result(NodeJob *job, const Statement *statement, const Analysis *analysis, 
 	version->contents = shape_fingerprint(shape);
 	version->has_sure_columns = version->has_sure_inputs && !version->traits.asks_warehouse &&
 								!version->traits.may_be_rewritten;
-	version->is_as_built = !version->has_sure_columns && is_built_as(job->project, job->node, shape);
+	version->is_as_built =
+		!version->has_sure_columns && is_built_as(job->project, job->node, shape);
 	version->has_sure_columns |= version->is_as_built;
 
 	caller = MemoryContextSwitchTo(job->project->context);
@@ -214,12 +219,12 @@ static void
 analyze_sql(NodeJob *job, Str sql)
 {
 	Statement *statement = parse_statement(str_to_cstring(sql), is_analysed_ephemeral, job);
-	AnalysisRequest request = {
-		.statement = statement,
-		.identity = mix_bytes(NO_FINGERPRINT, job->node->owner.id.data, job->node->owner.id.len),
-		.reachable_data = look_at_parents(job)};
-	Materializing table = {job->project, job->node, job->scope.parents, job->version.traits,
-						   sql, request.identity};
+	AnalysisRequest request = {.statement = statement,
+							   .identity = mix_bytes(NO_FINGERPRINT, job->node->owner.id.data,
+													 job->node->owner.id.len),
+							   .reachable_data = look_at_parents(job)};
+	Materializing table = {job->project,		job->node, job->scope.parents,
+						   job->version.traits, sql,	   request.identity};
 	Analysis analysis;
 	const Shape *shape;
 	ListCell *cell;

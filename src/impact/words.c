@@ -29,7 +29,7 @@ take_word(Str *text)
 Str
 lower_case(Str text)
 {
-	return (Str) {asc_tolower(text.data, text.len), text.len};
+	return (Str){asc_tolower(text.data, text.len), text.len};
 }
 
 void

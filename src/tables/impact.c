@@ -59,7 +59,8 @@ dbt_state_impact(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	comparison = compare_documents(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
+	comparison =
+		compare_documents(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
 	warn_of_same_invocation(comparison);
 	impact = impact_find(comparison, read_schema_map(optional_jsonb(fcinfo, ARG_SCHEMA_MAP)));
 	foreach(cell, nodes_by_id(comparison->pr, NK_ANY))

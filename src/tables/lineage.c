@@ -63,7 +63,9 @@ emit_lineage(FunctionCallInfo fcinfo, const DbtNode *node, const NodeLineage *li
 {
 	/* A seed's values come from its file, so there is nothing more to know of them. */
 	bool is_file = node->kind == NK_SEED && lineage->column_count > 0;
-	LineageRow row = {.fcinfo = fcinfo, .node = node, .kind = is_file ? "constant" : "unknown",
+	LineageRow row = {.fcinfo = fcinfo,
+					  .node = node,
+					  .kind = is_file ? "constant" : "unknown",
 					  .detail = is_file ? NULL : lineage->unknown_reason};
 	ListCell *cell;
 
@@ -83,7 +85,7 @@ emit_lineage(FunctionCallInfo fcinfo, const DbtNode *node, const NodeLineage *li
 			emit_source(&row, lfirst(cell));
 	}
 
-	row = (LineageRow) {.fcinfo = fcinfo, .node = node, .kind = "rows"};
+	row = (LineageRow){.fcinfo = fcinfo, .node = node, .kind = "rows"};
 	foreach(cell, lineage->row_sources)
 		emit_source(&row, lfirst(cell));
 }
@@ -114,7 +116,8 @@ dbt_state_lineage(PG_FUNCTION_ARGS)
 	nodes = selected_nodes(manifest, optional_text(fcinfo, ARG_SELECTOR));
 	project = project_begin(manifest, read_schema_map(optional_jsonb(fcinfo, ARG_SCHEMA_MAP)));
 
-	scratch = AllocSetContextCreate(CurrentMemoryContext, "dbt_state row", ALLOCSET_DEFAULT_SIZES);
+	scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "dbt_state row", ALLOCSET_DEFAULT_SIZES);
 	caller = MemoryContextSwitchTo(scratch);
 	foreach(cell, nodes)
 	{
