@@ -97,8 +97,8 @@ is_builtin_among(const FunctionFacts *facts, Choices names)
 		   choice_index(names, str_from(NameStr(facts->name))) != NOT_FOUND;
 }
 
-Value
-clock_value(const Walk *walk, Value reading)
+SqlValue
+clock_value(const Walk *walk, SqlValue reading)
 {
 	reading.formula.term = mix(reading.formula.term, walk->request->identity);
 	reading.kind = VALUE_VOLATILE;
@@ -124,9 +124,9 @@ takes_text(const List *arguments)
 }
 
 /* Adds what the function depends on besides its arguments. */
-static Value
+static SqlValue
 call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_set,
-		   Value value)
+		   SqlValue value)
 {
 	Walk *walk = level->walk;
 	FunctionFacts facts = function_facts(walk, function);
@@ -154,7 +154,7 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 
 	if (returns_set)
 	{
-		Value *sets = &level->pending_sets;
+		SqlValue *sets = &level->pending_sets;
 
 		value = value_wrap(value, rows_fingerprint(&level->rows));
 		sets->formula.term = fingerprint_sum(sets->formula.term, value.formula.term);
@@ -163,11 +163,11 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 	return value;
 }
 
-Value
+SqlValue
 function_value(QueryLevel *level, const FuncExpr *call)
 {
 	Fingerprint function = mix_int(fingerprint_of("function"), call->funcid);
-	Value arguments = evaluate(level, (Node *) call->args);
+	SqlValue arguments = evaluate(level, (Node *) call->args);
 
 	function = mix_int(mix_int(function, call->funcresulttype), call->inputcollid);
 	function = mix_int(function, call->funcvariadic);
@@ -176,13 +176,13 @@ function_value(QueryLevel *level, const FuncExpr *call)
 }
 
 /* Of a < b and b > a, both take the form that has the lower fingerprint on the left. */
-Value
+SqlValue
 operator_value(QueryLevel *level, const OpExpr *call)
 {
 	Oid operator_id = call->opno;
 	int count = list_length(call->args);
-	Value operands[2];
-	Value value;
+	SqlValue operands[2];
+	SqlValue value;
 
 	Assert(count == 1 || count == 2);
 	for (int i = 0; i < count; i++)
@@ -192,7 +192,7 @@ operator_value(QueryLevel *level, const OpExpr *call)
 			operands[0].formula.term.low + operands[0].formula.path &&
 		call->opresulttype == BOOLOID && OidIsValid(get_commutator(operator_id)))
 	{
-		Value first = operands[0];
+		SqlValue first = operands[0];
 
 		operands[0] = operands[1];
 		operands[1] = first;
@@ -208,7 +208,7 @@ operator_value(QueryLevel *level, const OpExpr *call)
 }
 
 static void
-mix_argument_order(Value *value, const List *clauses, List *arguments)
+mix_argument_order(SqlValue *value, const List *clauses, List *arguments)
 {
 	ListCell *cell;
 
@@ -226,14 +226,14 @@ mix_argument_order(Value *value, const List *clauses, List *arguments)
 }
 
 /* It may belong to an outer query, if that is where all its arguments come from. */
-Value
+SqlValue
 aggregate_value(QueryLevel *level, const Aggref *call)
 {
 	QueryLevel *owner = outer_level(level, call->agglevelsup);
 	FunctionFacts facts = function_facts(level->walk, call->aggfnoid);
-	Value value = row_value(mix(mix(fingerprint_of("aggregate"), owner->rows.unfiltered),
-								rows_fingerprint(&owner->ungrouped_rows)),
-							VALUE_DERIVED);
+	SqlValue value = row_value(mix(mix(fingerprint_of("aggregate"), owner->rows.unfiltered),
+								   rows_fingerprint(&owner->ungrouped_rows)),
+							   VALUE_DERIVED);
 	bool showed_groups = owner->shows_groups;
 
 	mix_into(&value, call->aggfnoid);
@@ -266,12 +266,12 @@ window_clause(const QueryLevel *level, Index reference)
 	not_understood("it uses a window that it does not define");
 }
 
-static Value
+static SqlValue
 frame_value(QueryLevel *level, const WindowClause *window)
 {
 	const int spelling = FRAMEOPTION_NONDEFAULT | FRAMEOPTION_BETWEEN;
-	Value **known = &level->windows[window->winref];
-	Value frame = row_value(rows_fingerprint(&level->rows), VALUE_DERIVED);
+	SqlValue **known = &level->windows[window->winref];
+	SqlValue frame = row_value(rows_fingerprint(&level->rows), VALUE_DERIVED);
 	ListCell *cell;
 
 	if (*known)
@@ -285,17 +285,18 @@ frame_value(QueryLevel *level, const WindowClause *window)
 	value_absorb(&frame, evaluate(level, window->startOffset));
 	value_absorb(&frame, evaluate(level, window->endOffset));
 
-	*known = palloc(sizeof(Value));
+	*known = palloc(sizeof(SqlValue));
 	**known = frame;
 	return frame;
 }
 
-Value
+SqlValue
 window_value(QueryLevel *level, const WindowFunc *call)
 {
 	const WindowClause *window = window_clause(level, call->winref);
 	FunctionFacts facts = function_facts(level->walk, call->winfnoid);
-	Value value = row_value(mix_int(fingerprint_of("window"), call->winfnoid), VALUE_DERIVED);
+	SqlValue value =
+		row_value(mix_int(fingerprint_of("window"), call->winfnoid), VALUE_DERIVED);
 
 	mix_into(&value, call->inputcollid);
 	value_absorb(&value, frame_value(level, window));

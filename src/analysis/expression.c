@@ -48,7 +48,7 @@ static const char *const self_contained_nodes[] = {
 typedef struct ArgumentSearch
 {
 	QueryLevel *level;
-	Value arguments;
+	SqlValue arguments;
 } ArgumentSearch;
 
 static Fingerprint
@@ -57,19 +57,19 @@ operation(const Node *node, int64 first, int64 second)
 	return mix_int(mix_int((Fingerprint){nodeTag(node), 0}, first), second);
 }
 
-static Value
+static SqlValue
 apply_to(QueryLevel *level, Fingerprint operation, void *argument)
 {
-	Value value = evaluate(level, argument);
+	SqlValue value = evaluate(level, argument);
 
 	return value_apply(operation, &value, 1);
 }
 
-static Value
+static SqlValue
 list_value(QueryLevel *level, const List *expressions)
 {
-	Value *values = palloc(sizeof(Value) * list_length(expressions));
-	Value all;
+	SqlValue *values = palloc(sizeof(SqlValue) * list_length(expressions));
+	SqlValue all;
 	ListCell *cell;
 
 	foreach(cell, expressions)
@@ -80,7 +80,7 @@ list_value(QueryLevel *level, const List *expressions)
 	return all;
 }
 
-static Value
+static SqlValue
 literal_value(const Const *literal)
 {
 	Fingerprint term =
@@ -95,10 +95,10 @@ literal_value(const Const *literal)
 				  datumGetSize(literal->constvalue, false, literal->constlen)));
 }
 
-static Value
+static SqlValue
 case_value(QueryLevel *level, const CaseExpr *choice)
 {
-	Value parts[3];
+	SqlValue parts[3];
 
 	parts[0] = evaluate(level, (Node *) choice->arg);
 	parts[1] = evaluate(level, (Node *) choice->args);
@@ -106,22 +106,22 @@ case_value(QueryLevel *level, const CaseExpr *choice)
 	return value_apply(operation((const Node *) choice, choice->casetype, 0), parts, 3);
 }
 
-static Value
+static SqlValue
 case_arm_value(QueryLevel *level, const CaseWhen *arm)
 {
-	Value parts[2];
+	SqlValue parts[2];
 
 	parts[0] = evaluate(level, (Node *) arm->expr);
 	parts[1] = evaluate(level, (Node *) arm->result);
 	return value_apply(operation((const Node *) arm, 0, 0), parts, 2);
 }
 
-static Value
+static SqlValue
 subquery_value(QueryLevel *level, const SubLink *link)
 {
 	Walk *walk = level->walk;
-	Value value = row_value(operation((const Node *) link, link->subLinkType, walk->loop_depth),
-							VALUE_DERIVED);
+	SqlValue value = row_value(
+		operation((const Node *) link, link->subLinkType, walk->loop_depth), VALUE_DERIVED);
 	const Shape *shape;
 
 	walk->loop_depth++;
@@ -138,11 +138,11 @@ subquery_value(QueryLevel *level, const SubLink *link)
 	return value;
 }
 
-static Value
+static SqlValue
 grouping_value(QueryLevel *level, const GroupingFunc *call)
 {
 	const QueryLevel *owner = outer_level(level, call->agglevelsup);
-	Value value = row_value(
+	SqlValue value = row_value(
 		mix(operation((const Node *) call, owner->loop_depth, 0), owner->rows.unfiltered),
 		VALUE_DERIVED);
 	ListCell *cell;
@@ -152,10 +152,10 @@ grouping_value(QueryLevel *level, const GroupingFunc *call)
 	return value;
 }
 
-static Value
+static SqlValue
 session_value(const Walk *walk, const SQLValueFunction *call)
 {
-	Value value = constant_value(operation((const Node *) call, call->op, call->typmod));
+	SqlValue value = constant_value(operation((const Node *) call, call->op, call->typmod));
 
 	return call->op <= SVFOP_LOCALTIMESTAMP_N ? clock_value(walk, value) : value;
 }
@@ -165,7 +165,7 @@ static Node *
 take_argument(Node *node, void *context)
 {
 	ArgumentSearch *search = context;
-	Value parts[2];
+	SqlValue parts[2];
 
 	if (node == NULL)
 		return NULL;
@@ -176,7 +176,7 @@ take_argument(Node *node, void *context)
 }
 
 /* The rarer nodes go by the text of their fields, so that none of those can be overlooked. */
-static Value
+static SqlValue
 printed_node_value(QueryLevel *level, Node *node)
 {
 	static const char location[] = " :location ";
@@ -197,7 +197,7 @@ printed_node_value(QueryLevel *level, Node *node)
 }
 
 /* Nodes that apply one operation to one argument, or to a list of them. */
-static Value
+static SqlValue
 operation_value(QueryLevel *level, Node *node)
 {
 	switch (nodeTag(node))
@@ -230,10 +230,10 @@ operation_value(QueryLevel *level, Node *node)
 	}
 }
 
-Value
+SqlValue
 evaluate(QueryLevel *level, Node *expression)
 {
-	Value key;
+	SqlValue key;
 
 	if (expression == NULL)
 		return constant_value(NO_FINGERPRINT);

@@ -72,7 +72,7 @@ table_shape(QueryLevel *level, const RangeTblEntry *entry)
 {
 	const Shape *whole = catalog_shape(level->walk, entry->relid);
 	const TableSampleClause *sample = entry->tablesample;
-	Value step =
+	SqlValue step =
 		row_value(mix_int(fingerprint_of("part of table"), entry->inh), VALUE_CONSTANT);
 	Shape *part;
 
@@ -94,7 +94,7 @@ table_shape(QueryLevel *level, const RangeTblEntry *entry)
 
 /* Of rows that one expression makes, whose columns are only known by their position. */
 static const Shape *
-generated_shape(Value generator, int column_count)
+generated_shape(SqlValue generator, int column_count)
 {
 	Shape *shape = shape_create(
 		(Rows){.unfiltered = generator.formula.term, .reads = generator.reads}, column_count);
@@ -110,8 +110,8 @@ generated_shape(Value generator, int column_count)
 static const Shape *
 function_shape(QueryLevel *level, const RangeTblEntry *entry)
 {
-	Value calls = row_value(fingerprint_of("functions"), VALUE_CONSTANT);
-	Value pending_sets = level->pending_sets;
+	SqlValue calls = row_value(fingerprint_of("functions"), VALUE_CONSTANT);
+	SqlValue pending_sets = level->pending_sets;
 	ListCell *cell;
 
 	foreach(cell, entry->functions)
@@ -198,7 +198,7 @@ set_entry_columns(QueryLevel *level, int index, const Shape *shape)
 
 	entry->shape = shape;
 	entry->column_count = list_length(range_entry->eref->colnames);
-	entry->columns = palloc0(sizeof(Value) * entry->column_count);
+	entry->columns = palloc0(sizeof(SqlValue) * entry->column_count);
 	entry->presence = row_value(fingerprint_of("present"), VALUE_CONSTANT);
 	entry->loop_depth = level->walk->loop_depth;
 	foreach(cell, range_entry->eref->colnames)
@@ -225,8 +225,8 @@ walk_range_entry(QueryLevel *level, int index)
 }
 
 /* Seen from inside a loop over its rows, a column is a constant that names the loop. */
-static Value
-as_seen_here(const Walk *walk, Value value, int loop_depth)
+static SqlValue
+as_seen_here(const Walk *walk, SqlValue value, int loop_depth)
 {
 	if (loop_depth < walk->loop_depth)
 	{
@@ -236,12 +236,12 @@ as_seen_here(const Walk *walk, Value value, int loop_depth)
 	return value;
 }
 
-static Value
+static SqlValue
 attribute_value(QueryLevel *owner, int index, int number)
 {
 	const RangeTblEntry *range_entry = rt_fetch(index, owner->query->rtable);
 	const FromEntry *entry = &owner->entries[index - 1];
-	Value value;
+	SqlValue value;
 
 	if (range_entry->rtekind == RTE_JOIN)
 		return evaluate(owner, list_nth(range_entry->joinaliasvars, number - 1));
@@ -256,13 +256,13 @@ attribute_value(QueryLevel *owner, int index, int number)
 }
 
 /* The names count, since to_jsonb and its like show them. */
-static Value
+static SqlValue
 whole_row_value(QueryLevel *owner, const Var *row)
 {
 	const RangeTblEntry *range_entry = rt_fetch(row->varno, owner->query->rtable);
 	const FromEntry *entry = &owner->entries[row->varno - 1];
 	int count = list_length(range_entry->eref->colnames);
-	Value *parts = palloc(sizeof(Value) * (count + 1));
+	SqlValue *parts = palloc(sizeof(SqlValue) * (count + 1));
 	Fingerprint names = mix_int(fingerprint_of("whole row"), row->vartype);
 
 	for (int i = 0; i < count; i++)
@@ -282,11 +282,11 @@ whole_row_value(QueryLevel *owner, const Var *row)
 	return value_apply(names, parts, count + 1);
 }
 
-Value
+SqlValue
 column_value(QueryLevel *level, const Var *column)
 {
 	QueryLevel *owner = outer_level(level, column->varlevelsup);
-	Value value;
+	SqlValue value;
 
 	if (find_group_key(owner, (const Node *) column, &value))
 		return as_seen_here(owner->walk, value, owner->loop_depth);

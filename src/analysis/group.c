@@ -26,7 +26,7 @@ absorb_sets_in_keys(QueryLevel *level, const List *keys)
 void
 apply_pending_sets(QueryLevel *level)
 {
-	Value *sets = &level->pending_sets;
+	SqlValue *sets = &level->pending_sets;
 	Rows *rows = &level->rows;
 	ListCell *cell;
 
@@ -48,7 +48,7 @@ apply_pending_sets(QueryLevel *level)
 	rows->reads = reads_union(rows->reads, sets->reads);
 	rows->key = NULL;
 	rows->key_length = 0;
-	*sets = (Value){0};
+	*sets = (SqlValue){0};
 }
 
 int
@@ -74,7 +74,7 @@ is_same_expression(const Node *key, const Node *expression)
 
 /* Under grouping sets a key can turn NULL, and a set in a key is not expanded again. */
 bool
-find_group_key(const QueryLevel *level, const Node *expression, Value *key)
+find_group_key(const QueryLevel *level, const Node *expression, SqlValue *key)
 {
 	const Query *query = level->query;
 	ListCell *cell;
@@ -120,7 +120,7 @@ mix_grouping_sets(const QueryLevel *level, Fingerprint term, const List *sets)
 
 /* Makes the clauses the rows' key, and returns a term in which their order does not matter. */
 static Fingerprint
-set_key(QueryLevel *level, const List *clauses, const Value *values)
+set_key(QueryLevel *level, const List *clauses, const SqlValue *values)
 {
 	KeyPart *key = palloc(sizeof(KeyPart) * list_length(clauses));
 	Fingerprint all = NO_FINGERPRINT;
@@ -159,14 +159,14 @@ evaluate_group_keys(QueryLevel *level)
 
 		if (expressions == NIL)
 			continue;
-		entry->columns = palloc(sizeof(Value) * list_length(expressions));
+		entry->columns = palloc(sizeof(SqlValue) * list_length(expressions));
 		entry->loop_depth = level->loop_depth;
 		foreach(expression, expressions)
 			entry->columns[entry->column_count++] = evaluate(level, lfirst(expression));
 	}
 
 	level->group_expressions = get_sortgrouplist_exprs(query->groupClause, query->targetList);
-	level->group_keys = palloc(sizeof(Value) * list_length(query->groupClause));
+	level->group_keys = palloc(sizeof(SqlValue) * list_length(query->groupClause));
 	foreach(cell, level->group_expressions)
 		level->group_keys[foreach_current_index(cell)] = evaluate(level, lfirst(cell));
 }
@@ -210,13 +210,13 @@ void
 apply_distinct(QueryLevel *level)
 {
 	const Query *query = level->query;
-	Value *values;
+	SqlValue *values;
 	Fingerprint step;
 	ListCell *cell;
 
 	if (query->distinctClause == NIL)
 		return;
-	values = palloc(sizeof(Value) * list_length(query->distinctClause));
+	values = palloc(sizeof(SqlValue) * list_length(query->distinctClause));
 	foreach(cell, query->distinctClause)
 		values[foreach_current_index(cell)] =
 			*level
@@ -225,7 +225,7 @@ apply_distinct(QueryLevel *level)
 	step = set_key(level, query->distinctClause, values);
 	if (query->hasDistinctOn)
 	{
-		Value order = observe_order(level->walk, &level->rows);
+		SqlValue order = observe_order(level->walk, &level->rows);
 
 		step = mix(step, order.formula.term);
 		level->rows.reads = reads_union(level->rows.reads, order.reads);

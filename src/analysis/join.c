@@ -8,7 +8,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
 
 #include "analysis/walk.h"
 
@@ -84,7 +83,7 @@ take_filters(Rows *joined, const Rows *part, JoinSide side)
 }
 
 /* As one value, in which the order of what is joined by AND does not matter. */
-static Value
+static SqlValue
 condition_value(const Joining *join)
 {
 	Rows matches = one_row();
@@ -169,7 +168,7 @@ look_up(const Joining *join)
 {
 	Walk *walk = join->level->walk;
 	Rows rows = join->left.rows;
-	Value lookup =
+	SqlValue lookup =
 		row_value(mix_int(fingerprint_of("lookup"), walk->loop_depth), VALUE_CONSTANT);
 
 	value_absorb(&lookup, rows_as_value(&join->right.rows));
@@ -197,7 +196,7 @@ pair_up(Joining *join)
 	Rows *right = &join->right.rows;
 	Fingerprint kind = mix_int(fingerprint_of("join"), join->type);
 	Rows rows = {.reads = reads_union(left->reads, right->reads)};
-	Value condition;
+	SqlValue condition;
 
 	if (join->is_lateral)
 	{

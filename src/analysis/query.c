@@ -22,7 +22,7 @@ void
 apply_condition(QueryLevel *level, Rows *rows, Node *condition)
 {
 	ListCell *cell;
-	Value value;
+	SqlValue value;
 
 	check_stack_depth();
 	if (condition == NULL)
@@ -42,26 +42,26 @@ apply_condition(QueryLevel *level, Rows *rows, Node *condition)
 }
 
 /* Evaluates it once, as Postgres does, however many clauses refer to it. */
-static Value
+static SqlValue
 target_value(QueryLevel *level, const TargetEntry *target)
 {
-	Value **known = &level->targets[target->resno - 1];
+	SqlValue **known = &level->targets[target->resno - 1];
 
 	if (*known == NULL)
 	{
-		Value value = evaluate(level, (Node *) target->expr);
+		SqlValue value = evaluate(level, (Node *) target->expr);
 
-		*known = palloc(sizeof(Value));
+		*known = palloc(sizeof(SqlValue));
 		**known = value;
 	}
 	return **known;
 }
 
-Value
+SqlValue
 sort_key(QueryLevel *level, SortGroupClause *clause)
 {
 	const TargetEntry *target = get_sortgroupclause_tle(clause, level->query->targetList);
-	Value key = target_value(level, target);
+	SqlValue key = target_value(level, target);
 
 	mix_into(&key, clause->eqop);
 	mix_into(&key, clause->sortop);
@@ -82,7 +82,7 @@ walk_targets(QueryLevel *level)
 	{
 		const TargetEntry *target = lfirst(cell);
 		Node *expression = (Node *) target->expr;
-		Value value = target_value(level, target);
+		SqlValue value = target_value(level, target);
 
 		if (!target->resjunk)
 			shape->columns[shape->column_count++] =
@@ -96,7 +96,7 @@ walk_targets(QueryLevel *level)
 static void
 apply_order(QueryLevel *level)
 {
-	Value order = order_as_value(&level->rows);
+	SqlValue order = order_as_value(&level->rows);
 	ListCell *cell;
 
 	foreach(cell, level->query->sortClause)
@@ -109,7 +109,7 @@ static void
 apply_limit(QueryLevel *level)
 {
 	const Query *query = level->query;
-	Value limit =
+	SqlValue limit =
 		row_value(mix_int(fingerprint_of("limit"), query->limitOption), VALUE_CONSTANT);
 
 	if (query->limitCount == NULL && query->limitOffset == NULL)
@@ -147,8 +147,8 @@ walk_query(Walk *walk, QueryLevel *outer, const Query *query)
 		.query = query,
 		.loop_depth = walk->loop_depth,
 		.entries = palloc0(sizeof(FromEntry) * list_length(query->rtable)),
-		.targets = palloc0(sizeof(Value *) * list_length(query->targetList)),
-		.windows = palloc0(sizeof(Value *) * (list_length(query->windowClause) + 1)),
+		.targets = palloc0(sizeof(SqlValue *) * list_length(query->targetList)),
+		.windows = palloc0(sizeof(SqlValue *) * (list_length(query->windowClause) + 1)),
 	};
 	Shape *shape;
 

@@ -38,8 +38,8 @@ walk_set_operation(QueryLevel *level, Node *operation)
 
 	for (int i = 0; i < shape->column_count; i++)
 	{
-		Value sides[] = {left->columns[i].value, right->columns[i].value};
-		Value either = row_value(fingerprint_of("either"), VALUE_CONSTANT);
+		SqlValue sides[] = {left->columns[i].value, right->columns[i].value};
+		SqlValue either = row_value(fingerprint_of("either"), VALUE_CONSTANT);
 
 		mix_into(&either, list_nth_oid(set->colTypes, i));
 		mix_into(&either, list_nth_oid(set->colCollations, i));
@@ -77,7 +77,7 @@ earlier_step(const Walk *walk, const CommonTableExpr *cte)
 
 	for (int i = 0; i < shape->column_count; i++)
 	{
-		Value *value = &shape->columns[i].value;
+		SqlValue *value = &shape->columns[i].value;
 
 		*value = row_value(mix_int(rows, i), VALUE_COPY);
 		value->reads = reads_member(READS_EARLIER_STEP, shape, i);
@@ -86,8 +86,8 @@ earlier_step(const Walk *walk, const CommonTableExpr *cte)
 }
 
 /* Adds to a value the formula of each column that it comes from, over any number of steps. */
-static Value
-close_over_steps(Value value, const Shape *earlier, const Shape *step)
+static SqlValue
+close_over_steps(SqlValue value, const Shape *earlier, const Shape *step)
 {
 	Fingerprint carried = NO_FINGERPRINT;
 	ListCell *cell;
@@ -95,7 +95,7 @@ close_over_steps(Value value, const Shape *earlier, const Shape *step)
 	foreach(cell, reads_members(value.reads, READS_EARLIER_STEP))
 	{
 		const Reads *read = lfirst(cell);
-		const Value *column;
+		const SqlValue *column;
 
 		if (read->relation != earlier || read->position >= step->column_count)
 			continue;
@@ -108,7 +108,7 @@ close_over_steps(Value value, const Shape *earlier, const Shape *step)
 }
 
 static void
-absorb_named_columns(Value *whole, const CommonTableExpr *cte, const Shape *step,
+absorb_named_columns(SqlValue *whole, const CommonTableExpr *cte, const Shape *step,
 					 const List *names)
 {
 	ListCell *name;
@@ -121,10 +121,10 @@ absorb_named_columns(Value *whole, const CommonTableExpr *cte, const Shape *step
 }
 
 /* What SEARCH and CYCLE keep track of.  It makes their columns, and can end the recursion. */
-static Value
+static SqlValue
 trail_value(QueryLevel *level, const CommonTableExpr *cte, const Shape *step)
 {
-	Value trail = row_value(fingerprint_of("trail"), VALUE_DERIVED);
+	SqlValue trail = row_value(fingerprint_of("trail"), VALUE_DERIVED);
 
 	if (cte->search_clause)
 	{
@@ -147,8 +147,8 @@ walk_recursive_cte(QueryLevel *level, const CommonTableExpr *cte, int index)
 	const Shape *earlier = earlier_step(walk, cte);
 	const Shape *step;
 	Shape *shape;
-	Value trail;
-	Value rows;
+	SqlValue trail;
+	SqlValue rows;
 
 	level->ctes[index] = earlier;
 	walk->recursion_depth++;

@@ -19,23 +19,23 @@
 #define MAX_PATH_LENGTH 62
 
 static int
-path_length(JoinPath path)
+path_length(RowPath path)
 {
 	Assert(path != NEEDS_NO_ROW);
 	return pg_leftmost_one_pos64(path);
 }
 
 /* The smallest part of the joined row that holds both. */
-static JoinPath
-common_path(JoinPath a, JoinPath b)
+static RowPath
+common_path(RowPath a, RowPath b)
 {
-	JoinPath end;
+	RowPath end;
 
 	if (a == NEEDS_NO_ROW || a == b)
 		return b;
 	if (b == NEEDS_NO_ROW)
 		return a;
-	end = (JoinPath) 1 << Min(pg_rightmost_one_pos64(a ^ b), path_length(Min(a, b)));
+	end = (RowPath) 1 << Min(pg_rightmost_one_pos64(a ^ b), path_length(Min(a, b)));
 	return end | (a & (end - 1));
 }
 
@@ -46,10 +46,10 @@ kind_made_from(ValueKind whole, ValueKind part)
 }
 
 /* The shared path stays outside the term, so the result is the same before and after a join. */
-Value
-value_apply(Fingerprint operation, const Value *arguments, int count)
+SqlValue
+value_apply(Fingerprint operation, const SqlValue *arguments, int count)
 {
-	Value result = constant_value(operation);
+	SqlValue result = constant_value(operation);
 	int shared_length = 0;
 
 	for (int i = 0; i < count; i++)
@@ -70,7 +70,7 @@ value_apply(Fingerprint operation, const Value *arguments, int count)
 }
 
 void
-value_absorb(Value *whole, Value part)
+value_absorb(SqlValue *whole, SqlValue part)
 {
 	Assert(whole->formula.path == NEEDS_WHOLE_ROW);
 	whole->formula.term = mix(whole->formula.term, formula_fingerprint(part.formula));
@@ -78,8 +78,8 @@ value_absorb(Value *whole, Value part)
 	whole->reads = reads_union(whole->reads, part.reads);
 }
 
-Value
-value_wrap(Value value, Fingerprint wrapper)
+SqlValue
+value_wrap(SqlValue value, Fingerprint wrapper)
 {
 	value.formula =
 		(Formula){mix(wrapper, formula_fingerprint(value.formula)), NEEDS_WHOLE_ROW};
@@ -142,19 +142,19 @@ rows_filter(Rows *rows, Formula condition)
 	rows->filters = filters;
 }
 
-Value
+SqlValue
 rows_as_value(const Rows *rows)
 {
-	Value value = row_value(rows_fingerprint(rows), VALUE_CONSTANT);
+	SqlValue value = row_value(rows_fingerprint(rows), VALUE_CONSTANT);
 
 	value.reads = rows->reads;
 	return value;
 }
 
-Value
+SqlValue
 order_as_value(const Rows *rows)
 {
-	Value value = row_value(rows->order, VALUE_CONSTANT);
+	SqlValue value = row_value(rows->order, VALUE_CONSTANT);
 
 	value.reads = rows->order_reads;
 	return value;

@@ -15,10 +15,10 @@
  * The way from a joined row down to the part of it that a formula needs: a bit for each join,
  * the outermost lowest, and above them a 1.
  */
-typedef uint64 JoinPath;
+typedef uint64 RowPath;
 
-#define NEEDS_NO_ROW ((JoinPath) 0)
-#define NEEDS_WHOLE_ROW ((JoinPath) 1)
+#define NEEDS_NO_ROW ((RowPath) 0)
+#define NEEDS_WHOLE_ROW ((RowPath) 1)
 
 typedef enum JoinSide
 {
@@ -30,7 +30,7 @@ typedef enum JoinSide
 typedef struct Formula
 {
 	Fingerprint term;
-	JoinPath path;
+	RowPath path;
 } Formula;
 
 /* In rising order: what is made of several values is of the highest of their kinds. */
@@ -42,12 +42,12 @@ typedef enum ValueKind
 	VALUE_VOLATILE
 } ValueKind;
 
-typedef struct Value
+typedef struct SqlValue
 {
 	Formula formula;
 	ValueKind kind;
 	Reads *reads; /* beyond those of the rows that it belongs to */
-} Value;
+} SqlValue;
 
 /* One of the values that together tell a relation's rows apart. */
 typedef struct KeyPart
@@ -77,7 +77,7 @@ typedef struct ShapeColumn
 	Oid type;
 	int32 typmod;
 	Oid collation;
-	Value value;
+	SqlValue value;
 } ShapeColumn;
 
 typedef struct Shape
@@ -99,27 +99,27 @@ formula_equal(Formula a, Formula b)
 	return a.path == b.path && fingerprint_equal(a.term, b.term);
 }
 
-static inline Value
+static inline SqlValue
 constant_value(Fingerprint term)
 {
-	return (Value) {.formula = {term, NEEDS_NO_ROW}, .kind = VALUE_CONSTANT};
+	return (SqlValue) {.formula = {term, NEEDS_NO_ROW}, .kind = VALUE_CONSTANT};
 }
 
 /* A value to be made from others by value_absorb, which is tied to the rows at hand. */
-static inline Value
+static inline SqlValue
 row_value(Fingerprint term, ValueKind kind)
 {
-	return (Value) {.formula = {term, NEEDS_WHOLE_ROW}, .kind = kind};
+	return (SqlValue) {.formula = {term, NEEDS_WHOLE_ROW}, .kind = kind};
 }
 
 /* The result of an operation that looks at nothing but its arguments. */
-extern Value value_apply(Fingerprint operation, const Value *arguments, int count);
+extern SqlValue value_apply(Fingerprint operation, const SqlValue *arguments, int count);
 
 /* Makes one more value a part of a row_value. */
-extern void value_absorb(Value *whole, Value part);
+extern void value_absorb(SqlValue *whole, SqlValue part);
 
 /* The same values under a formula that agrees only with those that were wrapped alike. */
-extern Value value_wrap(Value value, Fingerprint wrapper);
+extern SqlValue value_wrap(SqlValue value, Fingerprint wrapper);
 
 /* A formula for one side's rows, as a formula for the joined rows. */
 extern Formula formula_in_join(Formula formula, JoinSide side);
@@ -133,8 +133,8 @@ extern void rows_filter(Rows *rows, Formula condition);
 extern void rows_transform(Rows *rows, Fingerprint step);
 
 /* The rows as a value, for what depends on all of them, and perhaps on their order. */
-extern Value rows_as_value(const Rows *rows);
-extern Value order_as_value(const Rows *rows);
+extern SqlValue rows_as_value(const Rows *rows);
+extern SqlValue order_as_value(const Rows *rows);
 
 /* The order of rows that come from two relations. */
 extern void rows_merge_order(Rows *rows, const Rows *left, const Rows *right);

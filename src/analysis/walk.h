@@ -30,9 +30,9 @@ typedef struct Walk
 typedef struct FromEntry
 {
 	const Shape *shape; /* NULL for a join */
-	Value *columns;		/* by attribute number, from 0 */
+	SqlValue *columns;	/* by attribute number, from 0 */
 	int column_count;
-	Value presence; /* is the row there, or did an outer join put NULLs in its place? */
+	SqlValue presence; /* is the row there, or did an outer join put NULLs in its place? */
 	int loop_depth;
 } FromEntry;
 
@@ -50,12 +50,12 @@ typedef struct QueryLevel
 	Rows rows; /* after the clauses that have been walked */
 	Rows ungrouped_rows;
 	List *group_expressions;
-	Value *group_keys;
+	SqlValue *group_keys;
 	bool shows_groups; /* grouping is done, and the walk is outside any aggregate */
 
-	Value **targets;	/* by resno, from 0; NULL until it is asked for */
-	Value **windows;	/* by winref, likewise */
-	Value pending_sets; /* the set-returning calls that have yet to multiply the rows */
+	SqlValue **targets;	   /* by resno, from 0; NULL until it is asked for */
+	SqlValue **windows;	   /* by winref, likewise */
+	SqlValue pending_sets; /* the set-returning calls that have yet to multiply the rows */
 } QueryLevel;
 
 /* A part of FROM: its rows, and its FromEntries. */
@@ -72,7 +72,7 @@ extern QueryLevel *outer_level(QueryLevel *level, Index levels_up);
 extern void apply_condition(QueryLevel *level, Rows *rows, Node *condition);
 
 /* The target that a clause refers to, with the operators and collation that it compares by. */
-extern Value sort_key(QueryLevel *level, SortGroupClause *clause);
+extern SqlValue sort_key(QueryLevel *level, SortGroupClause *clause);
 
 /* group.c */
 extern void apply_grouping(QueryLevel *level);
@@ -81,12 +81,12 @@ extern void apply_pending_sets(QueryLevel *level);
 extern int group_key_position(const QueryLevel *level, Index sort_group_ref);
 
 /* If the expression is a group key that must be told from its ungrouped self, gives that. */
-extern bool find_group_key(const QueryLevel *level, const Node *expression, Value *key);
+extern bool find_group_key(const QueryLevel *level, const Node *expression, SqlValue *key);
 
 /* from.c */
 extern FromItem walk_range_entry(QueryLevel *level, int index);
 extern void set_entry_columns(QueryLevel *level, int index, const Shape *shape);
-extern Value column_value(QueryLevel *level, const Var *column);
+extern SqlValue column_value(QueryLevel *level, const Var *column);
 
 /* join.c */
 extern Rows walk_from(QueryLevel *level);
@@ -96,17 +96,17 @@ extern Shape *walk_set_operation(QueryLevel *level, Node *operation);
 extern void walk_ctes(QueryLevel *level);
 
 /* expression.c: it also takes a List, and NULL. */
-extern Value evaluate(QueryLevel *level, Node *expression);
+extern SqlValue evaluate(QueryLevel *level, Node *expression);
 
 /* calls.c */
-extern Value function_value(QueryLevel *level, const FuncExpr *call);
-extern Value operator_value(QueryLevel *level, const OpExpr *call);
-extern Value aggregate_value(QueryLevel *level, const Aggref *call);
-extern Value window_value(QueryLevel *level, const WindowFunc *call);
-extern Value clock_value(const Walk *walk, Value reading);
+extern SqlValue function_value(QueryLevel *level, const FuncExpr *call);
+extern SqlValue operator_value(QueryLevel *level, const OpExpr *call);
+extern SqlValue aggregate_value(QueryLevel *level, const Aggref *call);
+extern SqlValue window_value(QueryLevel *level, const WindowFunc *call);
+extern SqlValue clock_value(const Walk *walk, SqlValue reading);
 
 /* The order of the rows, for something that can tell it. */
-static inline Value
+static inline SqlValue
 observe_order(Walk *walk, const Rows *rows)
 {
 	walk->result.depends_on_order = true;
@@ -114,7 +114,7 @@ observe_order(Walk *walk, const Rows *rows)
 }
 
 static inline void
-mix_into(Value *value, int64 part)
+mix_into(SqlValue *value, int64 part)
 {
 	value->formula.term = mix_int(value->formula.term, part);
 }

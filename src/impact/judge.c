@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "impact/judge.h"
 #include "impact/words.h"
 
@@ -68,7 +70,7 @@ unseen_way_from(const Trial *trial, const DbtNode *parent, StrMap *read_ids)
 }
 
 static Effect
-doubt_from_inputs(const Trial *trial)
+doubt_of_unseen_reads(const Trial *trial)
 {
 	StrMap *read_ids = ids_read_by_sql(trial->pr);
 	ListCell *cell;
@@ -83,16 +85,35 @@ doubt_from_inputs(const Trial *trial)
 		if (trial->impact->pr->progress[input->index] != PROGRESS_DONE)
 			return doubt(itself(trial),
 						 psprintf("it and %.*s read each other", STR_ARGS(input->owner.id)));
-		if (parent->spreads_doubt)
-			return doubt(parent->origin, psprintf(parent->impact.kinds & EFFECT_BROKEN ?
-													  "it reads %.*s, which is broken" :
-													  "it reads %.*s, which cannot be analysed",
-												  STR_ARGS(input->owner.id)));
 		if (parent->changes_readers && has_real_effect(parent) &&
 			(way = unseen_way_from(trial, input, read_ids)) != NULL)
 			return doubt(parent->origin,
 						 psprintf("%s, and %.*s is affected", way, STR_ARGS(input->owner.id)));
 	}
+	return (Effect){0};
+}
+
+static Effect
+inherited_doubt(const Trial *trial)
+{
+	ListCell *cell;
+
+	foreach(cell, trial->inputs)
+	{
+		const DbtNode *input = lfirst(cell);
+		const Judgement *parent = judgement_of(trial->impact, input);
+
+		CHECK_FOR_INTERRUPTS();
+		if (parent->spreads_doubt)
+			return doubt(parent->origin,
+						 psprintf("it reads %.*s, which %s", STR_ARGS(input->owner.id),
+								  parent->impact.kinds & EFFECT_BROKEN ?
+									  "is broken" :
+									  "may have changed in any way"));
+	}
+	if (trial->node->kind != NK_SOURCE &&
+		(impact_on(trial->impact->comparison, trial->node) & (REASON_SOURCE | REASON_FUNCTION)))
+		return doubt(itself(trial), "a source or function that it reads changed");
 	return (Effect){0};
 }
 
@@ -119,7 +140,7 @@ is_in_reach_of(const Trial *trial, const WritingHook *hook)
 }
 
 static Effect
-find_doubt(const Trial *trial)
+own_doubt(const Trial *trial)
 {
 	const Edit *edit = &trial->judgement->edit;
 	Effect found;
@@ -127,11 +148,8 @@ find_doubt(const Trial *trial)
 
 	if (edit->doubt)
 		return doubt(itself(trial), edit->doubt);
-	if (is_doubt(found = doubt_from_inputs(trial)))
+	if (is_doubt(found = doubt_of_unseen_reads(trial)))
 		return found;
-	if (trial->node->kind != NK_SOURCE &&
-		(impact_on(trial->impact->comparison, trial->node) & (REASON_SOURCE | REASON_FUNCTION)))
-		return doubt(itself(trial), "a source or function that it reads changed");
 	foreach(cell, trial->impact->writing_hooks)
 	{
 		const WritingHook *hook = lfirst(cell);
@@ -149,6 +167,17 @@ find_doubt(const Trial *trial)
 			itself(trial),
 			"its macros ask the warehouse, and prod's SQL does not match its relation");
 	return (Effect){0};
+}
+
+static Effect
+find_doubt(const Trial *trial)
+{
+	Effect own = own_doubt(trial);
+
+	if (!is_doubt(own))
+		return inherited_doubt(trial);
+	trial->judgement->own_doubt = MemoryContextStrdup(trial->impact->pr->context, own.detail);
+	return own;
 }
 
 /* A real table's primary key would excuse columns that GROUP BY leaves out. */

@@ -16,8 +16,9 @@ typedef struct Judgement
 	bool is_edit_known;
 	bool is_suspect; /* it was edited, or may read something that was */
 
-	bool changes_readers; /* in any way, even only by the order of its rows */
-	bool spreads_doubt;	  /* whatever reads it is unknown */
+	bool changes_readers;  /* in any way, even only by the order of its rows */
+	bool spreads_doubt;	   /* whatever reads it is unknown */
+	const char *own_doubt; /* one that running its SELECT on its parents would not settle */
 	bool changes_order;
 	bool order_is_needed; /* by an affected node below it */
 	Origin origin;		  /* of any change, for a reader that can find no nearer one */

@@ -100,10 +100,10 @@ with_history_columns(const Materializing *table, const Shape *selected)
 }
 
 /* Of the columns that the words name.  NULL names them all, and then their order counts. */
-static Value
+static SqlValue
 named_columns(const Shape *shape, StrMap *words)
 {
-	Value named = row_value(NO_FINGERPRINT, VALUE_CONSTANT);
+	SqlValue named = row_value(NO_FINGERPRINT, VALUE_CONSTANT);
 
 	for (int i = 0; i < shape->column_count; i++)
 	{
@@ -123,7 +123,7 @@ static void
 let_keys_decide_rows(const Materializing *table, Shape *shape)
 {
 	StrMap *words = strmap_create(8);
-	Value keys;
+	SqlValue keys;
 
 	for (Size i = 0; i < lengthof(row_picking_configs); i++)
 		add_words_in_json(words, config_of(table->node, row_picking_configs[i]));

@@ -240,16 +240,32 @@ built_location(const Project *project, const DbtNode *node)
 	return location ? location : location_if_built(other_side(first), node);
 }
 
-const char *
-mapped_schema(const Project *project, const SqlName *name)
+bool
+redirect_to_built(const Project *project, SqlName *name, const DbtNode *node)
 {
+	const Location *location = built_location(project, node);
+
+	if (location)
+	{
+		name->new_schema = location->local_schema;
+		name->new_name = location->name;
+	}
+	return location != NULL;
+}
+
+void
+redirect_by_schema_map(const Project *project, SqlName *name)
+{
+	const char *database = name->database ? name->database : project->names->database;
 	Json schema;
 
-	if (name->schema == NULL || project->schema_map.kind != JK_OBJECT)
-		return NULL;
-	schema =
-		json_get(project->schema_map,
-				 psprintf("%s.%s", name->database ? name->database : project->names->database,
-						  name->schema));
-	return schema.kind == JK_STRING ? str_to_cstring(json_str(schema)) : NULL;
+	if (name->kind != SQL_NAME_RELATION || name->schema == NULL ||
+		project->schema_map.kind != JK_OBJECT)
+		return;
+	schema = json_get(project->schema_map, psprintf("%s.%s", database, name->schema));
+	if (schema.kind == JK_STRING)
+	{
+		name->new_schema = str_to_cstring(json_str(schema));
+		name->new_name = name->name;
+	}
 }

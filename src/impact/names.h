@@ -29,7 +29,10 @@ extern const DbtNode *ephemeral_named(const NameScope *scope, const char *cte);
 /* Where the node's relation or function exists: on prod's side if it can.  NULL if nowhere. */
 extern const Location *built_location(const Project *project, const DbtNode *node);
 
-/* The schema that schema_map puts in the place of the name's, or NULL. */
-extern const char *mapped_schema(const Project *project, const SqlName *name);
+/* Points the name there, or returns false. */
+extern bool redirect_to_built(const Project *project, SqlName *name, const DbtNode *node);
+
+/* For a relation that no node names. */
+extern void redirect_by_schema_map(const Project *project, SqlName *name);
 
 #endif

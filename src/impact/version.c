@@ -99,19 +99,6 @@ note_relation(NodeJob *job, const SqlName *name, const DbtNode *node)
 	return relation;
 }
 
-static bool
-redirect_to_built(const NodeJob *job, SqlName *name, const DbtNode *node)
-{
-	const Location *location = built_location(job->project, node);
-
-	if (location)
-	{
-		name->new_schema = location->local_schema;
-		name->new_name = location->name;
-	}
-	return location != NULL;
-}
-
 static void
 resolve_node(NodeJob *job, SqlName *name, const DbtNode *node)
 {
@@ -128,7 +115,7 @@ resolve_node(NodeJob *job, SqlName *name, const DbtNode *node)
 		fail(job, psprintf("it and %.*s read each other", STR_ARGS(node->owner.id)));
 	else if (!is_itself && version->shape)
 		name->shape = version->shape;
-	else if (!redirect_to_built(job, name, node))
+	else if (!redirect_to_built(job->project, name, node))
 		fail(job, psprintf("the columns of %.*s are not known, because it has no relation here",
 						   STR_ARGS(node->owner.id)));
 }
@@ -146,7 +133,7 @@ resolve_name(NodeJob *job, SqlName *name)
 	}
 	if (name->kind == SQL_NAME_FUNCTION)
 	{
-		if (node && !redirect_to_built(job, name, node))
+		if (node && !redirect_to_built(job->project, name, node))
 			fail(job, psprintf("%.*s is not built", STR_ARGS(node->owner.id)));
 		return;
 	}
@@ -154,8 +141,8 @@ resolve_name(NodeJob *job, SqlName *name)
 	name->meaning = note_relation(job, name, node);
 	if (node)
 		resolve_node(job, name, node);
-	else if ((name->new_schema = mapped_schema(job->project, name)) != NULL)
-		name->new_name = name->name;
+	else
+		redirect_by_schema_map(job->project, name);
 }
 
 /* Of all that its declared parents hold. */

@@ -1,0 +1,91 @@
+/*
+ * runnable.c
+ *		A node's SELECT, for a caller that runs it in place of a build.
+ */
+#include "postgres.h"
+
+#include "analysis/rewrite.h"
+#include "impact/judge.h"
+#include "impact/names.h"
+#include "impact/runnable.h"
+
+/* The ephemeral models inside the text must be that side's own. */
+static Str
+sql_to_run(Impact *impact, const Project *side, const DbtNode *node)
+{
+	if (impact_on(impact->comparison, node) & REASON_INLINED)
+		return compiled_sql(node_on_side(side, node));
+	return sql_on_side(impact, side, node);
+}
+
+static const char *
+obstacle_on_side(Impact *impact, Project *side, const DbtNode *node)
+{
+	const DbtNode *there = node_on_side(side, node);
+	const NodeLineage *lineage = there ? node_lineage(side, there) : NULL;
+	const NodeVersion *version;
+	Str sql;
+	Statement *statement;
+	NameScope scope;
+	ListCell *cell;
+
+	if (there == NULL)
+		return NULL;
+	version = node_version(side, there);
+	if (lineage->unknown_reason)
+		return lineage->unknown_reason;
+	if (version->traits.may_be_rewritten)
+		return "a hook or its materialization can write to it";
+	if (node_is_microbatch(there))
+		return "its compiled SQL is for one batch";
+	if ((sql = sql_to_run(impact, side, node)).len == 0)
+		return psprintf("%s has no compiled SQL for it", there->owner.argument);
+
+	statement = parse_statement(str_to_cstring(sql), NULL, NULL);
+	if (statement->failure)
+		return statement->failure->message;
+	scope = name_scope(side, there);
+	foreach(cell, statement->names)
+		if (node_of_sql_name(&scope, lfirst(cell)) == there)
+			return "its compiled SQL reads its own relation, as that of an incremental run does";
+	return NULL;
+}
+
+const char *
+why_not_runnable(Impact *impact, const DbtNode *node)
+{
+	const char *obstacle = obstacle_on_side(impact, impact->pr, node);
+
+	if (node->kind == NK_SNAPSHOT)
+		return "a snapshot's rows come from its earlier runs";
+	if (judgement_of(impact, node)->own_doubt)
+		return judgement_of(impact, node)->own_doubt;
+	return obstacle ? obstacle : obstacle_on_side(impact, impact->prod, node);
+}
+
+char *
+runnable_select(Impact *impact, Project *side, const DbtNode *node, ParentNamer name_parent,
+				void *argument)
+{
+	Statement *statement =
+		parse_statement(str_to_cstring(sql_to_run(impact, side, node)), NULL, NULL);
+	NameScope scope = name_scope(side, node_on_side(side, node));
+	ListCell *cell;
+
+	if (statement->failure)
+		elog(ERROR, "\"%.*s\" is not runnable", STR_ARGS(node->owner.id));
+	foreach(cell, statement->names)
+	{
+		SqlName *name = lfirst(cell);
+		const DbtNode *parent =
+			name->kind == SQL_NAME_TYPE ? NULL : node_of_sql_name(&scope, name);
+
+		if (parent && name->kind == SQL_NAME_RELATION)
+			name->new_name = name_parent(parent, argument);
+		if (parent && name->new_name == NULL)
+			redirect_to_built(side, name, parent);
+		else if (parent == NULL)
+			redirect_by_schema_map(side, name);
+	}
+	return rewrite_statement(statement);
+}

@@ -1,0 +1,30 @@
+/*
+ * runnable.h
+ *		A node's SELECT, for a caller that runs it in place of a build.
+ */
+#ifndef DBT_STATE_RUNNABLE_H
+#define DBT_STATE_RUNNABLE_H
+
+#include "impact/impact.h"
+
+/*
+ * Why running the node's SELECTs would not show what the pull request does to its relation, or
+ * NULL.  Takes a node of pr.  It says nothing of the node's parents, ephemeral ones included.
+ */
+extern const char *why_not_runnable(Impact *impact, const DbtNode *node);
+
+/*
+ * The unqualified name under which the caller holds a parent's rows, such as a named
+ * tuplestore's, or NULL to read the relation that is built, which is prod's if that exists.
+ * The parent is a node of the side that the SELECT is for.
+ */
+typedef const char *(*ParentNamer)(const DbtNode *parent, void *argument);
+
+/*
+ * The text of one plain SELECT, with its ephemeral models inside it.  The side is impact_prod
+ * or impact_pr, and must have the node, which is pr's.  Only for a node that is runnable.
+ */
+extern char *runnable_select(Impact *impact, Project *side, const DbtNode *node,
+							 ParentNamer name_parent, void *argument);
+
+#endif
