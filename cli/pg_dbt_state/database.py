@@ -122,6 +122,8 @@ class Database:
             with psycopg.connect(
                 psycopg.conninfo.make_conninfo(**libpq), prepare_threshold=None
             ) as connection:
+                # Otherwise libpq moves the rest of a parameter after each partial write: seconds for 80 MB.
+                connection.pgconn.nonblocking = 0
                 connection.add_notice_handler(lambda notice: say(f"{notice.severity}:  {explain(notice)}"))
                 if one_snapshot:
                     connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ

@@ -70,9 +70,13 @@ def load_dotenv() -> None:
         dotenv.load_dotenv(file, override=False)
 
 
-def run() -> None:
+def prepare_process() -> None:
     # A job that is cancelled then stops dbt and the running query too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def run() -> None:
+    prepare_process()
     sys.exit(main(sys.argv[1:]))

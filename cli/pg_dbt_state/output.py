@@ -24,3 +24,13 @@ def print_saved(saved: list[tuple[str, int]], output: str) -> None:
         print_json([{"file": file, "id": artifact_id} for file, artifact_id in saved])
     else:
         print("".join(f"saved {file} as artifact {artifact_id}\n" for file, artifact_id in saved), end="")
+
+
+def annotation(level: str, message: str, **properties: str | None) -> str:
+    """A workflow command of GitHub, which shows the message on the run, or on the file that it names."""
+
+    def escaped(text: str, special: str) -> str:
+        return "".join(f"%{ord(letter):02X}" if letter in special else letter for letter in text)
+
+    pairs = (name + "=" + escaped(value, "%\r\n:,") for name, value in properties.items() if value)
+    return f"::{level} {','.join(pairs)}".rstrip() + "::" + escaped(message, "%\r\n")

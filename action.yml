@@ -1,0 +1,57 @@
+name: pg_dbt_state
+description: Deploy a dbt project on PostgreSQL, review each pull request against it, and clean up afterwards.
+
+inputs:
+  command:
+    description: deploy, ci or clean. By default a push to the default branch deploys, a pull request is reviewed, and a closed one is cleaned up.
+  env:
+    description: The environment in the store that has the baseline.
+    default: prod
+  target:
+    description: The target in dbt's profile.
+  project-dir:
+    description: The folder of dbt_project.yml.
+  profiles-dir:
+    description: The folder of profiles.yml.
+  accept:
+    description: The changes that a person has approved, as a selector, unique_ids or the word vars.
+  exclude:
+    description: The nodes that a pull request never builds.
+  ci-options:
+    description: More options for pg_dbt_state ci, quoted as in a shell.
+  dbt-arguments:
+    description: More arguments for dbt build, quoted as in a shell.
+  github-token:
+    description: For the comment. It needs the permission to write to pull requests.
+    default: ${{ github.token }}
+
+outputs:
+  passed:
+    description: Whether the review passed, as true or false.
+    value: ${{ steps.run.outputs.passed }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install pg_dbt_state
+      shell: bash
+      run: |
+        python3 -m venv "$RUNNER_TEMP/pg_dbt_state"
+        "$RUNNER_TEMP/pg_dbt_state/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+
+    # The inputs travel as variables, so that the shell never reads them as code.
+    - name: Run pg_dbt_state
+      id: run
+      shell: bash
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_ENV: ${{ inputs.env }}
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_PROJECT_DIR: ${{ inputs.project-dir }}
+        INPUT_PROFILES_DIR: ${{ inputs.profiles-dir }}
+        INPUT_ACCEPT: ${{ inputs.accept }}
+        INPUT_EXCLUDE: ${{ inputs.exclude }}
+        INPUT_CI_OPTIONS: ${{ inputs.ci-options }}
+        INPUT_DBT_ARGUMENTS: ${{ inputs.dbt-arguments }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+      run: exec "$RUNNER_TEMP/pg_dbt_state/bin/python" -I -m pg_dbt_state.github.action

@@ -1,0 +1,123 @@
+"""As much of dbt as the tests of the jobs need. test/live/end_to_end.py runs them with the real one.
+
+models.json maps a name to its "sql", in which {other} is a ref, and to its "config". "schema" takes
+the place of the naming macro, with {} for the target's schema. "again" is the SQL of a top-up, and
+"hook" runs after the model. "fails" lists the commands that end at once with an error.
+"""
+
+import argparse
+import hashlib
+import json
+import re
+import subprocess
+import sys
+import uuid
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+parser = argparse.ArgumentParser(allow_abbrev=False)
+parser.add_argument("which")
+for flag in "--target", "--target-path", "--state", "--select":
+    parser.add_argument(flag)
+parser.add_argument("--favor-state", action="store_true")
+given, _ = parser.parse_known_args()
+
+models = json.loads(Path("models.json").read_bytes())
+target = json.loads(Path("profiles.yml").read_bytes())["tiny"]["outputs"][given.target]
+invocation = str(uuid.uuid4())
+
+
+def psql(statement: str) -> bool:
+    command = ["psql", "-qXAt", "-d", target["dbname"], "-c", statement]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def write_artifact(name: str, version: str, **members: object) -> None:
+    metadata = {
+        "dbt_schema_version": f"https://schemas.getdbt.com/dbt/{version}.json",
+        "dbt_version": "1.12.0",
+        "generated_at": datetime.now(timezone.utc).isoformat(),
+        "invocation_id": invocation,
+        "project_name": "tiny",
+        "adapter_type": "postgres",
+    }
+    Path(given.target_path).mkdir(exist_ok=True)
+    Path(given.target_path, name).write_text(json.dumps({"metadata": metadata, **members}))
+
+
+def parse(name: str, model: dict[str, Any]) -> dict[str, Any]:
+    schema = model.get("schema", "{}").format(target["schema"])
+    config = {"enabled": True, "materialized": "table"} | model.get("config", {})
+    code = model["sql"] + "".join(f" /* {model[key]} */" for key in ("again", "hook") if key in model)
+    return {
+        "unique_id": f"model.tiny.{name}",
+        "resource_type": "model",
+        "package_name": "tiny",
+        "name": name,
+        "alias": name,
+        "fqn": ["tiny", name],
+        "original_file_path": f"models/{name}.sql",
+        "language": "sql",
+        "database": target["dbname"],
+        "schema": schema,
+        "relation_name": f'"{target["dbname"]}"."{schema}"."{name}"',
+        "raw_code": code,
+        "checksum": {"name": "sha256", "checksum": hashlib.sha256(code.encode()).hexdigest()},
+        "config": config,
+        "unrendered_config": config,
+        "depends_on": {"nodes": [f"model.tiny.{ref}" for ref in re.findall(r"{(\w+)}", model["sql"])]},
+    }
+
+
+def read_state(name: str) -> Any:
+    return json.loads(Path(given.state, name).read_bytes())
+
+
+def selected_names() -> list[str]:
+    if given.select == "result:success":
+        wanted = {result["unique_id"] for result in read_state("run_results.json")["results"]}
+        return [name for name in models if f"model.tiny.{name}" in wanted]
+    return [name for name in models if given.select in (None, "fqn:*", name)]
+
+
+def build(name: str, node: dict[str, Any]) -> dict[str, Any]:
+    model, relation = models[name], node["relation_name"]
+    statement = f"DROP TABLE IF EXISTS {relation} CASCADE; CREATE TABLE {relation} AS {node['compiled_code']}"
+    if "again" in model and psql(f"TABLE {relation}"):
+        statement = f"INSERT INTO {relation} {model['again']}"
+    succeeded = psql(f'CREATE SCHEMA IF NOT EXISTS "{node["schema"]}"; {statement}; {model.get("hook", "")}')
+    return {
+        "unique_id": node["unique_id"],
+        "status": "success" if succeeded else "error",
+        "adapter_response": {"code": "INSERT" if statement.startswith("INSERT") else "SELECT"},
+    }
+
+
+def main() -> int:
+    with Path("calls.log").open("a") as log:
+        print(json.dumps(sys.argv[1:]), file=log)
+    if any(given.which in model.get("fails", []) for model in models.values()):
+        print("Compilation Error in a model")
+        return 2
+    nodes = {name: parse(name, model) for name, model in models.items()}
+    selected = [] if given.which == "parse" else selected_names()
+    relations = {name: node["relation_name"] for name, node in nodes.items()}
+    if given.favor_state:
+        deferred = read_state("manifest.json")["nodes"].values()
+        relations |= {
+            node["name"]: node["relation_name"] for node in deferred if node["name"] not in selected
+        }
+    for name in selected:
+        nodes[name] |= {"compiled": True, "compiled_code": models[name]["sql"].format(**relations)}
+    write_artifact(
+        "manifest.json", "manifest/v12", nodes={node["unique_id"]: node for node in nodes.values()}
+    )
+    if given.which == "parse":
+        return 0
+    results = [build(name, nodes[name]) for name in selected if given.which == "build"]
+    write_artifact("run_results.json", "run-results/v6", args={"which": given.which}, results=results)
+    return int(any(result["status"] == "error" for result in results))
+
+
+sys.exit(main())

@@ -1,0 +1,130 @@
+"""The GitHub action, against a stand-in for GitHub's API on this machine."""
+
+import json
+import os
+import re
+import threading
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from typing import Any
+
+import pytest
+import yaml
+
+from command.support import dbt_calls, dbt_commands, edit_models, write, write_project
+from harness.paths import ROOT
+from harness.postgres import psql
+from pg_dbt_state.github.action import act
+from pg_dbt_state.output import annotation
+
+MARKER = "<!-- pg_dbt_state prod: -->"
+BOT = {"login": "github-actions[bot]", "type": "Bot"}
+Comments = list[dict[str, Any]]
+
+
+@pytest.fixture(autouse=True)
+def comments(warehouse: None) -> Iterator[Comments]:
+    """The pull request's comments, each with the bodies that it has had."""
+    written: Comments = []
+
+    class Api(BaseHTTPRequestHandler):
+        def answer(self, status: int, body: object = None) -> None:
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+        def do_GET(self) -> None:
+            page = re.fullmatch(r"/repos/o/r/issues/7/comments\?per_page=100&page=(\d+)", self.path)
+            self.answer(200, written[int(page[1]) * 100 - 100 :][:100]) if page else self.answer(403)
+
+        def do_POST(self) -> None:
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
+            if self.headers["Authorization"] != "Bearer token":
+                return self.answer(403)
+            if self.command == "POST":
+                written.append({"id": len(written), "user": BOT, "history": []})
+            comment = written[-1 if self.command == "POST" else int(self.path.rpartition("/")[2])]
+            comment.update(body=body, history=[*comment["history"], body])
+            self.answer(200)
+
+        do_PATCH = do_POST
+
+    write_project(orders={"sql": "select 1 as id"})
+    with HTTPServer(("127.0.0.1", 0), Api) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        os.environ.update(GITHUB_API_URL=f"http://127.0.0.1:{server.server_port}", no_proxy="127.0.0.1")
+        assert run_action("push", {"ref": "refs/heads/main"}, target="prod") == 0
+        edit_models(orders={"sql": "select 2 as id"})
+        yield written
+        server.shutdown()
+
+
+def run_action(event_name: str, event: dict[str, object], **inputs: str) -> int:
+    """Set the variables that action.yml sets, as a runner would."""
+    action = yaml.safe_load((ROOT / "action.yml").read_bytes())
+    values = {name: declared.get("default", "") for name, declared in action["inputs"].items()}
+    values |= {"github-token": "token"} | {name.replace("_", "-"): value for name, value in inputs.items()}
+    for variable, expression in action["runs"]["steps"][-1]["env"].items():
+        os.environ[variable] = values[expression.removeprefix("${{ inputs.").removesuffix(" }}")]
+    write("event.json", event | {"repository": {"default_branch": "main"}})
+    os.environ.update(GITHUB_EVENT_NAME=event_name, GITHUB_EVENT_PATH="event.json", GITHUB_REPOSITORY="o/r")
+    os.environ.update(GITHUB_STEP_SUMMARY="summary.md", GITHUB_OUTPUT="outputs")
+    return act()
+
+
+def pull_request(sha: str = "abc123", state: str = "open", origin: str = "o/r", **inputs: str) -> int:
+    sides = {"head": {"sha": sha, "repo": {"full_name": origin}}, "base": {"repo": {"full_name": "o/r"}}}
+    return run_action("pull_request", {"pull_request": {"number": 7, "state": state} | sides}, **inputs)
+
+
+def test_keeps_one_comment_of_its_own(comments: Comments) -> None:
+    comments += [{"id": number, "user": BOT, "body": "Coverage is 80%"} for number in range(100)]
+    comments += [{"id": 100, "user": {"login": "someone", "type": "User"}, "body": MARKER}]
+    assert pull_request("abc123") == 1
+    assert pull_request("def456", accept="fqn:* vars") == 0
+    [own] = comments[101:]
+    started, found, started_again, accepted = own["history"]
+    assert "abc123" in started and "has not finished" in started and "**Differences found" in found
+    assert "def456" in started_again and "Differences" not in started_again
+    assert accepted.startswith(MARKER) and "def456" in accepted and "**Accepted differences only" in accepted
+    assert "**Differences found" in Path("summary.md").read_text()
+    assert Path("outputs").read_text() == "passed=false\npassed=true\n"
+
+
+@pytest.mark.parametrize("options", ["--nope", "'unclosed", "--dbt nowhere"])
+def test_error_replaces_the_verdict(comments: Comments, options: str) -> None:
+    pull_request(accept="orders")
+    assert pull_request(ci_options=options) == 2
+    assert "Accepted" not in comments[0]["body"] and "has not finished" not in comments[0]["body"]
+
+
+def test_verdict_stands_without_a_comment(capsys: pytest.CaptureFixture[str]) -> None:
+    assert pull_request(accept="orders", github_token="read only", dbt_arguments="--vars '{a: $(b)}'") == 0
+    assert "::warning::Cannot comment (HTTP Error 403" in capsys.readouterr().out
+    assert "{a: $(b)}" in dbt_calls()[-1]
+
+
+def test_fork(comments: Comments) -> None:
+    assert pull_request(origin="someone/r") == 1
+    assert pull_request(origin="someone/r", state="closed") == 0
+    assert "comes from a fork" in Path("summary.md").read_text()
+    assert comments == [] and dbt_commands() == []
+
+
+def test_closing_cleans_up() -> None:
+    pull_request()
+    assert psql("SELECT to_regnamespace('ci_1')") == "ci_1"
+    assert pull_request(state="closed", accept="orders") == 0
+    assert psql("SELECT to_regnamespace('ci_1')") == ""
+
+
+def test_only_main_deploys_unasked() -> None:
+    assert run_action("push", {"ref": "refs/heads/feature"}, target="prod") == 2
+    assert run_action("merge_group", {}, target="prod") == 2
+    assert dbt_commands() == []
+    assert run_action("merge_group", {}, command="ci") == 1
+
+
+def test_annotations_are_escaped() -> None:
+    assert annotation("error", "50%\n::stop", file="a,b:c") == "::error file=a%2Cb%3Ac::50%25%0A::stop"

@@ -1,0 +1,128 @@
+"""The steps and the verdicts of ci, with a stand-in for dbt."""
+
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from command.support import dbt_calls, dbt_commands, edit_models, read, run, write_project
+from harness.postgres import psql
+from pg_dbt_state.jobs.dbt import select_exactly
+
+CI = "ci --env prod -o json"
+SAME_ORDERS = {"sql": "select 2 - 1 as id"}
+
+
+@pytest.fixture(autouse=True)
+def deployed(warehouse: None) -> None:
+    write_project(orders={"sql": "select 1 as id"}, totals={"sql": "select sum(id) as total from {orders}"})
+    run("deploy prod --target prod")
+    edit_models()
+
+
+def blocking(review: Any) -> list[tuple[str, str | None]]:
+    return [(finding["kind"], finding["unique_id"]) for finding in review["findings"] if finding["blocks"]]
+
+
+def test_nothing_changed() -> None:
+    assert run("ci --env prod").out.startswith("**No changes")
+    assert dbt_commands() == ["compile"]
+    assert psql("SELECT to_regnamespace('ci_1')") == ""
+
+
+def test_harmless_edit() -> None:
+    edit_models(orders=SAME_ORDERS)
+    assert run(CI).json["verdict"] == "no_data_differences"
+    assert dbt_commands() == ["compile", "build"]
+    assert psql("TABLE ci_1.totals") == "1"
+
+
+def test_difference_and_accepting_it() -> None:
+    edit_models(orders={"sql": "select 100 as id"})
+    assert run(CI, status=1).json["verdict"] == "differences_found"
+    assert run(f"{CI} --accept orders", status=1).json["verdict"] == "differences_found"
+    assert run(f"{CI} --accept orders totals").json["verdict"] == "differences_accepted"
+
+
+def test_no_table_of_an_earlier_push_is_used() -> None:
+    edit_models(orders={"sql": "select 100 as id"}, extra={"sql": "select 1 as id", "schema": "{}_extra"})
+    run(CI, status=1)
+    edit_models(
+        orders={"sql": "select 1 as id"},
+        totals={"sql": "select max(id)::int8 as total from {orders}"},
+        extra=None,
+    )
+    run(CI)
+    assert dbt_commands() == ["parse", "compile", "build"]
+    assert psql("SELECT tablename FROM pg_tables WHERE schemaname LIKE 'ci%'") == "totals"
+
+
+def test_failed_model() -> None:
+    edit_models(totals={"sql": "select 1 / 0 as total"})
+    assert run(CI, status=1).json["verdict"] == "build_failed"
+
+
+@pytest.mark.parametrize("fails", [["compile", "parse"], ["build"]])
+def test_failed_step_ends_with_a_report(fails: list[str]) -> None:
+    edit_models(orders=SAME_ORDERS | {"fails": fails})
+    assert ("step_failed", None) in blocking(run(CI, status=1).json)
+    assert f"dbt {fails[-1]} exited with 2" in run("ci --env prod", status=1).out
+
+
+def test_what_compiles_only_after_a_build_can_pass() -> None:
+    edit_models(orders=SAME_ORDERS | {"fails": ["compile"]})
+    assert run(CI).json["passed"]
+
+
+def test_incremental_models_run_again() -> None:
+    incremental = {"sql": "select 1 as id", "config": {"materialized": "incremental"}}
+    edit_models(events=incremental | {"again": "select 2"})
+    run("deploy prod --target prod")
+    edit_models(events=incremental | {"sql": "select 2 - 1 as id", "again": "select 2"})
+    assert run(f"{CI} -- --full-refresh").json["passed"]
+    *_, first, second = dbt_calls()
+    assert {"--full-refresh", "--favor-state"} <= set(first) - set(second)
+    assert psql("SELECT count(*) FROM ci_1.events") == "2"
+    assert read("target/run_results.json")["results"][0]["adapter_response"]["code"] == "SELECT"
+
+    edit_models(events=incremental | {"sql": "select 2 - 1 as id", "again": "select nope"})
+    assert run(f"{CI} --accept events", status=1).json["verdict"] == "build_failed"
+
+
+def test_missing_parent_stops_before_the_build() -> None:
+    psql("DROP TABLE analytics.orders")
+    edit_models(totals={"sql": "select max(id) as total from {orders}"})
+    assert ("deferral_problem", "model.tiny.orders") in blocking(run(CI, status=1).json)
+    assert dbt_commands() == ["compile"]
+
+
+def test_selection_among_dbts_arguments_is_reviewed() -> None:
+    edit_models(orders=SAME_ORDERS)
+    assert run(f"{CI} -- -stotals", status=1).json["verdict"] == "not_fully_checked"
+    assert psql("SELECT tablename FROM pg_tables WHERE schemaname = 'ci_1'") == "totals"
+
+
+def test_schema_that_another_job_took_proves_nothing() -> None:
+    edit_models(orders=SAME_ORDERS | {"hook": "COMMENT ON SCHEMA ci_1 IS NULL"})
+    assert "another job has used the schema" in run("ci --env prod", status=2).out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--env staging", "run: pg_dbt_state deploy staging"),
+        ("--env prod -- --state elsewhere", "cannot pass on --state"),
+        ("--env prod --since soon", "invalid input syntax"),
+        ("--env prod -d absent", 'database "absent" does not exist'),
+    ],
+)
+def test_error_ends_with_a_report(options: str, message: str) -> None:
+    review = run(f"ci {options} -o json", status=2).json
+    assert review["passed"] is False and message in review["findings"][0]["detail"]
+    assert message in run(f"ci {options}", status=2).out
+    assert dbt_commands() == []
+
+
+def test_any_number_of_nodes_takes_a_short_command_line(tmp_path: Path) -> None:
+    flags = select_exactly([f"model.tiny.m{number}" for number in range(20_000)], tmp_path)
+    assert len(" ".join(flags)) < 300 and len(read("run_results.json")["results"]) == 20_000

@@ -1,0 +1,97 @@
+"""What the command records beside a manifest, and what the extension then selects."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from command.support import read, run, write
+from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.digests import var_digests
+from pg_dbt_state.project import Project
+
+SEED = "seed.shop.country_codes"
+
+
+def changed_vars(before: str, after: str, flag_vars: dict[str, object] | None = None) -> set[str]:
+    write("dbt_project.yml", f"name: shop\nvars: {before}")
+    old = var_digests(Project(), {})
+    write("dbt_project.yml", f"name: shop\nvars: {after}")
+    new = var_digests(Project(), flag_vars or {})
+    return {key.removeprefix("dbt_state.var.") for key in old | new if old.get(key) != new.get(key)}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "changed"),
+    [
+        ("{a: 1, b: 2}", "{b: 2, a: 1}", set()),
+        ("{a: 1, b: 2}", "{a: '1', c: 2}", {"a", "b", "c"}),
+        ("{a: {x: 1, y: 2}}", "{a: {y: 2, x: 1}}", {"a"}),
+        ("{a: {2020-01-01: 1}}", "{a: {2020-01-02: 1}}", {"a"}),
+        ("{a: 1, shop: {a: 2}}", "{a: 1, shop: {a: 3}}", {"a", "shop"}),
+        ("""{a: "{{ var('b') }}", b: '{{ var("c") }}', c: 1, d: 1}""", None, {"a", "b", "c"}),
+        ("""{a: "{{ var('x' ~ 'y') }}", c: 1, d: 1}""", None, {"a", "c"}),
+    ],
+)
+def test_changed_vars(before: str, after: str | None, changed: set[str]) -> None:
+    assert changed_vars(before, after or before.replace("c: 1", "c: 2")) == changed
+
+
+def test_flag_overrides_the_file() -> None:
+    assert changed_vars("{a: 1, b: 2020-01-01}", "{a: 2, b: 0}", {"a": 1, "b": "2020-01-01"}) == set()
+    assert changed_vars("{a: 1}", "{a: 1}", {"a": 2}) == {"a"}
+
+
+@pytest.mark.parametrize("file", ["vars.yml", "dbt_packages/utils/dbt_project.yml"])
+def test_vars_in_other_files(file: str) -> None:
+    write("dbt_project.yml", "name: shop")
+    write(file, "name: utils\nvars: {a: 1}")
+    before = var_digests(Project(), {})
+    write(file, "name: utils\nvars: {a: 2}")
+    assert var_digests(Project(), {})["dbt_state.var.a"] != before["dbt_state.var.a"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"metadata": {"a": "注文"}, "nodes": {"x": NaN}}', '\ufeff{"nodes": {}, "metadata": {"a": "注文"}}'],
+)
+def test_metadata_is_replaced_wherever_it_stands(text: str) -> None:
+    artifact = Artifact("x", text.encode())
+    changed = artifact.with_metadata(env={"k": "v"}).document
+    assert changed["metadata"] == {"a": "注文", "env": {"k": "v"}}
+    assert changed["nodes"].keys() == artifact.document["nodes"].keys()
+
+
+def parse_again(seed: str, days: int) -> None:
+    """Leave prod's manifest in the target path, with a large seed and a model that reads a var."""
+    write("dbt_project.yml", f"name: shop\nvars: {{days: {days}}}")
+    write("seeds/country_codes.csv", seed)
+    manifest = read("prod/manifest.json")
+    manifest["nodes"][SEED]["checksum"] = {"name": "path", "checksum": "seeds/country_codes.csv"}
+    manifest["nodes"]["model.shop.stg_orders"]["raw_code"] += "{{ var('days') }}"
+    write("target/manifest.json", manifest)
+
+
+@pytest.mark.usefixtures("shop")
+def test_digests_decide_the_selection() -> None:
+    def impacted(options: str = "") -> list[str]:
+        return run(
+            f"select --env prod -s state:impacted --resource-type model seed -o ids {options}"
+        ).out.split()
+
+    parse_again("code\n1", days=30)
+    run("save prod --force --vars {}")
+    assert impacted() == []
+    assert impacted("--vars '{days: 31}'") == ["model.shop.stg_orders"]
+    parse_again("code\n2", days=31)
+    assert impacted() == ["model.shop.stg_orders", SEED]
+
+
+@pytest.mark.usefixtures("shop")
+def test_what_is_not_known_is_not_recorded() -> None:
+    parse_again("code\n1", days=30)
+    later = Path("target/manifest.json").stat().st_mtime + 60
+    os.utime("seeds/country_codes.csv", (later, later))
+    run("save prod --force")
+    run("fetch prod state")
+    assert read("state/manifest.json")["metadata"].get("env", {}) == {}

@@ -1,0 +1,156 @@
+"""ci and clean touch only their own schemas."""
+
+import pytest
+
+from command.support import dbt_commands, edit_models, read, refusal, run, write, write_project
+from harness.postgres import psql
+from pg_dbt_state.jobs.placement import makes_object, schema_of
+
+SAME_ORDERS = {"sql": "select 2 - 1 as id"}
+
+
+@pytest.fixture(autouse=True)
+def deployed(warehouse: None) -> None:
+    write_project(
+        orders={"sql": "select 1 as id"},
+        history={"sql": "select 1 as id", "schema": "snapshots", "config": {"target_schema": "snapshots"}},
+    )
+    run("deploy prod --target prod")
+    edit_models(orders=SAME_ORDERS)
+
+
+def catalog() -> str:
+    """Every schema with its comment, and every relation with its oid."""
+    return psql("""SELECT nspname, obj_description(n.oid, 'pg_namespace'), c.oid FROM pg_namespace AS n
+                   LEFT JOIN pg_class AS c ON relnamespace = n.oid
+                   WHERE nspname !~ '^(pg_|information_schema)' ORDER BY 1, 3""")
+
+
+def assert_refused(options: str, message: str) -> None:
+    before = catalog()
+    printed = run(f"ci --env prod {options}", status=2)
+    assert message in printed.err and "refusing to touch anything" in printed.out
+    assert message in refusal(f"clean --env prod {options}")
+    assert catalog() == before and "build" not in dbt_commands()
+
+
+def test_prods_target() -> None:
+    assert_refused("--target prod", 'schema "analytics", which belongs to the baseline')
+    assert_refused("-- -tprod", "which belongs to the baseline")
+
+
+def test_prods_target_with_only_a_new_schema_to_build() -> None:
+    edit_models(orders={"sql": "select 1 as id"}, fresh={"sql": "select 1", "schema": "{}_fresh"})
+    assert_refused("--target prod", "which belongs to the baseline")
+
+
+def test_target_of_another_environment() -> None:
+    psql("CREATE SCHEMA staging; CREATE FUNCTION staging.f() RETURNS int RETURN 1")
+    assert_refused("--target staging", "holds objects that pg_dbt_state ci did not build")
+
+
+def test_snapshot_with_a_target_schema() -> None:
+    run("ci --env prod")
+    edit_models(history=read("models.json")["history"] | SAME_ORDERS)
+    assert_refused("", "Or leave them out, as with --exclude history")
+    run("ci --env prod --exclude history", status=1)
+    assert run("clean --env prod --exclude history").out == "dropped schema ci_1\n"
+
+
+@pytest.mark.parametrize("schema", ["finance", "public"])
+def test_naming_macro_that_ignores_the_target(schema: str) -> None:
+    edit_models(fresh={"sql": "select 1", "schema": schema, "config": {"schema": schema}})
+    assert_refused("", "generate_schema_name")
+
+
+def test_schema_of_another_pull_request() -> None:
+    run("ci --env prod --target other_ci")
+    edit_models(fresh={"sql": "select 1", "schema": "ci_2"})
+    assert_refused("", 'belongs to the CI target with the schema "ci_2"')
+
+
+def test_schema_that_a_deploy_has_taken_over() -> None:
+    run("ci --env prod --target staging")
+    run("deploy staging --target staging")
+    edit_models()
+    assert_refused("--target staging", "holds objects")
+
+
+def test_schema_of_another_role() -> None:
+    psql("CREATE SCHEMA ci_1")
+    profiles = read("profiles.yml")
+    profiles["tiny"]["outputs"]["ci"]["role"] = "pg_read_all_data"
+    write("profiles.yml", profiles)
+    assert_refused("", "is owned by another role")
+
+
+def test_clean_drops_this_pull_requests_schemas() -> None:
+    run("ci --env prod --target other_ci")
+    before = catalog()
+    edit_models(fresh={"sql": "select 1 as id", "schema": "{}_It's 100%"})
+    run("ci --env prod", status=1)
+    edit_models(fresh=None)
+    assert [row["schema"] for row in run("clean --env prod -o json").json] == ["ci_1", "ci_1_It's 100%"]
+    assert catalog() == before
+    assert run("clean --env prod").out == "nothing to drop\n"
+
+
+def test_schema_found_empty_keeps_its_grants() -> None:
+    psql("""CREATE SCHEMA ci_1; GRANT USAGE ON SCHEMA ci_1 TO pg_monitor;
+            ALTER DEFAULT PRIVILEGES IN SCHEMA ci_1 GRANT SELECT ON TABLES TO pg_monitor""")
+    before = catalog()
+    run("ci --env prod")
+    run("ci --env prod")
+    assert psql("SELECT has_table_privilege('pg_monitor', 'ci_1.orders', 'SELECT')") == "t"
+    assert run("clean --env prod").out == "emptied schema ci_1\n"
+    assert catalog() == before
+
+
+def test_every_kind_of_object_goes() -> None:
+    run("ci --env prod")
+    psql("""SET search_path = ci_1; ALTER TABLE analytics.orders ADD PRIMARY KEY (id);
+        CREATE TYPE mood AS ENUM ('ok'); CREATE DOMAIN cents AS int CHECK (VALUE > 0);
+        CREATE TYPE pair AS (a int); CREATE TYPE span AS RANGE (subtype = cents);
+        CREATE FUNCTION f(mood) RETURNS pair LANGUAGE sql AS 'SELECT NULL';
+        CREATE TABLE t (id serial PRIMARY KEY, n int GENERATED ALWAYS AS IDENTITY, m mood DEFAULT 'ok',
+                        x text, o int REFERENCES analytics.orders);
+        CREATE POLICY p ON t USING (m = 'ok'); CREATE STATISTICS s ON id, n FROM t;
+        CREATE TABLE whole (a int) PARTITION BY LIST (a); CREATE TABLE part PARTITION OF whole DEFAULT;
+        CREATE VIEW v AS TABLE t; CREATE MATERIALIZED VIEW "M v" AS TABLE v;
+        SELECT format('CREATE VIEW v%s AS SELECT', n) FROM generate_series(1, 250) AS n \\gexec""")
+    assert run("clean --env prod").out == "dropped schema ci_1\n"
+
+
+@pytest.mark.parametrize(
+    "dependent",
+    [
+        "CREATE VIEW analytics.reader AS TABLE ci_1.orders",
+        "CREATE TABLE analytics.reader (x ci_1.orders)",
+        "CREATE TABLE analytics.reader () INHERITS (ci_1.orders)",
+        "CREATE TABLE ci_1.t (a int) PARTITION BY LIST (a);"
+        "CREATE TABLE analytics.reader PARTITION OF ci_1.t DEFAULT",
+        "CREATE UNIQUE INDEX ON ci_1.orders (id);"
+        "CREATE TABLE analytics.reader (id int REFERENCES ci_1.orders (id))",
+        "CREATE SEQUENCE ci_1.s; CREATE TABLE analytics.reader (id int DEFAULT nextval('ci_1.s'))",
+    ],
+)
+def test_no_drop_cascades_out(dependent: str) -> None:
+    run("ci --env prod")
+    psql(dependent)
+    assert "analytics.reader" in refusal("clean --env prod")
+    assert "objects outside them depend on what they hold" in run("ci --env prod", status=2).err
+    assert psql("SELECT count(*) FROM ci_1.orders FULL JOIN analytics.reader ON true") == "1"
+
+
+def test_names_are_read_as_postgres_reads_them() -> None:
+    assert schema_of({"schema": "Analytics", "relation_name": '"db".Analytics."t"'}) == "analytics"
+    assert schema_of({"schema": "Analytics", "relation_name": '"db"."Analytics"."t"'}) == "Analytics"
+    assert schema_of({"schema": "é" * 40}) == "é" * 31
+
+
+def test_stored_failures_count_as_building() -> None:
+    def test(**config: object) -> dict[str, object]:
+        return {"resource_type": "test", "config": config}
+
+    assert makes_object(test(store_failures=True)) and makes_object(test(), stores_failures=True)
+    assert not makes_object(test()) and not makes_object(test(store_failures=False), stores_failures=True)
