@@ -1,143 +1,149 @@
-"""A deploy and a pull request, with real dbt-postgres and pg_dbt_state: make e2echeck"""
+"""Deploys and pull requests, with real dbt-postgres and pg_dbt_state: make e2echeck
+
+It runs the example and the recipes on the newest dbt, and a small project on each release that it is given.
+"""
 
 import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from harness.paths import EXAMPLE, ROOT
+from harness.paths import BUILD, EXAMPLE, ROOT
 from harness.postgres import psql
-from harness.project import checkout, checkout_example_pull_request
-from harness.real_dbt import Dbt, install, read_json
+from harness.project import Edit, checkout, checkout_example_pull_request
+from harness.real_dbt import ENVIRONMENT, NEWEST, Dbt, Json, install, install_dbt2, read_json
+
+SMALL_PROJECT = {
+    "dbt_project.yml": "{name: small, profile: shop, vars: {rate: 2}}",
+    "selectors.yml": "selectors: [{name: usual, default: true, definition: 'fqn:*'}]",
+    "seeds/notes.csv": "id,note\n" + "".join(f"{number},{'x' * 20_000}\n" for number in range(60)),
+    "models/prices.sql": "select id, id * {{ var('rate') }} as price from {{ ref('notes') }}",
+    "models/ledger.sql": """{{ config(materialized='incremental', full_refresh=false) }}
+        select id, price from {{ ref('prices') }}
+        {% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}""",
+    "models/checks.yml": "{version: 2, models: [{name: prices, columns: [{name: id, tests: [unique]}]}]}",
+    "snapshots/history.sql": """{% snapshot history %}
+        {{ config(target_schema='snapshots', unique_key='id', strategy='check', check_cols='all') }}
+        select id from {{ ref('notes') }} {% endsnapshot %}""",
+}
 
 
-def pg_dbt_state(project: Path, *arguments: str, status: int = 0) -> str:
-    done = subprocess.run(["pg_dbt_state", *arguments], cwd=project, capture_output=True, encoding="utf-8")
-    assert done.returncode == status, f"{arguments} exited with {done.returncode}: {done.stdout}{done.stderr}"
+def use(dbt: Dbt, database: str) -> None:
+    """Put this dbt and the command on the PATH, and give them a new database."""
+    psql(f"CREATE DATABASE {database}", "-d", "postgres")
+    path = os.pathsep.join(map(str, [BUILD / "bin", dbt.venv / "bin", os.environ["PATH"]]))
+    os.environ.update(ENVIRONMENT, PGDATABASE=database, PATH=path)
+    psql("CREATE EXTENSION dbt_state")
+
+
+def shell(project: Path, script: str, status: int = 0) -> str:
+    done = subprocess.run(["sh", "-c", script], cwd=project, capture_output=True, encoding="utf-8")
+    assert done.returncode == status, f"{script} exited with {done.returncode}: {done.stdout}{done.stderr}"
     return done.stdout
 
 
-def deploy(dbt: Dbt, project: Path) -> None:
-    psql("SET client_min_messages = warning; CREATE EXTENSION dbt_state;" + (EXAMPLE / "raw.sql").read_text())
-    dbt.run(project, "deps")
-    dbt.run(project, "build", "--target", "prod")
-    pg_dbt_state(project, "save", "prod")
+def ci(project: Path, options: str = "", status: int = 0) -> Json:
+    return json.loads(shell(project, f"pg_dbt_state ci --env prod --output json {options}", status))
+
+
+def statuses(review: Json) -> dict[str, str]:
+    return {model["unique_id"].split(".", 2)[2]: model["status"] for model in review["models"]}
+
+
+def last_models(project: Path) -> set[str]:
+    ids = (result["unique_id"] for result in read_json(project / "target" / "run_results.json")["results"])
+    return {unique_id.split(".", 2)[2] for unique_id in ids if unique_id.startswith("model.")}
+
+
+def check_example(work: Path) -> None:
+    shell(checkout(work / "main"), "pg_dbt_state deploy prod --target prod")
     assert psql("SELECT * FROM dbt_state_drift(dbt_state_artifact('prod'))") == ""
 
-
-def build_selection(dbt: Dbt, project: Path) -> set[str]:
-    """Do what the example workflow does, and return the nodes that dbt ran."""
-    dbt.run(project, "deps")
-    dbt.run(project, "parse")
-    pg_dbt_state(project, "fetch", "prod", "state")
-    pg_dbt_state(project, "check-tags", "--allowed-csv", "seeds/seed_tag_description.csv")
-    pg_dbt_state(project, "defer", "--state", "state", "--exit-code")
+    project = checkout_example_pull_request(work / "pull request")
     # The example's unit test rightly fails on its pull request, which would skip all the rest.
-    excluded = ["--exclude", "test_type:unit"]
-    terms = pg_dbt_state(project, "select", "--env", "prod", "--output", "selector", *excluded).strip()
-    dbt.run(
-        project, "build", "--select", terms, "--indirect-selection", "empty", "--defer", "--state", "state"
-    )
-    results = read_json(project / "target" / "run_results.json")["results"]
-    return {result["unique_id"] for result in results if not result["unique_id"].startswith("operation.")}
+    review = ci(project, "--exclude test_type:unit", status=1)
+    assert review["verdict"] == "differences_found", review["findings"]
+    [orders] = [model for model in review["models"] if model["unique_id"] == "model.shop.fct_orders"]
+    assert (orders["ci_rows"], orders["modified"], orders["changed_columns"]) == (1000, 990, {"amount": 990})
+
+    # The next push takes that back. The view that it left in the CI schema must not stand in for prod's.
+    harmless = [("models/marts/fct_orders.sql", "p.amount::", "(p.amount + 0)::")]
+    review = ci(checkout(work / "next push", harmless))
+    assert statuses(review)["fct_orders"] == "identical", review["findings"]
+    assert psql("SELECT to_regclass('ci_pr_1.stg_payments')") == ""
+
+    assert "dropped schema ci_pr_1\n" in shell(project, "pg_dbt_state clean --env prod")
+    assert psql("SELECT nspname FROM pg_namespace WHERE nspname LIKE 'ci%'") == ""
 
 
-def check_unchanged(dbt: Dbt, project: Path) -> None:
-    assert build_selection(dbt, project) == set()
-    assert pg_dbt_state(project, "report", "--env", "prod", "--exit-code").startswith("**No changes:**")
+def check_recipes(work: Path) -> None:
+    """Run the jobs in the docs. A hook fails one model for as long as a sequence is at its start."""
+    page = (ROOT / "docs" / "recipes.md").read_text("utf-8").partition("## Jobs")[2]
+    deploy, slim, retry, freshness = re.findall(r"```sh\n(.*?)```", page, re.S)
+    hook = "{{ config(pre_hook=\"select 1 / (nextval('raw.tries') - 1)\") }}\nselect"
+    project = checkout(work / "jobs", [("models/staging/stg_events.sql", "select", hook)])
 
+    def saved() -> list[str]:
+        return psql("SELECT kind FROM dbt_state_artifacts ORDER BY id").split()
 
-def check_example(dbt: Dbt, project: Path) -> None:
-    """The docs show this report, from tables that stand in for dbt's."""
-    ran = build_selection(dbt, project)
-    listed = dbt.run(project, "ls", "--state", "state", "--select", "state:modified+", "--output", "json")
-    wanted = {json.loads(line)["unique_id"] for line in listed.splitlines()}
-    assert ran <= wanted and {node for node in wanted - ran if node.startswith(("model.", "test."))} == {
-        "model.shop.int_order_payments"
-    }
+    before = saved()
+    psql("CREATE SEQUENCE raw.tries")
+    shell(project, deploy, status=1)
+    shell(project, "dbt parse --target prod && pg_dbt_state save prod", status=2)
+    assert saved() == before
+    shell(project, slim)
+    assert last_models(project) == {"stg_events", "fct_events"}
 
-    report = pg_dbt_state(
-        project, "report", "--env", "prod", "-s", "state:impacted+", "--exit-code", status=1
-    )
-    assert "| `model.shop.fct_orders` | different | 1,000 | 1,000 | 990 (99.0%) | 0 | 0 |" in report, report
-    assert report.strip() in (ROOT / "docs" / "example-report.md").read_text("utf-8"), report
+    psql("TRUNCATE dbt_state_artifacts; ALTER SEQUENCE raw.tries RESTART")
+    shell(project, retry)
+    assert last_models(project) == {"stg_events", "fct_events"} and saved() == ["manifest", "run_results"]
 
-
-def check_one_model(dbt: Dbt, project: Path) -> None:
-    """The last pull request has left a view in the CI schema, which would shadow prod's."""
-    dbt.run(project, "deps")
-    dbt.run(project, "parse")
-    parents = json.loads(
-        pg_dbt_state(project, "defer", "--env", "prod", "--exit-code", "-o", "json", status=1)
-    )
-    assert [parent["unique_id"] for parent in parents if parent["problem"]] == ["model.shop.stg_payments"]
-
-    psql("SET client_min_messages = warning; DROP SCHEMA ci_pr_1, ci_pr_1_finance CASCADE")
-    assert "model.shop.fct_orders" in build_selection(dbt, project)
-    report = pg_dbt_state(project, "report", "--env", "prod")
-    assert "| `model.shop.fct_orders` | different | 231 | 231 | 231 (100%) | 0 | 0 |" in report, report
-    assert "not compared: 769 rows in prod and 0 in CI" in report, report
-
-
-def check_recipes(dbt: Dbt, project: Path) -> None:
-    """Run the jobs in the docs. The first build fails at one model, and no later one does."""
-    deploy, retry, freshness = re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs" / "recipes.md").read_text("utf-8"), re.S
-    )
-
-    def run(job: str, succeeds: bool = True) -> set[str]:
-        """Return the models of the last build."""
-        path = f"{dbt.venv / 'bin'}:{os.environ['PATH']}"
-        assert dbt.execute(
-            ["env", f"PATH={path}", "sh", "-c", f"({job}) >log; echo $?"], project
-        ).strip() == str(int(not succeeds))
-        results = read_json(project / "target" / "run_results.json")["results"]
-        return {
-            result["unique_id"].removeprefix("model.shop.")
-            for result in results
-            if result["unique_id"].startswith("model.")
-        }
-
-    def saved() -> str:
-        return psql("SELECT string_agg(kind, ' ' ORDER BY id) FROM dbt_state_artifacts")
-
-    psql("TRUNCATE dbt_state_artifacts; CREATE SEQUENCE raw.tries")
-    dbt.run(project, "deps")
-    run(deploy, succeeds=False)
-    assert saved() == ""
-    psql("ALTER SEQUENCE raw.tries RESTART")
-    assert run(retry) == {"stg_events", "fct_events"}
-    assert saved() == "manifest run_results"
-
-    assert "stg_events" in run(freshness)
+    shell(project, freshness)
+    assert "stg_events" in last_models(project)
     psql("UPDATE raw.customers SET updated_at = updated_at + '1 day'")
-    second_day = run(freshness)
-    assert "stg_customers" in second_day and "stg_orders" not in second_day
-    assert saved() == "manifest run_results manifest run_results sources sources"
+    shell(project, freshness)
+    assert "stg_customers" in last_models(project) and "stg_orders" not in last_models(project)
+    assert saved()[2:] == ["manifest", "run_results", "sources", "sources"]
+
+
+def check_small_project(work: Path) -> None:
+    main = work / "main"
+    for path, text in SMALL_PROJECT.items():
+        (main / path).parent.mkdir(parents=True, exist_ok=True)
+        (main / path).write_text(text)
+
+    def push(name: str, *edits: Edit) -> Path:
+        return checkout(work / name, edits, source=main)
+
+    shell(main, "pg_dbt_state deploy prod --target prod")
+    ledger = psql("SELECT dbt_state_artifact('prod') #>> '{nodes,model.small.ledger,compiled_code}'")
+    assert "select id, price" in ledger and "max(id)" not in ledger, ledger
+
+    assert ci(push("untouched"))["verdict"] == "no_changes"
+    review = ci(push("var"), "-- --vars '{rate: 3}'", status=1)
+    assert statuses(review) == {"prices": "different", "ledger": "different"}, review["findings"]
+
+    broken = push("broken branch", ("models/ledger.sql", "max(id)", "max(nope)"))
+    assert ci(broken, "--accept ledger", status=1)["verdict"] == "build_failed"
+
+    seed = push("seed", ("seeds/notes.csv", "\n7,", "\n77,"))
+    assert "--exclude history" in ci(seed, status=2)["findings"][0]["detail"]
+    assert psql("SELECT count(*) FROM snapshots.history") == "60"
 
 
 def main() -> None:
-    psql("CREATE DATABASE shop")
-    os.environ["PGDATABASE"] = "shop"
-    dbt = install()
-    last_week_doubled = [
-        ("models/marts/fct_orders.sql", "p.amount::", "(p.amount * 2)::"),
-        (
-            "models/marts/fct_orders.sql",
-            "using (order_id)",
-            "using (order_id) where ordered_at >= '2026-02-09'",
-        ),
-    ]
+    subprocess.run([ROOT / "scripts" / "install-command"], check=True)
     with tempfile.TemporaryDirectory() as folder:
-        work = Path(folder)
-        deploy(dbt, checkout(work / "main"))
-        check_unchanged(dbt, checkout(work / "unchanged"))
-        check_example(dbt, checkout_example_pull_request(work / "example"))
-        check_one_model(dbt, checkout(work / "one model", last_week_doubled))
-        hook = "{{ config(pre_hook=\"select 1 / (nextval('raw.tries') - 1)\") }}\nselect"
-        check_recipes(dbt, checkout(work / "jobs", [("models/staging/stg_events.sql", "select", hook)]))
+        for number, release in enumerate(sys.argv[1:] or [NEWEST]):
+            use(install_dbt2(release) if release.startswith("2.") else install(release), f"small_{number}")
+            check_small_project(Path(folder, release.removesuffix("*")))
+        use(install(), "shop")
+        psql("SET client_min_messages = warning;" + (EXAMPLE / "raw.sql").read_text())
+        check_example(Path(folder))
+        check_recipes(Path(folder))
     print("end to end: passed")
 
 

@@ -7,6 +7,7 @@ from pg_dbt_state.artifacts import Artifact, read_if_there
 from pg_dbt_state.baselines import why_failed
 from pg_dbt_state.database import Call
 from pg_dbt_state.jobs.dbt import StepFailed
+from pg_dbt_state.jobs.full_refresh import with_full_refreshes
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.placement import makes_object, schema_of
 from pg_dbt_state.jobs.schemas import remove_marks, survey
@@ -44,6 +45,7 @@ def deploy(job: Job, environment: str, force: bool) -> list[tuple[str, int]]:
         )
         with job.dbt.keeping_artifacts():
             manifest = job.dbt.compile(*deferral) or job.dbt.parse()
+        manifest = with_full_refreshes(manifest, job.dbt, *deferral)
 
     manifest = manifest.with_metadata(invocation_id=built.run_results.metadata.get("invocation_id"))
     artifacts = manifest, built.run_results, read_if_there(job.dbt.project.target_folder / "sources.json")
