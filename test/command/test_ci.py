@@ -69,6 +69,11 @@ def test_failed_step_ends_with_a_report(fails: list[str]) -> None:
     assert f"dbt {fails[-1]} exited with 2" in run("ci --env prod", status=1).out
 
 
+def test_parse_error_is_shown() -> None:
+    edit_models(orders=SAME_ORDERS | {"fails": ["compile", "parse"]})
+    assert "Compilation Error in a model" in run("ci --env prod", status=1).out
+
+
 def test_what_compiles_only_after_a_build_can_pass() -> None:
     edit_models(orders=SAME_ORDERS | {"fails": ["compile"]})
     assert run(CI).json["passed"]
@@ -110,16 +115,16 @@ def test_schema_that_another_job_took_proves_nothing() -> None:
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--env staging", "run: pg_dbt_state deploy staging"),
+        ("--env staging", "pg_dbt_state deploy staging --target"),
         ("--env prod -- --state elsewhere", "cannot pass on --state"),
         ("--env prod --since soon", "invalid input syntax"),
         ("--env prod -d absent", 'database "absent" does not exist'),
     ],
 )
 def test_error_ends_with_a_report(options: str, message: str) -> None:
-    review = run(f"ci {options} -o json", status=2).json
+    review = run(f"ci -o json {options}", status=2).json
     assert review["passed"] is False and message in review["findings"][0]["detail"]
-    assert message in run(f"ci {options}", status=2).out
+    assert message.replace('"', "") in run(f"ci {options}", status=2).out.replace("`", "")
     assert dbt_commands() == []
 
 

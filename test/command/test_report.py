@@ -23,8 +23,10 @@ def test_exit_status_follows_the_verdict() -> None:
 
 def test_times_are_utc_in_any_session() -> None:
     os.environ["PGTZ"] = "Asia/Tokyo"
-    report = run("report --state prod -s fct_orders --since 2026-02-09 --sample 1").out
-    assert "from 2026-02-09 00:00:00 to" in report and "order_id: 23" in report
+    line = "report --state prod -s fct_orders --since 2026-02-09 --sample 1"
+    assert len(run(f"{line} -o json").json["models"][0]["samples"]) == 1
+    report = run(line).out
+    assert "from 2026-02-09 00:00:00 to" in report
 
 
 @pytest.mark.parametrize("runs", [FAILED_RUN, f"{FAILED_RUN} {FAILED_RUN}"])

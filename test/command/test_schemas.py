@@ -52,7 +52,7 @@ def test_target_of_another_environment() -> None:
 def test_snapshot_with_a_target_schema() -> None:
     run("ci --env prod")
     edit_models(history=read("models.json")["history"] | SAME_ORDERS)
-    assert_refused("", "Or leave them out, as with --exclude history")
+    assert_refused("", 'leave them out, as with "--exclude history"')
     run("ci --env prod --exclude history", status=1)
     assert run("clean --env prod --exclude history").out == "dropped schema ci_1\n"
 
@@ -111,7 +111,7 @@ def test_every_kind_of_object_goes() -> None:
     psql("""SET search_path = ci_1; ALTER TABLE analytics.orders ADD PRIMARY KEY (id);
         CREATE TYPE mood AS ENUM ('ok'); CREATE DOMAIN cents AS int CHECK (VALUE > 0);
         CREATE TYPE pair AS (a int); CREATE TYPE span AS RANGE (subtype = cents);
-        CREATE FUNCTION f(mood) RETURNS pair LANGUAGE sql AS 'SELECT NULL';
+        CREATE FUNCTION f(mood) RETURNS pair LANGUAGE sql AS 'SELECT 1';
         CREATE TABLE t (id serial PRIMARY KEY, n int GENERATED ALWAYS AS IDENTITY, m mood DEFAULT 'ok',
                         x text, o int REFERENCES analytics.orders);
         CREATE POLICY p ON t USING (m = 'ok'); CREATE STATISTICS s ON id, n FROM t;

@@ -1,11 +1,11 @@
 """Runs dbt as a program, and reads what it wrote."""
 
+import itertools
 import json
 import os
 import re
 import shutil
 import subprocess
-from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,7 +24,9 @@ STEERING_VARIABLES = re.compile(
 )
 COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 ARTIFACT_FILES = ("manifest.json", "run_results.json")
-LINES_KEPT = 12
+# How dbt 1 and dbt 2 open an error. Its message runs on to the next empty line.
+ERROR_OPENING = re.compile(r"\b[A-Z]\w+ Error\b|^\W*error\b")
+ERROR_LINES = 3
 
 
 class StepFailed(Exception):
@@ -38,7 +40,7 @@ class Outcome:
     status: int
     manifest: Artifact | None
     run_results: Artifact | None
-    last_lines: str
+    first_error: str
 
 
 @dataclass(frozen=True)
@@ -59,11 +61,11 @@ class Dbt:
         for name in ARTIFACT_FILES:
             (folder / name).unlink(missing_ok=True)
         flags = ["--target-path", str(folder.absolute()), "--write-json", *arguments]
-        status, last_lines = self._execute(command, flags, steerable)
+        status, first_error = self._execute(command, flags, steerable)
         manifest, run_results = (read_if_there(folder / name) for name in ARTIFACT_FILES)
         if manifest:
             manifest = with_digests(manifest, self.project, self.project.flag_vars)
-        return Outcome(status, manifest, run_results, last_lines)
+        return Outcome(status, manifest, run_results, first_error)
 
     def _execute(self, command: str, arguments: list[str], steerable: bool) -> tuple[int, str]:
         line = [self.program, command, "--project-dir", str(self.project.root.absolute())]
@@ -75,7 +77,7 @@ class Dbt:
             for name, value in os.environ.items()
             if steerable or not STEERING_VARIABLES.fullmatch(name)
         }
-        last_lines: deque[str] = deque(maxlen=LINES_KEPT)
+        error_lines: list[str] = []
         with subprocess.Popen(
             [*line, *arguments],
             env=environment,
@@ -89,11 +91,12 @@ class Dbt:
                 for printed in process.stdout or ():
                     text = self._without_password(COLOURS.sub("", printed.rstrip()))
                     say(text)
-                    last_lines.append(text)
+                    if len(error_lines) < ERROR_LINES and (error_lines or ERROR_OPENING.search(text)):
+                        error_lines.append(text.strip())
             except BaseException:
                 process.terminate()
                 raise
-        return process.returncode, "\n".join(filter(None, last_lines))
+        return process.returncode, "\n".join(itertools.takewhile(bool, error_lines))
 
     def _without_password(self, line: str) -> str:
         """dbt quotes a value that it refuses in a profile, such as a password of digits."""
@@ -113,7 +116,7 @@ class Dbt:
         with step("Parsing"):
             parsed = self.run("parse")
         if parsed.status or not parsed.manifest:
-            raise StepFailed(f"dbt parse exited with {parsed.status}:\n{parsed.last_lines}")
+            raise StepFailed(f"dbt parse exited with {parsed.status}.\n{parsed.first_error}".strip())
         return parsed.manifest
 
     def compile(self, *arguments: str) -> Artifact | None:

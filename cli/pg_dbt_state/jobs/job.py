@@ -32,7 +32,7 @@ class Job:
         if baseline is None:
             raise CommandError(
                 f'environment "{environment}" has no baseline yet; on the main branch, and with '
-                f"production's target, run: pg_dbt_state deploy {environment} --target TARGET"
+                f'the target of production, run "pg_dbt_state deploy {environment} --target TARGET"'
             )
         return baseline
 

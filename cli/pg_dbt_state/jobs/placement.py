@@ -110,7 +110,7 @@ class Placement:
             if is_named_after_target and (reason := self.why_foreign(name)):
                 lines = [
                     f'refusing to touch anything: target "{self.target.name}" builds in the schema "{name}", '
-                    f"which {reason}",
+                    f"which {reason}.",
                     "Pass --target with a target whose schema is this pull request's alone, as ci_pr_123 is.",
                 ]
                 if reason == HOLDS_OTHER_OBJECTS:
@@ -121,9 +121,9 @@ class Placement:
         self.refuse_wrong_target()
         if not (misplaced := self.misplaced(unique_ids)):
             return
-        lines = ["refusing to touch anything: some nodes would be built outside the schemas of CI"]
+        lines = ["refusing to touch anything: some nodes would be built outside the schemas of CI."]
         lines += [
-            f'The schema "{name}" {reason}: {some_of(ids)}' for (name, reason), ids in misplaced.items()
+            f'The schema "{name}" {reason}: {some_of(ids)}.' for (name, reason), ids in misplaced.items()
         ]
         nodes = [self.placed_nodes[unique_id] for ids in misplaced.values() for unique_id in ids]
         if any(mapping_at(node, "config").get("target_schema") for node in nodes):
@@ -132,7 +132,8 @@ class Placement:
             )
         if not all(mapping_at(node, "config").get("target_schema") for node in nodes):
             lines.append("Check --target, and that generate_schema_name puts target.schema into each name.")
-        lines.append(f"Or leave them out, as with --exclude {' '.join(node['name'] for node in nodes[:3])}")
+        names = " ".join(node["name"] for node in nodes[:3])
+        lines.append(f'Or leave them out, as with "--exclude {names}".')
         raise CommandError("\n".join(lines))
 
     @cached_property
