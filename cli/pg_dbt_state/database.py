@@ -91,6 +91,11 @@ class Extension:
         text = self._execute("SELECT {}::pg_catalog.text", call).fetchall()[0][0]
         return None if text is None else Artifact(name, text.encode())
 
+    def required_document(self, call: Call, name: str) -> Artifact:
+        document = self.document(call, name)
+        assert document is not None
+        return document
+
     def _execute(self, template: str, call: Call) -> psycopg.Cursor[tuple[Any, ...]]:
         parameters: list[object] = []
         return self.connection.execute(sql.SQL(template).format(self._compose(call, parameters)), parameters)

@@ -47,9 +47,7 @@ def read_as_utc(connection: Connection, time: str) -> str:
 
 
 def ask_review(extension: Extension, call: Call) -> Artifact:
-    review = extension.document(call, "the review")
-    assert review is not None
-    return review
+    return extension.required_document(call, "the review")
 
 
 def rendered(extension: Extension, review: Artifact) -> Report:

@@ -70,10 +70,14 @@ def known_flag_vars(project: Project, manifest: Artifact) -> Mapping | None:
     return project.flag_vars if project.vars else None
 
 
+def refuse_same_manifest(prod: object, pr: Artifact) -> None:
+    if isinstance(prod, Artifact) and prod.contents == pr.contents:
+        raise CommandError(f"{prod.name} and {pr.name} are the same manifest, so nothing would differ")
+
+
 def read_pull_request(project: Project, prod: object, *, for_verdict: bool = False) -> Artifact:
     """The manifest in the target path, with its digests. Only a verdict does not assume an empty --vars."""
     manifest = read_manifest(project)
-    if isinstance(prod, Artifact) and prod.contents == manifest.contents:
-        raise CommandError(f"{prod.name} and {manifest.name} are the same manifest, so nothing would differ")
+    refuse_same_manifest(prod, manifest)
     flag_vars = known_flag_vars(project, manifest)
     return with_digests(manifest, project, flag_vars if for_verdict else flag_vars or {})

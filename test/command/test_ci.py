@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from command.support import dbt_calls, dbt_commands, edit_models, read, run, write_project
+from command.support import dbt_calls, dbt_commands, edit_models, read, run, write, write_project
 from harness.postgres import psql
 from pg_dbt_state.jobs.dbt import select_exactly
 
@@ -99,6 +99,17 @@ def test_missing_parent_stops_before_the_build() -> None:
     edit_models(totals={"sql": "select max(id) as total from {orders}"})
     assert ("deferral_problem", "model.tiny.orders") in blocking(run(CI, status=1).json)
     assert dbt_commands() == ["compile"]
+
+
+def test_only_a_new_error_of_the_audit_blocks() -> None:
+    edit_models(extra={"sql": "select 1 as id"})
+    findings = run(f"{CI} --accept extra").json["findings"]
+    assert {row["unique_id"] for row in findings if row["kind"] == "audit_warning"} == {"model.tiny.extra"}
+    write("dbt_state_audit.yml", "rules: {undocumented_models: error}")
+    assert blocking(run(f"{CI} --accept extra", status=1).json) == [("audit_error", "model.tiny.extra")]
+    write("dbt_state_audit.yml", "rules: {nope: error}")
+    assert blocking(run(f"{CI} --accept extra", status=1).json) == [("step_failed", None)]
+    run(f"{CI} --accept extra --no-audit")
 
 
 def test_selection_among_dbts_arguments_is_reviewed() -> None:

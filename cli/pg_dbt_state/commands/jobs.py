@@ -3,6 +3,8 @@
 import click
 
 from pg_dbt_state.commands.options import (
+    audit_config_option,
+    bundle,
     command,
     dbt_options,
     output_option,
@@ -10,7 +12,7 @@ from pg_dbt_state.commands.options import (
     selection_options,
 )
 from pg_dbt_state.jobs import deploy as deploying
-from pg_dbt_state.jobs.ci import failure_report, open_pull_request
+from pg_dbt_state.jobs.ci import CiOptions, failure_report, open_pull_request
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.job import start_job
 from pg_dbt_state.messages import ERROR, FOUND, OK, CommandError, describe_failure, say
@@ -55,6 +57,12 @@ def deploy(
 @env_option
 @selection_options("state:impacted+")
 @review_options
+@bundle(
+    "steps",
+    CiOptions,
+    click.option("--audit/--no-audit", default=True, help="Add the audit's new findings to the report."),
+    audit_config_option("--audit-config"),
+)
 @output_option("markdown", "json")
 @dbt_options
 def ci(
@@ -63,6 +71,7 @@ def ci(
     env: str,
     selection: Selection,
     review: ReviewOptions,
+    steps: CiOptions,
     output: str,
     program: str,
     dbt_words: tuple[str, ...],
@@ -71,7 +80,7 @@ def ci(
     job = None
     try:
         job = start_job(program, dbname, project, dbt_words)
-        report = open_pull_request(job, env, selection, review).check()
+        report = open_pull_request(job, env, selection, review, steps).check()
     except (Exception, KeyboardInterrupt) as failure:
         is_verdict = isinstance(failure, StepFailed)
         message = str(failure) if is_verdict else describe_failure(failure)
@@ -99,7 +108,7 @@ def clean(
     """Drop what ci has built for a pull request."""
     job = start_job(program, dbname, project, dbt_words)
     try:
-        done = open_pull_request(job, env, selection, ReviewOptions()).clean()
+        done = open_pull_request(job, env, selection, ReviewOptions(), CiOptions()).clean()
     except StepFailed:
         raise CommandError(
             "dbt cannot parse the project, so its schemas are unknown; clean from main"

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from pg_dbt_state.audits import CONFIG_FILE
 from pg_dbt_state.messages import CommandError
 from pg_dbt_state.project import Project
 from pg_dbt_state.reviews import ReviewOptions
@@ -124,6 +125,12 @@ def output_option(*formats: str) -> Decorator:
 
 def exit_code_option(when: str) -> Decorator:
     return click.option("--exit-code", is_flag=True, help=f"Exit with 1 if {when}.")
+
+
+def audit_config_option(name: str) -> Decorator:
+    return click.option(
+        name, "audit_config", type=FILE, metavar="FILE", help=f"Default: {CONFIG_FILE} in the project."
+    )
 
 
 def selection_options(default: str) -> Decorator:

@@ -143,5 +143,5 @@ def drift(
     found = choose_database(dbname, project).rows(
         Call("dbt_state_drift", manifest=manifest, schema_map=schema_map)
     )
-    print_rows(found, output)
-    return FOUND if exit_code and found.rows else OK
+    print_rows(found, output, optional=["relation_name"])
+    return FOUND if exit_code and "error" in found.column("severity") else OK

@@ -8,17 +8,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.audits import read_config
 from pg_dbt_state.database import Call
 from pg_dbt_state.jobs.dbt import Outcome, select_exactly
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.placement import Placement
 from pg_dbt_state.jobs.schemas import drop_empty_schemas, empty_schemas, remove_marks, survey, write_marks
-from pg_dbt_state.messages import CommandError, counted, step
+from pg_dbt_state.messages import CommandError, counted, say, step
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 from pg_dbt_state.reviews import Report, ReviewOptions, as_artifact, ask_review, finding, rendered
 from pg_dbt_state.scope import Selection
 
 ALL_DOWNSTREAM = "state:impacted+"
+
+AUDIT_FINDINGS = {"error": "audit_error", "warn": "audit_warning"}
 
 SELECT_FLAGS = ("--select", "-s", "--models", "--model", "-m")
 # With one of these, dbt would not build what the job has checked, or not read prod for the rest.
@@ -36,6 +39,12 @@ RESERVED_FLAGS = (
 
 
 @dataclass(frozen=True)
+class CiOptions:
+    audit: bool = True
+    audit_config: Path | None = None
+
+
+@dataclass(frozen=True)
 class Plan:
     manifest: Artifact
     terms: dict[str, str | None]
@@ -48,9 +57,11 @@ class PullRequest:
     """One run of ci or clean."""
 
     job: Job
+    environment: str
     baseline: Artifact
     selection: Selection
-    options: ReviewOptions = field(default_factory=ReviewOptions)
+    options: ReviewOptions
+    steps: CiOptions
     findings: list[dict[str, str | None]] = field(default_factory=list)
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -67,6 +78,8 @@ class PullRequest:
             second_run = self.build_again(plan, built, state) if built else None
         if built:
             self.check_still_own(plan)
+        if self.steps.audit:
+            self.audit(plan.manifest)
         with self.job.database.extension() as extension:
             amended = Call(
                 "dbt_state_amend_review",
@@ -197,6 +210,23 @@ class PullRequest:
             self.findings.append(finding("step_failed", failure_without_node("The second dbt build", again)))
         return again.run_results
 
+    def audit(self, manifest: Artifact) -> None:
+        """A fault in the config blocks, but does not cost the reader the rest of the report."""
+        file, project = self.steps.audit_config, self.job.dbt.project
+        try:
+            with step("Auditing"):
+                config = read_config(file, project, manifest, self.environment, self.options.schema_map)
+                call = Call("dbt_state_audit", manifest=manifest, baseline=self.baseline, config=config)
+                found = self.job.database.rows(call)
+        except CommandError as error:
+            self.findings.append(finding("step_failed", f"The audit did not run: {error}"))
+            return
+        for row in found:
+            if kind := AUDIT_FINDINGS.get(row["severity"]):
+                self.findings.append(finding(kind, f'"{row["rule"]}": {row["detail"]}', row["unique_id"]))
+        if not_run := [row["rule"] for row in found if row["severity"] == "not_run"]:
+            say(f"    These rules lack their input, and did not run: {', '.join(not_run)}")
+
     def check_still_own(self, plan: Plan) -> None:
         schemas = survey(self.job.as_dbt)
         for name in sorted(plan.placement.schemas_for(plan.selected)):
@@ -220,7 +250,7 @@ class PullRequest:
 
 
 def open_pull_request(
-    job: Job, environment: str, selection: Selection, options: ReviewOptions
+    job: Job, environment: str, selection: Selection, options: ReviewOptions, steps: CiOptions
 ) -> PullRequest:
     """A selection among dbt's arguments counts as the job's own, so that the review knows of it too."""
     arguments = job.arguments
@@ -233,7 +263,7 @@ def open_pull_request(
     )
     job = dataclasses.replace(job, arguments=arguments.without(*SELECT_FLAGS, "--exclude", "--selector"))
     with step(f"Fetching the baseline of {environment}"):
-        return PullRequest(job, job.required_baseline(environment), selection, options)
+        return PullRequest(job, environment, job.required_baseline(environment), selection, options, steps)
 
 
 def is_topped_up(node: Mapping) -> bool:

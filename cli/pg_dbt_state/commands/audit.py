@@ -1,0 +1,104 @@
+"""The audit of a project."""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+import click
+
+from pg_dbt_state.audits import read_config
+from pg_dbt_state.commands.options import (
+    Words,
+    audit_config_option,
+    bundle,
+    command,
+    output_option,
+    schema_map_option,
+)
+from pg_dbt_state.database import Call, Row, Rows, choose_database, stored
+from pg_dbt_state.markdown import code, prose
+from pg_dbt_state.messages import FOUND, OK, counted
+from pg_dbt_state.output import annotation, print_rows
+from pg_dbt_state.project import Project
+from pg_dbt_state.scope import Baseline, read_manifest, refuse_same_manifest
+
+ANNOTATION_LEVELS = {"error": "error", "warn": "warning", "not_run": "notice"}
+FINDINGS_SHOWN = 20
+
+
+@command("audit")
+@bundle(
+    "baseline",
+    Baseline,
+    click.option("--state", metavar="DIR", help="Show only what is new since the manifest in this folder,"),
+    click.option("--env", metavar="ENV", help="or since this environment's."),
+)
+@click.option("--stored", "stored_env", metavar="ENV", help="Audit this environment, not the target path.")
+@click.option("-s", "--select", cls=Words, metavar="TERM...", help="Judge only these nodes.")
+@audit_config_option("--config")
+@schema_map_option
+@output_option("table", "json", "markdown", "github")
+def audit(
+    dbname: str | None,
+    project: Project,
+    baseline: Baseline,
+    stored_env: str | None,
+    select: tuple[str, ...],
+    audit_config: Path | None,
+    schema_map: str | None,
+    output: str,
+) -> int:
+    """Audit the project, and exit with 1 if a finding is an error."""
+    with choose_database(dbname, project).extension() as extension:
+        manifest = (
+            extension.required_document(stored(stored_env), stored_env)
+            if stored_env
+            else read_manifest(project)
+        )
+        # DBT_STATE does not count here, because it would hide findings unasked.
+        earlier = baseline.manifest(project) if baseline.state or baseline.env else None
+        refuse_same_manifest(earlier, manifest)
+        found = extension.rows(
+            Call(
+                "dbt_state_audit",
+                manifest=manifest,
+                baseline=earlier,
+                config=read_config(audit_config, project, manifest, stored_env or baseline.env, schema_map),
+                selector=" ".join(select) or None,
+            )
+        )
+    if output == "github":
+        print("".join(f"{as_annotation(row, project)}\n" for row in found), end="")
+    elif output == "markdown":
+        print(as_markdown(found))
+    else:
+        print_rows(found, output, optional=["path", "related"])
+    return FOUND if "error" in found.column("severity") else OK
+
+
+def as_annotation(row: Row, project: Project) -> str:
+    checkout = os.environ.get("GITHUB_WORKSPACE", ".")
+    file = row["path"] and os.path.relpath(project.root / row["path"], checkout)
+    message = f"{row['unique_id']}: {row['detail']}" if row["unique_id"] else row["detail"]
+    return annotation(ANNOTATION_LEVELS[row["severity"]], message, file=file, title=row["rule"])
+
+
+def as_markdown(found: Rows) -> str:
+    severities = found.column("severity")
+    totals = [counted(severities.count("error"), "error"), counted(severities.count("warn"), "warning")]
+    if not_run := severities.count("not_run"):
+        totals.append(f"{counted(not_run, 'rule')} not run")
+    groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in sorted(found, key=lambda row: list(ANNOTATION_LEVELS).index(row["severity"])):
+        groups[row["severity"], row["rule"]].append(row)
+
+    lines = [f"**Audit:** {', '.join(totals)}."]
+    for (severity, rule), rows in groups.items():
+        lines += ["", f"### {code(rule)} ({severity.replace('_', ' ')})", ""]
+        for row in rows[:FINDINGS_SHOWN]:
+            lines.append(
+                "- " + (f"{code(row['unique_id'])}: " if row["unique_id"] else "") + prose(row["detail"])
+            )
+        if len(rows) > FINDINGS_SHOWN:
+            lines.append(f"- And {len(rows) - FINDINGS_SHOWN:,} more, which `--output json` lists.")
+    return "\n".join(lines)
