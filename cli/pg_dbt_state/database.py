@@ -35,6 +35,10 @@ Connection = psycopg.Connection[tuple[Any, ...]]
 Row = dict[str, Any]
 
 
+class ConnectionFailed(CommandError):
+    """Its message names the host and the role, which a CI job may keep secret."""
+
+
 class Null:
     """An argument that is NULL. One that is None is left out, and gets the function's default."""
 
@@ -137,8 +141,9 @@ class Database:
                     connection.execute("SELECT pg_catalog.set_config(%s, %s, true)", setting)
                 yield connection
         except psycopg.Error as error:
-            message = explain(error.diag) if error.diag.message_primary else str(error).partition("\n")[0]
-            raise CommandError(message) from None
+            if error.diag.message_primary:
+                raise CommandError(explain(error.diag)) from None
+            raise ConnectionFailed(str(error).partition("\n")[0]) from None
 
     @contextmanager
     def extension(self, *, one_snapshot: bool = False) -> Iterator[Extension]:

@@ -1,6 +1,7 @@
 """report, on the example's tables."""
 
 import os
+from datetime import datetime, timezone
 
 import pytest
 
@@ -24,9 +25,9 @@ def test_exit_status_follows_the_verdict() -> None:
 def test_times_are_utc_in_any_session() -> None:
     os.environ["PGTZ"] = "Asia/Tokyo"
     line = "report --state prod -s fct_orders --since 2026-02-09 --sample 1"
-    assert len(run(f"{line} -o json").json["models"][0]["samples"]) == 1
-    report = run(line).out
-    assert "from 2026-02-09 00:00:00 to" in report
+    [model] = run(f"{line} -o json").json["models"]
+    assert datetime.fromisoformat(model["window_start"]) == datetime(2026, 2, 9, tzinfo=timezone.utc)
+    assert len(model["samples"]) == 1
 
 
 @pytest.mark.parametrize("runs", [FAILED_RUN, f"{FAILED_RUN} {FAILED_RUN}"])

@@ -11,6 +11,7 @@ from pg_dbt_state.commands.options import (
     review_options,
     selection_options,
 )
+from pg_dbt_state.database import ConnectionFailed
 from pg_dbt_state.jobs import deploy as deploying
 from pg_dbt_state.jobs.ci import CiOptions, failure_report, open_pull_request
 from pg_dbt_state.jobs.dbt import StepFailed
@@ -85,6 +86,8 @@ def ci(
         is_verdict = isinstance(failure, StepFailed)
         message = str(failure) if is_verdict else describe_failure(failure)
         say(f"pg_dbt_state: {message}")
+        if isinstance(failure, ConnectionFailed):
+            message = "the connection to the database failed: see the job's log"
         failure_report(job, message).print(output)
         return FOUND if is_verdict else ERROR
     report.print(output)
