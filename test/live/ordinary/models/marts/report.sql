@@ -1,0 +1,1 @@
+select id, {{ function('with_tax') }}(amount) as gross from {{ ref('orders') }}

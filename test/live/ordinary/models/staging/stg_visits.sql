@@ -1,0 +1,1 @@
+select id, day from {{ source('web', 'visits') }}
