@@ -1,6 +1,6 @@
 /*
  * jinja.c
- *		The calls in a model or a macro, read from its Jinja.
+ *		What the config() calls in a model or a macro pass.
  */
 #include "postgres.h"
 
@@ -114,27 +114,4 @@ config_argument(Str code, Str key)
 	argument.spelling = spelling.len > 0 ? spelling.data : NULL;
 	pfree(tokens.items);
 	return argument;
-}
-
-List *
-called_names(Str code)
-{
-	JinjaTokens tokens = jinja_tokens(code);
-	List *names = NIL;
-	bool awaits_dispatched = false;
-
-	for (int at = 0; at < tokens.count; at++)
-	{
-		JinjaToken token = tokens.items[at];
-
-		CHECK_FOR_INTERRUPTS();
-		if ((token.kind == JINJA_WORD && jinja_token_is(tokens, at + 1, "(")) ||
-			(token.kind == JINJA_STRING && awaits_dispatched))
-		{
-			awaits_dispatched = str_is(token.text, "dispatch");
-			names = lappend(names, memcpy(palloc(sizeof(Str)), &token.text, sizeof(Str)));
-		}
-	}
-	pfree(tokens.items);
-	return names;
 }

@@ -1,11 +1,9 @@
 /*
  * jinja.h
- *		The calls in a model or a macro, read from its Jinja.
+ *		What the config() calls in a model or a macro pass.
  */
 #ifndef DBT_STATE_JINJA_H
 #define DBT_STATE_JINJA_H
-
-#include "nodes/pg_list.h"
 
 #include "util/str.h"
 
@@ -19,9 +17,6 @@ typedef struct ConfigArgument
 } ConfigArgument;
 
 extern ConfigArgument config_argument(Str code, Str key);
-
-/* The names that the code calls or dispatches to, as pointers to Str. */
-extern List *called_names(Str code);
 
 extern bool has_jinja(Str text);
 

@@ -207,13 +207,6 @@ group_macros(const Manifest *manifest, StrMap *numbers, Str (*key_of)(const Macr
  * dbt's own macros pass none as a value, so their variables must not stand for a project's
  * macros of the same name.  What they look up is in lookups.c.
  */
-static bool
-is_call(const Mention *mention)
-{
-	return mention->is_called || mention->kind == MENTION_DISPATCH ||
-		   mention->kind == MENTION_LISTED;
-}
-
 static Adjacency
 find_callees(const MacroGraph *graph)
 {
@@ -257,6 +250,12 @@ macro_graph_build(const Manifest *manifest)
 
 	graph->callees = find_callees(graph);
 	return graph;
+}
+
+const Adjacency *
+macro_callees(const MacroGraph *graph)
+{
+	return &graph->callees;
 }
 
 MacroSearch *

@@ -14,6 +14,7 @@
 #define DBT_STATE_MACRO_GRAPH_H
 
 #include "artifact/mentions.h"
+#include "util/adjacency.h"
 
 typedef struct MacroGraph MacroGraph;
 typedef struct MacroSearch MacroSearch;
@@ -28,6 +29,9 @@ typedef enum SearchedMacros
 } SearchedMacros;
 
 extern MacroGraph *macro_graph_build(const Manifest *manifest);
+
+/* From the index of each macro to those of the macros that it names. */
+extern const Adjacency *macro_callees(const MacroGraph *graph);
 
 /* The Macros that these Mentions stand for themselves. */
 extern List *macros_named(const MacroGraph *graph, const List *mentions);

@@ -355,10 +355,23 @@ mentions_in_hooks(const DbtNode *node)
 }
 
 List *
+mentions_in_node(const DbtNode *node)
+{
+	return list_concat(mentions_in_code(node), mentions_in_hooks(node));
+}
+
+List *
 mentions_in_configs(const DbtNode *node)
 {
 	return mentions_in_json(node_field(node, FIELD_UNRENDERED_CONFIG),
 							node_str(node, FIELD_PACKAGE_NAME));
+}
+
+bool
+is_call(const Mention *mention)
+{
+	return mention->is_called || mention->kind == MENTION_DISPATCH ||
+		   mention->kind == MENTION_LISTED;
 }
 
 bool

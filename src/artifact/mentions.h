@@ -47,11 +47,17 @@ extern List *mentions_in_code(const DbtNode *node);
 /* What runs when the node is built, and no compiled SQL shows: the Jinja left in its config. */
 extern List *mentions_in_hooks(const DbtNode *node);
 
+/* Those two together. */
+extern List *mentions_in_node(const DbtNode *node);
+
 /* What ran when the node was parsed: its configs as they are written. */
 extern List *mentions_in_configs(const DbtNode *node);
 
 /* For a name that stands in no code. */
 extern Mention *make_mention(MentionKind kind, Str name, Str package);
+
+/* As opposed to a name that is only read, or passed on as a value. */
+extern bool is_call(const Mention *mention);
 
 /* Is it one of these names, with no dot before it? */
 extern bool is_global_named(const Mention *mention, const char *const *names);

@@ -84,7 +84,9 @@ compiles_repeatably(const NodePair *pair, const List *mentions)
 {
 	const Conditions *conditions = pair->facts->conditions;
 
+	/* The value of a var may be Jinja too, and ask for any of the conditions. */
 	return is_from_one_release(pair->comparison) && !node_is_microbatch(pair->pr) &&
+ !reads_any_var(pair->facts->vars, mentions) &&
 		   !depends_on(conditions, CONDITION_EARLIER_RUN, mentions) &&
 		   !depends_on(conditions, CONDITION_TARGET, mentions) &&
 		   !depends_on(conditions, CONDITION_MOMENT, mentions) &&
@@ -100,8 +102,7 @@ compare_compiled_project_reader(NodePair *pair)
 	if (is_selected_already(pair) || compiled_state(pair) != COMPILED_OTHERWISE)
 		return;
 	mentions = mentions_in_code(pair->pr);
-	if ((depends_on(pair->facts->conditions, CONDITION_PROJECT, mentions) ||
-		 reads_any_var(pair->facts->vars, mentions)) &&
+	if (depends_on(pair->facts->conditions, CONDITION_PROJECT, mentions) &&
 		compiles_repeatably(pair, mentions))
 		note_compiled_sql(pair);
 }

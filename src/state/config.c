@@ -249,6 +249,10 @@ is_written_plainly(const NodePair *pair, Str key)
 	Json written = json_member(node_field(pair->pr, FIELD_UNRENDERED_CONFIG), key);
 	Str argument = respell_hook(key, '_');
 
+	/* These merge with levels that are not recorded, so only state:impacted can judge them. */
+	if (str_is(key, "grants") || str_is(key, "meta"))
+		return false;
+
 	/* A hook keeps its Jinja until it runs. */
 	return (is_hook_key(key) || !holds_jinja(written)) &&
 		   !config_argument(node_str(pair->pr, FIELD_RAW_CODE), argument).is_computed &&

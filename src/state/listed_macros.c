@@ -2,11 +2,13 @@
  * listed_macros.c
  *		Which macros changed, and which nodes call one by the lists in the manifest.
  *
- * This is dbt's view.  unlisted_macros.c finds the calls that those lists leave out.
+ * This is dbt's view.  unlisted_macros.c finds the calls that those lists leave out.  dbt 2 lists
+ * none for a macro, and for a node none in a hook or into a package, so there the calls are read
+ * from the code.
  */
 #include "postgres.h"
 
-#include "artifact/calls.h"
+#include "artifact/macro_graph.h"
 #include "artifact/reach.h"
 #include "state/listed_macros.h"
 #include "util/alloc.h"
@@ -20,7 +22,7 @@ struct ListedMacros
 	List *changed; /* of Macros */
 
 	/* These are only set if some macro changed. */
-	CallFinder *calls;
+	const MacroGraph *code; /* NULL unless pr is from dbt 2 */
 	Adjacency callees;
 	Reach *to_changed;
 };
@@ -85,7 +87,9 @@ find_callees(const ListedMacros *macros)
 		const Macro *macro = &macros->pr->macros[caller];
 
 		CHECK_FOR_INTERRUPTS();
-		callees = list_concat(callees, find_calls(macros->calls, macro->code));
+		if (macros->code)
+			foreach_neighbor(callee, macro_callees(macros->code), caller)
+				callees = lappend_int(callees, *callee);
 		callees = append_vertices(macros, callees, macro_callee_ids(macro));
 		while (list_length(callers) < list_length(callees))
 			callers = lappend_int(callers, caller);
@@ -112,7 +116,7 @@ listed_macros_find(const Manifest *prod, const Manifest *pr)
 
 	if (macros->changed != NIL)
 	{
-		macros->calls = call_finder_create(pr);
+		macros->code = is_from_dbt2(pr) ? macro_graph_build(pr) : NULL;
 		macros->callees = find_callees(macros);
 		macros->to_changed = reach_build(&macros->callees, macros->vertex_count, is_changed);
 	}
@@ -126,9 +130,24 @@ changed_macros(const ListedMacros *macros)
 }
 
 static List *
+calls_in_code(const ListedMacros *macros, const DbtNode *node)
+{
+	List *calls = NIL;
+	List *vertices = NIL;
+	ListCell *cell;
+
+	foreach(cell, mentions_in_node(node))
+		if (is_call(lfirst(cell)))
+			calls = lappend(calls, lfirst(cell));
+	foreach(cell, macros_named(macros->code, calls))
+		vertices = lappend_int(vertices, (int) ((const Macro *) lfirst(cell) - macros->pr->macros));
+	return vertices;
+}
+
+static List *
 macros_of_node(const ListedMacros *macros, const DbtNode *node)
 {
-	return append_vertices(macros, find_calls_of_node(macros->calls, node),
+	return append_vertices(macros, macros->code ? calls_in_code(macros, node) : NIL,
 						   node_member(node, FIELD_DEPENDS_ON, "macros", JK_ARRAY));
 }
 

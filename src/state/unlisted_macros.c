@@ -167,12 +167,6 @@ compare_machinery_macros(NodePair *pair)
 	note_changes(pair, mentions_of_machinery);
 }
 
-List *
-mentions_in_node(const DbtNode *node)
-{
-	return list_concat(mentions_in_code(node), mentions_in_hooks(node));
-}
-
 static List *
 read_node(const Manifest *unused pg_attribute_unused(), const DbtNode *node)
 {

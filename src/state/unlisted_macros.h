@@ -29,9 +29,6 @@ extern UnlistedMacros *unlisted_macros_find(const Comparison *comparison, const 
 /* Can one of these Mentions run a macro that the project or a package changed? */
 extern bool reaches_changed_macro(const MacroSide *side, const List *mentions);
 
-/* The Mentions of its code and its hooks. */
-extern List *mentions_in_node(const DbtNode *node);
-
 /* Rules' functions. */
 extern void compare_unlisted_macros(NodePair *pair);
 extern void compare_naming_macros(NodePair *pair);

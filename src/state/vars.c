@@ -9,7 +9,6 @@
 
 #include "artifact/digests.h"
 #include "artifact/lookups.h"
-#include "state/unlisted_macros.h"
 #include "state/vars.h"
 
 static bool

@@ -212,7 +212,8 @@ close_block(Zoning *zoning, const Tag *tag)
 	zoning->arm = opener->parent;
 	if (zoning->arm && opener->encloses_branch)
 		zoning->arm->opener->encloses_branch = true;
-	set_zone(zoning, tag->first, tag->last, current_zone(zoning));
+	set_zone(zoning, tag->first, tag->last,
+			 opener->encloses_branch ? ZONE_BRANCH : current_zone(zoning));
 }
 
 /* One config that depends on the target does not make a branch of the others. */

@@ -87,10 +87,7 @@ PULL_REQUESTS = {
     "ref_override": PullRequest(
         [("macros/ref.sql", None, REF_OVERRIDE)], "big_orders customers.v1 customers.v2 history orders report revenue visits"
     ),
-    "hook_beneath_a_folders": PullRequest(
-        [(PROJECT, '"grant select on', '"grant all on')],
-        "big_orders customers.v1 customers.v2 orders report revenue stg_orders stg_visits visits",
-    ),
+    "hook_beneath_a_folders": PullRequest([(PROJECT, "where rate < 0", "where rate < 2")], "rates"),
     "column_type_and_version": PullRequest(
         [(PROJECT, "rate: numeric", "rate: integer"), (MARTS, "materialized: view", "materialized: table")],
         "customers.v1 rates",

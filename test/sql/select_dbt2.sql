@@ -55,9 +55,9 @@ $$;
 SELECT name, names('state:modified', pg_temp.early(doc), pg_temp.early(:'prod2')) FROM dbt2
 WHERE name IN ('no_change', 'body', 'config_materialized', 'relation_alias', 'source_schema') ORDER BY 1;
 
--- A macro is found through a call into a package, a dispatch, and nothing else.
+-- A macro is found through a call into its own package, and nothing else.
 SELECT code, names('state:modified.macros,stg_orders', edited(doc, 'model.shop.stg_orders', '{raw_code}', to_jsonb(code)), :'prod2')
-FROM dbt2, unnest(ARRAY['{{ shop_utils.safe_divide(1, 2) }}', $${{ adapter.dispatch('safe_divide', 'x')(1, 2) }}$$,
+FROM dbt2, unnest(ARRAY['{{ shop_utils.safe_divide(1, 2) }}', '{{ elsewhere.safe_divide(1, 2) }}',
                         'safe_divide(1, 2) {# safe_divide() #}']) AS code
 WHERE name = 'macro_in_package';
 

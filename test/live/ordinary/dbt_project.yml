@@ -30,6 +30,7 @@ models:
 seeds:
   ordinary:
     +column_types: {rate: numeric}
+    +post-hook: "delete from {{ this }} where rate < 0"
     rates:
       +column_types: {currency: text}
       +post-hook: "{{ drop_blanks() }}"
