@@ -1,4 +1,4 @@
-"""Selection beside the cost of reading its arguments and beside dbt ls, and reading a file beside the cast."""
+"""Selection, the reading of a file and the command, each beside its floor or its peer."""
 
 import json
 import os
@@ -9,13 +9,13 @@ from pathlib import Path
 
 from bench.large_project import write_project
 from bench.measure import median_seconds, peak_bytes, print_table, timed
+from fixtures.dbt2 import RELEASE as DBT2_RELEASE
 from harness.paths import BUILD, ROOT
 from harness.postgres import literal, psql, read_file
 from harness.real_dbt import Dbt, install, install_dbt2
 
 MODEL_COUNTS = [250, 2500, 7500]
 SIDES = ["prod", "pr"]
-DBT2 = "2.0.0rc196"
 COMMAND_MODELS = 2500
 COMMAND = BUILD / "bin" / "pg_dbt_state"
 
@@ -101,7 +101,7 @@ def measure_reading(file: Path) -> dict[str, str]:
 def measure_command(prod: Path, pr: Path) -> dict[str, str]:
     """The command reads the files of dbt-core. dbt 2 gets a manifest of its own as the state."""
     subprocess.run([ROOT / "scripts" / "install-command"], check=True)
-    dbt2 = install_dbt2(DBT2)
+    dbt2 = install_dbt2(DBT2_RELEASE)
     own_target = ["--target-path", "target-dbt2"]
     if not (prod / "target-dbt2" / "manifest.json").exists():
         dbt2.run(prod, "parse", *own_target)
