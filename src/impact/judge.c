@@ -59,6 +59,8 @@ unseen_way_from(const Trial *trial, const DbtNode *parent, StrMap *read_ids)
 {
 	const NodeVersion *version = trial->pr;
 
+	if (parent->kind == NK_FUNCTION)
+		return "it calls a function of the project";
 	if (version->traits.asks_warehouse)
 		return "its macros ask the warehouse";
 	if (version->traits.may_be_rewritten && hooks_read_parents(trial->node))
@@ -293,6 +295,8 @@ compare_shapes(Trial *trial)
 	judgement->origin = origin_of_any_change(trial);
 	list_changes_of_columns(trial);
 	list_changes_of_contents(trial);
+	if (list_length(judgement->impact.effects) == 1)
+		judgement->origin = ((const Effect *) linitial(judgement->impact.effects))->origin;
 
 	if (pr->traits.may_be_rewritten && has_real_effect(judgement))
 	{

@@ -11,8 +11,9 @@ LOOKALIKES = [
     INTEGERS, ("1", "2", "3", "4"), ("+", "-", "*"), ("<", "<=", ">", ">=", "=", "<>"), ("and", "or"),
     ("inner", "left", "right", "full"), ("asc", "desc"), ("first", "last"), ("min", "max", "sum", "count"),
     ("union", "except", "intersect"), ("all", ""), ("distinct", ""), ("not", ""), ("rank", "dense_rank"),
-    ("lag", "lead"), ("rows", "range", "groups"), ("rollup", "cube"), ("greatest", "least", "coalesce", "nullif"),
-    ("lower", "upper"), ("int", "bigint"), ("x", "y", "s"), ("t", "u"), ("limit", "offset"), ("true", "false"),
+    ("lag", "lead"), ("rows", "range", "groups"), ("rollup", "cube"), ("true", "false"),
+    ("greatest", "least", "coalesce", "nullif"), ("lower", "upper"), ("int", "bigint"), ("x", "y", "s"),
+    ("t", "u"), ("limit", "offset"),
     ("'x'", "'y'", "'k'", "'l'", "'z'"), ("1.0", "1.00"), ("v", "place"), ("f1", "f2"), ("depth", "breadth"),
 ]  # fmt: skip
 TOKEN = re.compile(r"'\w'|\d+\.\d+|\w+|<[=>]|>=|(?<= )[-+*<>=](?= )")

@@ -71,14 +71,14 @@ class Writer:
             f"case {one} when {k} then {two} end", f"(array[{one}, {two}, 0])[{k}]",
             f"length({table}.n::text)", f"cast({table}.n as int)", f"({one} is null)::int",
             f"(jsonb_build_object('k', {one}, 'l', {two}) ->> 'k')::int", f"(row({one}, {two})).f1",
-        )  # fmt: skip
+        )
 
     def text(self, table: str = "x") -> str:
         return self.pick(
             f"lower({table}.g)", f"coalesce({table}.g, 'x')", f"left({table}.g || {self.column(table)}, 3)",
             f'{table}.g collate "C"', f"{table}.g::varchar(1)::text", f"left(md5(to_jsonb({table})::text), 1)",
             f"left(md5(row({table}.*)::text), 1)",
-        )  # fmt: skip
+        )
 
     def comparison(self, table: str = "x") -> str:
         one, two, k = self.column(table), self.column(table), self.number()
@@ -86,7 +86,7 @@ class Writer:
             f"{one} > {k - 1}", f"{one} <= {two}", f"{one} <> {k}", f"{one} is not null", f"{one} in (1, {k}, 6)",
             f"{one} is distinct from {two}", f"({one}, {two}) > ({k}, 1)", f"{table}.g < 'z'", f"{table}.n > {k}.5",
             f"({one} < {k} or {two} is null)", f"({one} = {k}) is not true", f"coalesce({one}, 0) < {k}",
-        )  # fmt: skip
+        )
 
     def subquery_condition(self) -> str:
         inner = f"from {self.other()} as s where {self.comparison('s')}"
@@ -118,7 +118,7 @@ class Writer:
             f"lag({self.column()}, 1) over ({by} {total})",
             f"max({self.column()}) over ({by} {total} rows between 1 preceding and current row)",
             f"count(*) over (order by {self.column()} range between 1 preceding and 1 following)",
-        )  # fmt: skip
+        )
         return f"({call})::int"
 
     def aggregate(self) -> str:
@@ -128,7 +128,7 @@ class Writer:
             f"max({column}) filter (where {self.comparison()})",
             f"(array_agg({column} order by {self.column()} desc, {column}))[1]",
             f"percentile_disc(0.5) within group (order by {column})",
-        )  # fmt: skip
+        )
         return f"({call})::int"
 
 
@@ -165,8 +165,9 @@ def joined_relation(write: Writer) -> str:
         f"(select s.id, s.g, {write.integer('s')} as a, s.b, s.n from {other} as s)",
         f"(select s.{key}, {rest} from {other} as s group by 1)",
         f"(select distinct on (s.{key}) * from {other} as s order by s.{key}, {EVERY_COLUMN})",
-        "(select k as id, 'x' as g, l as a, 2 as b, 1.50 as n from (values (1, 2), (2, 3), (3, null)) as v (k, l))",
-    )  # fmt: skip
+        "(select k as id, 'x' as g, l as a, 2 as b, 1.50 as n"
+" from (values (1, 2), (2, 3), (3, null)) as v (k, l))",
+    )
 
 
 def joining(write: Writer) -> Step:
@@ -196,7 +197,8 @@ def joining_laterally(write: Writer) -> Step:
     step.join = write.pick(
         f"cross join lateral (select {write.integer()} as v) as y",
         f"cross join (select max({write.column('s')}) as v {inner}) as y",
-        f"left join lateral (select s.a as v {inner} where s.b > {write.column()} order by 1 limit 2) as y on true",
+        f"left join lateral (select s.a as v {inner} where s.b > {write.column()}"
+" order by 1 limit 2) as y on true",
         f", lateral (select count(*)::int as v {inner} where s.id < {write.column()}) as y",
         f", generate_series(1, {write.column()} % 3) as y (v)",
         f"left join unnest(array[{write.column()}, 2]) with ordinality as y (v, place) on y.place < y.v",
@@ -293,7 +295,7 @@ def recurring(write: Writer) -> Step:
 KINDS: list[Callable[[Writer], Step]] = [
     *[computing, joining, filtering] * 4, *[passing, windowing, grouping, joining_laterally, combining] * 2,
     deduplicating, limiting, relying_on_order, expanding, renaming_by_position, recurring,
-]  # fmt: skip
+]
 
 
 def random_step(write: Writer) -> Step:
