@@ -65,27 +65,51 @@ class Writer:
     def integer(self, table: str = "x") -> str:
         one, two, k = self.column(table), self.column(table), self.number()
         return self.pick(
-            f"{one} + {k}", f"({one} * {two}) % 7", f"coalesce({one}, {k})", f"coalesce({one}, {two})",
-            f"nullif({one}, {k})", f"greatest({one}, {two})", f"{one} / {k}", f"{k}", two,
+            f"{one} + {k}",
+            f"({one} * {two}) % 7",
+            f"coalesce({one}, {k})",
+            f"coalesce({one}, {two})",
+            f"nullif({one}, {k})",
+            f"greatest({one}, {two})",
+            f"{one} / {k}",
+            f"{k}",
+            two,
             f"case when {self.comparison(table)} then {one} else {k} end",
-            f"case {one} when {k} then {two} end", f"(array[{one}, {two}, 0])[{k}]",
-            f"length({table}.n::text)", f"cast({table}.n as int)", f"({one} is null)::int",
-            f"(jsonb_build_object('k', {one}, 'l', {two}) ->> 'k')::int", f"(row({one}, {two})).f1",
+            f"case {one} when {k} then {two} end",
+            f"(array[{one}, {two}, 0])[{k}]",
+            f"length({table}.n::text)",
+            f"cast({table}.n as int)",
+            f"({one} is null)::int",
+            f"(jsonb_build_object('k', {one}, 'l', {two}) ->> 'k')::int",
+            f"(row({one}, {two})).f1",
         )
 
     def text(self, table: str = "x") -> str:
         return self.pick(
-            f"lower({table}.g)", f"coalesce({table}.g, 'x')", f"left({table}.g || {self.column(table)}, 3)",
-            f'{table}.g collate "C"', f"{table}.g::varchar(1)::text", f"left(md5(to_jsonb({table})::text), 1)",
+            f"lower({table}.g)",
+            f"coalesce({table}.g, 'x')",
+            f"left({table}.g || {self.column(table)}, 3)",
+            f'{table}.g collate "C"',
+            f"{table}.g::varchar(1)::text",
+            f"left(md5(to_jsonb({table})::text), 1)",
             f"left(md5(row({table}.*)::text), 1)",
         )
 
     def comparison(self, table: str = "x") -> str:
         one, two, k = self.column(table), self.column(table), self.number()
         return self.pick(
-            f"{one} > {k - 1}", f"{one} <= {two}", f"{one} <> {k}", f"{one} is not null", f"{one} in (1, {k}, 6)",
-            f"{one} is distinct from {two}", f"({one}, {two}) > ({k}, 1)", f"{table}.g < 'z'", f"{table}.n > {k}.5",
-            f"({one} < {k} or {two} is null)", f"({one} = {k}) is not true", f"coalesce({one}, 0) < {k}",
+            f"{one} > {k - 1}",
+            f"{one} <= {two}",
+            f"{one} <> {k}",
+            f"{one} is not null",
+            f"{one} in (1, {k}, 6)",
+            f"{one} is distinct from {two}",
+            f"({one}, {two}) > ({k}, 1)",
+            f"{table}.g < 'z'",
+            f"{table}.n > {k}.5",
+            f"({one} < {k} or {two} is null)",
+            f"({one} = {k}) is not true",
+            f"coalesce({one}, 0) < {k}",
         )
 
     def subquery_condition(self) -> str:
@@ -113,8 +137,10 @@ class Writer:
         by = self.pick("", "partition by x.g", f"partition by {self.column()}")
         total = f"order by {self.column()} {self.pick('asc', 'desc')}, x.id, x.g, x.a, x.b, x.n"
         call = self.pick(
-            f"row_number() over ({by} {total})", f"rank() over ({by} order by {self.column()} nulls first)",
-            f"sum({self.column()}) over ({by})", f"count(*) filter (where {self.comparison()}) over ({by})",
+            f"row_number() over ({by} {total})",
+            f"rank() over ({by} order by {self.column()} nulls first)",
+            f"sum({self.column()}) over ({by})",
+            f"count(*) filter (where {self.comparison()}) over ({by})",
             f"lag({self.column()}, 1) over ({by} {total})",
             f"max({self.column()}) over ({by} {total} rows between 1 preceding and current row)",
             f"count(*) over (order by {self.column()} range between 1 preceding and 1 following)",
@@ -124,7 +150,11 @@ class Writer:
     def aggregate(self) -> str:
         column = self.column()
         call = self.pick(
-            f"sum({column})", f"min({column})", "count(*)", f"count(distinct {column})", f"sum({self.integer()})",
+            f"sum({column})",
+            f"min({column})",
+            "count(*)",
+            f"count(distinct {column})",
+            f"sum({self.integer()})",
             f"max({column}) filter (where {self.comparison()})",
             f"(array_agg({column} order by {self.column()} desc, {column}))[1]",
             f"percentile_disc(0.5) within group (order by {column})",
@@ -161,12 +191,14 @@ def joined_relation(write: Writer) -> str:
     other, key = write.other(), write.pick(*INTEGERS)
     rest = ", ".join(f"max(s.{name}) as {name}" for name in COLUMNS if name != key)
     return write.pick(
-        other, other, f"(select * from {other} as s where {write.comparison('s')})",
+        other,
+        other,
+        f"(select * from {other} as s where {write.comparison('s')})",
         f"(select s.id, s.g, {write.integer('s')} as a, s.b, s.n from {other} as s)",
         f"(select s.{key}, {rest} from {other} as s group by 1)",
         f"(select distinct on (s.{key}) * from {other} as s order by s.{key}, {EVERY_COLUMN})",
         "(select k as id, 'x' as g, l as a, 2 as b, 1.50 as n"
-" from (values (1, 2), (2, 3), (3, null)) as v (k, l))",
+        " from (values (1, 2), (2, 3), (3, null)) as v (k, l))",
     )
 
 
@@ -198,7 +230,7 @@ def joining_laterally(write: Writer) -> Step:
         f"cross join lateral (select {write.integer()} as v) as y",
         f"cross join (select max({write.column('s')}) as v {inner}) as y",
         f"left join lateral (select s.a as v {inner} where s.b > {write.column()}"
-" order by 1 limit 2) as y on true",
+        " order by 1 limit 2) as y on true",
         f", lateral (select count(*)::int as v {inner} where s.id < {write.column()}) as y",
         f", generate_series(1, {write.column()} % 3) as y (v)",
         f"left join unnest(array[{write.column()}, 2]) with ordinality as y (v, place) on y.place < y.v",
@@ -293,8 +325,14 @@ def recurring(write: Writer) -> Step:
 
 
 KINDS: list[Callable[[Writer], Step]] = [
-    *[computing, joining, filtering] * 4, *[passing, windowing, grouping, joining_laterally, combining] * 2,
-    deduplicating, limiting, relying_on_order, expanding, renaming_by_position, recurring,
+    *[computing, joining, filtering] * 4,
+    *[passing, windowing, grouping, joining_laterally, combining] * 2,
+    deduplicating,
+    limiting,
+    relying_on_order,
+    expanding,
+    renaming_by_position,
+    recurring,
 ]
 
 
