@@ -35,9 +35,9 @@ reduce_to_new(Finding *finding, const Finding *old)
 	return finding->related != NIL;
 }
 
-/* By the index of a node of the project: is it unchanged, and the baseline not judged on it? */
+/* By the index of a node of the project: is it unchanged, and unjudged in the baseline? */
 static bool *
-flag_presumed_old(const Project *project, const Check *baseline)
+flag_presumed_old(const AuditedProject *project, const Check *baseline)
 {
 	bool *is_presumed_old = alloc_array(bool, project->manifest->node_count);
 	ListCell *cell;
@@ -55,9 +55,8 @@ flag_presumed_old(const Project *project, const Check *baseline)
 }
 
 static List *
-new_findings(const Check *check, const Check *baseline)
+new_findings(const Check *check, const Check *baseline, const bool *is_presumed_old)
 {
-	const bool *is_presumed_old = flag_presumed_old(check->project, baseline);
 	StrMap *positions = strmap_create(list_length(baseline->findings));
 	List *findings = NIL;
 	ListCell *cell;
@@ -82,16 +81,20 @@ new_findings(const Check *check, const Check *baseline)
 void
 keep_only_new(Check *check, const Check *baseline)
 {
-	List *changed = NIL;
+	const bool *is_presumed_old = flag_presumed_old(check->project, baseline);
+	List *unjudged = NIL;
 	ListCell *cell;
 
 	Assert(check->rule == baseline->rule && baseline->project->is_baseline);
-	check->findings = new_findings(check, baseline);
+	check->findings = new_findings(check, baseline, is_presumed_old);
 	foreach(cell, check->unjudged)
 	{
+		Unjudged *gap = lfirst(cell);
+
 		CHECK_FOR_INTERRUPTS();
-		if (differs_from_counterpart(check->project, ((Unjudged *) lfirst(cell))->node))
-			changed = lappend(changed, lfirst(cell));
+		if (!is_presumed_old[gap->node->index] ||
+			differs_from_counterpart(check->project, gap->cause))
+			unjudged = lappend(unjudged, gap);
 	}
-	check->unjudged = changed;
+	check->unjudged = unjudged;
 }

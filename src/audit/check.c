@@ -9,7 +9,7 @@
 static void
 judge_nodes(Check *check)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	const AuditRule *rule = check->rule;
 	const RuleConfig *config = check->config;
 	NodeKinds kinds =
@@ -35,7 +35,7 @@ judge_nodes(Check *check)
 }
 
 Check *
-run_check(Project *project, const AuditRule *rule)
+run_check(AuditedProject *project, const AuditRule *rule)
 {
 	Check *check = palloc(sizeof(Check));
 
@@ -67,13 +67,14 @@ report_if_related(Check *check, const DbtNode *node, List *related)
 		report_finding(check, node, related);
 }
 
-void
+Unjudged *
 leave_unjudged(Check *check, const DbtNode *node, const char *reason)
 {
 	Unjudged *unjudged = palloc(sizeof(Unjudged));
 
-	*unjudged = (Unjudged){node, reason};
+	*unjudged = (Unjudged){node, reason, node};
 	check->unjudged = lappend(check->unjudged, unjudged);
+	return unjudged;
 }
 
 Json
@@ -125,7 +126,7 @@ sorted_once(List *related)
 }
 
 static List *
-neighbors_of(const Project *project, const Adjacency *edges, const DbtNode *node,
+neighbors_of(const AuditedProject *project, const Adjacency *edges, const DbtNode *node,
 			 NodeKinds kinds)
 {
 	List *related = NIL;

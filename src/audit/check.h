@@ -24,13 +24,14 @@ typedef struct Unjudged
 {
 	const DbtNode *node;
 	const char *reason;
+	const DbtNode *cause; /* the node itself, unless the rule names another */
 } Unjudged;
 
 typedef struct Check
 {
 	const AuditRule *rule;
 	const RuleConfig *config;
-	Project *project;
+	AuditedProject *project;
 	void *state; /* the rule's own */
 
 	List *findings;
@@ -43,7 +44,7 @@ typedef struct Check
 	bool is_moot;
 } Check;
 
-extern Check *run_check(Project *project, const AuditRule *rule);
+extern Check *run_check(AuditedProject *project, const AuditRule *rule);
 
 /* Adds a finding, which the caller may give a note, a key or a size. */
 extern Finding *report_finding(Check *check, const DbtNode *node, List *related);
@@ -52,7 +53,7 @@ extern Finding *report_finding(Check *check, const DbtNode *node, List *related)
 extern void report_if_related(Check *check, const DbtNode *node, List *related);
 
 /* The reason, like Check.lacks, is a clause and then a sentence that says what to do. */
-extern void leave_unjudged(Check *check, const DbtNode *node, const char *reason);
+extern Unjudged *leave_unjudged(Check *check, const DbtNode *node, const char *reason);
 
 /* The rule must have a setting of that name. */
 extern Json rule_setting(const Check *check, const char *name);

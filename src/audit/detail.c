@@ -9,7 +9,7 @@
 #define MAX_NAMED 5
 
 static void
-append_related(StringInfo text, const Project *project, const List *related)
+append_related(StringInfo text, const AuditedProject *project, const List *related)
 {
 	int count = list_length(related);
 	int named = count > MAX_NAMED ? MAX_NAMED - 1 : count;

@@ -17,7 +17,7 @@ typedef enum Holder
 	OF_PARENT /* the node for a rule about its children, and else each related one */
 } Holder;
 
-typedef Str (*Property)(const Project *project, const DbtNode *node);
+typedef Str (*Property)(const AuditedProject *project, const DbtNode *node);
 
 typedef struct SeedColumn
 {
@@ -27,19 +27,19 @@ typedef struct SeedColumn
 } SeedColumn;
 
 static Str
-name_of(const Project *project pg_attribute_unused(), const DbtNode *node)
+name_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
 	return name_in_dbt(node);
 }
 
 static Str
-source_name_of(const Project *project pg_attribute_unused(), const DbtNode *node)
+source_name_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
 	return node_str(node, FIELD_SOURCE_NAME);
 }
 
 static Str
-location_of(const Project *project pg_attribute_unused(), const DbtNode *node)
+location_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
 	Str database = node_str(node, FIELD_DATABASE);
 
@@ -49,13 +49,13 @@ location_of(const Project *project pg_attribute_unused(), const DbtNode *node)
 }
 
 static Str
-resource_type_of(const Project *project pg_attribute_unused(), const DbtNode *node)
+resource_type_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
 	return str_from(resource_type_name(node->kind));
 }
 
 static Str
-layer_of(const Project *project, const DbtNode *node)
+layer_of(const AuditedProject *project, const DbtNode *node)
 {
 	const Layer *layer = facts_of(project, node)->layer;
 
@@ -63,7 +63,7 @@ layer_of(const Project *project, const DbtNode *node)
 }
 
 static Str
-prefix_of(const Project *project pg_attribute_unused(), const DbtNode *node)
+prefix_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
 	Str name = node_str(node, FIELD_NAME);
 
@@ -71,13 +71,13 @@ prefix_of(const Project *project pg_attribute_unused(), const DbtNode *node)
 }
 
 static Str
-path_of(const Project *project pg_attribute_unused(), const DbtNode *node)
+path_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
 	return code_file_of(node);
 }
 
 static Str
-folder_of(const Project *project pg_attribute_unused(), const DbtNode *node)
+folder_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
 	Str directory = directory_of(node);
 
@@ -85,13 +85,13 @@ folder_of(const Project *project pg_attribute_unused(), const DbtNode *node)
 }
 
 static Str
-access_of(const Project *project pg_attribute_unused(), const DbtNode *node)
+access_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
 	return node->kind == NK_MODEL ? node_access(node) : str_from("");
 }
 
 static Str
-materialization_of(const Project *project pg_attribute_unused(), const DbtNode *node)
+materialization_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
 	return node_materialization(node);
 }
@@ -194,7 +194,7 @@ is_like(const SeedException *exception, Str value)
 
 /* A related item that is no node stands for itself. */
 static Str
-property_of_related(const Project *project, const SeedColumn *column, const Str *item)
+property_of_related(const AuditedProject *project, const SeedColumn *column, const Str *item)
 {
 	const DbtNode *node = manifest_node(project->manifest, *item);
 
@@ -202,7 +202,7 @@ property_of_related(const Project *project, const SeedColumn *column, const Str 
 }
 
 static Str
-property_of_all(const Project *project, const SeedColumn *column, const List *related)
+property_of_all(const AuditedProject *project, const SeedColumn *column, const List *related)
 {
 	List *values = NIL;
 	ListCell *cell;
@@ -215,7 +215,8 @@ property_of_all(const Project *project, const SeedColumn *column, const List *re
 
 /* Returns whether that took the last of them. */
 static bool
-drop_matching_related(const Project *project, const SeedException *exception, Finding *finding)
+drop_matching_related(const AuditedProject *project, const SeedException *exception,
+					  Finding *finding)
 {
 	bool had_any = finding->related != NIL;
 	List *kept = NIL;
@@ -229,7 +230,7 @@ drop_matching_related(const Project *project, const SeedException *exception, Fi
 }
 
 static bool
-excuses(const Project *project, const SeedException *exception, Finding *finding)
+excuses(const AuditedProject *project, const SeedException *exception, Finding *finding)
 {
 	const SeedColumn *column = exception->column;
 	Holder holder = column->holder;

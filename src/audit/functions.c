@@ -113,7 +113,7 @@ emit_check(FunctionCallInfo fcinfo, const Check *check)
 }
 
 static void
-apply_rule(FunctionCallInfo fcinfo, Project *project, const AuditRule *rule)
+apply_rule(FunctionCallInfo fcinfo, AuditedProject *project, const AuditRule *rule)
 {
 	Check *check = run_check(project, rule);
 
@@ -129,9 +129,9 @@ apply_rule(FunctionCallInfo fcinfo, Project *project, const AuditRule *rule)
 }
 
 static void
-attach_baseline(Project *project, const Manifest *manifest)
+attach_baseline(AuditedProject *project, const Manifest *manifest)
 {
-	Project *baseline = project_read(manifest, project->config, true);
+	AuditedProject *baseline = audited_project_read(manifest, project->config, true);
 
 	project->other = baseline;
 	baseline->other = project;
@@ -144,7 +144,7 @@ attach_baseline(Project *project, const Manifest *manifest)
 
 /* The baseline is left whole: more findings there make none here look new. */
 static void
-judge_only_selected(Project *project, const char *selector)
+judge_only_selected(AuditedProject *project, const char *selector)
 {
 	Scope scope = {project->manifest, NK_ANY, INDIRECT_EAGER, ON_BREAK_WARN,
 				   .comparison = project->comparison};
@@ -162,7 +162,7 @@ dbt_state_audit(PG_FUNCTION_ARGS)
 {
 	const Manifest *manifest = manifest_read("manifest", optional_jsonb(fcinfo, ARG_MANIFEST));
 	const AuditConfig *config = read_audit_config(optional_jsonb(fcinfo, ARG_CONFIG));
-	Project *project = project_read(manifest, config, false);
+	AuditedProject *project = audited_project_read(manifest, config, false);
 
 	InitMaterializedSRF(fcinfo, 0);
 	project->extension_schema = get_func_namespace(fcinfo->flinfo->fn_oid);

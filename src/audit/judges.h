@@ -76,6 +76,16 @@ extern void judge_column_name_patterns(Check *check, const DbtNode *node);
 extern void judge_undocumented_columns(Check *check, const DbtNode *node);
 extern void judge_missing_columns(Check *check, const DbtNode *node);
 
+/* rules_reads.c */
+extern void prepare_undeclared_relations(Check *check);
+extern void judge_undeclared_relations(Check *check, const DbtNode *node);
+extern void prepare_unused_columns(Check *check);
+extern void judge_unused_columns(Check *check, const DbtNode *model);
+
+/* rules_personal_data.c */
+extern void prepare_personal_data(Check *check);
+extern void judge_personal_data(Check *check, const DbtNode *node);
+
 /* rules_history.c */
 extern void prepare_growing_run_time(Check *check);
 extern void prepare_flaky_tests(Check *check);

@@ -71,7 +71,7 @@ name_in_dbt(const DbtNode *node)
 
 /* Before dbt 1.6 a manifest does not name its project, and then every node counts. */
 bool
-is_own_node(const Project *project, const DbtNode *node)
+is_own_node(const AuditedProject *project, const DbtNode *node)
 {
 	Str name = project->manifest->project_name;
 
@@ -79,7 +79,7 @@ is_own_node(const Project *project, const DbtNode *node)
 }
 
 static bool
-is_in_judged_package(const Project *project, const DbtNode *node)
+is_in_judged_package(const AuditedProject *project, const DbtNode *node)
 {
 	ListCell *cell;
 
@@ -107,7 +107,7 @@ check_package_exists(const Manifest *manifest, Str package)
 }
 
 static uint64
-rules_excused_in(const Project *project, const DbtNode *node, Json meta)
+rules_excused_in(const AuditedProject *project, const DbtNode *node, Json meta)
 {
 	const char *field = "meta.dbt_state.audit_exceptions";
 	Json names = json_get(json_get(meta, "dbt_state"), "audit_exceptions");
@@ -134,7 +134,7 @@ rules_excused_in(const Project *project, const DbtNode *node, Json meta)
 }
 
 static uint64
-excused_rules_of(const Project *project, const DbtNode *node)
+excused_rules_of(const AuditedProject *project, const DbtNode *node)
 {
 	uint64 excused = rules_excused_in(project, node, node_meta(node));
 
@@ -144,7 +144,7 @@ excused_rules_of(const Project *project, const DbtNode *node)
 }
 
 static void
-describe_resource(const Project *project, const DbtNode *node, NodeFacts *facts)
+describe_resource(const AuditedProject *project, const DbtNode *node, NodeFacts *facts)
 {
 	const List *layers = project->config->layers;
 
@@ -186,7 +186,7 @@ subject_of_test(const Manifest *manifest, const DbtNode *test)
 
 /* One pass, because fetching a node from memory costs more than all that is asked of it. */
 static void
-read_nodes(Project *project)
+read_nodes(AuditedProject *project)
 {
 	const Manifest *manifest = project->manifest;
 	const bool *excluded =
@@ -222,7 +222,7 @@ read_nodes(Project *project)
 
 /* An adjacency keeps the order of its edges, so listing them by id sorts the neighbors. */
 static Adjacency
-link_children(const Project *project)
+link_children(const AuditedProject *project)
 {
 	const Manifest *manifest = project->manifest;
 	const DbtNode **last_child = alloc_array(const DbtNode *, manifest->node_count);
@@ -250,7 +250,7 @@ link_children(const Project *project)
 }
 
 static Adjacency
-link_parents(const Project *project)
+link_parents(const AuditedProject *project)
 {
 	List *parents = NIL;
 	List *children = NIL;
@@ -270,10 +270,10 @@ link_parents(const Project *project)
 	return adjacency_build(project->manifest->node_count, children, parents);
 }
 
-Project *
-project_read(const Manifest *manifest, const AuditConfig *config, bool is_baseline)
+AuditedProject *
+audited_project_read(const Manifest *manifest, const AuditConfig *config, bool is_baseline)
 {
-	Project *project = palloc0(sizeof(Project));
+	AuditedProject *project = palloc0(sizeof(AuditedProject));
 	ListCell *cell;
 
 	foreach(cell, is_baseline ? NIL : config->packages)
@@ -317,7 +317,7 @@ flag_selected_quietly(void *call)
 }
 
 bool *
-project_select(const Project *project, const char *selector)
+project_select(const AuditedProject *project, const char *selector)
 {
 	SelectorCall call = {project->manifest, selector,
 						 alloc_array(bool, project->manifest->node_count)};
@@ -331,7 +331,7 @@ project_select(const Project *project, const char *selector)
 }
 
 const DbtNode *
-counterpart_of(const Project *project, const DbtNode *node)
+counterpart_of(const AuditedProject *project, const DbtNode *node)
 {
 	const DbtNode *counterpart =
 		project->other ? manifest_node(project->other->manifest, node->owner.id) : NULL;
@@ -340,7 +340,7 @@ counterpart_of(const Project *project, const DbtNode *node)
 }
 
 bool
-differs_from_counterpart(const Project *project, const DbtNode *node)
+differs_from_counterpart(const AuditedProject *project, const DbtNode *node)
 {
 	const DbtNode *counterpart = counterpart_of(project, node);
 

@@ -2,8 +2,8 @@
  * project.h
  *		One manifest as the rules see it.  It is worked out once, for all of them.
  */
-#ifndef DBT_STATE_PROJECT_H
-#define DBT_STATE_PROJECT_H
+#ifndef DBT_STATE_AUDIT_PROJECT_H
+#define DBT_STATE_AUDIT_PROJECT_H
 
 #include "audit/config.h"
 #include "state/state.h"
@@ -28,7 +28,7 @@ typedef struct NodeFacts
 	const Layer *folder_layer; /* as its folder alone has it; may be NULL */
 } NodeFacts;
 
-typedef struct Project
+typedef struct AuditedProject
 {
 	const Manifest *manifest;
 	const AuditConfig *config;
@@ -47,29 +47,28 @@ typedef struct Project
 
 	/* In an audit against a baseline there are two projects, and each knows the other. */
 	Comparison *comparison;
-	struct Project *other;
+	struct AuditedProject *other;
 	bool is_baseline;
 
 	Oid extension_schema;
 
-	/* What the first rule that needs it works out. */
-	struct ColumnFlow *column_flow;
-} Project;
+	struct Project *lineage; /* set by the first rule that needs it; see sql_lineage.h */
+} AuditedProject;
 
-extern Project *project_read(const Manifest *manifest, const AuditConfig *config,
-							 bool is_baseline);
+extern AuditedProject *audited_project_read(const Manifest *manifest, const AuditConfig *config,
+											bool is_baseline);
 
 /* By node index: what a selector of the config takes. */
-extern bool *project_select(const Project *project, const char *selector);
+extern bool *project_select(const AuditedProject *project, const char *selector);
 
 /* The same node in the other project.  NULL if there is no such project, or it has none. */
-extern const DbtNode *counterpart_of(const Project *project, const DbtNode *node);
+extern const DbtNode *counterpart_of(const AuditedProject *project, const DbtNode *node);
 
 /* Is the node new, or does state:modified select it?  It takes a node of either project. */
-extern bool differs_from_counterpart(const Project *project, const DbtNode *node);
+extern bool differs_from_counterpart(const AuditedProject *project, const DbtNode *node);
 
 /* Is it the project's own, and not a package's? */
-extern bool is_own_node(const Project *project, const DbtNode *node);
+extern bool is_own_node(const AuditedProject *project, const DbtNode *node);
 
 /* As dbt shows it: orders, app.orders for a source, customers.v2 for a version. */
 extern Str name_in_dbt(const DbtNode *node);
@@ -80,19 +79,19 @@ extern Str properties_file_of(const DbtNode *node);
 extern Str directory_of(const DbtNode *node);
 
 static inline const DbtNode *
-node_at(const Project *project, int index)
+node_at(const AuditedProject *project, int index)
 {
 	return &project->manifest->nodes[index];
 }
 
 static inline const NodeFacts *
-facts_of(const Project *project, const DbtNode *node)
+facts_of(const AuditedProject *project, const DbtNode *node)
 {
 	return &project->facts[node->index];
 }
 
 static inline bool
-has_children(const Project *project, const DbtNode *node)
+has_children(const AuditedProject *project, const DbtNode *node)
 {
 	return project->children.starts[node->index + 1] > project->children.starts[node->index];
 }

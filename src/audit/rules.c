@@ -39,8 +39,8 @@ const AuditRule audit_rules[] = {
 	 .judge = judge_downstream_reads_source},
 
 	{"model_fanout", TOPIC_MODELING, NK_READABLE,
-	 "A node feeds at least `threshold` models that nothing reads.",
-	 "It feeds {related}, which nothing reads. Join them, or leave that step to the BI tool.",
+	 "A node feeds at least `threshold` models that no other model reads.",
+	 "It feeds {related}, which no model reads. Join them, or leave that step to the BI tool.",
 	 .settings = {{"threshold", SETTING_COUNT, "3"}},
 	 .prepare = prepare_model_fanout, .judge = judge_model_fanout},
 
@@ -228,6 +228,22 @@ const AuditRule audit_rules[] = {
 	 "Its YAML does not list {related}. Add each under columns.", IN_PROPERTIES,
 	 .settings = {MODELS_BY_DEFAULT},
 	 .judge = judge_undocumented_columns},
+
+	{"undeclared_relations", TOPIC_WAREHOUSE, NK_MODEL | NK_SNAPSHOT | NK_SINGULAR_TEST,
+	 "The compiled SQL reads a relation that no `ref` or `source` stands for.",
+	 "It reads {related}, and dbt does not know that. Use ref() or source().",
+	 .prepare = prepare_undeclared_relations, .judge = judge_undeclared_relations},
+
+	{"unmarked_personal_data", TOPIC_WAREHOUSE, NK_MODEL | NK_SNAPSHOT,
+	 "A column is made from personal data, and is not marked so.",
+	 "Personal data, such as {note}, reaches {related}. Tag each with pii, or leave it out.",
+	 IN_PROPERTIES,
+	 .prepare = prepare_personal_data, .judge = judge_personal_data},
+
+	{"unused_columns", TOPIC_WAREHOUSE, NK_MODEL,
+	 "Nothing reads a column of a model that is neither a leaf nor public.",
+	 "No model or test reads {related}. Leave each out, or make the model public.",
+	 .prepare = prepare_unused_columns, .judge = judge_unused_columns},
 
 	{"flaky_tests", TOPIC_WAREHOUSE, NK_TEST,
 	 "A test went between passing and not passing at least `flips` times in `days` days.",

@@ -11,7 +11,7 @@
 #include "warehouse/location.h"
 
 static Location
-location_in(const Project *project, const DbtNode *node)
+location_in(const AuditedProject *project, const DbtNode *node)
 {
 	return locate(node, project->config->schema_map);
 }
@@ -21,7 +21,7 @@ location_in(const Project *project, const DbtNode *node)
  * relation, it has been rebuilt since, and no longer shows what a changed baseline had.
  */
 static Oid
-find_built_relation(const Project *project, const DbtNode *node, Location location)
+find_built_relation(const AuditedProject *project, const DbtNode *node, Location location)
 {
 	const DbtNode *counterpart = counterpart_of(project, node);
 	Oid relid = find_relation(location, NoLock);

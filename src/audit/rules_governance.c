@@ -35,7 +35,7 @@ judge_public_documentation(Check *check, const DbtNode *model)
 void
 judge_exposure_access(Check *check, const DbtNode *exposure)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	List *hidden = NIL;
 
 	foreach_neighbor(parent, &project->parents, exposure->index)

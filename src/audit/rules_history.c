@@ -67,13 +67,13 @@ static const char growth_query[] =
 	"      GROUP BY unique_id HAVING count(*) >= 5) AS times";
 
 static const char *
-extension_schema_name(const Project *project)
+extension_schema_name(const AuditedProject *project)
 {
 	return quote_identifier(get_namespace_name(project->extension_schema));
 }
 
 static bool
-may_read_store(const Project *project)
+may_read_store(const AuditedProject *project)
 {
 	Oid store = get_relname_relid("dbt_state_artifacts", project->extension_schema);
 
@@ -105,7 +105,7 @@ end_query(int level)
 
 /* An empty invocation_id stands for any. */
 static bool
-is_stored(const Project *project, const char *kind, Str invocation_id)
+is_stored(const AuditedProject *project, const char *kind, Str invocation_id)
 {
 	Oid types[] = {TEXTOID, TEXTOID, TEXTOID};
 	Datum values[] = {CStringGetTextDatum(project->config->environment),
@@ -123,14 +123,14 @@ is_stored(const Project *project, const char *kind, Str invocation_id)
 
 /* A pull request's manifest is not in the store, and no stored run is of its making. */
 static bool
-is_pull_request(const Project *project)
+is_pull_request(const AuditedProject *project)
 {
 	return project->other && !project->is_baseline &&
 		   !is_stored(project, "manifest", project->manifest->artifact.invocation_id);
 }
 
 static TimestampTz
-end_of_history(const Project *project)
+end_of_history(const AuditedProject *project)
 {
 	const Artifact *artifact = &project->manifest->artifact;
 
@@ -144,7 +144,7 @@ end_of_history(const Project *project)
 static Summary *
 summarize(const Check *check, const char *query)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	Summary *summaries = NULL;
 	Oid types[2 + MAX_SETTINGS] = {TEXTOID, TIMESTAMPTZOID};
 	Datum values[2 + MAX_SETTINGS] = {CStringGetTextDatum(project->config->environment),
@@ -180,7 +180,7 @@ summarize(const Check *check, const char *query)
 static void
 prepare_history(Check *check, const char *query, int runs_needed)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	const char *environment = project->config->environment;
 	History *history;
 

@@ -23,7 +23,7 @@ report_at_least(Check *check, const DbtNode *node, List *related, int threshold)
 }
 
 static bool
-is_in_layer(const Project *project, int index, LayerRole role)
+is_in_layer(const AuditedProject *project, int index, LayerRole role)
 {
 	const Layer *layer = project->facts[index].layer;
 
@@ -31,7 +31,8 @@ is_in_layer(const Project *project, int index, LayerRole role)
 }
 
 static List *
-parents_in_layer(const Project *project, const DbtNode *node, NodeKinds kinds, LayerRole role)
+parents_in_layer(const AuditedProject *project, const DbtNode *node, NodeKinds kinds,
+				 LayerRole role)
 {
 	List *related = NIL;
 
@@ -42,7 +43,8 @@ parents_in_layer(const Project *project, const DbtNode *node, NodeKinds kinds, L
 }
 
 static int
-count_neighbors(const Project *project, const Adjacency *edges, int index, NodeKinds kinds)
+count_neighbors(const AuditedProject *project, const Adjacency *edges, int index,
+				NodeKinds kinds)
 {
 	int count = 0;
 
@@ -55,7 +57,7 @@ count_neighbors(const Project *project, const Adjacency *edges, int index, NodeK
 void
 judge_direct_join_to_source(Check *check, const DbtNode *model)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 
 	if (count_neighbors(project, &project->parents, model->index, NK_MODEL) > 0)
 		report_if_related(check, model, related_parents(check, model, NK_SOURCE));
@@ -65,7 +67,7 @@ judge_direct_join_to_source(Check *check, const DbtNode *model)
 void
 prepare_duplicate_sources(Check *check)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	List **namesakes = alloc_array(List *, project->manifest->node_count);
 	StrMap *first_sources = strmap_create(0);
 	ListCell *cell;
@@ -121,15 +123,16 @@ judge_downstream_reads_source(Check *check, const DbtNode *model)
 		report_if_related(check, model, related_parents(check, model, NK_SOURCE));
 }
 
-/* The state says, by node index, whether it is a model that nothing reads. */
+/* The state says, by node index, whether it is a model on which nothing is built. */
 void
 prepare_model_fanout(Check *check)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	bool *is_leaf = alloc_array(bool, project->manifest->node_count);
 
 	foreach_dbt_node(model, project->manifest, NK_MODEL)
-		is_leaf[model->index] = !has_children(project, model);
+		is_leaf[model->index] =
+			count_neighbors(project, &project->children, model->index, NK_BUILT) == 0;
 	check->state = is_leaf;
 }
 
@@ -161,7 +164,7 @@ typedef struct Rejoining
 void
 prepare_rejoining(Check *check)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	Rejoining *state = palloc(sizeof(Rejoining));
 
 	state->has_one_reader = alloc_array(bool, project->manifest->node_count);
@@ -176,7 +179,7 @@ prepare_rejoining(Check *check)
 void
 judge_rejoining(Check *check, const DbtNode *node)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	Rejoining *state = check->state;
 	List *related = NIL;
 
@@ -200,7 +203,7 @@ judge_rejoining(Check *check, const DbtNode *node)
 void
 judge_root_models(Check *check, const DbtNode *model)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 
 	if (count_neighbors(project, &project->parents, model->index, NK_READABLE) > 0)
 		return;

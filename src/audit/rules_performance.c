@@ -19,7 +19,7 @@ typedef struct Chain
 void
 prepare_chained_views(Check *check)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	Chain *chains = alloc_array(Chain, project->manifest->node_count);
 
 	for (int i = 0; i < project->manifest->node_count; i++)
@@ -56,7 +56,7 @@ judge_chained_views(Check *check, const DbtNode *model)
 void
 judge_exposure_materializations(Check *check, const DbtNode *exposure)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	List *unstored = NIL;
 
 	foreach_neighbor(parent, &project->parents, exposure->index)

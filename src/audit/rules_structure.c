@@ -66,7 +66,7 @@ add_origin(Origins *origins, int table, int name_number)
 void
 prepare_model_directory(Check *check)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	Origins *origins = alloc_array(Origins, project->manifest->node_count);
 	StrMap *name_numbers = strmap_create(0);
 
@@ -145,7 +145,7 @@ judge_source_directory(Check *check, const DbtNode *source)
 void
 judge_test_directory(Check *check, const DbtNode *model)
 {
-	const Project *project = check->project;
+	const AuditedProject *project = check->project;
 	Str directory = facts_of(project, model)->directory;
 	List *strays = NIL;
 	Finding *finding;

@@ -73,7 +73,7 @@ has_constraint(Json constraints, const char *type)
 
 /* Other warehouses take a primary key on trust. */
 static bool
-has_enforced_primary_key(const Project *project, const DbtNode *node)
+has_enforced_primary_key(const AuditedProject *project, const DbtNode *node)
 {
 	Str materialization;
 
@@ -90,7 +90,7 @@ has_enforced_primary_key(const Project *project, const DbtNode *node)
 
 /* The array ends with a test that has no name. */
 static ColumnTest *
-generic_tests_of(const Project *project, const DbtNode *node)
+generic_tests_of(const AuditedProject *project, const DbtNode *node)
 {
 	const int *starts = project->tests.starts;
 	ColumnTest *tests =

@@ -15,7 +15,8 @@ CREATE FUNCTION run(day int, results jsonb, args jsonb DEFAULT '{}') RETURNS jso
         FROM jsonb_each(jsonb_strip_nulls(results))));
 
 SELECT manifest(model('grown'), model('spiked'), model('tiny'), model('refreshed'), model('young'), model('inlined', '', '{"config": {"materialized": "ephemeral"}}'),
-                node('test.shop.flaky'), node('test.shop.mended'), node('test.shop.skipped')) AS project \gset
+                node('test.shop.flaky', more => '{"schema": "audit"}'), node('test.shop.mended', more => '{"schema": "audit"}'),
+                node('test.shop.skipped', more => '{"schema": "audit"}')) AS project \gset
 SELECT findings('growing_run_time', :'project') UNION ALL SELECT findings('flaky_tests', :'project', '"error"');
 
 SELECT count(dbt_state_save('prod', run(day, to_jsonb(results))))

@@ -17,8 +17,8 @@ SELECT quiet('hard_coded_references', 'Python', ARRAY[model('a', '', '{"raw_code
 SELECT fires('marts_or_intermediate_dependent_on_source', 'by name and by folder', ARRAY[source('app.t'), model('int_a', 'app.t'), model('marts/b', 'app.t')]);
 SELECT quiet('marts_or_intermediate_dependent_on_source', 'the name wins', ARRAY[source('app.t'), model('marts/stg_a', 'app.t'), model('rpt_b', 'app.t')]);
 SELECT fires('model_fanout', 'three leaves, with tests', ARRAY[model('a'), model('b', 'a'), model('c', 'a'), model('d', 'a'), test('unique', 'd', 'id')]);
-SELECT quiet('model_fanout', 'one is exposed', ARRAY[model('a'), model('b', 'a'), model('c', 'a'), model('d', 'a'), exposure('d')]);
-SELECT quiet('model_fanout', 'one has a semantic model', ARRAY[model('a'), model('b', 'a'), model('c', 'a'), model('d', 'a'), node('semantic_model.shop.d', ids('d'))]);
+SELECT fires('model_fanout', 'one is exposed', ARRAY[model('a'), model('b', 'a'), model('c', 'a'), model('d', 'a'), exposure('d')]);
+SELECT quiet('model_fanout', 'one has a child', ARRAY[model('a'), model('b', 'a'), model('c', 'a'), model('d', 'a'), model('e', 'd')]);
 SELECT quiet('model_fanout', 'a higher threshold', ARRAY[model('a'), model('b', 'a'), model('c', 'a'), model('d', 'a')], '{"threshold": 4}');
 SELECT fires('multiple_sources_joined', 'two', ARRAY[source('app.t'), source('app.u'), model('a', 'app.u app.t')]);
 SELECT quiet('multiple_sources_joined', 'one twice, and an exposure', ARRAY[source('app.t'), source('app.u'), model('a', 'app.t app.t'), exposure('app.t app.u')]);
@@ -113,6 +113,20 @@ FROM cases WHERE fires ORDER BY number;
 SELECT rule, label FROM cases WHERE fires <> EXISTS (SELECT FROM findings(rule, manifest, options));
 SELECT rule FROM dbt_state_rules() LEFT JOIN cases USING (rule) WHERE topic <> 'warehouse'
 GROUP BY rule HAVING count(DISTINCT fires) < 2;
+
+-- The manual has the same rules as the table, each under its topic.
+\set manual `cat docs/audit.md`
+WITH documented AS (
+    SELECT lower(split_part(section, E'\n', 1)) AS topic, line
+    FROM regexp_split_to_table(:'manual', E'\n###? ') AS section, string_to_table(section, E'\n') AS line
+    WHERE section ~ '\| rule \| finds' AND line ~ '^\| `\w+` \| [A-Z]'),
+real AS (
+    SELECT topic, format('| `%s` | %s | %s |', rule, description,
+                         (SELECT string_agg(format('`%s: %s`', key, value), ', ' ORDER BY key) FROM jsonb_each(settings))) AS line
+    FROM dbt_state_rules())
+SELECT 'only in the manual', * FROM (TABLE documented EXCEPT TABLE real) AS extra
+UNION ALL SELECT 'not in the manual', * FROM (TABLE real EXCEPT TABLE documented) AS missing;
+SELECT topic, severity, count(*) FROM dbt_state_rules() GROUP BY 1, 2 ORDER BY 1;
 
 -- What counts as a hard-coded name.
 SELECT code, (SELECT related FROM dbt_state_audit(manifest(model('a', '', jsonb_build_object('raw_code', code))))

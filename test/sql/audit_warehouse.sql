@@ -27,5 +27,57 @@ SELECT findings(rule, :'pr', baseline => :'prod') FROM unnest('{undocumented_col
 -- Once an edit is deployed, the baseline's table is gone, so all of its columns count.
 SELECT findings('undocumented_columns', manifest(:'a'::jsonb || '{"raw_code": "edited"}'), baseline => manifest(:'a'));
 
+-- Compiled SQL.  A parent's name in it is its relation.
+CREATE TABLE people (id int, email text, born date);
+CREATE TABLE legacy (id int);
+CREATE FUNCTION compiled(name text, parents text, sql text, more jsonb DEFAULT '{}') RETURNS jsonb RETURN
+    model(name, parents, jsonb_build_object('raw_code', sql, 'compiled_code', sql, 'language', 'sql') || more);
+SELECT source('app.people') AS people, compiled('stg', 'app.people', 'select * from audit.people') AS stg \gset
+
+-- The analyzer sees a bare name, a list of tables and another model, and is not fooled by a CTE.
+SELECT findings('undeclared_relations', manifest(:'people', :'stg',
+    compiled('bare', '', 'select * from legacy'), compiled('listed', 'app.people', 'select 1 as n from audit.people, audit.stg'),
+    compiled('fine', 'stg', 'with legacy as (table audit.stg) select id from legacy, pg_class where id = relpages'),
+    compiled('garbled', '', 'select from where'), model('uncompiled')));
+SELECT findings('undeclared_relations', manifest(model('uncompiled')), '"error"');
+
+-- Who reads the columns id, email and born of stg?
+SELECT label, ARRAY(SELECT findings('unused_columns', manifest(VARIADIC ARRAY[:'people', :'stg']::jsonb[] || readers)))
+FROM compiled('ids', 'stg', 'with s as (select * from audit.stg) select id from s') AS ids,
+     LATERAL (VALUES ('a leaf', '{}'), ('a star that is dropped', ARRAY[ids]),
+             ('a filter and a sort', ARRAY[compiled('m', 'stg', 'select id from audit.stg where born is null order by email')]),
+             ('a whole row', ARRAY[compiled('m', 'stg', 'select to_jsonb(s) from audit.stg as s')]),
+             ('tests', ARRAY[ids, test('unique', 'stg', 'email', '{"test_metadata": {"name": "unique", "kwargs": {"column_name": "email"}}}'),
+                             node('test.shop.s', ids('stg'), '{"schema": "audit", "compiled_code": "select born from audit.stg"}')]),
+             ('a branch that was not compiled', ARRAY[ids || '{"raw_code": "{% if is_incremental() %} where born > now() {% endif %}", "config": {"materialized": "incremental"}}']),
+             ('an exposure', ARRAY[ids, exposure('stg')]),
+             ('an unknown reader', ARRAY[ids, model('uncompiled', 'stg')])) AS cases (label, readers);
+SELECT findings('unused_columns', manifest(:'people', :'stg'::jsonb || '{"access": "public"}', compiled('ids', 'stg', 'select id from audit.stg')));
+
+-- A pull request that stops reading a column is told so, and also if that cannot be known.
+SELECT findings('unused_columns', manifest(:'people', :'stg', reader), baseline => manifest(:'people', :'stg', old_reader))
+FROM (VALUES (compiled('m', 'stg', 'select id from audit.stg'), compiled('m', 'stg', 'select id, born from audit.stg')),
+             (model('m', 'stg', '{"raw_code": "new"}'), model('m', 'stg', '{"raw_code": "old"}'))) AS edits (reader, old_reader);
+
+-- Personal data.
+SELECT source('app.people', '{"columns": {"EMAIL": {"tags": ["PII"]}}}') AS marked,
+       :'stg'::jsonb || '{"columns": {"email": {"config": {"meta": {"contains_pii": "True"}}}}}' AS marked_stg \gset
+SELECT findings('unmarked_personal_data', manifest(:'marked', :'stg',
+    compiled('renamed', 'stg', 'select id, lower(email) as contact from audit.stg'), compiled('filtered', 'stg', 'select id from audit.stg where email is null'),
+    compiled('hashed', 'stg', 'select md5(email) as hash, email as copy from audit.stg',
+             '{"columns": {"hash": {"meta": {"dbt_state": {"sensitive": false}}}, "copy": {"meta": {"contains_pii": false}}}}'),
+    compiled('after_hash', 'hashed', 'select hash from audit.hashed'), compiled('whole', 'stg', 'table audit.stg', '{"tags": ["pii"]}'),
+    compiled('after_whole', 'whole', 'select id from audit.whole'), model('uncompiled', 'stg'), model('uncompiled_elsewhere', 'filtered')));
+SELECT findings('unmarked_personal_data', manifest(:'marked', :'marked_stg'));
+SELECT findings('unmarked_personal_data', manifest(source('app.people', '{"meta": {"contains_pii": true}}'), :'marked_stg'));
+SELECT findings('unmarked_personal_data', manifest(:'people', :'stg'));
+
+-- An edit upstream is new for the unchanged models below it, even if the baseline was not compiled.
+SELECT compiled('below', 'stg', 'table audit.stg') AS below, compiled('stg', 'app.people', 'select id from audit.people') AS narrow \gset
+SELECT findings('unmarked_personal_data', manifest(:'marked', :'marked_stg', :'below', model('uncompiled', 'stg')),
+                baseline => manifest(:'marked', :'narrow', :'below'::jsonb - 'compiled_code', model('uncompiled', 'stg')));
+SELECT findings('unmarked_personal_data', manifest(:'marked', :'stg', :'below'),
+                baseline => manifest(:'marked', :'stg'::jsonb - 'compiled_code', :'below'::jsonb - 'compiled_code'));
+
 SET client_min_messages = warning;
 DROP SCHEMA audit, audit_ci CASCADE;

@@ -1,0 +1,180 @@
+/*
+ * rules_reads.c
+ *		The rules on what the compiled SQL reads, and what none of it does.
+ */
+#include "postgres.h"
+
+#include "audit/judges.h"
+#include "audit/sql_lineage.h"
+#include "impact/words.h"
+#include "util/alloc.h"
+
+/* What is known of how one model is read. */
+typedef struct Usage
+{
+	StrMap *columns;			   /* those that some SQL uses; NULL for none */
+	List *word_sets;			   /* of each reader that only its text tells about */
+	const DbtNode *unknown_reader; /* a model or snapshot that may use any of them */
+} Usage;
+
+void
+prepare_undeclared_relations(Check *check)
+{
+	require_lineage(check);
+}
+
+static bool
+is_system_relation(const ReadRelation *relation)
+{
+	return relation->schema && (strcmp(relation->schema, "pg_catalog") == 0 ||
+								strcmp(relation->schema, "information_schema") == 0);
+}
+
+void
+judge_undeclared_relations(Check *check, const DbtNode *node)
+{
+	const NodeLineage *lineage = lineage_of(check->project, node);
+	List *undeclared = NIL;
+	ListCell *cell;
+
+	if (lineage->unknown_reason && lineage->relations == NIL)
+		leave_for_unknown_sql(check, node, node);
+	foreach(cell, lineage->relations)
+	{
+		const ReadRelation *relation = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!relation->is_declared && !str_equal(relation->id, node->owner.id) &&
+			!is_system_relation(relation))
+			undeclared = relate_word(undeclared, relation->id);
+	}
+	report_if_related(check, node, sorted_once(undeclared));
+}
+
+static void
+note_used_columns(const Manifest *manifest, Usage *usages, const NodeLineage *reader)
+{
+	ListCell *cell;
+
+	foreach(cell, reader->used_columns)
+	{
+		const ParentColumn *used = lfirst(cell);
+		const DbtNode *parent = manifest_node(manifest, used->parent_id);
+
+		CHECK_FOR_INTERRUPTS();
+		if (parent == NULL || used->column == NULL)
+			continue;
+		if (usages[parent->index].columns == NULL)
+			usages[parent->index].columns = strmap_create(0);
+		strmap_add(usages[parent->index].columns, str_from(used->column), 0);
+	}
+}
+
+static StrMap *
+words_of_reader(const DbtNode *reader)
+{
+	StrMap *words = strmap_create(0);
+
+	add_words(words, node_str(reader, FIELD_RAW_CODE));
+	add_words_in_json(words, node_field(reader, FIELD_CONFIG));
+	add_words_in_json(words, node_member(reader, FIELD_TEST_METADATA, "kwargs", JK_OBJECT));
+	return words;
+}
+
+/* A test or a function names the columns that it needs, but a model may pass them all on. */
+static void
+note_reader(const AuditedProject *project, Usage *usages, const DbtNode *reader)
+{
+	const NodeLineage *lineage = lineage_of(project, reader);
+	StrMap *words;
+
+	note_used_columns(project->manifest, usages, lineage);
+	if (!lineage->unknown_reason && !lineage->may_read_more)
+		return;
+
+	words = words_of_reader(reader);
+	foreach_json(id, node_parent_ids(reader))
+	{
+		const DbtNode *parent = manifest_node(project->manifest, json_str(id.value));
+
+		if (parent == NULL)
+			continue;
+		if (lineage->unknown_reason && (reader->kind & NK_BUILT))
+			usages[parent->index].unknown_reader = reader;
+		else
+			usages[parent->index].word_sets = lappend(usages[parent->index].word_sets, words);
+	}
+}
+
+void
+prepare_unused_columns(Check *check)
+{
+	const AuditedProject *project = check->project;
+
+	if (!require_lineage(check))
+		return;
+	check->state = alloc_array(Usage, project->manifest->node_count);
+	foreach_dbt_node(reader, project->manifest, NK_WITH_BODY & ~NK_SEED)
+		note_reader(project, check->state, reader);
+}
+
+/* An exposure or a semantic model does not say which columns it needs. */
+static bool
+is_read_only_by_sql(const AuditedProject *project, const DbtNode *model)
+{
+	foreach_neighbor(child, &project->children, model->index)
+		if (!(node_at(project, *child)->kind & NK_WITH_BODY))
+			return false;
+	return has_children(project, model) && !facts_of(project, model)->is_public;
+}
+
+/* An incremental model needs its own key, and whatever it looks up in its earlier rows. */
+static StrMap *
+words_of_own_upkeep(const DbtNode *model)
+{
+	Str code = node_str(model, FIELD_RAW_CODE);
+	int branch = str_search(code, str_from("is_incremental"));
+	StrMap *words = strmap_create(0);
+
+	add_words_in_json(words, node_field(model, FIELD_CONFIG));
+	if (branch >= 0)
+		add_words(words, str_rest(code, branch));
+	return words;
+}
+
+static bool
+is_used(const Usage *usage, const char *column)
+{
+	ListCell *cell;
+
+	if (usage->columns && strmap_get(usage->columns, str_from(column)) != NOT_FOUND)
+		return true;
+	foreach(cell, usage->word_sets)
+		if (has_name(lfirst(cell), column))
+			return true;
+	return false;
+}
+
+void
+judge_unused_columns(Check *check, const DbtNode *model)
+{
+	const AuditedProject *project = check->project;
+	Usage *usage = &((Usage *) check->state)[model->index];
+	const NodeLineage *lineage;
+	List *unused = NIL;
+
+	if (!is_read_only_by_sql(project, model))
+		return;
+	lineage = lineage_of(project, model);
+	usage->word_sets = lappend(usage->word_sets, words_of_own_upkeep(model));
+	for (int i = 0; i < lineage->column_count; i++)
+		if (!is_used(usage, lineage->columns[i].name))
+			unused = relate_word(unused, str_from(lineage->columns[i].name));
+
+	if (lineage->unknown_reason && lineage->column_count == 0)
+		leave_for_unknown_sql(check, model, model);
+	else if (unused != NIL && usage->unknown_reader)
+		leave_for_unknown_sql(check, model, usage->unknown_reader);
+	else
+		report_if_related(check, model, sorted_once(unused));
+}
