@@ -125,6 +125,8 @@ note_relation(NameSearch *search, RangeVar *use)
 	const CommonTableExpr *cte = use->schemaname ? NULL : visible_cte(search, use->relname);
 
 	search->statement->from_items = lappend(search->statement->from_items, use);
+	if (use->alias && use->alias->colnames)
+		search->statement->takes_all_columns = search->statement->goes_by_position = true;
 	if (cte && !list_member_ptr(search->statement->removed_ctes, cte))
 		return;
 	if (cte)
@@ -141,8 +143,11 @@ note_column(Statement *statement, ColumnRef *column)
 
 	if (list_length(column->fields) > 2)
 		statement->qualified_columns = lappend(statement->qualified_columns, column);
-	if (!IsA(last, String))
+	if (IsA(last, A_Star))
+	{
+		statement->takes_all_columns = true;
 		return;
+	}
 	statement->column_names = lappend(statement->column_names, strVal(last));
 	if (SystemAttributeByName(strVal(last)))
 		statement->needs_real_tables = true;
@@ -164,6 +169,8 @@ search_ctes(NameSearch *search, WithClause *with, bool is_outermost)
 
 		if (!IsA(cte->ctequery, SelectStmt))
 			not_understood("its WITH writes to a table");
+		if (cte->aliascolnames)
+			statement->goes_by_position = true;
 		if (is_outermost && search->is_removed &&
 			search->is_removed(cte->ctename, search->argument))
 			statement->removed_ctes = lappend(statement->removed_ctes, cte);
@@ -189,6 +196,8 @@ search_select(NameSearch *search, SelectStmt *select)
 		not_understood("it is a SELECT INTO");
 	if (select->lockingClause)
 		not_understood("it locks rows");
+	if (select->op != SETOP_NONE)
+		search->statement->goes_by_position = true;
 	if (with)
 		with = search_ctes(search, with, (Node *) select == search->statement->tree->stmt);
 
@@ -220,6 +229,7 @@ find_names(Node *node, void *context)
 			note_column(statement, (ColumnRef *) node);
 			return false;
 		case T_Alias:
+			statement->goes_by_position |= ((Alias *) node)->colnames != NIL;
 			statement->from_items = lappend(statement->from_items, node);
 			return false;
 		case T_RangeTableSample:

@@ -58,6 +58,8 @@ typedef struct Statement
 	List *from_items;		 /* RangeVars, and the Aliases of whatever else FROM has */
 	List *removed_ctes;		 /* CommonTableExprs */
 	bool ends_in_semicolon;
+	bool takes_all_columns; /* of some relation, in its order, as a star does */
+	bool goes_by_position;	/* it has a set operation, or a list of aliases for columns */
 	bool needs_real_tables; /* it has TABLESAMPLE, a system column or a regclass */
 } Statement;
 

@@ -111,13 +111,11 @@ declared_name(const DbtNode *node, const JsonCursor *declared)
 	return downcase_truncate_identifier(name.data, name.len, false);
 }
 
-/* A view keeps its SELECT's types.  A table is created with the declared ones, and then filled.
- */
-static bool
+bool
 takes_declared_columns(const DbtNode *node)
 {
-	return str_is(node_materialization(node), "table") ||
-		   str_is(node_materialization(node), "incremental");
+	return node_enforces_contract(node) && (str_is(node_materialization(node), "table") ||
+											str_is(node_materialization(node), "incremental"));
 }
 
 static const Failure *
@@ -153,8 +151,7 @@ apply_declared_type(const Materializing *table, ShapeColumn *column, Json declar
 static void
 order_as_built(const Materializing *table, Shape *shape, StrMap *positions)
 {
-	const Location *location = built_location(table->project, table->node);
-	const Shape *built = location ? relation_shape(find_relation(*location, NoLock)) : NULL;
+	const Shape *built = built_shape(table->project, table->node);
 	ShapeColumn *ordered = palloc(sizeof(ShapeColumn) * shape->column_count);
 	bool *is_placed = palloc0(sizeof(bool) * shape->column_count);
 	int count = 0;

@@ -61,6 +61,8 @@ unseen_way_from(const Trial *trial, const DbtNode *parent, StrMap *read_ids)
 
 	if (parent->kind == NK_FUNCTION)
 		return "it calls a function of the project";
+	if (version->relies_on_guessed_order)
+		return "it reads columns by position, whose order in a contract is not known";
 	if (version->traits.asks_warehouse)
 		return "its macros ask the warehouse";
 	if (version->traits.may_be_rewritten && hooks_read_parents(trial->node))
@@ -162,6 +164,10 @@ own_doubt(const Trial *trial)
 								  STR_ARGS(hook->id)));
 	}
 
+	if (edit->changes_code && trial->pr->relies_on_guessed_order)
+		return doubt(itself(trial),
+					 "it reads columns by position, whose order in a contract is not known");
+
 	/* Before its parents exist, such a macro gives the same filler whatever it is asked. */
 	if (edit->changes_code && trial->pr->traits.asks_warehouse && trial->prod->shape &&
 		!trial->prod->is_as_built && (trial->node->kind & NK_BUILT))
@@ -214,7 +220,7 @@ is_sure_to_fail(const Trial *trial)
 		return false;
 	if (pr->fails_to_parse)
 		return true;
-	if (!pr->has_sure_inputs ||
+	if (!pr->has_sure_inputs || pr->relies_on_guessed_order ||
 		(failure->sqlstate == ERRCODE_GROUPING_ERROR && parent_may_have_primary_key(trial)))
 		return false;
 

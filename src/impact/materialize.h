@@ -26,4 +26,8 @@ extern Shape *materialize(const Materializing *table, const Analysis *analysis,
 /* contract.c: checks the columns as dbt does, and gives a table the declared types. */
 extern const Failure *apply_contract(const Materializing *table, Shape *shape);
 
+/* Is its table created from its contract, and then filled?  A view keeps its SELECT's columns.
+ */
+extern bool takes_declared_columns(const DbtNode *node);
+
 #endif

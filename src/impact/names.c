@@ -231,13 +231,21 @@ location_if_built(const Project *side, const DbtNode *node)
 }
 
 /* A source that the pull request points elsewhere is read there. */
-const Location *
+static const Location *
 built_location(const Project *project, const DbtNode *node)
 {
 	const Project *first = project->prod && node->kind != NK_SOURCE ? project->prod : project;
 	const Location *location = location_if_built(first, node);
 
 	return location ? location : location_if_built(other_side(first), node);
+}
+
+const Shape *
+built_shape(const Project *project, const DbtNode *node)
+{
+	const Location *location = node->kind == NK_FUNCTION ? NULL : built_location(project, node);
+
+	return location ? relation_shape(find_relation(*location, NoLock)) : NULL;
 }
 
 bool

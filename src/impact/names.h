@@ -26,10 +26,10 @@ extern NameScope name_scope(const Project *project, const DbtNode *reader);
 extern const DbtNode *node_of_sql_name(const NameScope *scope, const SqlName *name);
 extern const DbtNode *ephemeral_named(const NameScope *scope, const char *cte);
 
-/* Where the node's relation or function exists: on prod's side if it can.  NULL if nowhere. */
-extern const Location *built_location(const Project *project, const DbtNode *node);
+/* Of the node's relation in the catalog, which is prod's if that exists.  NULL if none does. */
+extern const Shape *built_shape(const Project *project, const DbtNode *node);
 
-/* Points the name there, or returns false. */
+/* Points the name at that relation, or at the node's function.  False if there is none. */
 extern bool redirect_to_built(const Project *project, SqlName *name, const DbtNode *node);
 
 /* For a relation that no node names. */

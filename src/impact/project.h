@@ -34,6 +34,10 @@ typedef struct NodeVersion
 	bool has_sure_inputs;
 	bool has_sure_columns;
 	bool is_as_built; /* only its relation vouches for its columns, so any effect undoes that */
+
+	/* jsonb loses the order of a contract's columns.  A star passes the guess on. */
+	bool has_guessed_order;
+	bool relies_on_guessed_order;
 } NodeVersion;
 
 typedef enum Progress
@@ -90,9 +94,6 @@ extern Str compiled_sql(const DbtNode *node);
  */
 extern NodeVersion *analyze_node(Project *project, const DbtNode *node, Str sql,
 								 const DbtNode **unseen);
-
-/* Does the node's relation exist, with exactly these columns? */
-extern bool is_built_as(const Project *project, const DbtNode *node, const Shape *shape);
 
 /* lineage.c */
 extern void record_lineage(NodeLineage *lineage, const Statement *statement,

@@ -6,6 +6,9 @@
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
+#include "utils/lsyscache.h"
+
 #include "impact/materialize.h"
 #include "impact/names.h"
 
@@ -40,6 +43,8 @@ why_no_sql(const Project *project, const DbtNode *node, Str sql)
 	Str adapter = project->manifest->adapter_type;
 	Str language = json_str(node_get(node, "language", JK_STRING));
 
+	if (node->kind == NK_SEED)
+		return "it is a seed, whose columns only its relation can tell";
 	if (!(node->kind & NK_WITH_SELECT))
 		return psprintf("a node of type %s has no SELECT", resource_type_name(node->kind));
 	if (adapter.len > 0 && !str_is(adapter, "postgres"))
@@ -99,6 +104,14 @@ note_relation(NodeJob *job, const SqlName *name, const DbtNode *node)
 	return relation;
 }
 
+/* So it may under --defer, when no manifest at hand is prod's. */
+static bool
+exists_as_written(const SqlName *name)
+{
+	return name->schema &&
+		   OidIsValid(get_relname_relid(name->name, get_namespace_oid(name->schema, true)));
+}
+
 static void
 resolve_node(NodeJob *job, SqlName *name, const DbtNode *node)
 {
@@ -115,7 +128,7 @@ resolve_node(NodeJob *job, SqlName *name, const DbtNode *node)
 		fail(job, psprintf("it and %.*s read each other", STR_ARGS(node->owner.id)));
 	else if (!is_itself && version->shape)
 		name->shape = version->shape;
-	else if (!redirect_to_built(job->project, name, node))
+	else if (!redirect_to_built(job->project, name, node) && !exists_as_written(name))
 		fail(job, psprintf("the columns of %.*s are not known, because it has no relation here",
 						   STR_ARGS(node->owner.id)));
 }
@@ -147,7 +160,7 @@ resolve_name(NodeJob *job, SqlName *name)
 
 /* Of all that its declared parents hold. */
 static Fingerprint
-look_at_parents(NodeJob *job)
+look_at_parents(NodeJob *job, const Statement *statement)
 {
 	Fingerprint all = NO_FINGERPRINT;
 	ListCell *cell;
@@ -159,17 +172,33 @@ look_at_parents(NodeJob *job)
 		CHECK_FOR_INTERRUPTS();
 		if (parent == NULL || !parent->has_sure_columns)
 			job->version.has_sure_inputs = false;
+		if (parent && parent->has_guessed_order && statement->takes_all_columns)
+		{
+			job->version.has_guessed_order = true;
+			job->version.relies_on_guessed_order |= statement->goes_by_position;
+		}
 		if (parent && parent->shape)
 			all = fingerprint_sum(all, parent->contents);
 	}
 	return all;
 }
 
-bool
+static bool
+has_built_columns(const Project *project, const DbtNode *node, const Shape *shape)
+{
+	const Shape *built = built_shape(project, node);
+
+	for (int i = 0; i < shape->column_count; i++)
+		if (built == NULL || shape_column(built, shape->columns[i].name) == NULL)
+			return false;
+	return true;
+}
+
+/* Does the node's relation exist, with exactly these columns? */
+static bool
 is_built_as(const Project *project, const DbtNode *node, const Shape *shape)
 {
-	const Location *location = built_location(project, node);
-	const Shape *built = location ? relation_shape(find_relation(*location, NoLock)) : NULL;
+	const Shape *built = built_shape(project, node);
 
 	if (built == NULL || built->column_count != shape->column_count)
 		return false;
@@ -190,6 +219,8 @@ keep_result(NodeJob *job, const Statement *statement, const Analysis *analysis,
 	record_lineage(&version->lineage, statement, analysis, shape, job->project->context);
 	version->depends_on_order = analysis->depends_on_order;
 	version->calls_user_function = analysis->calls_user_function;
+	if (takes_declared_columns(job->node))
+		version->has_guessed_order = !has_built_columns(job->project, job->node, shape);
 	version->contents = shape_fingerprint(shape);
 	version->has_sure_columns = version->has_sure_inputs && !version->traits.asks_warehouse &&
 								!version->traits.may_be_rewritten;
@@ -209,7 +240,7 @@ analyze_sql(NodeJob *job, Str sql)
 	AnalysisRequest request = {.statement = statement,
 							   .identity = mix_bytes(NO_FINGERPRINT, job->node->owner.id.data,
 													 job->node->owner.id.len),
-							   .reachable_data = look_at_parents(job)};
+							   .reachable_data = look_at_parents(job, statement)};
 	Materializing table = {job->project,		job->node, job->scope.parents,
 						   job->version.traits, sql,	   request.identity};
 	Analysis analysis;
@@ -235,8 +266,7 @@ static void
 keep_failure(NodeJob *job)
 {
 	NodeVersion *version = &job->version;
-	const Location *location =
-		job->node->kind == NK_FUNCTION ? NULL : built_location(job->project, job->node);
+	const Shape *built = built_shape(job->project, job->node);
 	MemoryContext caller = MemoryContextSwitchTo(job->project->context);
 	Failure *failure = make_failure(job->failure->kind, pstrdup(job->failure->message));
 
@@ -244,8 +274,8 @@ keep_failure(NodeJob *job)
 	version->failure = failure;
 	version->lineage.unknown_reason = failure->message;
 	version->has_sure_columns = version->is_as_built = !node_is_ephemeral(job->node);
-	if (location)
-		record_columns(&version->lineage, relation_shape(find_relation(*location, NoLock)));
+	if (built)
+		record_columns(&version->lineage, built);
 	MemoryContextSwitchTo(caller);
 }
 

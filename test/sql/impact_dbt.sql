@@ -81,6 +81,15 @@ SELECT effects('{"operation.start": "grant all on t to x", "p": "select half(a) 
 SELECT explained(jsonb_build_object('p', 'select id, g from t', 'm', m('select * from @p', :'contract')), jsonb_build_object('p', sql))
 FROM unnest(ARRAY['select id from t', 'select id, g, a from t', 'select id::bigint, g from t', 'select id::smallint, g::char(2) from t']) AS sql;
 
+-- The table has the contract's order of columns, which only its relation can tell.
+CREATE FUNCTION stacked() RETURNS text RETURN effects(
+    jsonb_build_object('p', 'select id, g from t', 'm', m('select * from @p', :'contract'), 'z', 'select * from @m as m (x, y)'),
+    '{"p": "select id, lower(g) as g from t"}');
+SELECT stacked();
+CREATE TABLE prod.m (g varchar(3), id int);
+SELECT stacked();
+DROP TABLE prod.m;
+
 -- Seeds, sources, snapshots and ephemeral models.
 CREATE TABLE prod.codes (id int, code text);
 \set seeded '{"seed.codes": {"checksum": {"name": "sha256", "checksum": "1"}, "sql": ""}, "m": "select code from @codes"}'

@@ -30,6 +30,7 @@ SELECT lineage('{"seed.codes": "", "built": {"sql": "", "language": "python"}, "
 SELECT lineage('{"e": {"sql": "select a from t", "config": {"materialized": "ephemeral"}}, "other": "select 1",
                  "m": {"sql": "select a from @e", "compiled_code": "with __dbt__cte__e as (select a from t) select a from __dbt__cte__e"}}', '+m');
 SELECT lineage('{"p": "select a from t", "m": {"sql": "select a from @p", "compiled_code": "select a from db.prod.p"}}', 'm');
+SELECT lineage(replace('{"seed.u": "", "m": {"sql": "select c from @u", "compiled_code": "select c from DB.raw.u"}}', 'DB', current_database())::jsonb);
 
 -- Nothing runs, no lock or setting stays, and a read-only transaction will do.
 CREATE FUNCTION boom() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RAISE ''it ran''; END';
