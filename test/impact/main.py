@@ -18,6 +18,7 @@ MISSING_TABLE = "42P01"
 
 HELPERS = """
 SET jit = off;
+SET temp_file_limit = '100MB';
 CREATE FUNCTION pg_temp.build(relation text, statement text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     rows json;

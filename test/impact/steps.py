@@ -316,10 +316,11 @@ def renaming_by_position(_: Writer) -> Step:
 def recurring(write: Writer) -> Step:
     carried = f"{write.column('r')}, {write.pick(write.column('r'), 'r.a + 1')}"
     extra = write.pick("", "", "cycle a set is_cycle using trail", "search depth first by b set trail")
+    # What ends the recursion is spelt so that no edit of a word finds it.
     recursion = (
         f"with recursive r (id, g, a, b, n, depth) as (select s.id, s.g, s.a, s.b, s.n, 1 from {INPUT} as s"
-        f" union all select r.id, r.g, {carried}, r.n, r.depth + 1 from r"
-        f" where r.depth < 3 and {write.comparison('r')}) {extra}"
+        f" union all select r.id, r.g, {carried}, r.n, r.DEPTH+01 from r"
+        f" where r.DEPTH<03 AND ({write.comparison('r')})) {extra}"
     )
     return Step(source=f"({recursion} select id, g, a, b, n from r) as x", growth=2)
 
