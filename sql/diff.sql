@@ -28,7 +28,8 @@ CREATE FUNCTION @extschema@.dbt_state_diff(
     tolerance pg_catalog.float8 DEFAULT '0',
     since pg_catalog.timestamptz DEFAULT NULL,
     until pg_catalog.timestamptz DEFAULT NULL,
-    sample pg_catalog.int8 DEFAULT NULL)
+    sample pg_catalog.int8 DEFAULT NULL,
+    absolute_tolerance pg_catalog.float8 DEFAULT '0')
 RETURNS TABLE (
     status pg_catalog.text,
     row_key pg_catalog.jsonb,
@@ -40,7 +41,7 @@ AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 COMMENT ON FUNCTION @extschema@.dbt_state_diff(
     pg_catalog.regclass, pg_catalog.regclass, pg_catalog.text[], pg_catalog.text, pg_catalog.text[],
     pg_catalog.text[], pg_catalog.float8, pg_catalog.timestamptz, pg_catalog.timestamptz,
-    pg_catalog.int8) IS
+    pg_catalog.int8, pg_catalog.float8) IS
     'The rows that were added, removed or modified between two relations';
 
 CREATE FUNCTION @extschema@.dbt_state_diff_summary(
@@ -54,6 +55,7 @@ CREATE FUNCTION @extschema@.dbt_state_diff_summary(
     since pg_catalog.timestamptz DEFAULT NULL,
     until pg_catalog.timestamptz DEFAULT NULL,
     count_outside pg_catalog.bool DEFAULT true,
+    absolute_tolerance pg_catalog.float8 DEFAULT '0',
     OUT status pg_catalog.text,
     OUT prod_rows pg_catalog.int8,
     OUT ci_rows pg_catalog.int8,
@@ -75,7 +77,7 @@ AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 COMMENT ON FUNCTION @extschema@.dbt_state_diff_summary(
     pg_catalog.regclass, pg_catalog.regclass, pg_catalog.text[], pg_catalog.text, pg_catalog.text[],
     pg_catalog.text[], pg_catalog.float8, pg_catalog.timestamptz, pg_catalog.timestamptz,
-    pg_catalog.bool) IS
+    pg_catalog.bool, pg_catalog.float8) IS
     'How many rows and which columns differ between two relations';
 
 CREATE FUNCTION @extschema@.dbt_state_schema_diff(prod pg_catalog.regclass, ci pg_catalog.regclass)

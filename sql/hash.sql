@@ -20,11 +20,46 @@ AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10;
 COMMENT ON FUNCTION @extschema@.dbt_state_checksum_step(pg_catalog.uuid, pg_catalog.record) IS
     'Adds a row to a checksum';
 
+-- The aggregate's state is internal, so that Citus adds the rows up itself.  Its workers would
+-- refuse to run a part of an aggregate that takes a record.
+CREATE FUNCTION @extschema@.dbt_state_checksum_add_row(pg_catalog.internal, pg_catalog.record)
+RETURNS pg_catalog.internal
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10;
+
+CREATE FUNCTION @extschema@.dbt_state_checksum_combine(pg_catalog.internal, pg_catalog.internal)
+RETURNS pg_catalog.internal
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+
+CREATE FUNCTION @extschema@.dbt_state_checksum_serialize(pg_catalog.internal)
+RETURNS pg_catalog.bytea
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION @extschema@.dbt_state_checksum_deserialize(pg_catalog.bytea, pg_catalog.internal)
+RETURNS pg_catalog.internal
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION @extschema@.dbt_state_checksum_final(pg_catalog.internal) RETURNS pg_catalog.uuid
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_add_row(pg_catalog.internal, pg_catalog.record) IS
+    'Part of dbt_state_checksum';
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_combine(pg_catalog.internal, pg_catalog.internal) IS
+    'Part of dbt_state_checksum';
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_serialize(pg_catalog.internal) IS
+    'Part of dbt_state_checksum';
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_deserialize(pg_catalog.bytea, pg_catalog.internal) IS
+    'Part of dbt_state_checksum';
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_final(pg_catalog.internal) IS
+    'Part of dbt_state_checksum';
+
 CREATE AGGREGATE @extschema@.dbt_state_checksum(pg_catalog.record) (
-    SFUNC = @extschema@.dbt_state_checksum_step,
-    COMBINEFUNC = @extschema@.dbt_state_hash_add,
-    STYPE = pg_catalog.uuid,
-    INITCOND = '00000000-0000-0000-0000-000000000000',
+    SFUNC = @extschema@.dbt_state_checksum_add_row,
+    COMBINEFUNC = @extschema@.dbt_state_checksum_combine,
+    SERIALFUNC = @extschema@.dbt_state_checksum_serialize,
+    DESERIALFUNC = @extschema@.dbt_state_checksum_deserialize,
+    FINALFUNC = @extschema@.dbt_state_checksum_final,
+    STYPE = pg_catalog.internal,
+    SSPACE = 16,
     PARALLEL = SAFE);
 
 COMMENT ON AGGREGATE @extschema@.dbt_state_checksum(pg_catalog.record) IS

@@ -17,16 +17,21 @@
 
 #include <fcntl.h>
 
+#include "access/heapam.h"
 #include "executor/executor.h"
 #include "fmgr.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "parser/analyze.h"
+#include "parser/parsetree.h"
+#include "storage/bufmgr.h"
+#include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/tuplesort.h"
 #include "utils/tuplestore.h"
 
 #if PG_VERSION_NUM >= 160000
+#include "nodes/miscnodes.h"
 #include "varatt.h"
 #endif
 
@@ -46,8 +51,10 @@
 #endif
 
 #if PG_VERSION_NUM < 150000
+#define MAT_SRF_USE_EXPECTED_DESC 0x01
+
 static inline void
-InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags pg_attribute_unused())
+InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags)
 {
 	ReturnSetInfo *rsinfo = (ReturnSetInfo *) fcinfo->resultinfo;
 	MemoryContext caller;
@@ -58,7 +65,9 @@ InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags pg_attribute_unused())
 				errmsg("set-valued function called in context that cannot accept a set"));
 
 	caller = MemoryContextSwitchTo(rsinfo->econtext->ecxt_per_query_memory);
-	if (get_call_result_type(fcinfo, NULL, &rsinfo->setDesc) != TYPEFUNC_COMPOSITE)
+	if (flags & MAT_SRF_USE_EXPECTED_DESC)
+		rsinfo->setDesc = CreateTupleDescCopy(rsinfo->expectedDesc);
+	else if (get_call_result_type(fcinfo, NULL, &rsinfo->setDesc) != TYPEFUNC_COMPOSITE)
 		elog(ERROR, "return type must be a row type");
 	rsinfo->returnMode = SFRM_Materialize;
 	rsinfo->setResult = tuplestore_begin_heap(
@@ -95,12 +104,79 @@ extern PGDLLEXPORT void _PG_init(void);
 
 #if PG_VERSION_NUM < 180000
 #define executor_run_whole(execution) ExecutorRun(execution, ForwardScanDirection, 0, true)
-#define has_virtual_columns(columns) false
 #else
 #define executor_run_whole(execution) ExecutorRun(execution, ForwardScanDirection, 0)
-#define has_virtual_columns(columns) \
-	((columns)->constr && (columns)->constr->has_generated_virtual)
 #endif
+
+/* Pins a page in place of the last, and lists its visible tuples in rs_vistuples. */
+static inline void
+heap_scan_load_page(HeapScanDesc scan, BlockNumber block)
+{
+#if PG_VERSION_NUM < 170000
+	heapgetpage(&scan->rs_base, block);
+#else
+	if (BufferIsValid(scan->rs_cbuf))
+		ReleaseBuffer(scan->rs_cbuf);
+	scan->rs_cbuf = InvalidBuffer;
+	CHECK_FOR_INTERRUPTS();
+	scan->rs_cbuf = ReadBufferExtended(scan->rs_base.rs_rd, MAIN_FORKNUM, block, RBM_NORMAL,
+									   scan->rs_strategy);
+	scan->rs_cblock = block;
+	heap_prepare_pagescan(&scan->rs_base);
+#endif
+}
+
+/* The role whose user mapping a foreign scan takes, or InvalidOid for the current one. */
+#if PG_VERSION_NUM < 160000
+#define foreign_scan_user(scan, tables) \
+	(rt_fetch(bms_next_member((scan)->fs_relids, -1), tables)->checkAsUser)
+#else
+#define foreign_scan_user(scan, tables) ((void) (tables), (scan)->checkAsUser)
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define base64_encode(bytes, size, text, room) pg_b64_encode(bytes, size, text, room)
+#define base64_decode(text, size, bytes, room) pg_b64_decode(text, size, bytes, room)
+#else
+#define base64_encode(bytes, size, text, room) \
+	pg_b64_encode((const uint8 *) (bytes), size, text, room)
+#define base64_decode(text, size, bytes, room) \
+	pg_b64_decode(text, size, (uint8 *) (bytes), room)
+#endif
+
+/* Returns false for a document that jsonb cannot hold.  Works in parallel mode. */
+static inline bool
+try_jsonb_in(const char *source, Datum *jsonb)
+{
+#if PG_VERSION_NUM < 160000
+	/* The parser holds nothing but memory, so there is no subtransaction to roll back. */
+	MemoryContext caller = CurrentMemoryContext;
+	volatile bool is_valid = true;
+
+	PG_TRY();
+	{
+		*jsonb = DirectFunctionCall1(jsonb_in, CStringGetDatum(source));
+	}
+	PG_CATCH();
+	{
+		int code = geterrcode();
+
+		if (ERRCODE_TO_CATEGORY(code) != ERRCODE_DATA_EXCEPTION &&
+			code != ERRCODE_FEATURE_NOT_SUPPORTED && code != ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(caller);
+		FlushErrorState();
+		is_valid = false;
+	}
+	PG_END_TRY();
+	return is_valid;
+#else
+	ErrorSaveContext errors = {.type = T_ErrorSaveContext};
+
+	return DirectInputFunctionCallSafe(jsonb_in, unconstify(char *, source), InvalidOid, -1,
+									   (Node *) &errors, jsonb);
+#endif
+}
 
 #if PG_VERSION_NUM < 160000
 #define PARSE_OR_RAISE false

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "diff/settings.h"
+#include "diff/run/settings.h"
 #include "compat.h"
 
 PG_MODULE_MAGIC;

@@ -1,49 +1,14 @@
 /*
  * diff.h
- *		Comparing the rows of two relations.
+ *		Comparing the rows of two relations or queries: from a request to a plan to a summary.
  */
-#ifndef DBT_STATE_DIFF_H
-#define DBT_STATE_DIFF_H
+#ifndef DBT_STATE_DIFF_DIFF_H
+#define DBT_STATE_DIFF_DIFF_H
 
-#include "diff/job.h"
-#include "diff/sorter.h"
-#include "diff/window.h"
-#include "util/json.h"
+#include "diff/pair/sorter.h"
+#include "diff/plan/plan.h"
 
 extern const char *const row_status_names[];
-
-typedef struct DiffRow
-{
-	RowStatus status;
-	Json key;
-	List *changed_columns; /* C strings */
-	Json rows[2];		   /* missing on the side that lacks it */
-} DiffRow;
-
-typedef struct DiffRequest
-{
-	Oid relids[2];
-	Oid extension_schema;
-
-	/* Each may be NULL. */
-	const StrArray *key;
-	const StrArray *columns;
-	const StrArray *exclude_columns;
-	const char *event_time;
-
-	float8 tolerance;
-	Span given;
-	bool count_outside;
-
-	/* What excuses rows that the window leaves out, beside the given bounds. */
-	bool overlap_is_asked;		 /* excuses prod's rows from before ci's earliest */
-	bool later_rows_are_suspect; /* a fresher source does not explain ci's later rows */
-
-	/* Gets up to "sample" rows of each status, in memory that is reset after each. */
-	int64 sample;
-	void (*read_row)(const DiffRow *row, void *argument);
-	void *argument;
-} DiffRequest;
 
 typedef enum DiffStatus
 {
@@ -56,6 +21,7 @@ typedef enum DiffStatus
 
 extern const char *const diff_status_names[];
 
+/* The result of a comparison.  It stays valid after its plan has ended. */
 typedef struct DiffSummary
 {
 	DiffStatus status;
@@ -73,12 +39,16 @@ typedef struct DiffSummary
 
 	/* A policy may keep rows of this side, or of a table beneath it, from the caller. */
 	bool row_security_hides[2];
+
+	/* Ci is prod itself or a plain view onto it, perhaps through postgres_fdw. */
+	bool is_one_relation;
 } DiffSummary;
 
-extern DiffSummary diff_relations(const DiffRequest *request);
+/* Takes a plan that has not ended, and gives its request's reader the samples. */
+extern DiffSummary diff_run(const DiffPlan *plan);
 
-/* With the true extents of both sides. */
-extern Window diff_overlap(const Oid relids[2], const char *event_time);
+/* diff_plan, diff_run and diff_end in a row. */
+extern DiffSummary diff_relations(const DiffRequest *request);
 
 /* The names of the chosen columns that changed in this way, as C strings. */
 extern List *columns_with_change(const DiffSummary *summary, ColumnChange change);
@@ -86,7 +56,5 @@ extern List *columns_with_change(const DiffSummary *summary, ColumnChange change
 /* The columns of dbt_state_diff_summary that follow its status. */
 #define SUMMARY_COLUMN_COUNT 15
 extern void row_add_summary(Row *row, const DiffSummary *summary);
-
-extern void check_given_span(Span given);
 
 #endif

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "diff/diff.h"
@@ -22,6 +21,8 @@ enum
 	ARG_SINCE,
 	ARG_UNTIL,
 	ARG_SAMPLE,
+	ARG_ABSOLUTE_TOLERANCE,
+	ARG_COUNT,
 	ARG_COUNT_OUTSIDE = ARG_SAMPLE,
 	ARG_OVERLAP_EVENT_TIME = ARG_KEY
 };
@@ -39,8 +40,10 @@ read_relids(FunctionCallInfo fcinfo, Oid relids[2])
 static DiffRequest
 read_request(FunctionCallInfo fcinfo)
 {
-	DiffRequest request = {
-		.extension_schema = get_func_namespace(fcinfo->flinfo->fn_oid),
+	DiffRequest request;
+
+	require_declared_arguments(fcinfo, ARG_COUNT);
+	request = (DiffRequest){
 		.key = optional_words(fcinfo, ARG_KEY, "key"),
 		.columns = optional_words(fcinfo, ARG_COLUMNS, "columns"),
 		.exclude_columns = optional_words(fcinfo, ARG_EXCLUDE_COLUMNS, "exclude_columns"),
@@ -51,7 +54,21 @@ read_request(FunctionCallInfo fcinfo)
 	read_relids(fcinfo, request.relids);
 	require_argument(fcinfo, ARG_TOLERANCE, "tolerance");
 	request.tolerance = PG_GETARG_FLOAT8(ARG_TOLERANCE);
+	require_argument(fcinfo, ARG_ABSOLUTE_TOLERANCE, "absolute_tolerance");
+	request.absolute_tolerance = PG_GETARG_FLOAT8(ARG_ABSOLUTE_TOLERANCE);
 	return request;
+}
+
+/* Of what makes "no difference" mean less than it seems to. */
+static void
+warn_of_doubts(const DiffSummary *summary)
+{
+	if (summary->is_one_relation)
+		ereport(WARNING, errmsg("prod and ci are the same relation"));
+	foreach_side(side)
+		if (summary->row_security_hides[side])
+			ereport(WARNING, errmsg("row security may hide rows of %s from the comparison",
+									side_names[side]));
 }
 
 static void
@@ -119,7 +136,9 @@ dbt_state_diff(PG_FUNCTION_ARGS)
 	request.sample = optional_count(fcinfo, ARG_SAMPLE, "sample", NO_LIMIT);
 	request.read_row = emit_difference;
 	request.argument = fcinfo;
+	request.wants_whole_values = true;
 	summary = diff_relations(&request);
+	warn_of_doubts(&summary);
 
 	if (summary.status == DIFF_NO_OVERLAP)
 	{
@@ -200,6 +219,7 @@ dbt_state_diff_summary(PG_FUNCTION_ARGS)
 
 	request.count_outside = bool_argument(fcinfo, ARG_COUNT_OUTSIDE, "count_outside");
 	summary = diff_relations(&request);
+	warn_of_doubts(&summary);
 	row_add_cstring(&row, diff_status_names[summary.status]);
 	row_add_summary(&row, &summary);
 	return row_result(&row, fcinfo);
@@ -212,20 +232,23 @@ dbt_state_schema_diff(PG_FUNCTION_ARGS)
 {
 	static const char *const change_names[] = {"added", "removed", "retyped"};
 	Row row = {.count = 0};
+	const Source *sources[2];
 	Columns *columns;
 	Oid relids[2];
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
 	read_relids(fcinfo, relids);
-	columns = columns_match(relids);
+	foreach_side(side)
+		sources[side] = source_of_relation(relids[side], NULL);
+	columns = columns_match(sources[PROD], sources[CI]);
 	foreach(cell, columns->all)
 	{
 		const Column *column = lfirst(cell);
 
 		foreach_side(side)
 			if (column->numbers[side])
-				require_select(columns->relations[side], column->numbers[side]);
+				require_select(sources[side], column->numbers[side]);
 		if (column_change(column) == COLUMN_UNCHANGED)
 			continue;
 		row_add_cstring(&row, column->name);

@@ -7,7 +7,7 @@
 #include "catalog/pg_type.h"
 #include "utils/uuid.h"
 
-#include "diff/nested.h"
+#include "diff/encode/nested.h"
 #include "util/call.h"
 
 /* What a call site keeps from row to row. */
@@ -100,6 +100,70 @@ dbt_state_checksum_step(PG_FUNCTION_ARGS)
 {
 	require_argument(fcinfo, 0, "the sum");
 	return add_to_sum(fcinfo, digest_of_record(fcinfo, 1));
+}
+
+/* The aggregate's state at an argument, which is NULL before the first row. */
+static Digest
+checksum_argument(FunctionCallInfo fcinfo, int position)
+{
+	return PG_ARGISNULL(position) ? (Digest){0} : *(Digest *) PG_GETARG_POINTER(position);
+}
+
+static Datum
+add_to_state(FunctionCallInfo fcinfo, Digest term)
+{
+	MemoryContext context;
+	Digest *state;
+
+	if (!AggCheckCallContext(fcinfo, &context))
+		elog(ERROR, "a part of dbt_state_checksum was called outside it");
+	state = PG_ARGISNULL(0) ? MemoryContextAllocZero(context, sizeof(Digest)) :
+							  (Digest *) PG_GETARG_POINTER(0);
+	*state = digest_add(*state, term);
+	PG_RETURN_POINTER(state);
+}
+
+SQL_FUNCTION(dbt_state_checksum_add_row);
+
+Datum
+dbt_state_checksum_add_row(PG_FUNCTION_ARGS)
+{
+	return add_to_state(fcinfo, digest_of_record(fcinfo, 1));
+}
+
+SQL_FUNCTION(dbt_state_checksum_combine);
+
+Datum
+dbt_state_checksum_combine(PG_FUNCTION_ARGS)
+{
+	return add_to_state(fcinfo, checksum_argument(fcinfo, 1));
+}
+
+SQL_FUNCTION(dbt_state_checksum_serialize);
+
+Datum
+dbt_state_checksum_serialize(PG_FUNCTION_ARGS)
+{
+	return str_to_datum((Str){PG_GETARG_POINTER(0), sizeof(Digest)});
+}
+
+SQL_FUNCTION(dbt_state_checksum_deserialize);
+
+Datum
+dbt_state_checksum_deserialize(PG_FUNCTION_ARGS)
+{
+	Str bytes = str_of_datum(PG_GETARG_DATUM(0));
+
+	Assert(bytes.len == sizeof(Digest));
+	PG_RETURN_POINTER(memcpy(palloc(sizeof(Digest)), bytes.data, sizeof(Digest)));
+}
+
+SQL_FUNCTION(dbt_state_checksum_final);
+
+Datum
+dbt_state_checksum_final(PG_FUNCTION_ARGS)
+{
+	return uuid_of(checksum_argument(fcinfo, 0));
 }
 
 SQL_FUNCTION(dbt_state_hash_add);

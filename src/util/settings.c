@@ -38,6 +38,54 @@ pin_output_settings(void)
 	return level;
 }
 
+/* The variables behind the settings of pin_output_settings. */
+typedef struct OutputSettings
+{
+	int date_style;
+	int interval_style;
+	int float_digits;
+	int bytea_format;
+	pg_tz *zone;
+} OutputSettings;
+
+static OutputSettings
+exchange_output_settings(OutputSettings wanted)
+{
+	OutputSettings previous = {DateStyle, IntervalStyle, extra_float_digits, bytea_output,
+							   session_timezone};
+
+	DateStyle = wanted.date_style;
+	IntervalStyle = wanted.interval_style;
+	extra_float_digits = wanted.float_digits;
+	bytea_output = wanted.bytea_format;
+	session_timezone = wanted.zone;
+	return previous;
+}
+
+/* Going through the table of settings would cost many times as much as printing. */
+char *
+output_with_fixed_settings(FmgrInfo *output, Datum value)
+{
+	static pg_tz *utc = NULL;
+	OutputSettings callers;
+	char *volatile text = NULL;
+
+	if (utc == NULL)
+		utc = pg_tzset("UTC");
+	callers = exchange_output_settings(
+		(OutputSettings){USE_ISO_DATES, INTSTYLE_POSTGRES, 1, BYTEA_OUTPUT_HEX, utc});
+	PG_TRY();
+	{
+		text = OutputFunctionCall(output, value);
+	}
+	PG_FINALLY();
+	{
+		exchange_output_settings(callers);
+	}
+	PG_END_TRY();
+	return text;
+}
+
 void
 restore_settings(int level)
 {

@@ -9,6 +9,14 @@
 
 #include "util/subtransaction.h"
 
+/* These say nothing of the action, and whatever is tried next would meet them too. */
+static bool
+stops_everything(const ErrorData *error)
+{
+	return error->sqlerrcode == ERRCODE_QUERY_CANCELED ||
+		   ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INSUFFICIENT_RESOURCES;
+}
+
 ErrorData *
 try_and_roll_back(void (*action)(void *argument), void *argument)
 {
@@ -33,7 +41,7 @@ try_and_roll_back(void (*action)(void *argument), void *argument)
 	RollbackAndReleaseCurrentSubTransaction();
 	MemoryContextSwitchTo(context);
 	CurrentResourceOwner = owner;
-	if (error && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+	if (error && stops_everything(error))
 		ReThrowError(error);
 	return error;
 }

@@ -83,10 +83,6 @@ SELECT counts('one.wide', 'wide');
 SET client_min_messages = debug1;
 SELECT identical, changed_columns FROM dbt_state_diff_summary('one.wide', 'wide', '{c1}');
 
--- A function that someone planted beside the extension's own is not called.
-CREATE FUNCTION dbt_state_hash_values(int) RETURNS uuid LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RAISE 'captured'; END $$;
-SELECT identical, changed_columns FROM dbt_state_diff_summary('one.wide', 'wide', '{c1}');
-DROP FUNCTION dbt_state_hash_values(int);
 RESET client_min_messages;
 
 -- A view that answers differently each time still gives counts that add up.

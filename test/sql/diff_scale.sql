@@ -41,9 +41,9 @@ $$;
 CREATE VIEW watched AS
 SELECT CASE WHEN id % 10000 = 0 THEN look(id) ELSE id END AS id, kind, repeat(note, 1 + id % 20) AS note FROM prod;
 SET regress.peak = 0;
-SET dbt_state.work_mem = '256kB';
+SET dbt_state.work_mem = '1MB';
 SELECT count(*) FROM dbt_state_diff('watched', 'ci', '{id}', sample => 1);
-SELECT current_setting('regress.peak')::numeric BETWEEN 1 AND 256 * 1024 AS within_the_setting;
+SELECT current_setting('regress.peak')::numeric BETWEEN 1 AND 1024 * 1024 AS within_the_setting;
 
 -- A cancel leaves no file behind.
 CREATE VIEW endless AS SELECT generate_series(1, 2000000000) AS id;

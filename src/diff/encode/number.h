@@ -1,0 +1,54 @@
+/*
+ * number.h
+ *		Cells for numbers, which are equal by value whatever their type.
+ */
+#ifndef DBT_STATE_NUMBER_H
+#define DBT_STATE_NUMBER_H
+
+#include "port/pg_bitutils.h"
+#include "utils/numeric.h"
+
+#include "diff/encode/cell.h"
+
+static inline char *
+put_magnitude(char *out, bool is_negative, uint64 magnitude)
+{
+	int length = magnitude == 0 ? 0 : pg_leftmost_one_pos64(magnitude) / BITS_PER_BYTE + 1;
+	uint64 leading = length == 0 ? 0 : pg_hton64(magnitude << (64 - length * BITS_PER_BYTE));
+
+	out = put_header(out, is_negative ? CELL_NEGATIVE : CELL_NATURAL, length);
+	memcpy(out, &leading, sizeof(leading));
+	return out + length;
+}
+
+static inline char *
+put_integer(char *out, int64 value)
+{
+	return put_magnitude(out, value < 0, value < 0 ? -(uint64) value : (uint64) value);
+}
+
+extern char *put_numeric(char *out, Datum numeric);
+
+/* Keeps the first 49 digits at least, and so is never digested. */
+extern char *put_leading_digits(char *out, Datum numeric);
+
+/* Keeps 36 places after the point at least.  A large number keeps all, and may be digested. */
+extern char *put_leading_decimals(char *out, Datum numeric);
+
+/* As the shortest decimal that reads back as the same float, which is what Postgres prints. */
+extern char *put_float4(char *out, float4 value);
+extern char *put_float8(char *out, float8 value);
+
+/* Many times faster, but comparable only with its own kind. */
+extern char *put_float_bits(char *out, float8 value);
+
+/* Takes a cell of kind DECIMAL, NATURAL or NEGATIVE.  NULL unless it spells a finite number. */
+extern Numeric numeric_of_cell(const char *cell);
+
+/* Takes a cell from put_float_bits. */
+extern float8 float_of_cell(const char *cell);
+
+/* The decimal that the float prints as. */
+extern Numeric numeric_of_float(float8 value);
+
+#endif

@@ -1,0 +1,38 @@
+/*
+ * tolerance.h
+ *		How far apart two numbers may be, and still count as equal.
+ */
+#ifndef DBT_STATE_DIFF_TOLERANCE_H
+#define DBT_STATE_DIFF_TOLERANCE_H
+
+#include "utils/numeric.h"
+
+/* Either limit is enough.  Both are 0 for exact comparison. */
+typedef struct Tolerance
+{
+	float8 fraction; /* of the larger number */
+	float8 absolute;
+} Tolerance;
+
+#define NO_TOLERANCE ((Tolerance) {0, 0})
+
+static inline bool
+tolerance_is_set(Tolerance tolerance)
+{
+	return tolerance.fraction > 0 || tolerance.absolute > 0;
+}
+
+/* The same limits, also as decimals. */
+typedef struct ToleranceTest
+{
+	Tolerance limits;
+	Numeric fraction;
+	Numeric absolute;
+} ToleranceTest;
+
+extern ToleranceTest tolerance_test(Tolerance limits);
+
+/* Takes two unequal cells of a column of numbers.  May leak into the current memory context. */
+extern bool within_tolerance(const ToleranceTest *test, const char *a, const char *b);
+
+#endif

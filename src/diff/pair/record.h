@@ -1,0 +1,90 @@
+/*
+ * record.h
+ *		What is kept of a row between the scan and the pairing.
+ *
+ *		key cells | other cells | side | locator | length of the locator
+ *
+ * Without a key, there is only one cell: the digest of the row's.  The last two parts are
+ * there only if rows are wanted.  A locator leads back to the row, and means nothing here.
+ *
+ * Sorted as bytes, records come by key, then by their other cells, then by side.
+ */
+#ifndef DBT_STATE_RECORD_H
+#define DBT_STATE_RECORD_H
+
+#include "diff/encode/cell.h"
+#include "diff/pair/side.h"
+
+typedef struct RecordLayout
+{
+	int column_count;
+	int key_count;
+	bool has_locators;
+} RecordLayout;
+
+/* Takes the cells of the key, or of the whole row if there is none.  Returns the key's end. */
+static inline char *
+finish_key(char *start, char *end, int key_count)
+{
+	return key_count > 0 ? end : put_digested(start, CELL_NESTED, start, end - start);
+}
+
+static inline Str
+record_key(const RecordLayout *layout, Str record)
+{
+	return str_slice(record, 0,
+					 (int) (skip_cells(record.data, Max(1, layout->key_count)) - record.data));
+}
+
+/* Splits off the end of a string that the length after it describes. */
+static inline Str
+take_suffix(Str *bytes)
+{
+	int end = bytes->len - (int) sizeof(int);
+	int length;
+
+	Assert(end >= 0);
+	memcpy(&length, bytes->data + end, sizeof(int));
+	Assert(length >= 0 && length <= end);
+	bytes->len = end - length;
+	return (Str) {bytes->data + bytes->len, length};
+}
+
+static inline void
+append_suffix(StringInfo bytes, Str suffix)
+{
+	str_append(bytes, suffix);
+	appendBinaryStringInfo(bytes, (const char *) &suffix.len, sizeof(int));
+}
+
+static inline Str
+record_locator(Str record)
+{
+	return take_suffix(&record);
+}
+
+static inline Str
+record_cells(const RecordLayout *layout, Str record)
+{
+	if (layout->has_locators)
+		take_suffix(&record);
+	return str_slice(record, 0, record.len - 1);
+}
+
+static inline Side
+record_side(const RecordLayout *layout, Str record)
+{
+	Side side = (Side) record.data[record_cells(layout, record).len];
+
+	Assert(side == PROD || side == CI);
+	return side;
+}
+
+/* The upper half chooses the partition, and the lower half the place within it. */
+static inline uint64
+hash_of_key(Str key)
+{
+	return XXH3_64bits(key.data, key.len);
+}
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * columns.h
+ *		The columns of the two sides, matched by name.
+ */
+#ifndef DBT_STATE_COLUMNS_H
+#define DBT_STATE_COLUMNS_H
+
+#include "diff/pair/side.h"
+#include "diff/read/source.h"
+#include "util/call.h"
+#include "util/strmap.h"
+
+extern const char *const side_names[];
+
+typedef struct Column
+{
+	const char *name;
+	AttrNumber numbers[2]; /* 0 on a side that lacks it */
+	Oid types[2];
+	int32 typmods[2];
+	const char *type_names[2]; /* NULL on a side that lacks it */
+	bool is_chosen;
+	bool is_key;
+} Column;
+
+typedef enum ColumnChange
+{
+	COLUMN_ADDED,
+	COLUMN_REMOVED,
+	COLUMN_RETYPED,
+	COLUMN_UNCHANGED
+} ColumnChange;
+
+typedef struct Columns
+{
+	const Source *sources[2];
+	List *all; /* in prod's order, and then those that only ci has */
+	StrMap *indexes;
+
+	/* Set by columns_choose. */
+	List *compared; /* the chosen ones that both sides have, with the key first */
+	int key_count;
+	List *shown[2]; /* those, and then the chosen ones that only this side has */
+} Columns;
+
+extern Columns *columns_match(const Source *prod, const Source *ci);
+
+/* Each array may be NULL.  Raises unless the caller may read what is chosen. */
+extern void columns_choose(Columns *columns, const StrArray *key, const StrArray *included,
+						   const StrArray *excluded);
+
+/* The column that an argument names, which both sides must have. */
+extern Column *require_shared_column(const Columns *columns, const char *argument, Str name);
+
+extern ColumnChange column_change(const Column *column);
+
+/* Takes Columns, and returns C strings. */
+extern List *column_names(const List *columns);
+
+#endif

@@ -1,0 +1,41 @@
+/*
+ * query.h
+ *		Planning and running SQL as the caller, under the caller's settings.
+ */
+#ifndef DBT_STATE_DIFF_QUERY_H
+#define DBT_STATE_DIFF_QUERY_H
+
+#include "executor/tuptable.h"
+#include "nodes/parsenodes.h"
+#include "nodes/plannodes.h"
+#include "utils/queryenvironment.h"
+
+/* Gets each row, deformed, in a memory context that is reset after it. */
+typedef void (*RowReader)(TupleTableSlot *row, void *argument);
+
+/* Takes one SELECT, and locks what it names.  The environment may be NULL. */
+extern Query *query_analyze(const char *sql, QueryEnvironment *environment);
+
+/* Expands the views in an analyzed query, and adds its row security. */
+extern Query *query_rewrite(Query *query);
+
+/* Does a policy that is not simply "true" apply to anything that a rewritten query reads? */
+extern bool query_is_under_policy(Query *query);
+
+/* Uses up a rewritten query.  The options are the planner's, such as CURSOR_OPT_PARALLEL_OK. */
+extern PlannedStmt *query_plan(Query *query, const char *sql, int options);
+
+/* Runs in the active snapshot. */
+extern void query_execute(PlannedStmt *plan, const char *sql, QueryEnvironment *environment,
+						  RowReader reader, void *argument);
+
+/* Every node of a plan, with those of its subplans. */
+extern List *plan_nodes(const PlannedStmt *plan);
+
+/* For a small result whose columns are all text.  Each row is a list of C strings or NULLs. */
+extern List *query_execute_for_texts(PlannedStmt *plan, const char *sql);
+
+/* The same for a query whose unqualified names are all in pg_catalog. */
+extern List *query_catalog(const char *sql);
+
+#endif

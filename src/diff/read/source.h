@@ -1,0 +1,79 @@
+/*
+ * source.h
+ *		What one side's rows come from: its locks, its privileges and the queries that read it.
+ */
+#ifndef DBT_STATE_DIFF_SOURCE_H
+#define DBT_STATE_DIFF_SOURCE_H
+
+#include "access/tupdesc.h"
+
+#include "diff/read/query.h"
+
+/* What a FROM clause can name. */
+typedef struct FromItem
+{
+	Oid relid; /* InvalidOid for a query */
+	const char *sql;
+} FromItem;
+
+typedef struct Source
+{
+	const char *name; /* for messages */
+	FromItem from;
+	char kind; /* a relkind; a query counts as a view */
+	TupleDesc columns;
+	QueryEnvironment *environment;
+	const char *filter; /* SQL, or NULL */
+
+	/* The rest is set by source_lock_inputs. */
+	PlannedStmt *scan; /* that would read all its rows */
+	bool row_security_hides;
+	List *inputs;  /* the OIDs of all that it may read, sorted */
+	List *parents; /* those of them whose children it reads too */
+
+	/* FromItems: its partitions if some are foreign and the caller may name all; else itself.
+	 */
+	List *parts;
+} Source;
+
+/* Both lock what they name until the transaction ends.  The filter may be NULL. */
+extern Source *source_of_relation(Oid relid, const char *filter);
+extern Source *source_of_query(const char *sql, QueryEnvironment *environment, const char *name,
+							   const char *filter);
+
+/*
+ * Locks every table that is needed for these columns, and fixes that set: a later query that
+ * would read another raises a serialization failure.  Takes a list of C strings.
+ */
+extern void source_lock_inputs(Source *source, const List *column_names);
+
+/* SELECT outputs FROM from WHERE condition tail.  The source's own filter always applies. */
+typedef struct Select
+{
+	const char *outputs;
+	const FromItem *from;  /* one of the parts, or NULL for the whole */
+	const char *condition; /* or NULL */
+	const char *tail;	   /* or NULL */
+	bool is_serial;
+} Select;
+
+extern PlannedStmt *source_plan(const Source *source, Select select);
+extern void source_run(const Source *source, Select select, RowReader reader, void *argument);
+
+extern bool source_has_input(const Source *source, Oid relid);
+
+/* Raises unless the caller may read the column. */
+extern void require_select(const Source *source, AttrNumber column);
+
+/* Raises if there is none.  Columns count from 0. */
+extern int require_column(TupleDesc columns, const char *name);
+
+/* Does a B-tree index start with this column? */
+extern bool has_index_on(const Source *source, const char *column_name);
+
+extern char *qualified_relation_name(Oid relid);
+
+/* Takes C strings.  Returns them quoted, and separated by commas. */
+extern char *identifier_list(const List *names);
+
+#endif

@@ -1,0 +1,20 @@
+/*
+ * finder.h
+ *		From a record back to the values of its row.
+ */
+#ifndef DBT_STATE_DIFF_FINDER_H
+#define DBT_STATE_DIFF_FINDER_H
+
+#include "diff/read/reading.h"
+#include "diff/run/job.h"
+
+typedef struct RowFinder RowFinder;
+
+/* For the leader, in the job's snapshot.  Lives in the current memory context. */
+extern RowFinder *finder_begin(const Job *job, const Reading *const readings[2]);
+extern void finder_end(RowFinder *finder);
+
+/* Gives the shown columns of the record's side, in the current memory context. */
+extern void find_row(RowFinder *finder, Str record, Datum *values, bool *nulls);
+
+#endif
