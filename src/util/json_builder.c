@@ -90,16 +90,7 @@ json_add_integer(JsonBuilder *builder, const char *key, int64 value)
 void
 json_add_float(JsonBuilder *builder, const char *key, float8 value)
 {
-	Numeric number;
-
-	if (!isfinite(value))
-	{
-		json_add_member(builder, key, MISSING_JSON);
-		return;
-	}
-	number = DatumGetNumeric(DirectFunctionCall1(float8_numeric, Float8GetDatum(value)));
-	json_add_member(builder, key,
-					(Json){(const char *) number, (int) VARSIZE(number), JK_NUMBER});
+	json_add_member(builder, key, json_of_float(value));
 }
 
 Json
@@ -137,6 +128,17 @@ json_of_integer(int64 value)
 {
 	Numeric number = int64_to_numeric(value);
 
+	return (Json){(const char *) number, (int) VARSIZE(number), JK_NUMBER};
+}
+
+Json
+json_of_float(float8 value)
+{
+	Numeric number;
+
+	if (!isfinite(value))
+		return MISSING_JSON;
+	number = DatumGetNumeric(DirectFunctionCall1(float8_numeric, Float8GetDatum(value)));
 	return (Json){(const char *) number, (int) VARSIZE(number), JK_NUMBER};
 }
 

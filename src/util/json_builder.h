@@ -39,6 +39,7 @@ extern Json json_copy(Json value);
 extern char *json_to_cstring(Json value);
 
 extern Json json_of_integer(int64 value);
+extern Json json_of_float(float8 value); /* missing if it is not finite */
 extern Json json_of_cstrings(const List *values);
 
 /* A copy, as a jsonb of its own. */

@@ -1,0 +1,206 @@
+/*
+ * change.c
+ *		By how much a column has changed, quickly and without giving its values away.
+ *
+ * Each side is scanned once, for the measures that need no sort.  A sample gives the others.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "utils/float.h"
+#include "utils/numeric.h"
+
+#include "profile/change.h"
+#include "profile/estimate.h"
+#include "profile/measures.h"
+#include "util/json_builder.h"
+
+/* All that is known of one column.  Each array is by Side. */
+typedef struct ColumnFacts
+{
+	const Json *measures[2];
+	Values values[2];
+	bool is_number;
+	bool is_estimated;
+} ColumnFacts;
+
+static bool
+has_class(const Column *column, TypeClass class)
+{
+	return class_of_type(column->types[PROD]) == class && class_of_type(column->types[CI]) == class;
+}
+
+static Measures
+measures_for(const Column *column, Disclosure disclosure)
+{
+	Measures range = MEASURE_BIT(MEASURE_MIN) | MEASURE_BIT(MEASURE_MAX);
+	Measures nulls = MEASURE_BIT(MEASURE_NULLS);
+
+	if (disclosure == DISCLOSE_COUNTS)
+		return nulls;
+	if (has_class(column, TYPE_NUMBER))
+		return nulls | range | MEASURE_BIT(MEASURE_SUM);
+	return has_class(column, TYPE_TIME) ? nulls | range : nulls;
+}
+
+static void
+add_pair(JsonBuilder *object, const char *key, Json prod, Json ci)
+{
+	JsonBuilder pair = {0};
+
+	json_begin_array(&pair);
+	json_add_element(&pair, prod);
+	json_add_element(&pair, ci);
+	json_add_member(object, key, json_end(&pair));
+}
+
+/* Subtracts before it rounds to float8, so that one cent in a large total is still seen. */
+static float8
+relative_change(Json before, Json after)
+{
+	Datum difference;
+
+	if (before.kind != JK_NUMBER || after.kind != JK_NUMBER)
+		return get_float8_nan();
+	if (json_equal(before, after))
+		return 0;
+	if (json_to_float(before) == 0)
+		return get_float8_nan();
+	difference = DirectFunctionCall2(numeric_sub, PointerGetDatum(after.data), PointerGetDatum(before.data));
+	return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, difference)) /
+		   fabs(json_to_float(before));
+}
+
+/* To four digits: with more, a small table's values could be worked out from the ratio. */
+static float8
+rounded(float8 change)
+{
+	return isfinite(change) ? strtod(psprintf("%.3e", change), NULL) : change;
+}
+
+/* "up", "down" or "same", where a relative change is undefined.  Times sort as their text. */
+static const char *
+direction_of(Json before, Json after)
+{
+	if (!json_is_set(before) || !json_is_set(after))
+		return NULL;
+	if (json_equal(before, after))
+		return "same";
+	if (before.kind == JK_NUMBER && after.kind == JK_NUMBER)
+		return json_to_float(after) > json_to_float(before) ? "up" : "down";
+	if (json_str(before).len == 0 || json_str(before).len != json_str(after).len)
+		return "changed";
+	return str_compare(json_str(after), json_str(before)) > 0 ? "up" : "down";
+}
+
+static float8
+mean_of(const ColumnFacts *facts, Side side)
+{
+	if (facts->measures[side][MEASURE_SUM].kind != JK_NUMBER || facts->values[side].population == 0)
+		return get_float8_nan();
+	return json_to_float(facts->measures[side][MEASURE_SUM]) / (float8) facts->values[side].population;
+}
+
+static void
+add_changes(JsonBuilder *object, const ColumnFacts *facts)
+{
+	for (Measure measure = MEASURE_MIN; measure <= MEASURE_SUM; measure++)
+	{
+		Json before = facts->measures[PROD][measure];
+		Json after = facts->measures[CI][measure];
+		JsonBuilder move = {0};
+
+		if (direction_of(before, after) == NULL)
+			continue;
+		json_begin_object(&move);
+		json_add_text(&move, "direction", direction_of(before, after));
+		json_add_float(&move, "relative", rounded(relative_change(before, after)));
+		json_add_member(object, psprintf("%s_change", measure_names[measure]), json_end(&move));
+	}
+	if (!facts->is_number)
+		return;
+	if (mean_of(facts, PROD) != 0)
+		json_add_float(object, "mean_change",
+					   rounded((mean_of(facts, CI) - mean_of(facts, PROD)) / fabs(mean_of(facts, PROD))));
+	json_add_member(object, "histogram", estimate_histograms(facts->values));
+}
+
+static void
+add_values(JsonBuilder *object, const ColumnFacts *facts)
+{
+	for (Measure measure = MEASURE_MIN; measure <= MEASURE_SUM; measure++)
+		if (facts->measures[PROD][measure].kind != JK_MISSING)
+			add_pair(object, measure_names[measure], facts->measures[PROD][measure],
+					 facts->measures[CI][measure]);
+	if (facts->is_number)
+	{
+		add_pair(object, "mean", json_of_float(mean_of(facts, PROD)), json_of_float(mean_of(facts, CI)));
+		add_pair(object, "median", json_of_float(estimate_median(facts->values[PROD])),
+				 json_of_float(estimate_median(facts->values[CI])));
+	}
+	add_pair(object, "top_values", estimate_top_values(facts->values[PROD]),
+			 estimate_top_values(facts->values[CI]));
+}
+
+static Json
+facts_to_json(const ColumnFacts *facts, Disclosure disclosure)
+{
+	JsonBuilder object = {0};
+
+	json_begin_object(&object);
+	add_pair(&object, "nulls", facts->measures[PROD][MEASURE_NULLS], facts->measures[CI][MEASURE_NULLS]);
+	add_pair(&object, "distinct", json_of_integer(estimate_distinct(facts->values[PROD])),
+			 json_of_integer(estimate_distinct(facts->values[CI])));
+	json_add_member(&object, "estimated", json_of_bool(facts->is_estimated));
+	if (disclosure >= DISCLOSE_CHANGES)
+		add_changes(&object, facts);
+	if (disclosure >= DISCLOSE_VALUES)
+		add_values(&object, facts);
+	return json_end(&object);
+}
+
+Json
+profile_changes(const DiffPlan *plan, const DiffSummary *summary, const List *columns,
+				const Disclosure *disclosures)
+{
+	int count = list_length(columns);
+	SampleContent content = SAMPLE_NUMBERS;
+	Measured *measured[2];
+	RowSample samples[2];
+	JsonBuilder profiles = {0};
+
+	Assert(count > 0 && count <= MAX_PROFILED_COLUMNS);
+	for (int i = 0; i < count; i++)
+		if (disclosures[i] == DISCLOSE_VALUES)
+			content = SAMPLE_TEXTS;
+
+	foreach_side(side)
+	{
+		measured[side] = measured_create(columns, 0);
+		for (int i = 0; i < count; i++)
+			measured[side][i].wanted = measures_for(list_nth(columns, i), disclosures[i]);
+		measure_side(plan, side, measured[side], count);
+		samples[side] = sample_rows(plan, summary, side, columns, content);
+	}
+
+	json_begin_object(&profiles);
+	for (int i = 0; i < count; i++)
+	{
+		const Column *column = list_nth(columns, i);
+		ColumnFacts facts = {.is_number = has_class(column, TYPE_NUMBER),
+							 .is_estimated = !samples[PROD].is_whole || !samples[CI].is_whole};
+
+		foreach_side(side)
+		{
+			int64 nulls = (int64) json_to_float(measured[side][i].values[MEASURE_NULLS]);
+
+			facts.measures[side] = measured[side][i].values;
+			facts.values[side] = values_of(&samples[side], i, summary->rows[side] - nulls);
+		}
+		json_add_member(&profiles, column->name, facts_to_json(&facts, disclosures[i]));
+		foreach_side(side)
+			pfree(facts.values[side].items);
+	}
+	return json_end(&profiles);
+}

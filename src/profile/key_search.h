@@ -1,0 +1,16 @@
+/*
+ * key_search.h
+ *		Finding, in the data, columns that tell the rows of both sides apart.
+ */
+#ifndef DBT_STATE_PROFILE_KEY_SEARCH_H
+#define DBT_STATE_PROFILE_KEY_SEARCH_H
+
+#include "diff/diff.h"
+
+/*
+ * Lists of up to three column names, the most promising first.  Each is unique in a sample of
+ * both sides, which proves nothing of the other rows.  Takes a plan that has no key.
+ */
+extern List *find_candidate_keys(const DiffPlan *plan, const DiffSummary *summary);
+
+#endif

@@ -1,0 +1,116 @@
+/*
+ * row_sample.c
+ *		Some rows of a side, held in memory by column, to estimate from.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_class.h"
+#include "catalog/pg_type.h"
+#include "utils/lsyscache.h"
+
+#include "profile/measures.h"
+#include "profile/row_sample.h"
+#include "util/alloc.h"
+
+/* A sample of blocks can come out larger than was aimed at. */
+#define MAX_SAMPLE_ROWS (2 * SAMPLE_ROWS)
+
+#define MAX_TEXT_CHARACTERS 60
+
+typedef struct Sampler
+{
+	RowSample sample;
+	int column_count;
+	int outputs_per_column;
+	MemoryContext context;
+} Sampler;
+
+static List *
+append_outputs(List *outputs, const Column *column, Side side, SampleContent content)
+{
+	const char *name = quote_identifier(column->name);
+	bool is_number = class_of_type(column->types[side]) == TYPE_NUMBER;
+
+	/* 1.0 and 1.00 are one value. */
+	const char *text = getBaseType(column->types[side]) == NUMERICOID ?
+						   psprintf("pg_catalog.trim_scale(%s)::pg_catalog.text", name) :
+						   psprintf("%s::pg_catalog.text COLLATE pg_catalog.\"C\"", name);
+
+	outputs = lappend(outputs, psprintf("pg_catalog.hashtextextended(%s, 0)", text));
+	if (content >= SAMPLE_NUMBERS)
+		outputs = lappend(outputs, psprintf("%s::pg_catalog.float8", is_number ? name : "NULL"));
+	if (content >= SAMPLE_TEXTS)
+		outputs = lappend(outputs, psprintf("pg_catalog.left(%s, %d)", text, MAX_TEXT_CHARACTERS));
+	return outputs;
+}
+
+static void
+keep_row(TupleTableSlot *row, void *argument)
+{
+	Sampler *sampler = argument;
+	MemoryContext caller = MemoryContextSwitchTo(sampler->context);
+
+	for (int column = 0; column < sampler->column_count; column++)
+	{
+		SampledValue *value = &sampler->sample.columns[column][sampler->sample.row_count];
+		int first = column * sampler->outputs_per_column;
+
+		value->is_null = row->tts_isnull[first];
+		if (value->is_null)
+			continue;
+		value->hash = DatumGetUInt64(row->tts_values[first]);
+		if (sampler->outputs_per_column > SAMPLE_NUMBERS && !row->tts_isnull[first + SAMPLE_NUMBERS])
+			value->number = DatumGetFloat8(row->tts_values[first + SAMPLE_NUMBERS]);
+		if (sampler->outputs_per_column > SAMPLE_TEXTS)
+			value->text = TextDatumGetCString(row->tts_values[first + SAMPLE_TEXTS]);
+	}
+	sampler->sample.row_count++;
+	MemoryContextSwitchTo(caller);
+}
+
+static bool
+can_sample_blocks(const DiffPlan *plan, Side side)
+{
+	char kind = plan->columns->sources[side]->kind;
+
+	return plan->readings[side]->method == READ_BY_BLOCKS &&
+		   (kind == RELKIND_RELATION || kind == RELKIND_MATVIEW || kind == RELKIND_PARTITIONED_TABLE);
+}
+
+RowSample
+sample_rows(const DiffPlan *plan, const DiffSummary *summary, Side side, const List *columns,
+			SampleContent content)
+{
+	const Source *source = plan->columns->sources[side];
+	int64 rows = summary->rows[side];
+	int capacity = (int) Min(rows, SAMPLE_ROWS);
+	FromItem from = source->from;
+	Sampler sampler = {.column_count = list_length(columns),
+					   .outputs_per_column = (int) content + 1,
+					   .context = CurrentMemoryContext};
+	List *outputs = NIL;
+	ListCell *cell;
+
+	if (rows > SAMPLE_ROWS && can_sample_blocks(plan, PROD) && can_sample_blocks(plan, CI))
+	{
+		capacity = MAX_SAMPLE_ROWS;
+		from.sql = psprintf("%s TABLESAMPLE pg_catalog.system (%.10f) REPEATABLE (0)", from.sql,
+							100.0 * SAMPLE_ROWS / (float8) rows);
+	}
+
+	sampler.sample.columns = alloc_array(SampledValue *, sampler.column_count);
+	foreach(cell, columns)
+	{
+		sampler.sample.columns[foreach_current_index(cell)] = alloc_array(SampledValue, capacity);
+		outputs = append_outputs(outputs, lfirst(cell), side, content);
+	}
+	source_run(source,
+			   (Select){.outputs = join_words(outputs, ", "),
+						.from = &from,
+						.condition = rowspec_condition(&plan->rows, source->columns),
+						.tail = psprintf("LIMIT %d", capacity),
+						.is_serial = true},
+			   keep_row, &sampler);
+	sampler.sample.is_whole = sampler.sample.row_count == rows;
+	return sampler.sample;
+}
