@@ -45,11 +45,17 @@ model_named(const Document *document, Str unique_id)
 }
 
 int64
-count_in(Json object, const char *key)
+count_of_json(Json number)
 {
-	float8 count = json_to_float(json_get(object, key));
+	float8 count = json_to_float(number);
 
 	return (int64) Max(0, Min(count, MAX_COUNT));
+}
+
+int64
+count_in(Json object, const char *key)
+{
+	return count_of_json(json_get(object, key));
 }
 
 bool

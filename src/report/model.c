@@ -17,6 +17,8 @@
 bool
 model_differs(Json model)
 {
+	if (member_is(model, "standing", "spared"))
+		return false;
 	return member_is(model, "status", "different") || member_is(model, "status", "ci_behind") ||
 		   member_is(model, "status", "rows_left_out");
 }
@@ -87,25 +89,41 @@ add_column_fact(List *facts, Json model, const char *change, int limit)
 								   code_spans(names, limit), change));
 }
 
+static char *
+summarize_columns(Json model, const List *columns)
+{
+	const ChangedColumn *largest = linitial(columns);
+	int64 rows = Max(count_in(model, "modified"), largest->rows);
+	char *size = summarize_profile(json_member(json_get(model, "profiles"), largest->name), model);
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, columns)
+		names = lappend(names, str_to_cstring(((ChangedColumn *) lfirst(cell))->name));
+	if (size)
+		size = list_length(names) == 1 ? psprintf(", %s", size) : psprintf(" (%s: %s)", code_span(largest->name), size);
+	return psprintf("%s changed in %s of the rows%s", code_spans(names, MAX_NAMED_COLUMNS),
+					format_share((float8) rows / (float8) Max(count_in(model, "prod_rows"), 1)), size ? size : "");
+}
+
 /* A phrase for the model's line on the first screen. */
 char *
 summarize_model(Json model)
 {
 	List *columns = changed_columns_of(model);
-	List *names = NIL;
 	List *facts = NIL;
-	ListCell *cell;
 
-	foreach(cell, columns)
-		names = lappend(names, str_to_cstring(((ChangedColumn *) lfirst(cell))->name));
-	facts = add_row_fact(facts, model, "removed", "prod_rows");
-	facts = add_row_fact(facts, model, "added", "ci_rows");
-	if (names != NIL && count_in(model, "modified") > 0)
-		facts = lappend(facts,
-						psprintf("%s changed in %s of the rows",
-								 code_spans(names, MAX_NAMED_COLUMNS),
-								 format_share((float8) count_in(model, "modified") /
-											  (float8) Max(count_in(model, "prod_rows"), 1))));
+	if (json_is_set(json_get(model, "renumbered_key")))
+		facts = lappend(facts, "the same rows under other ids");
+	if (columns != NIL)
+		facts = lappend(facts, summarize_columns(model, columns));
+
+	/* With no key, a changed row is also one removed and one added. */
+	if (columns == NIL || json_is_set(json_get(model, "key")) || count_in(model, "prod_rows") != count_in(model, "ci_rows"))
+	{
+		facts = add_row_fact(facts, model, "removed", "prod_rows");
+		facts = add_row_fact(facts, model, "added", "ci_rows");
+	}
 	facts = add_column_fact(facts, model, "removed", MAX_NAMED_COLUMNS);
 	facts = add_column_fact(facts, model, "retyped", MAX_NAMED_COLUMNS);
 	facts = add_column_fact(facts, model, "added", MAX_NAMED_COLUMNS);
@@ -137,6 +155,7 @@ describe_comparison(Json model)
 	Json end = json_get(model, "window_end");
 	int64 prod_outside = count_in(model, "prod_outside_window");
 	int64 ci_outside = count_in(model, "ci_outside_window");
+	List *ignored = json_words(json_get(model, "ignored_columns"));
 	List *facts = NIL;
 
 	if (prod_outside + ci_outside > 0)
@@ -149,6 +168,9 @@ describe_comparison(Json model)
 	if (json_is_set(json_get(model, "key")) && count_in(model, "nonunique_keys") > 0)
 		facts = lappend(facts, psprintf("**the key is not unique** for %s",
 										count_of(count_in(model, "nonunique_keys"), "value")));
+	if (ignored != NIL && !json_is_set(json_get(model, "renumbered_key")))
+		facts = lappend(facts, psprintf("no two builds agree on %s, which %s left out", code_spans(ignored, MAX_SAMPLE_VALUES),
+										list_length(ignored) == 1 ? "was" : "were"));
 	if (json_is_set(json_get(model, "detail")))
 		facts = lappend(facts, escaped_prose(json_str(json_get(model, "detail"))));
 	return join_words(facts, "; ");
@@ -196,20 +218,30 @@ append_facts(StringInfo out, Json model)
 }
 
 static void
-append_columns(StringInfo out, Json model)
+append_columns(StringInfo out, Json model, Verbosity verbosity)
 {
-	Listing table = listing_create("\n| Column | Rows changed |\n|---|--:|\n", COLUMNS_BUDGET);
+	Json profiles = json_get(model, "profiles");
+	Listing table = listing_create(PROFILE_TABLE_HEAD, COLUMNS_BUDGET);
+	Listing values = listing_create(VALUES_TABLE_HEAD, COLUMNS_BUDGET);
+	bool is_estimated = false;
 	ListCell *cell;
 
 	foreach(cell, changed_columns_of(model))
 	{
 		const ChangedColumn *column = lfirst(cell);
+		Json profile = json_member(profiles, column->name);
+		const char *name = code_span_in_table(column->name);
 
-		listing_add(&table,
-					psprintf("| %s | %s |", code_span_in_table(column->name),
-							 rows_and_share(column->rows, count_in(model, "prod_rows"))));
+		listing_add(&table, psprintf("| %s | %s | %s |", name, rows_and_share(column->rows, count_in(model, "prod_rows")),
+									 profile_cells(profile, model)));
+		if (verbosity == WITH_DECORATION)
+			list_profiled_values(&values, name, profile);
+		is_estimated |= json_get(profile, "estimated").kind == JK_TRUE;
 	}
 	append_listing(out, &table);
+	append_listing(out, &values);
+	if (is_estimated)
+		appendStringInfoString(out, "\n*Distinct counts, histograms, medians and top values are estimated from a sample.*\n");
 }
 
 /* Shows the members that "names" lists, or all of them if it is not set. */
@@ -264,7 +296,7 @@ describe_model(Json model, Verbosity verbosity)
 
 	initStringInfo(&out);
 	append_facts(&out, model);
-	append_columns(&out, model);
+	append_columns(&out, model, verbosity);
 	if (verbosity == WITH_DECORATION)
 		append_samples(&out, model);
 	return pnstrdup(out.data, Max(0, out.len - 1));

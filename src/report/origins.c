@@ -64,10 +64,12 @@ describe_outcome(Json origin, Json node, Json model)
 {
 	if (member_is(origin, "standing", "spared"))
 		return "its SQL gives the same result";
+	if (json_get(origin, "only_inherits").kind == JK_TRUE)
+		return "the edit itself changes nothing";
 	if (member_is(origin, "standing", "same"))
 		return "identical";
 	if (member_is(origin, "standing", "data_moved"))
-		return "the edit changes nothing, but the data moved";
+		return "it differs, but only because the data moved";
 	if (member_is(model, "status", "build_failed"))
 		return "not built";
 	if (model_differs(model))
@@ -166,7 +168,8 @@ origin_section(Details *details, Json origin)
 	Json model = model_named(document, id);
 	Json heirs = json_get(origin, "inherited_by");
 	Listing inherited = listing_create("", HEIRS_BUDGET);
-	bool differs = model_differs(model) && !member_is(model, "standing", "data_moved");
+	bool differs = model_differs(model) && !member_is(model, "standing", "data_moved") &&
+				   json_get(origin, "only_inherits").kind != JK_TRUE;
 	StringInfoData out;
 
 	if (!differs && json_size(heirs) == 0)

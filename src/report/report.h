@@ -34,6 +34,7 @@ typedef enum Verbosity
 extern Document read_document(Json root);
 extern Json node_named(const Document *document, Str unique_id);
 extern Json model_named(const Document *document, Str unique_id);
+extern int64 count_of_json(Json number);
 extern int64 count_in(Json object, const char *key);
 extern bool member_is(Json object, const char *key, const char *text);
 extern char *name_of(Json node_or_model);
@@ -54,6 +55,14 @@ extern bool model_differs(Json model);
 extern char *summarize_model(Json model);
 extern char *describe_model(Json model, Verbosity verbosity);
 extern char *describe_comparison(Json model);
+
+/* profile.c: each takes a member of a model's "profiles", which may be missing. */
+#define PROFILE_TABLE_HEAD \
+	"\n| Column | Rows changed | Total | NULLs | Distinct | Range | Prod, then CI |\n|---|--:|--:|---|---|---|---|\n"
+#define VALUES_TABLE_HEAD "\n| Column | Measure | Prod | CI |\n|---|---|---|---|\n"
+extern char *summarize_profile(Json profile, Json model); /* NULL if nothing stands out */
+extern char *profile_cells(Json profile, Json model);
+extern void list_profiled_values(Listing *table, const char *column, Json profile);
 
 /* appendix.c: each gives a folded block, or "" if it has nothing to say. */
 extern char *list_identical_models(const Document *document, int budget);

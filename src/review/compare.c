@@ -5,42 +5,19 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "executor/spi.h"
 #include "utils/lsyscache.h"
 
+#include "profile/change.h"
+#include "review/blame.h"
 #include "review/build_window.h"
 #include "review/compare.h"
+#include "review/error_text.h"
 #include "review/key.h"
-#include "review/options.h"
-#include "util/json_builder.h"
-
-typedef struct SampleKeeper
-{
-	JsonBuilder samples;
-	MemoryContext context;
-} SampleKeeper;
-
-static void
-keep_sample(const DiffRow *row, void *argument)
-{
-	SampleKeeper *keeper = argument;
-	JsonBuilder object = {0};
-	MemoryContext caller;
-	Json sample;
-
-	json_begin_object(&object);
-	json_add_text(&object, "status", row_status_names[row->status]);
-	json_add_member(&object, "row_key", row->key);
-	json_add_member(&object, "changed_columns",
-					row->changed_columns ? json_of_cstrings(row->changed_columns) :
-										   MISSING_JSON);
-	json_add_member(&object, "prod_row", row->rows[PROD]);
-	json_add_member(&object, "ci_row", row->rows[CI]);
-	sample = json_end(&object);
-
-	caller = MemoryContextSwitchTo(keeper->context);
-	json_add_element(&keeper->samples, json_copy(sample));
-	MemoryContextSwitchTo(caller);
-}
+#include "review/pairing.h"
+#include "review/samples.h"
+#include "review/snapshot.h"
+#include "util/subtransaction.h"
 
 /* A whole project may share one list, so a name that this model lacks is passed over. */
 static List *
@@ -85,6 +62,8 @@ choose_event_time(const Review *review, const ModelSides *sides, ModelResult *re
 	const char *name = shared_column_name(sides, json_str(config));
 	Span given = review->request.given;
 
+	if (name && has_word(result->ignored_columns, name))
+		return NULL;
 	if (name && is_event_time_type(type_of_column(sides->columns[PROD], name)) &&
 		is_event_time_type(type_of_column(sides->columns[CI], name)))
 		return name;
@@ -135,69 +114,135 @@ choose_window(const Review *review, const ModelSides *sides, WindowOption option
 		return;
 	request->given = choose_bounds(review, sides, result);
 	request->overlap_is_asked = option == WINDOW_OVERLAP;
+	request->later_rows_are_suspect = can_change_rows(review, result->node);
+}
+
+/* What no two builds agree on, unless the user has asked for it in the key or left it out. */
+static List *
+columns_to_ignore(const Review *review, const ModelSides *sides, const DbtNode *node, const List *spoken_for)
+{
+	List *names = list_concat(bookkeeping_columns(version_in_prod(review, node), sides->columns[PROD]),
+							  bookkeeping_columns(node, sides->columns[CI]));
+	List *ignored = NIL;
+	ListCell *cell;
+
+	foreach(cell, columns_of_chance(review, node))
+		if (SPI_fnumber(sides->columns[PROD], lfirst(cell)) > 0 && SPI_fnumber(sides->columns[CI], lfirst(cell)) > 0)
+			names = lappend(names, lfirst(cell));
+	foreach(cell, names)
+		if (!has_word(spoken_for, lfirst(cell)) && !has_word(ignored, lfirst(cell)))
+			ignored = lappend(ignored, lfirst(cell));
+	return ignored;
 }
 
 static void
-choose_tolerances(const ModelOptions *options, ModelResult *result, DiffRequest *request)
+add_notes(const ModelOptions *options, const List *excluded, const DiffRequest *request, ModelResult *result)
 {
 	bool is_tolerant = options->tolerance > 0 || options->absolute_tolerance > 0;
 
-	if (result->key == NIL)
-		add_note(
-			result,
-			is_tolerant ?
-				"it has no usable key, so whole rows were compared, without the tolerance" :
-				"it has no usable key, so whole rows were compared");
-
-	/* One that is out of range is still passed on, for the comparison to refuse. */
-	if (result->key == NIL && is_tolerant && options->tolerance < 1)
-		return;
-	request->tolerance = options->tolerance;
-	if (options->tolerance > 0)
-		add_note(result, psprintf("differences within this tolerance were ignored: %g",
-								  options->tolerance));
+	if (request->filters[CI])
+		add_note(result, "only its current rows were compared");
+	if (result->renumbered_key)
+		add_note(result, psprintf("these are the same rows under other ids, so \"%s\" was left out",
+								  result->renumbered_key));
+	else if (result->has_found_key)
+		add_note(result, "it declares no key, so one was found in the data");
+	else if (result->key == NIL && result->summary.status == DIFF_DIFFERENT)
+		add_note(result, is_tolerant ? "it has no usable key, so whole rows were compared, without the tolerance" :
+									   "it has no usable key, so whole rows were compared");
+	if (excluded != NIL)
+		add_note(result, psprintf("columns left out: %s", join_words(excluded, ", ")));
+	if (result->key != NIL && options->tolerance > 0)
+		add_note(result, psprintf("differences within this tolerance were ignored: %g", options->tolerance));
+	if (result->key != NIL && options->absolute_tolerance > 0)
+		add_note(result, psprintf("differences up to this size were ignored: %g", options->absolute_tolerance));
 }
 
-static const StrArray *
-array_of(const List *names)
+typedef struct Profiling
 {
-	StrArray *array;
+	const Review *review;
+	const DiffPlan *plan;
+	ModelResult *result;
+	List *columns;
+} Profiling;
+
+static void
+run_profiles(void *argument)
+{
+	const Profiling *profiling = argument;
+	const Review *review = profiling->review;
+	Disclosure disclosures[MAX_PROFILED_COLUMNS];
 	ListCell *cell;
 
-	if (names == NIL)
-		return NULL;
-	array = palloc(sizeof(StrArray));
-	*array = (StrArray){palloc(list_length(names) * sizeof(Str)), list_length(names)};
-	foreach(cell, names)
-		array->items[foreach_current_index(cell)] = str_from(lfirst(cell));
-	return array;
+	foreach(cell, profiling->columns)
+	{
+		Disclosure *disclosure = &disclosures[foreach_current_index(cell)];
+
+		if (is_masked(review->masks, profiling->result->node, ((Column *) lfirst(cell))->name))
+			*disclosure = DISCLOSE_COUNTS;
+		else
+			*disclosure = review->request.sample > 0 ? DISCLOSE_VALUES : DISCLOSE_CHANGES;
+	}
+	profiling->result->profiles =
+		profile_changes(profiling->plan, &profiling->result->summary, profiling->columns, disclosures);
+}
+
+/* A total that overflows must not cost the model its comparison. */
+static void
+profile_changed_columns(const Review *review, const DiffPlan *plan, ModelResult *result)
+{
+	Profiling profiling = {review, plan, result, NIL};
+	Json counts = changed_column_counts(result);
+	const ErrorData *error;
+	ListCell *cell;
+
+	foreach(cell, plan->columns->compared)
+		if (json_is_set(json_get(counts, ((Column *) lfirst(cell))->name)))
+			profiling.columns = lappend(profiling.columns, lfirst(cell));
+	if (profiling.columns == NIL)
+		return;
+	profiling.columns = list_truncate(profiling.columns, MAX_PROFILED_COLUMNS);
+	error = try_and_roll_back(run_profiles, &profiling);
+	if (error)
+		add_note(result, psprintf("its columns could not be measured: %s", describe_error(error, false)));
 }
 
 void
 compare_sides(const Review *review, const ModelSides *sides, ModelResult *result)
 {
-	ModelOptions options = read_model_options(result->node);
+	const DbtNode *node = result->node;
+	ModelOptions options = read_model_options(node);
 	List *excluded = columns_to_exclude(sides, options.exclude_columns);
-	SampleKeeper keeper = {.context = CurrentMemoryContext};
-	DiffRequest request = {.relids = {sides->relids[PROD], sides->relids[CI]},
-						   .extension_schema = review->request.extension_schema,
-						   .count_outside = true,
-						   .sample = review->request.sample,
-						   .read_row = keep_sample,
-						   .argument = &keeper};
+	List *left_out;
+	const DiffPlan *plan;
+	DiffRequest request = {
+		.relids = {sides->relids[PROD], sides->relids[CI]},
+		.filters = {current_rows_filter(version_in_prod(review, node), sides->columns[PROD]),
+					current_rows_filter(node, sides->columns[CI])},
+		.count_outside = true,
+		.sample = review->request.sample,
+		.read_row = keep_sample,
+		.argument = sample_keeper_create(review->masks, node)};
 
-	result->key = options.key ?
-					  declared_key(sides, options.key) :
-					  infer_key(&review->selection.graph, result->node, sides, excluded);
+	result->key = declared_key(sides, options.key);
+	result->ignored_columns = columns_to_ignore(review, sides, node, list_concat_copy(result->key, excluded));
+	left_out = list_concat_copy(excluded, result->ignored_columns);
+	if (result->key == NIL)
+		result->key = infer_key(&review->selection.graph, node, sides, left_out);
 	choose_window(review, sides, options.window, result, &request);
-	if (excluded != NIL)
-		add_note(result, psprintf("columns left out: %s", join_words(excluded, ", ")));
-	choose_tolerances(&options, result, &request);
-	request.key = array_of(result->key);
-	request.exclude_columns = array_of(excluded);
+	request.key = str_array_of(result->key);
+	request.exclude_columns = str_array_of(left_out);
+	if (result->key != NIL)
+	{
+		request.tolerance = options.tolerance;
+		request.absolute_tolerance = options.absolute_tolerance;
+	}
 
-	json_begin_array(&keeper.samples);
-	result->summary = diff_relations(&request);
-	result->samples = json_end(&keeper.samples);
+	plan = diff_plan(&request);
+	pair_rows(plan, &options, result);
+	add_notes(&options, excluded, &request, result);
+	if (review->request.wants_profiles)
+		profile_changed_columns(review, plan, result);
+	diff_end(plan);
 	result->status = MODEL_COMPARED;
 }

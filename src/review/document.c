@@ -51,7 +51,7 @@ collect_model(const ModelResult *result, void *argument)
 	if (result->status == MODEL_COMPARED)
 	{
 		collector->compared++;
-		if (standing != STANDING_DATA_MOVED)
+		if (standing != STANDING_DATA_MOVED && standing != STANDING_SPARED)
 			collector->sizes[result->node->index] = share_that_differs(&result->summary);
 	}
 	model = json_with_member(model, "name", json_of_str(str_from(name)));
@@ -61,6 +61,24 @@ collect_model(const ModelResult *result, void *argument)
 	scratch = MemoryContextSwitchTo(judgement->context);
 	json_add_element(&collector->models, json_copy(model));
 	MemoryContextSwitchTo(scratch);
+}
+
+/* The unique_ids of the models that changed or lie below a change, and need no build. */
+static Json
+spared_models(const Judgement *judgement)
+{
+	JsonBuilder ids = {0};
+	ListCell *cell;
+
+	json_begin_array(&ids);
+	foreach(cell, nodes_by_id(judgement->review->comparison->pr, NK_BUILT))
+	{
+		const DbtNode *node = lfirst(cell);
+
+		if (judgement->standings[node->index] == STANDING_SPARED)
+			json_add_element(&ids, json_of_str(node->owner.id));
+	}
+	return json_end(&ids);
 }
 
 static void
@@ -83,19 +101,23 @@ review_document(const Review *review, const char *accept)
 	Json nodes = changed_nodes_to_json(review, judgement->names);
 	ReviewVerdict if_clean = VERDICT_NO_DATA_DIFFERENCES;
 	JsonBuilder document = {0};
+	Json spared;
 
 	json_begin_array(&collector.models);
 	compare_built_models(review, collect_model, &collector);
 	judge_project(judgement);
 	accept_findings(acceptance, judgement->findings);
 
-	if (collector.compared == 0)
+	spared = spared_models(judgement);
+	if (collector.compared == 0 && json_size(spared) == 0)
 		if_clean = json_size(nodes) == 0 ? VERDICT_NO_CHANGES : VERDICT_NO_MODELS_TO_COMPARE;
 
 	json_begin_object(&document);
 	add_verdict(&document, judgement->findings, if_clean);
 	json_add_member(&document, "nodes", nodes);
 	json_add_member(&document, "models", json_end(&collector.models));
+	json_add_member(&document, "spared", spared);
+	json_add_member(&document, "has_personal_data", json_of_bool(review->masks != NULL));
 	json_add_member(&document, "origins", origins_to_json(judgement, collector.sizes));
 	json_add_member(&document, "graph",
 					downstream_to_json(review, judgement->names, judgement->changed));

@@ -14,7 +14,7 @@
 
 #define MAX_MESSAGE_BYTES 500
 
-#define WITHHELD "(the message can quote data: pass sample to see it)"
+#define WITHHELD "(the message is withheld, because it can quote data)"
 
 /* The words by which a message is known to be about data, and what to say in its place. */
 static const struct

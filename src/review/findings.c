@@ -78,8 +78,8 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 	[FINDING_MISSING_IN_PROD] = {"missing_in_prod", UNCHECKED, true,
 		"Prod has nothing to compare with", "Build it in prod, or name the node in `accept`."},
 	[FINDING_DOWNSTREAM_NOT_COMPARED] = {"downstream_not_compared", UNCHECKED, true,
-		"Downstream of a difference, but not selected",
-		"Build it and add `+` to the `selector`, or name the node in `accept`."},
+		"It may differ because of a change elsewhere, but was not selected",
+		"Build it and pass a `selector` that includes it, or name the node in `accept`."},
 	[FINDING_INCREMENTAL_BRANCH] = {"incremental_branch", UNCHECKED, true,
 		"The change shows only in later, incremental runs", ONCE_READ},
 	[FINDING_TARGET_BRANCH] = {"target_branch", UNCHECKED, true,
@@ -98,6 +98,8 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"Use `pg_dbt_state` on both sides, which records a digest. Or build the seed, or name it "
 		"in `exclude` or `accept`."},
 
+	[FINDING_UNEXPECTED_COLUMNS] = {"unexpected_columns", HARMLESS, false,
+		"Worth a look: columns differ that the edit should not have touched", NULL},
 	[FINDING_DATA_MOVED] = {"data_moved", HARMLESS, false,
 		"The data moved, and the pull request is not the cause", NULL},
 	[FINDING_CHECK_LOOSENED] = {"check_loosened", HARMLESS, false,

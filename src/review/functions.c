@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 
 #include "review/document.h"
+#include "review/error_text.h"
 #include "review/functions.h"
 #include "review/judge.h"
 #include "review/model.h"
@@ -42,8 +43,7 @@ read_request(FunctionCallInfo fcinfo)
 		.schema_map = optional_jsonb(fcinfo, ARG_SCHEMA_MAP),
 		.sample = optional_count(fcinfo, ARG_SAMPLE, "sample", NO_LIMIT),
 		.run_results = optional_jsonb(fcinfo, ARG_RUN_RESULTS),
-		.given = {optional_time(fcinfo, ARG_SINCE), optional_time(fcinfo, ARG_UNTIL)},
-		.extension_schema = get_func_namespace(fcinfo->flinfo->fn_oid)};
+		.given = {optional_time(fcinfo, ARG_SINCE), optional_time(fcinfo, ARG_UNTIL)}};
 }
 
 static void
@@ -102,6 +102,7 @@ review_of_call(FunctionCallInfo fcinfo)
 
 	require_declared_arguments(fcinfo, REVIEW_ARGUMENT_COUNT);
 	request = read_request(fcinfo);
+	request.wants_profiles = true;
 	request.sample = Min(request.sample, MAX_REVIEW_SAMPLE);
 	return review_document(review_begin(request), optional_text(fcinfo, ARG_ACCEPT));
 }
@@ -143,23 +144,24 @@ read_outside_findings(const Jsonb *argument)
 }
 
 static List *
-read_later_failures(const Jsonb *argument, bool may_show_data)
+read_later_failures(const Jsonb *argument, bool may_quote_errors)
 {
-	List *failed = NIL;
+	List *findings = NIL;
 	ListCell *cell;
 
 	foreach(cell, read_runs(argument))
 	{
 		const Outcomes *run = lfirst(cell);
 
-		for (int i = 0; i < run->count; i++)
+		for (const Outcome *outcome = run->items; outcome < run->items + run->count; outcome++)
 		{
 			CHECK_FOR_INTERRUPTS();
-			if (is_failure(&run->items[i]))
-				failed = lappend(failed, &run->items[i]);
+			if (is_failure(outcome))
+				findings = lappend(findings, make_finding(FINDING_NODE_FAILED, outcome->owner.id, NULL,
+														  describe_failed_outcome(outcome, may_quote_errors)));
 		}
 	}
-	return findings_of_failures(failed, NIL, NULL, may_show_data);
+	return findings;
 }
 
 SQL_FUNCTION(dbt_state_amend_review);
@@ -167,10 +169,14 @@ SQL_FUNCTION(dbt_state_amend_review);
 Datum
 dbt_state_amend_review(PG_FUNCTION_ARGS)
 {
-	bool may_show_data = optional_count(fcinfo, 3, "sample", NO_LIMIT) > 0;
-	List *findings = list_concat(read_outside_findings(optional_jsonb(fcinfo, 1)),
-								 read_later_failures(optional_jsonb(fcinfo, 2), may_show_data));
+	Json document;
+	bool may_quote_errors;
 
 	require_argument(fcinfo, 0, "review");
-	return json_to_datum(amend_document(json_root(PG_GETARG_JSONB_P(0)), findings));
+	document = json_root(PG_GETARG_JSONB_P(0));
+	may_quote_errors = optional_count(fcinfo, 3, "sample", NO_LIMIT) > 0 &&
+					   json_get(document, "has_personal_data").kind == JK_FALSE;
+	return json_to_datum(amend_document(
+		document, list_concat(read_outside_findings(optional_jsonb(fcinfo, 1)),
+							  read_later_failures(optional_jsonb(fcinfo, 2), may_quote_errors))));
 }

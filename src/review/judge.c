@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "review/error_text.h"
 #include "review/judge.h"
 #include "util/alloc.h"
 
@@ -53,28 +52,4 @@ add_finding(Judgement *judgement, FindingKind kind, Str unique_id, const char *c
 	judgement->findings =
 		lappend(judgement->findings, make_finding(kind, unique_id, judgement->names, cause));
 	MemoryContextSwitchTo(caller);
-}
-
-List *
-findings_of_failures(List *failed, List *skipped, const NodeNames *names, bool may_show_data)
-{
-	int count = list_length(skipped);
-	List *findings = NIL;
-	ListCell *cell;
-
-	foreach(cell, failed)
-	{
-		const Outcome *outcome = lfirst(cell);
-
-		findings =
-			lappend(findings, make_finding(FINDING_NODE_FAILED, outcome->owner.id, names,
-										   describe_failed_outcome(outcome, may_show_data)));
-	}
-	if (count > 0)
-		findings = lappend(
-			findings,
-			make_finding(FINDING_SKIPPED, str_from(""), names,
-						 psprintf("%d %s %s", count, count == 1 ? "node was" : "nodes were",
-								  failed ? "skipped behind what failed" : "not run")));
-	return findings;
 }

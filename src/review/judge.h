@@ -42,10 +42,6 @@ extern Finding *make_finding(FindingKind kind, Str unique_id, const NodeNames *n
 extern void add_finding(Judgement *judgement, FindingKind kind, Str unique_id,
 						const char *cause);
 
-/* The Findings for what failed in the runs, from two lists of Outcomes. */
-extern List *findings_of_failures(List *failed, List *skipped, const NodeNames *names,
-								  bool may_show_data);
-
 /* judge_model.c: for each model that was selected or removed. */
 extern Standing judge_model(Judgement *judgement, const ModelResult *result);
 

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "review/blame.h"
 #include "review/judge.h"
 #include "review/options.h"
 
@@ -68,20 +69,29 @@ static Standing
 judge_comparison(Judgement *judgement, const ModelResult *result)
 {
 	const DiffSummary *summary = &result->summary;
+	const List *unexpected = unexpected_columns(judgement->review, result);
 
 	judge_options(judgement, result);
+	if (unexpected != NIL)
+		find(judgement, result, FINDING_UNEXPECTED_COLUMNS,
+			 psprintf("\"%s\"", join_words(unexpected, "\", \"")));
 	if (summary->row_security_hides[PROD] || summary->row_security_hides[CI])
 	{
 		find(judgement, result, FINDING_ROWS_HIDDEN, NULL);
 		return STANDING_UNCHECKED;
+	}
+	if (summary->status == DIFF_IDENTICAL)
+		return STANDING_SAME;
+	if (is_data_that_moved(judgement->review, result))
+	{
+		find(judgement, result, FINDING_DATA_MOVED, NULL);
+		return STANDING_DATA_MOVED;
 	}
 	if (summary->status == DIFF_NO_OVERLAP)
 	{
 		find(judgement, result, FINDING_NO_OVERLAP, NULL);
 		return STANDING_UNCHECKED;
 	}
-	if (summary->status == DIFF_IDENTICAL)
-		return STANDING_SAME;
 
 	if (summary->status == DIFF_DIFFERENT)
 		find(judgement, result, FINDING_DATA_DIFFERS, NULL);
@@ -91,9 +101,22 @@ judge_comparison(Judgement *judgement, const ModelResult *result)
 	return STANDING_DIFFERS;
 }
 
+/* The analysis is proof enough, so only a build that failed or a sound comparison adds to it. */
+static bool
+needs_no_build(const Review *review, const ModelResult *result)
+{
+	if (result->status == MODEL_REMOVED || result->status == MODEL_EPHEMERAL ||
+		result->status == MODEL_BUILD_FAILED || !is_proven_unaffected(review, result->node))
+		return false;
+	return result->status != MODEL_COMPARED || build_of(review->evidence, result->node).state != BUILD_PROVEN ||
+		   result->summary.row_security_hides[PROD] || result->summary.row_security_hides[CI];
+}
+
 static Standing
 standing_of(Judgement *judgement, const ModelResult *result)
 {
+	if (needs_no_build(judgement->review, result))
+		return STANDING_SPARED;
 	switch (result->status)
 	{
 		case MODEL_REMOVED:

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "review/blame.h"
+#include "review/error_text.h"
 #include "review/judge.h"
 #include "state/changes.h"
 #include "state/contract.h"
@@ -21,22 +23,59 @@ static void
 judge_runs(Judgement *judgement)
 {
 	const Review *review = judgement->review;
-	List *skipped = NIL;
+	const List *failed = outcomes_in_state(review->evidence, BUILD_FAILED);
+	int skipped = 0;
 	ListCell *cell;
 
-	foreach(cell, outcomes_in_state(review->evidence, BUILD_SKIPPED))
+	foreach(cell, failed)
 	{
 		const Outcome *outcome = lfirst(cell);
 		const DbtNode *node = manifest_node(review->comparison->pr, outcome->owner.id);
 
+		add_finding(judgement, FINDING_NODE_FAILED, outcome->owner.id,
+					describe_failed_outcome(outcome, may_quote_errors(review, node)));
+	}
+	foreach(cell, outcomes_in_state(review->evidence, BUILD_SKIPPED))
+	{
+		const DbtNode *node = manifest_node(review->comparison->pr, ((Outcome *) lfirst(cell))->owner.id);
+
 		CHECK_FOR_INTERRUPTS();
 		if (node == NULL || !((node->kind & NK_NEVER_RUN) || node_is_ephemeral(node)))
-			skipped = lappend(skipped, lfirst(cell));
+			skipped++;
 	}
-	judgement->findings =
-		list_concat(judgement->findings,
-					findings_of_failures(outcomes_in_state(review->evidence, BUILD_FAILED),
-										 skipped, judgement->names, may_show_data(review)));
+	if (skipped > 0)
+		add_finding(judgement, FINDING_SKIPPED, WHOLE_PROJECT,
+					psprintf("%d %s %s", skipped, skipped == 1 ? "node was" : "nodes were",
+							 failed ? "skipped behind what failed" : "not run"));
+}
+
+/* A build that was tried knows better than the analysis. */
+static void
+judge_breakage(Judgement *judgement)
+{
+	const Review *review = judgement->review;
+
+	foreach_dbt_node(node, review->comparison->pr, NK_ANY)
+	{
+		const NodeImpact *impact = node_impact(review->impact, node);
+		BuildState build = build_of(review->evidence, node).state;
+		ListCell *cell;
+
+		if (impact == NULL || build == BUILD_PROVEN || build == BUILD_FAILED)
+			continue;
+		foreach(cell, impact->effects)
+		{
+			const Effect *effect = lfirst(cell);
+
+			if (effect->kind != EFFECT_BROKEN)
+				continue;
+			add_finding(judgement, FINDING_BROKEN, node->owner.id,
+						effect->origin.id.len == 0 || str_equal(effect->origin.id, node->owner.id) ?
+							effect->detail :
+							psprintf("%s, after the edit to \"%s\"", effect->detail,
+									 display_name(judgement->names, effect->origin.id)));
+		}
+	}
 }
 
 static void
@@ -175,14 +214,16 @@ judge_other_changes(Judgement *judgement)
 		{
 			if (is_selected(review, node))
 				continue;
-			if (impact_on(review->comparison, node) != REASON_UNVERIFIABLE)
+			if (is_proven_unaffected(review, node))
+				judgement->standings[node->index] = STANDING_SPARED;
+			else if (impact_on(review->comparison, node) != REASON_UNVERIFIABLE)
 				add_finding(judgement, FINDING_NOT_SELECTED, id, NULL);
 			else if (node_set_has(excluded, node->index))
 				add_finding(judgement, FINDING_NOT_RUN, id, "a large seed that is excluded");
 			else
 				add_finding(judgement, FINDING_LARGE_SEED, id, NULL);
 		}
-		else if (build == BUILD_PROVEN)
+		else if (build == BUILD_PROVEN || is_proven_unaffected(review, node))
 			continue;
 		else if (node->kind & NK_TEST)
 			add_finding(judgement, FINDING_NOT_RUN, id, "a new or changed test");
@@ -216,12 +257,19 @@ judge_unselected_descendants(Judgement *judgement)
 
 	foreach_dbt_node(node, graph->manifest, NK_BUILT)
 	{
+		bool is_below_change = node_set_has(below_change, node->index);
+
 		if (is_selected(review, node) || node_is_ephemeral(node) ||
 			node_set_has(judgement->changed, node->index))
 			continue;
-		if (is_reached[node->index])
+		if (!is_affected(review->impact, node))
+		{
+			if (is_below_change)
+				judgement->standings[node->index] = STANDING_SPARED;
+		}
+		else if (is_reached[node->index] || !is_below_change)
 			add_finding(judgement, FINDING_DOWNSTREAM_NOT_COMPARED, node->owner.id, NULL);
-		else if (node_set_has(below_change, node->index))
+		else
 			add_finding(judgement, FINDING_NOT_RUN, node->owner.id,
 						"downstream of a change, and not selected");
 	}
@@ -233,6 +281,7 @@ judge_project(Judgement *judgement)
 	if (is_same_invocation(judgement->review->comparison))
 		add_finding(judgement, FINDING_SAME_INVOCATION, WHOLE_PROJECT, NULL);
 	judge_runs(judgement);
+	judge_breakage(judgement);
 	judge_contracts(judgement);
 	judge_relations(judgement);
 	judge_unseen_code(judgement);

@@ -56,19 +56,6 @@ usable(const KeySearch *search, const List *names)
 	return key;
 }
 
-static List *
-snapshot_row_id(const KeySearch *search)
-{
-	Json renamed = json_get(
-		node_member(search->node, FIELD_CONFIG, "snapshot_meta_column_names", JK_OBJECT),
-		"dbt_scd_id");
-
-	if (search->node->kind != NK_SNAPSHOT)
-		return NIL;
-	return usable(search,
-				  json_is_set(renamed) ? json_words(renamed) : list_make1("dbt_scd_id"));
-}
-
 static bool
 is_primary_key(Json constraint)
 {
@@ -172,6 +159,13 @@ configured_unique_key(const KeySearch *search)
 													  JK_STRING | JK_ARRAY)));
 }
 
+/* A snapshot's tests and constraints are about all its history. */
+static List *
+snapshot_unique_key(const KeySearch *search)
+{
+	return search->node->kind == NK_SNAPSHOT ? configured_unique_key(search) : NIL;
+}
+
 static List *
 own_primary_key(const KeySearch *search)
 {
@@ -200,7 +194,7 @@ List *
 infer_key(const Graph *graph, const DbtNode *node, const ModelSides *sides,
 		  const List *excluded)
 {
-	static List *(*const sources[])(const KeySearch *) = {snapshot_row_id, declared_primary_key,
+	static List *(*const sources[])(const KeySearch *) = {snapshot_unique_key, declared_primary_key,
 														  tested_unique, configured_unique_key,
 														  own_primary_key};
 	KeySearch search = {graph, node, sides, excluded};

@@ -86,6 +86,13 @@ attempt_comparison(void *argument)
 		add_note(result, missing_proof);
 	sides = sides_of_relations(relids);
 	compare_sides(review, &sides, result);
+
+	/* Only the comparison can see through postgres_fdw. */
+	if (result->summary.is_one_relation)
+	{
+		result->notes = NIL;
+		result->status = because(result, MODEL_SAME_RELATION, "CI has only a view onto prod's relation");
+	}
 }
 
 static ModelResult
@@ -102,7 +109,7 @@ compare_built_model(const Review *review, const DbtNode *node)
 	{
 		result.notes = NIL;
 		result.status =
-			because(&result, MODEL_ERROR, describe_error(error, may_show_data(review)));
+			because(&result, MODEL_ERROR, describe_error(error, may_quote_errors(review, node)));
 	}
 	return result;
 }

@@ -20,7 +20,7 @@ column_option(const DbtNode *node, Json options, const char *field)
 
 /* YAML reads 1e-6 as a string. */
 static float8
-number_option(const DbtNode *node, Json options, const char *field)
+tolerance_option(const DbtNode *node, Json options, const char *field, float8 limit)
 {
 	Json value = checked_member(&node->owner, options, field, JK_NUMBER | JK_STRING);
 	const char *text;
@@ -33,6 +33,8 @@ number_option(const DbtNode *node, Json options, const char *field)
 	number = strtod(text, &end);
 	if (end == text || *end != '\0')
 		bad_argument(errmsg("%s must be a number, not \"%s\"", field, text));
+	if (!(number >= 0 && number < limit))
+		bad_argument(errmsg("%s must be at least 0 and less than %g", field, limit));
 	return number;
 }
 
@@ -64,8 +66,8 @@ read_model_options(const DbtNode *node)
 	return (ModelOptions){
 		.key = column_option(node, options, "meta.dbt_state.key"),
 		.exclude_columns = column_option(node, options, "meta.dbt_state.exclude_columns"),
-		.tolerance = number_option(node, options, "meta.dbt_state.tolerance"),
-		.absolute_tolerance = number_option(node, options, "meta.dbt_state.absolute_tolerance"),
+		.tolerance = tolerance_option(node, options, "meta.dbt_state.tolerance", 1),
+		.absolute_tolerance = tolerance_option(node, options, "meta.dbt_state.absolute_tolerance", get_float8_infinity()),
 		.window = window_option(node, options)};
 }
 

@@ -30,6 +30,8 @@ passes_nothing_on(const Judgement *judgement, const DbtNode *node)
 {
 	Standing standing = judgement->standings[node->index];
 
+	if (node_is_ephemeral(node))
+		return !is_affected(judgement->review->impact, node);
 	return standing == STANDING_SAME || standing == STANDING_DATA_MOVED ||
 		   standing == STANDING_SPARED;
 }
@@ -56,6 +58,31 @@ inherit(Trace *trace, const Trace *parent)
 	}
 }
 
+/*
+ * The edit above that the analysis holds responsible for all the effects on the node.  NULL if
+ * it knows of none, or if one of them comes from the node's own edit.
+ */
+static Trace *
+origin_by_analysis(const Judgement *judgement, Trace *traces, const DbtNode *node)
+{
+	const Review *review = judgement->review;
+	const NodeImpact *impact = node_impact(review->impact, node);
+	Trace *found = NULL;
+	ListCell *cell;
+
+	foreach(cell, impact ? impact->effects : NIL)
+	{
+		const DbtNode *edited = manifest_node(review->comparison->pr, ((Effect *) lfirst(cell))->origin.id);
+
+		CHECK_FOR_INTERRUPTS();
+		if (edited == node)
+			return NULL;
+		if (found == NULL && edited && traces[edited->index].origin == &traces[edited->index])
+			found = &traces[edited->index];
+	}
+	return found;
+}
+
 static Trace *
 trace_nodes(const Judgement *judgement, const float8 *sizes)
 {
@@ -67,6 +94,7 @@ trace_nodes(const Judgement *judgement, const float8 *sizes)
 	for (int i = 0; i < count; i++)
 	{
 		Trace *trace = &traces[order[i]];
+		Trace *blamed;
 
 		CHECK_FOR_INTERRUPTS();
 		trace->node = &graph->manifest->nodes[order[i]];
@@ -77,7 +105,10 @@ trace_nodes(const Judgement *judgement, const float8 *sizes)
 			if (traces[*parent].origin)
 				inherit(trace, &traces[*parent]);
 
-		if (is_edited(judgement, trace->node))
+		blamed = origin_by_analysis(judgement, traces, trace->node);
+		if (blamed)
+			trace->origin = blamed;
+		if (blamed == NULL && is_edited(judgement, trace->node))
 		{
 			trace->origin = trace;
 			trace->distance = 0;
@@ -115,9 +146,9 @@ compare_heirs(const ListCell *a, const ListCell *b)
 static int
 urgency_of(const Trace *origin)
 {
-	if (origin->size > 0 || origin->heirs != NIL)
-		return 2;
-	return origin->origin == origin ? 1 : 0;
+	if (origin->origin != origin)
+		return 0;
+	return origin->size > 0 || origin->heirs != NIL ? 2 : 1;
 }
 
 static int
@@ -149,6 +180,7 @@ origin_to_json(const Judgement *judgement, Trace *origin)
 	json_add_member(&object, "unique_id", json_of_str(origin->node->owner.id));
 	json_add_text(&object, "standing",
 				  standing_names[judgement->standings[origin->node->index]]);
+	json_add_member(&object, "only_inherits", json_of_bool(origin->origin && origin->origin != origin));
 	json_add_member(&object, "inherited_by", json_end(&heirs));
 	json_add_member(&object, "exposures", json_of_cstrings(origin->exposures));
 	return json_end(&object);

@@ -52,12 +52,27 @@ add_time(JsonBuilder *object, const char *key, OptionalTime time)
 								NULL);
 }
 
-static Json
-counts_by_column(const DiffSummary *summary)
+List *
+names_of_modified_columns(const DiffSummary *summary)
 {
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, summary->columns->compared)
+		if (summary->modified_by_column[foreach_current_index(cell)] > 0)
+			names = lappend(names, pstrdup(((Column *) lfirst(cell))->name));
+	return names;
+}
+
+Json
+changed_column_counts(const ModelResult *result)
+{
+	const DiffSummary *summary = &result->summary;
 	JsonBuilder counts = {0};
 	ListCell *cell;
 
+	if (json_is_set(result->unpaired_changes))
+		return result->unpaired_changes;
 	json_begin_object(&counts);
 	foreach(cell, summary->columns->compared)
 	{
@@ -91,8 +106,9 @@ types_by_column(const DiffSummary *summary)
 }
 
 static Json
-summary_to_json(const DiffSummary *summary)
+summary_to_json(const ModelResult *result)
 {
+	const DiffSummary *summary = &result->summary;
 	JsonBuilder object = {0};
 
 	json_begin_object(&object);
@@ -101,7 +117,7 @@ summary_to_json(const DiffSummary *summary)
 	for (int status = 0; status <= ROW_IDENTICAL; status++)
 		json_add_integer(&object, row_status_names[status], summary->rows_by_status[status]);
 	json_add_integer(&object, "nonunique_keys", summary->nonunique_keys);
-	json_add_member(&object, "changed_columns", counts_by_column(summary));
+	json_add_member(&object, "changed_columns", changed_column_counts(result));
 	json_add_member(&object, "columns_added",
 					json_of_cstrings(columns_with_change(summary, COLUMN_ADDED)));
 	json_add_member(&object, "columns_removed",
@@ -125,7 +141,7 @@ model_result_to_json(const ModelResult *result)
 		"columns_added", "columns_removed", "columns_retyped",	   "column_types",
 		"window_start",	 "window_end",		"prod_outside_window", "ci_outside_window"};
 	bool is_compared = result->status == MODEL_COMPARED;
-	Json summary = is_compared ? summary_to_json(&result->summary) : MISSING_JSON;
+	Json summary = is_compared ? summary_to_json(result) : MISSING_JSON;
 	JsonBuilder object = {0};
 
 	json_begin_object(&object);
@@ -139,6 +155,8 @@ model_result_to_json(const ModelResult *result)
 	for (Size i = 0; i < lengthof(counted); i++)
 		json_add_member(&object, counted[i], json_get(summary, counted[i]));
 	json_add_member(&object, "samples", is_compared ? result->samples : MISSING_JSON);
+	json_add_text(&object, "renumbered_key", is_compared ? result->renumbered_key : NULL);
+	json_add_member(&object, "profiles", is_compared ? result->profiles : MISSING_JSON);
 	json_add_member(&object, "ignored_columns",
 					is_compared ? json_of_cstrings(result->ignored_columns) : MISSING_JSON);
 	return json_end(&object);

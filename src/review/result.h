@@ -36,12 +36,22 @@ typedef struct ModelResult
 	/* For MODEL_COMPARED. */
 	DiffSummary summary;
 	Json samples; /* an array of objects that are like the rows of dbt_state_diff */
+	bool has_found_key;			/* the key was not declared, but found in the data */
+	const char *renumbered_key; /* the column that was left out because of that, or NULL */
+	Json unpaired_changes;		/* with no key: by column, how many values were replaced */
+	Json profiles;				/* by changed column; may be missing */
 } ModelResult;
 
 extern void add_note(ModelResult *result, const char *note);
 
 /* NULL if there are none. */
 extern char *joined_notes(const ModelResult *result);
+
+/* As C strings: those that differ in rows which a key has paired. */
+extern List *names_of_modified_columns(const DiffSummary *summary);
+
+/* By column, in how many rows it differs.  With no key that is the least that it can be. */
+extern Json changed_column_counts(const ModelResult *result);
 
 /* An element of a review's "models".  Its members include the columns of dbt_state_compare. */
 extern Json model_result_to_json(const ModelResult *result);

@@ -29,7 +29,18 @@ review_begin(ReviewRequest request)
 	review->selection = select_nodes(&review->scope, request.selector, request.exclude);
 	review->evidence = weigh_evidence(runs, review->comparison, &review->selection.graph);
 	review->was_built_short = find_short_builds(review->evidence, &review->selection.graph);
+	review->impact = impact_find(review->comparison, review->schema_map);
+	if (request.sample > 0 || request.wants_profiles)
+		review->masks = find_masks(review->comparison, review->impact, &review->selection);
 	return review;
+}
+
+bool
+may_quote_errors(const Review *review, const DbtNode *node)
+{
+	if (review->request.sample == 0)
+		return false;
+	return node ? !is_near_personal_data(review->masks, node) : review->masks == NULL;
 }
 
 const DbtNode *

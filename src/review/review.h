@@ -7,6 +7,7 @@
 
 #include "diff/diff.h"
 #include "review/evidence.h"
+#include "review/masks.h"
 #include "select/evaluate.h"
 
 /* The arguments that the review's functions share.  A pointer is NULL for a NULL. */
@@ -20,7 +21,7 @@ typedef struct ReviewRequest
 	int64 sample;
 	const Jsonb *run_results;
 	Span given;
-	Oid extension_schema;
+	bool wants_profiles;
 } ReviewRequest;
 
 /* It does not change once it is begun. */
@@ -32,6 +33,8 @@ typedef struct Review
 	Scope scope;
 	Selection selection;
 	const Evidence *evidence;
+	const Impact *impact;
+	const Masks *masks; /* NULL if nothing is masked */
 
 	/* By the index of a pr node: the build gave it, or something above it, only some rows. */
 	const bool *was_built_short;
@@ -39,12 +42,11 @@ typedef struct Review
 
 extern const Review *review_begin(ReviewRequest request);
 
-/* Whoever asks for samples lets the review quote data in other places too. */
-static inline bool
-may_show_data(const Review *review)
-{
-	return review->request.sample > 0;
-}
+/*
+ * Whoever asks for samples lets the review quote an error too, unless that could quote personal
+ * data.  The node is pr's, or NULL if it is not known.
+ */
+extern bool may_quote_errors(const Review *review, const DbtNode *node);
 
 static inline bool
 is_selected(const Review *review, const DbtNode *node)

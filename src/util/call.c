@@ -193,3 +193,18 @@ row_result(Row *row, FunctionCallInfo fcinfo)
 	check_width(row, type);
 	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(type), row->values, row->nulls));
 }
+
+const StrArray *
+str_array_of(const List *names)
+{
+	StrArray *array;
+	ListCell *cell;
+
+	if (names == NIL)
+		return NULL;
+	array = palloc(sizeof(StrArray));
+	*array = (StrArray){palloc(list_length(names) * sizeof(Str)), list_length(names)};
+	foreach(cell, names)
+		array->items[foreach_current_index(cell)] = str_from(lfirst(cell));
+	return array;
+}

@@ -20,6 +20,9 @@ typedef struct StrArray
 	int count;
 } StrArray;
 
+/* Takes C strings.  NULL for an empty list. */
+extern const StrArray *str_array_of(const List *names);
+
 typedef struct OptionalTime
 {
 	bool is_set;

@@ -1,0 +1,121 @@
+/*
+ * blame.c
+ *		Whose a difference is, by what the SQL shows that the pull request can do.
+ *
+ * Whatever is not known is the pull request's.
+ */
+#include "postgres.h"
+
+#include "review/blame.h"
+
+/* A var that may have changed unseen could be behind any difference. */
+static bool
+is_understood(const Review *review, const DbtNode *node)
+{
+	const NodeImpact *impact = node_impact(review->impact, node);
+
+	if (unverified_var_readers(review->comparison) != NIL)
+		return false;
+	if (impact)
+		return !(impact->kinds & (EFFECT_NEW | EFFECT_BROKEN | EFFECT_UNKNOWN));
+	return node_lineage(impact_pr(review->impact), node)->unknown_reason == NULL;
+}
+
+bool
+is_proven_unaffected(const Review *review, const DbtNode *node)
+{
+	return !is_affected(review->impact, node) && is_understood(review, node);
+}
+
+bool
+can_change_rows(const Review *review, const DbtNode *node)
+{
+	const NodeImpact *impact = node_impact(review->impact, node);
+
+	return impact && (impact->kinds & EFFECT_ROWS);
+}
+
+List *
+columns_of_chance(const Review *review, const DbtNode *node)
+{
+	const NodeImpact *impact = node_impact(review->impact, node);
+	const NodeLineage *prod;
+	const NodeLineage *pr;
+	List *names = NIL;
+
+	if (!is_understood(review, node))
+		return NIL;
+	prod = node_lineage(impact_prod(review->impact), version_in_prod(review, node));
+	pr = node_lineage(impact_pr(review->impact), node);
+	for (int i = 0; i < pr->column_count; i++)
+	{
+		const ColumnLineage *after = &pr->columns[i];
+		const ColumnLineage *before =
+			after->kind == VALUE_VOLATILE ? column_lineage(prod, after->name) : NULL;
+
+		CHECK_FOR_INTERRUPTS();
+		if (before && before->kind == VALUE_VOLATILE && !column_can_differ(impact, after->name))
+			names = lappend(names, pstrdup(after->name));
+	}
+	return names;
+}
+
+static bool
+has_effect_on_any(const NodeImpact *impact, const List *columns)
+{
+	ListCell *cell;
+
+	foreach(cell, columns)
+		if (effect_on_column(impact, lfirst(cell)))
+			return true;
+	return false;
+}
+
+/* A changed value makes rows come and go, unless they are paired by other columns. */
+static bool
+can_explain_unpaired_rows(const NodeImpact *impact, const ModelResult *result)
+{
+	const DiffSummary *summary = &result->summary;
+
+	if (!(impact->kinds & (EFFECT_VALUES | EFFECT_RETYPED)))
+		return false;
+	if (result->key == NIL || summary->nonunique_keys > 0 || has_effect_on_any(impact, result->key))
+		return true;
+	if (result->event_time && effect_on_column(impact, result->event_time))
+		return true;
+
+	/* With no pair of rows, the affected columns were not looked at. */
+	return summary->rows_by_status[ROW_IDENTICAL] + summary->rows_by_status[ROW_MODIFIED] == 0;
+}
+
+bool
+is_data_that_moved(const Review *review, const ModelResult *result)
+{
+	const NodeImpact *impact = node_impact(review->impact, result->node);
+
+	if (!is_understood(review, result->node) || can_change_rows(review, result->node))
+		return false;
+	if (!is_affected(review->impact, result->node))
+		return true;
+	if (impact->kinds & (EFFECT_ADDED | EFFECT_REMOVED | EFFECT_RETYPED))
+		return false;
+	return !has_effect_on_any(impact, names_of_modified_columns(&result->summary)) &&
+		   !can_explain_unpaired_rows(impact, result);
+}
+
+List *
+unexpected_columns(const Review *review, const ModelResult *result)
+{
+	const NodeImpact *impact = node_impact(review->impact, result->node);
+	List *names = NIL;
+	ListCell *cell;
+
+	/* Paired by a key that changed, a row's other columns are another row's. */
+	if (!is_affected(review->impact, result->node) || !is_understood(review, result->node) ||
+		has_effect_on_any(impact, result->key))
+		return NIL;
+	foreach(cell, names_of_modified_columns(&result->summary))
+		if (!column_can_differ(impact, lfirst(cell)))
+			names = lappend(names, lfirst(cell));
+	return names;
+}

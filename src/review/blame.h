@@ -1,0 +1,26 @@
+/*
+ * blame.h
+ *		Whose a difference is, by what the SQL shows that the pull request can do.
+ */
+#ifndef DBT_STATE_BLAME_H
+#define DBT_STATE_BLAME_H
+
+#include "review/result.h"
+#include "review/review.h"
+
+/* Does the analysis prove that the pull request leaves the node's rows as they are? */
+extern bool is_proven_unaffected(const Review *review, const DbtNode *node);
+
+/* Can the pull request change which rows the node has?  False if that is not known. */
+extern bool can_change_rows(const Review *review, const DbtNode *node);
+
+/* As C strings: the columns of the clock or of chance, on which the pull request has no effect. */
+extern List *columns_of_chance(const Review *review, const DbtNode *node);
+
+/* Takes a comparison that is not identical.  Is it proven that the pull request is not why? */
+extern bool is_data_that_moved(const Review *review, const ModelResult *result);
+
+/* As C strings: those that differ in an affected model, although the pull request spares them. */
+extern List *unexpected_columns(const Review *review, const ModelResult *result);
+
+#endif

@@ -1,0 +1,215 @@
+/*
+ * pairing.c
+ *		Which rows are the same rows, where the declared key does not say.
+ *
+ * Each idea is tried by a full comparison, in the first one's snapshot.  Only a tolerance can
+ * thereby turn a difference into none.
+ */
+#include "postgres.h"
+
+#include "profile/key_search.h"
+#include "review/pairing.h"
+#include "review/samples.h"
+
+/* For naming the columns that differ in a table with no key. */
+#define MAX_COLUMN_TRIALS 24
+
+/* A key counts as renumbered if, without it, at most this share of the mismatches is left. */
+#define SHARE_LEFT_BY_RENUMBERING 0.1
+
+/* One comparison. */
+typedef struct Trial
+{
+	DiffSummary summary;
+	Json samples;
+} Trial;
+
+static Trial
+run_plan(const DiffPlan *plan)
+{
+	SampleKeeper *keeper = plan->request.argument;
+	Trial trial;
+
+	trial.summary = diff_run(plan);
+	trial.samples = take_samples(keeper);
+	return trial;
+}
+
+static Trial
+run_variant(DiffRequest request)
+{
+	const DiffPlan *plan;
+	Trial trial;
+
+	request.uses_active_snapshot = true;
+	plan = diff_plan(&request);
+	trial = run_plan(plan);
+	diff_end(plan);
+	return trial;
+}
+
+static void
+adopt(ModelResult *result, Trial trial, List *key)
+{
+	result->summary = trial.summary;
+	result->samples = trial.samples;
+	result->key = key;
+}
+
+static int64
+rows_with(const DiffSummary *summary, RowStatus status)
+{
+	return summary->rows_by_status[status];
+}
+
+/* The rows of either side that have no equal partner. */
+static int64
+mismatches(const DiffSummary *summary)
+{
+	return 2 * rows_with(summary, ROW_MODIFIED) + rows_with(summary, ROW_ADDED) + rows_with(summary, ROW_REMOVED);
+}
+
+/* A changed row, with no key, is one removed and one added. */
+static int64
+replaced_rows(const DiffSummary *summary)
+{
+	return Min(rows_with(summary, ROW_ADDED), rows_with(summary, ROW_REMOVED));
+}
+
+static bool
+try_found_keys(const DiffPlan *plan, const ModelOptions *options, ModelResult *result)
+{
+	ListCell *cell;
+
+	foreach(cell, find_candidate_keys(plan, &result->summary))
+	{
+		DiffRequest request = plan->request;
+		Trial trial;
+
+		request.key = str_array_of(lfirst(cell));
+		request.tolerance = options->tolerance;
+		request.absolute_tolerance = options->absolute_tolerance;
+		trial = run_variant(request);
+		if (trial.summary.nonunique_keys == 0 && replaced_rows(&trial.summary) < replaced_rows(&result->summary))
+		{
+			adopt(result, trial, lfirst(cell));
+			return true;
+		}
+	}
+	return false;
+}
+
+typedef struct ColumnSearch
+{
+	DiffRequest request;
+	int trials_left;
+	bool is_cut_short;
+	JsonBuilder counts;
+} ColumnSearch;
+
+/* Compares halves of the columns, and goes on only in a half that holds other values. */
+static void
+search_columns(ColumnSearch *search, List *names)
+{
+	int half = list_length(names) / 2;
+	List *parts[] = {list_truncate(list_copy(names), half), list_copy_tail(names, half)};
+
+	check_stack_depth();
+	for (Size i = 0; i < lengthof(parts); i++)
+	{
+		Trial trial;
+
+		if (parts[i] == NIL)
+			continue;
+		if (search->trials_left == 0)
+		{
+			search->is_cut_short = true;
+			return;
+		}
+		search->trials_left--;
+		search->request.columns = str_array_of(parts[i]);
+		trial = run_variant(search->request);
+		if (replaced_rows(&trial.summary) > 0 && list_length(parts[i]) == 1)
+			json_add_integer(&search->counts, linitial(parts[i]), replaced_rows(&trial.summary));
+		else if (replaced_rows(&trial.summary) > 0)
+			search_columns(search, parts[i]);
+	}
+}
+
+static void
+name_differing_columns(const DiffPlan *plan, ModelResult *result)
+{
+	ColumnSearch search = {.request = plan->request, .trials_left = MAX_COLUMN_TRIALS};
+
+	search.request.sample = 0;
+	search.request.exclude_columns = NULL;
+	search.request.known_window = plan->window.event_time ? &plan->window.span : NULL;
+	search.request.count_outside = false;
+	json_begin_object(&search.counts);
+	search_columns(&search, column_names(plan->columns->compared));
+	result->unpaired_changes = json_end(&search.counts);
+	if (search.is_cut_short)
+		add_note(result, "more columns may differ than are named");
+}
+
+/* Under other ids most columns of a row seem to change, or else the row seems to be replaced. */
+static bool
+may_be_renumbered(const ModelResult *result)
+{
+	const DiffSummary *summary = &result->summary;
+	int other_columns = list_length(summary->columns->compared) - list_length(result->key);
+
+	if (list_length(result->key) != 1 || other_columns == 0)
+		return false;
+	return replaced_rows(summary) > summary->rows[PROD] / 2 ||
+		   2 * list_length(names_of_modified_columns(summary)) > other_columns;
+}
+
+static void
+try_without_key(const DiffPlan *plan, ModelResult *result)
+{
+	char *key = linitial(result->key);
+	DiffRequest request = plan->request;
+	List *others = NIL;
+	Trial trial;
+	ListCell *cell;
+
+	foreach(cell, plan->columns->all)
+	{
+		const Column *column = lfirst(cell);
+
+		if (column->is_chosen && strcmp(column->name, key) != 0)
+			others = lappend(others, pstrdup(column->name));
+	}
+	request.key = NULL;
+	request.columns = str_array_of(others);
+	request.exclude_columns = NULL;
+	request.tolerance = request.absolute_tolerance = 0;
+	trial = run_variant(request);
+
+	/* Rows that only their ids tell apart would always seem to be the same rows. */
+	if ((float8) mismatches(&trial.summary) > SHARE_LEFT_BY_RENUMBERING * (float8) mismatches(&result->summary) ||
+		trial.summary.nonunique_keys > trial.summary.rows[PROD] / 10)
+		return;
+	trial.summary.status = DIFF_DIFFERENT;
+	adopt(result, trial, NIL);
+	result->renumbered_key = key;
+	result->ignored_columns = lappend(result->ignored_columns, key);
+}
+
+void
+pair_rows(const DiffPlan *plan, const ModelOptions *options, ModelResult *result)
+{
+	adopt(result, run_plan(plan), result->key);
+	if (result->summary.status != DIFF_DIFFERENT)
+		return;
+
+	if (result->key == NIL && replaced_rows(&result->summary) > 0)
+	{
+		result->has_found_key = try_found_keys(plan, options, result);
+		if (!result->has_found_key)
+			name_differing_columns(plan, result);
+	}
+	if (may_be_renumbered(result))
+		try_without_key(plan, result);
+}

@@ -1,0 +1,18 @@
+/*
+ * pairing.h
+ *		Which rows are the same rows, where the declared key does not say.
+ */
+#ifndef DBT_STATE_PAIRING_H
+#define DBT_STATE_PAIRING_H
+
+#include "review/options.h"
+#include "review/result.h"
+
+/*
+ * Compares the plan's sides, and fills in the result's summary and samples.  Where another key,
+ * or none, explains the difference better, the result has that key.  The plan's request must
+ * have keep_sample as its reader.
+ */
+extern void pair_rows(const DiffPlan *plan, const ModelOptions *options, ModelResult *result);
+
+#endif
