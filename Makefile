@@ -57,6 +57,7 @@ RUN_PYTHON = PYTHONPATH=test scripts/with-server python3 -m
 
 fixtures:
 	$(RUN_PYTHON) fixtures.regenerate
+	$(RUN_PYTHON) fixtures.cafe
 
 livecheck:
 	$(RUN_PYTHON) live.main $(LIVE)

@@ -25,11 +25,13 @@ review_begin(ReviewRequest request)
 							.indirect = INDIRECT_EAGER,
 							.on_break = ON_BREAK_WARN,
 							.comparison = review->comparison,
+							.schema_map = review->schema_map,
+							.impact = impact_find(review->comparison, review->schema_map),
 							.run_results = runs ? llast(runs) : NULL};
 	review->selection = select_nodes(&review->scope, request.selector, request.exclude);
 	review->evidence = weigh_evidence(runs, review->comparison, &review->selection.graph);
 	review->was_built_short = find_short_builds(review->evidence, &review->selection.graph);
-	review->impact = impact_find(review->comparison, review->schema_map);
+	review->impact = review->scope.impact;
 	if (request.sample > 0 || request.wants_profiles)
 		review->masks = find_masks(review->comparison, review->impact, &review->selection);
 	return review;

@@ -33,7 +33,7 @@ typedef struct Review
 	Scope scope;
 	Selection selection;
 	const Evidence *evidence;
-	const Impact *impact;
+	Impact *impact;
 	const Masks *masks; /* NULL if nothing is masked */
 
 	/* By the index of a pr node: the build gave it, or something above it, only some rows. */

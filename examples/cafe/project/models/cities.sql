@@ -1,0 +1,3 @@
+select city, count(*) as customers
+from {{ ref('customers') }}
+group by city

@@ -1,0 +1,2 @@
+select id as visit_id, channel
+from {{ source('till', 'visits') }}
