@@ -45,6 +45,8 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"Removed", IF_INTENDED},
 	[FINDING_MODEL_NOW_EPHEMERAL] = {"model_now_ephemeral", DIFFERS, true,
 		"No longer built, because it turns ephemeral", IF_INTENDED},
+	[FINDING_DEFAULT_SELECTOR] = {"default_selector", DIFFERS, true,
+		"No longer built, because the default selector leaves it out", IF_INTENDED},
 	[FINDING_MODEL_MOVED] = {"model_moved", DIFFERS, true,
 		"Built under another name, which leaves prod's relation stale", IF_INTENDED},
 	[FINDING_CONTRACT_BROKEN] = {"contract_broken", DIFFERS, true,

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "review/blame.h"
+#include "review/deployed.h"
 #include "review/error_text.h"
 #include "review/judge.h"
 #include "state/changes.h"
@@ -128,6 +129,8 @@ judge_relations(Judgement *judgement)
 	const Review *review = judgement->review;
 	ListCell *cell;
 
+	foreach(cell, nodes_no_longer_deployed(review->comparison))
+		add_finding(judgement, FINDING_DEFAULT_SELECTOR, ((DbtNode *) lfirst(cell))->owner.id, NULL);
 	foreach(cell, removed_nodes(review->comparison, NK_BUILT))
 		if (!node_is_ephemeral(lfirst(cell)))
 			add_finding(judgement, FINDING_MODEL_REMOVED, ((DbtNode *) lfirst(cell))->owner.id,

@@ -25,6 +25,10 @@ SELECT 'a naming macro', twice(part('m') || macro('generate_schema_name', 'a'), 
 SELECT 'changed, and not selected', twice(part('m', 'old'), part('m', 'new'), exclude => 'm');
 SELECT 'a new test that was not run', twice(part('m'), part('m') || part('test.p.t'), NULL);
 
+SELECT 'a default selector', brief(dbt_state_review(project('prod', part('m') || part('child')), project('ci', part('m') || part('child'))
+    || jsonb_build_object('selectors', jsonb_build_object('s', jsonb_build_object('name', 's', 'default', is_default, 'definition', 'm')))))
+FROM unnest('{true,false}'::bool[]) AS is_default;
+
 -- What no comparison can judge.
 SELECT 'an incremental branch', twice(part('m', 'select 1 {% if is_incremental() %} where a {% endif %}', :'incremental'),
                                       part('m', 'select 1 {% if is_incremental() %} where b {% endif %}', :'incremental'));

@@ -1,48 +1,69 @@
--- dbt_state_report.  The docs hold the report of the example as it is.
-SELECT doc('no_change') AS unchanged, doc('body_comment_only') AS commented, doc('versioned_column_removed') AS breaking,
-       doc('metric_measure') AS metric, doc('prod') -> 'metadata' || '{"invocation_id": null}' AS metadata \gset
-\i test/shop.psql
-SET client_min_messages = error;
-\pset format unaligned
-\pset tuples_only on
+-- The report.  The docs hold that of the example as it is.
+\i test/review.psql
+\set keyed '{"unique_key": "id"}'
+CREATE FUNCTION report(ci text, sample bigint DEFAULT 0, config jsonb DEFAULT :'keyed') RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('DROP TABLE ci.m; CREATE TABLE ci.m AS %s', ci);
+    RETURN split_part(dbt_state_report(project('prod', part('m', E'a\nb\nc\nd\ne', config)), project('ci', part('m', E'a\r\nB\r\nc\r\ne', config)),
+                                       sample => sample, run_results => run()), '<details>', 1);
+END $$;
+CALL fill('m', $$SELECT i AS id, i + 0.49 AS amount, date '2026-01-01' + i % 10 AS day, 'k' || i % 3 AS kind FROM generate_series(1, 1000) AS i$$, 'SELECT');
 
--- The verdicts.
-SELECT dbt_state_report(:'prod', :'unchanged');
-SELECT dbt_state_report(:'prod', :'prod');
-SELECT dbt_state_report(:'prod', :'metric');
-SELECT split_part(dbt_state_report(:'prod', :'commented'), E'\n', 1);
-CREATE TABLE ci_pr_1.stg_orders AS TABLE analytics.stg_orders;
-SELECT split_part(dbt_state_report(:'prod', :'commented'), E'\n', 1);
-SELECT split_part(dbt_state_report(:'prod', :'commented', exclude => 'stg_orders'), E'\n', 1);
-SELECT split_part(dbt_state_report(:'prod', :'unchanged'::jsonb #- '{nodes,model.shop.legacy.orders}'), E'\n', 1);
-SELECT split_part(dbt_state_report(:'prod', :'breaking'), '### Changed', 1);
+-- The first screen tells a rounding from a hundredfold and from an emptied column.
+SELECT substring(report(format('SELECT id, %s AS amount, day, kind FROM prod.m', amount)) FROM '- `m`[^\n]*')
+FROM unnest(ARRAY['round(amount)', 'amount * 100', 'NULL::numeric', '-amount', 'amount + (id = 1)::int / 1e9', '1001.98 - amount']) AS amount;
 
--- Columns, the window, and what was not checked.  Rows appear only on request.
-DELETE FROM ci_pr_1.fct_orders WHERE ordered_at NOT BETWEEN '2026-02-01' AND '2026-02-14';
-ALTER TABLE ci_pr_1.fct_orders DROP status, ADD channel text, ALTER customer_id TYPE bigint;
-INSERT INTO ci_pr_1.fct_orders SELECT * FROM ci_pr_1.fct_orders ORDER BY order_id LIMIT 1;
-SELECT jsonb_set(:'pr', '{nodes,model.shop.fct_orders,config,meta}', '{"dbt_state": {"tolerance": 0.01}}') AS tolerant \gset
-SELECT substring(dbt_state_report(:'prod', :'tolerant', 'fct_orders', sample => 1) FROM '### Data.*');
-SELECT dbt_state_report(:'prod', :'tolerant', 'fct_orders') LIKE '%Sample%';
+-- Values appear only on request.
+\set changed 'SELECT id, least(amount, 800) AS amount, day + id / 1000 AS day, nullif(kind, ''k0'') AS kind FROM prod.m WHERE id > 2'
+SELECT report(:'changed');
+SELECT substring(report(:'changed', 1) FROM '\| Column \| Measure.*');
 
--- Names and values stay text.
-CREATE FUNCTION project(schema text, code text, names text[], metadata jsonb DEFAULT :'metadata') RETURNS jsonb LANGUAGE sql AS $$
-    SELECT jsonb_build_object('metadata', metadata, 'nodes', jsonb_object_agg('model.p.' || name, jsonb_build_object(
-        'resource_type', 'model', 'name', name, 'schema', schema, 'alias', 't', 'raw_code', code,
-        'config', '{"unique_key": "id"}'::jsonb,
-        'depends_on', jsonb_build_object('nodes', ARRAY(SELECT 'model.p.' || unnest(names[greatest(1, n - 8):n - 1]))))))
-    FROM unnest(names) WITH ORDINALITY AS u (name, n)
+-- Columns alone, a window, and a key that is not unique.
+SELECT substring(report('SELECT id::bigint, amount, day, 1 AS channel FROM prod.m') FROM '- `m`.*');
+SELECT substring(report($$SELECT * FROM prod.m WHERE day < '2026-01-09' UNION ALL SELECT * FROM prod.m WHERE id = 1$$,
+                        config => '{"unique_key": "id", "event_time": "day"}') FROM '- Of.*');
+
+-- A large table's distinct counts are estimated, and the report says so.
+CALL fill('m', 'SELECT i AS id, i % 50 AS n FROM generate_series(1, 50000) AS i', 'SELECT');
+SELECT regexp_replace(substring(report('SELECT id, n / 10 AS n FROM prod.m') FROM '\| `n`.*'), '`[▁-█]+`', 'bars', 'g');
+
+-- A column that cannot be measured is still reported.
+CALL fill('m', 'SELECT i AS id, 1e308::float8 AS n FROM generate_series(1, 2) AS i', 'SELECT');
+SELECT substring(report('SELECT id, -n AS n FROM prod.m') FROM '- Of.*');
+
+-- Failures come first.  A name that two nodes share gives way to the unique_id.
+CALL fill('m', 'SELECT 1 AS id', 'SELECT 1 AS id');
+SELECT dbt_state_report(project('prod', part('m', 'old') || part('model.q.twin', 'old') || part('gone')),
+                        project('ci', part('m', 'new') || part('model.q.twin', 'new') || part('twin', parents => '{model.q.twin}') || part('test.p.t')),
+                        run_results => run(outcome() || outcome('model.q.twin', 'error', more => '{"message": "Compilation Error: no macro \"a b\" @all"}')
+                                           || outcome('twin', 'skipped') || outcome('test.p.t', 'fail')), accept => 'gone');
+
+-- A rendered config may hold a secret, so only its name is given.
+UPDATE ci.m SET id = 2;
+SELECT review::text ~ 'hunter' AS leaks, review #> '{nodes,0,edits}' FROM dbt_state_review(
+    project('prod', part('m', more => '{"config": {"grants": {"select": ["hunter1"]}}}')),
+    project('ci', part('m', more => '{"config": {"grants": {"select": ["hunter2"]}}}'))) AS review;
+
+-- Names, code and values stay text.
+CALL fill('t', $$SELECT 1 AS id, 'plain' AS "a|`b` @team"$$, $$SELECT 1 AS id, E'<img src=x> | ``@all``\n# heading \\|' AS "a|`b` @team"$$);
+CREATE FUNCTION many(code text, names text[]) RETURNS jsonb LANGUAGE sql AS $$
+    SELECT jsonb_object_agg(key, value)
+    FROM unnest(names) WITH ORDINALITY AS u (name, n),
+         jsonb_each(part(name, code, '{"unique_key": "id"}', names[greatest(1, n - 8):n - 1], '{"alias": "t", "relation_name": null}'))
 $$;
-CREATE TABLE analytics.t AS SELECT 1 AS id, 'plain' AS "a|`b` @team";
-CREATE TABLE ci_pr_1.t AS SELECT 1 AS id, E'<img src=x> | ``@all``\n# heading \\|' AS "a|`b` @team";
-SELECT dbt_state_report(project('analytics', 'a', names), project('ci_pr_1', 'b', names), sample => 5)
-FROM (SELECT ARRAY[E'x"]; click n1 | `y`\n```<b>@me _注文_']) AS hostile (names);
+SELECT dbt_state_report(project('prod', many('a', names)), project('ci', many(E'```\n</details> @all', names)), 'fqn:*', 'below', sample => 5, run_results => built(VARIADIC names))
+FROM (SELECT ARRAY[E'x"]; click n1 | `y`\n```<b>@me _注文_', 'below']) AS hostile (names);
+SELECT substring(dbt_state_render(dbt_state_amend_review('{}', jsonb_build_array(jsonb_build_object('kind', 'step_failed', 'detail', detail)))) FROM 'failed:\*\* ([^\n]*) Mend')
+FROM unnest(ARRAY['@all #1 GH-2 (a_b), www.a.b http://a <b> *c* [d](e) :smile: &amp; 1234567 \', 'an "open quote @all', E'two\nlines; f(x). `a`']) AS detail;
 
--- A change to 1,000 models stays within the limits of GitHub and Mermaid, and says what it left out.
-SELECT length(report) BETWEEN 40000 AND 65536 AS fits, length(graph) < 50000 AS graph_fits,
-       (SELECT count(*) FROM regexp_matches(graph, '-->', 'g')) AS edges,
+-- A change to 1,000 models stays within GitHub's limit, keeps its findings, drops decoration, and says what it left out.
+CREATE TABLE large AS SELECT dbt_state_review(project('prod', many('a', names)), project('ci', many('b', names)), sample => 20, run_results => built(VARIADIC names)) AS review
+FROM (SELECT ARRAY(SELECT 'model_with_quite_a_long_name_' || generate_series(1, 1000))) AS m (names);
+SELECT length(report) BETWEEN 40000 AND 65536 AS fits, report ~ 'The data differs' AS has_findings, report ~ 'Sample|mermaid' AS has_decoration,
        split_part(report, E'\n', 1), (SELECT string_agg(m[1], E'\n') FROM regexp_matches(report, '\n(\*[^\n]*left out[^\n]*)', 'g') AS m)
-FROM (SELECT ARRAY(SELECT 'model_with_quite_a_long_name_' || generate_series(1, 1000))) AS many (names),
-     dbt_state_report(project('analytics', 'a', names), project('ci_pr_1', 'b', names), sample => 20) AS report,
-     substring(report FROM '```mermaid(.*?)```') AS graph;
-\i test/shop_end.psql
+FROM large, dbt_state_render(review) AS report;
+
+-- Its graph stays within Mermaid's.
+SELECT (SELECT count(*) FROM regexp_matches(report, '-->', 'g')) AS edges, (SELECT string_agg(m[1], ' ') FROM regexp_matches(report, '\n(\*[^\n]*left out[^\n]*)', 'g') AS m)
+FROM large, dbt_state_render(review - 'origins' - 'models' - 'nodes') AS report;
+\i test/review_end.psql

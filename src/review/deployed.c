@@ -1,0 +1,50 @@
+/*
+ * deployed.c
+ *		What a plain dbt build takes, which a default selector can narrow.
+ */
+#include "postgres.h"
+
+#include "review/deployed.h"
+#include "select/evaluate.h"
+#include "util/subtransaction.h"
+
+typedef struct DefaultSelection
+{
+	const Manifest *manifest;
+	NodeSet nodes;
+} DefaultSelection;
+
+static void
+select_by_default(void *argument)
+{
+	DefaultSelection *selection = argument;
+	Scope scope = {.manifest = selection->manifest, .kinds = NK_BUILT, .indirect = INDIRECT_EMPTY};
+
+	selection->nodes = select_nodes(&scope, NULL, NULL).set;
+}
+
+List *
+nodes_no_longer_deployed(const Comparison *comparison)
+{
+	DefaultSelection before = {.manifest = comparison->prod};
+	DefaultSelection after = {.manifest = comparison->pr};
+	List *nodes = NIL;
+
+	if (json_equal(manifest_collection(comparison->prod, "selectors"),
+				   manifest_collection(comparison->pr, "selectors")))
+		return NIL;
+
+	/* One that needs state or results takes other nodes on each run, and none for good. */
+	if (try_and_roll_back(select_by_default, &before) || try_and_roll_back(select_by_default, &after))
+		return NIL;
+
+	foreach_dbt_node(node, comparison->pr, NK_BUILT)
+	{
+		const DbtNode *previous = manifest_node(comparison->prod, node->owner.id);
+
+		if (previous && node_set_has(before.nodes, previous->index) &&
+			!node_set_has(after.nodes, node->index) && !node_is_ephemeral(node))
+			nodes = lappend(nodes, unconstify(DbtNode *, node));
+	}
+	return nodes;
+}

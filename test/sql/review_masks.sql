@@ -1,0 +1,39 @@
+-- Personal data, and whatever is made from it, stays out of samples, profiles and errors.
+\i test/review.psql
+CREATE TABLE people AS SELECT i AS id, 'secret' || i AS "Email", 7000 + i % 2 AS salary, 'town' AS city FROM generate_series(1, 4) AS i;
+\set all 'select id, "Email", salary, city from review.people'
+\set below 'select id, upper("Email") as contact, salary * 2 as cost, city from <side>.m'
+CALL fill('m', :'all', $$SELECT id, "Email" || '!' AS "Email", salary + 1 AS salary, 'city' AS city FROM people$$);
+CALL fill('child', replace(:'below', '<side>', 'prod'), replace(:'below', '<side>', 'ci'));
+
+CREATE FUNCTION marked(sql text, columns jsonb, child jsonb DEFAULT compiled('child', :'below', '{"unique_key": "id"}', '{m}')) RETURNS jsonb
+RETURN compiled('m', sql, '{"unique_key": "id"}', more => jsonb_build_object('columns', columns)) || child;
+CREATE FUNCTION samples(prod jsonb, pr jsonb) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT concat_ws(' ', unique_id, samples #> '{0,row_key}', samples #> '{0,prod_row}', samples #> '{0,ci_row}')
+    FROM dbt_state_compare(project('prod', prod), project('ci', pr), 'm+', sample => 1)
+$$;
+\set edited :all ' where id > 0'
+\set tagged '{"email": {"tags": ["PII"]}, "salary": {"config": {"meta": {"contains_pii": true}}}}'
+
+SELECT samples(marked(:'all', '{}'), marked(:'edited', '{}'));
+SELECT samples(marked(:'all', '{}'), marked(:'edited', :'tagged'));
+
+-- A pull request cannot unmask a column by removing its mark.  A key is masked too.
+SELECT samples(marked(:'all', '{"id": {"meta": {"dbt_state": {"sensitive": true}}}}'), marked(:'edited', '{}'));
+
+-- Where the lineage is not known, all is masked.
+SELECT samples(marked(:'all', :'tagged', part('child', parents => '{m}')), marked(:'edited', :'tagged', part('child', parents => '{m}')));
+
+-- A masked column's profile has only counts.
+CREATE VIEW reviewed AS SELECT dbt_state_review(project('prod', marked(:'all', :'tagged')), project('ci', marked(:'edited', :'tagged')),
+                                                'm+', sample => 20, run_results => built('m', 'child')) AS review;
+SELECT key, value FROM reviewed, jsonb_each(review #> '{models,0,profiles}');
+SELECT review::text ~* 'secret|700[012]|1400' AS leaks, dbt_state_render(review) ~ 'town' AS shows_the_rest FROM reviewed;
+
+-- An error near personal data is not quoted, even with a sample.
+\set failure '{"message": "Database Error in model child\\n  invalid input syntax for type integer: \\"secret1\\""}'
+SELECT dbt_state_review(project('prod', marked(:'all', columns)), project('ci', marked(:'edited', columns)), sample => 1,
+                        run_results => run(outcome('child', 'error', more => :'failure'))) #>> '{findings,0,cause}'
+FROM unnest(ARRAY['{}', :'tagged']::jsonb[]) AS columns;
+SELECT dbt_state_amend_review(review, run_results => run(outcome('child', 'error', more => :'failure')), sample => 1) #>> '{findings,0,cause}' FROM reviewed;
+\i test/review_end.psql
