@@ -75,7 +75,7 @@ set_add(HashSet *set, uint64 hash)
 }
 
 static uint64
-hash_of_key(const RowSample *sample, uint32 columns, int row)
+hash_of_columns(const RowSample *sample, uint32 columns, int row)
 {
 	uint64 hash = 0;
 
@@ -97,7 +97,7 @@ count_paired_rows(KeySearch *search, uint32 columns)
 		search->sets[side]->generation++;
 		for (int row = 0; row < search->samples[side].row_count; row++)
 		{
-			uint64 hash = hash_of_key(&search->samples[side], columns, row);
+			uint64 hash = hash_of_columns(&search->samples[side], columns, row);
 
 			if (set_has(search->sets[side], hash))
 				return -1;
