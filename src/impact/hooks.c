@@ -31,11 +31,11 @@ struct HookReader
 	Place *macro_ends[PLACE_AFTER_WRITE]; /* by where a macro is called, and by its index */
 };
 
-typedef struct Block
+typedef struct JinjaBlock
 {
 	Place entry;
 	Place latest_end;
-} Block;
+} JinjaBlock;
 
 typedef struct Reading
 {
@@ -275,7 +275,7 @@ read_block_tag(Reading *reading, int open, Place place)
 	bool is_set = str_is(keyword, "set");
 	bool captures = str_is(keyword, "call") ||
 					(is_set && jinja_token(tokens, open + 3).kind == JINJA_CLOSE);
-	Block *block = reading->blocks ? llast(reading->blocks) : NULL;
+	JinjaBlock *block = reading->blocks ? llast(reading->blocks) : NULL;
 
 	if (is_set)
 		note_assignment(reading, jinja_token(tokens, open + 2).text,
@@ -283,8 +283,8 @@ read_block_tag(Reading *reading, int open, Place place)
 									 !may_give_write(reading, open + 4, false)));
 	if (captures || str_is(keyword, "if") || str_is(keyword, "for"))
 	{
-		block = palloc(sizeof(Block));
-		*block = (Block){place, place};
+		block = palloc(sizeof(JinjaBlock));
+		*block = (JinjaBlock){place, place};
 		reading->blocks = lappend(reading->blocks, block);
 		return captures ? PLACE_AT_START : place;
 	}
