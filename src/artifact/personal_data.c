@@ -41,7 +41,7 @@ mark_of_resource(const Owner *owner, Json resource)
 	for (Size i = 0; i < lengthof(places); i++)
 	{
 		Json meta = checked_member(owner, places[i], "meta", JK_OBJECT);
-		Json options = checked_member(owner, meta, "meta.dbt_state", JK_OBJECT);
+		Json options = json_get(meta, "dbt_state"); /* the review names it if it is no object */
 		PersonalMark contains_pii = mark_of_flag(json_get(meta, "contains_pii"));
 		PersonalMark sensitive = mark_of_flag(json_get(options, "sensitive"));
 

@@ -224,3 +224,22 @@ find_candidate_keys(const DiffPlan *plan, const DiffSummary *summary)
 		keys = lappend(keys, names_of(&search, lfirst(cell)));
 	return keys;
 }
+
+bool
+identify_most_rows(const DiffPlan *plan, const DiffSummary *summary, const List *columns)
+{
+	List *searched = list_truncate(list_copy(columns), MAX_SEARCHED_COLUMNS);
+	RowSample sample = sample_rows(plan, summary, PROD, searched, SAMPLE_HASHES);
+	HashSet *seen = palloc0(sizeof(HashSet));
+	int distinct = 0;
+
+	seen->generation = 1;
+	for (int row = 0; row < sample.row_count; row++)
+	{
+		uint64 hash = hash_of_columns(&sample, (1U << list_length(searched)) - 1, row);
+
+		distinct += !set_has(seen, hash);
+		set_add(seen, hash);
+	}
+	return distinct >= GOOD_ENOUGH * sample.row_count;
+}

@@ -1,6 +1,6 @@
 /*
  * accept.c
- *		The changes that a person has approved: a selector, unique_ids and the word "vars".
+ *		The changes that a person has approved: a selector, unique_ids and "vars" or "flags".
  */
 #include "postgres.h"
 
@@ -14,38 +14,34 @@
 struct Acceptance
 {
 	const Review *review;
-	StrMap *unique_ids;
-	bool has_vars;
+	StrMap *subjects; /* unique_ids, and the kinds of finding that have none */
 
 	/* The words that make up a selector, and how many nodes that has matched. */
 	const char *selector;
 	int matches;
 };
 
+/* A finding about the whole project is accepted by the name of its kind. */
 static bool
-is_unique_id(const Comparison *comparison, Str word)
+is_subject(const Comparison *comparison, Str word)
 {
+	if (str_is(word, finding_rules[FINDING_VARS].name) || str_is(word, finding_rules[FINDING_FLAGS].name))
+		return true;
 	return manifest_node(comparison->pr, word) || manifest_node(comparison->prod, word);
 }
 
 /* In a selector a comma is an intersection, which between two unique_ids nobody means. */
 static bool
-accept_unique_ids(Acceptance *acceptance, Str word)
+accept_subjects(Acceptance *acceptance, Str word)
 {
 	Str *parts;
 	int count = str_split(word, ",", &parts);
 
 	for (int i = 0; i < count; i++)
-		if (parts[i].len > 0 && !str_is(parts[i], "vars") &&
-			!is_unique_id(acceptance->review->comparison, parts[i]))
+		if (parts[i].len > 0 && !is_subject(acceptance->review->comparison, parts[i]))
 			return false;
 	for (int i = 0; i < count; i++)
-	{
-		if (str_is(parts[i], "vars"))
-			acceptance->has_vars = true;
-		else
-			strmap_add(acceptance->unique_ids, parts[i], true);
-	}
+		strmap_add(acceptance->subjects, parts[i], true);
 	return true;
 }
 
@@ -58,7 +54,7 @@ accept_matches(Acceptance *acceptance, Scope scope)
 	foreach(cell, select_nodes(&scope, acceptance->selector, NULL).nodes)
 	{
 		CHECK_FOR_INTERRUPTS();
-		strmap_add(acceptance->unique_ids, ((DbtNode *) lfirst(cell))->owner.id, true);
+		strmap_add(acceptance->subjects, ((DbtNode *) lfirst(cell))->owner.id, true);
 		acceptance->matches++;
 	}
 }
@@ -104,7 +100,7 @@ read_acceptance(const Review *review, const char *accept)
 	Str *words;
 	int count;
 
-	*acceptance = (Acceptance){.review = review, .unique_ids = strmap_create(0)};
+	*acceptance = (Acceptance){.review = review, .subjects = strmap_create(0)};
 	if (accept == NULL)
 		return acceptance;
 	if (str_trim(str_from(accept)).len == 0)
@@ -115,7 +111,7 @@ read_acceptance(const Review *review, const char *accept)
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (!accept_unique_ids(acceptance, words[i]))
+		if (!accept_subjects(acceptance, words[i]))
 			terms = lappend(terms, str_to_cstring(words[i]));
 	}
 	if (terms != NIL)
@@ -131,12 +127,10 @@ accept_findings(const Acceptance *acceptance, List *findings)
 	foreach(cell, findings)
 	{
 		Finding *finding = lfirst(cell);
+		const FindingRule *rule = &finding_rules[finding->kind];
+		Str subject = str_from(finding->unique_id ? finding->unique_id : rule->name);
 
 		CHECK_FOR_INTERRUPTS();
-		if (finding->kind == FINDING_VARS)
-			finding->is_accepted = acceptance->has_vars;
-		else if (finding_rules[finding->kind].can_be_accepted && finding->unique_id)
-			finding->is_accepted =
-				strmap_get(acceptance->unique_ids, str_from(finding->unique_id)) != NOT_FOUND;
+		finding->is_accepted = rule->can_be_accepted && strmap_get(acceptance->subjects, subject) != NOT_FOUND;
 	}
 }

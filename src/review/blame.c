@@ -27,12 +27,23 @@ is_proven_unaffected(const Review *review, const DbtNode *node)
 	return !is_affected(review->impact, node) && is_understood(review, node);
 }
 
-bool
+static bool
 can_change_rows(const Review *review, const DbtNode *node)
 {
 	const NodeImpact *impact = node_impact(review->impact, node);
 
 	return impact && (impact->kinds & EFFECT_ROWS);
+}
+
+bool
+can_add_later_rows(const Review *review, const DbtNode *node)
+{
+	const NodeImpact *impact = node_impact(review->impact, node);
+
+	/* With no compiled SQL all is unknown, and then a fresher source is the likelier cause. */
+	if (impact && (impact->kinds & EFFECT_UNKNOWN))
+		return json_is_set(node_get(node, "compiled_code", JK_STRING));
+	return can_change_rows(review, node);
 }
 
 List *

@@ -11,8 +11,8 @@
 /* Does the analysis prove that the pull request leaves the node's rows as they are? */
 extern bool is_proven_unaffected(const Review *review, const DbtNode *node);
 
-/* Can the pull request change which rows the node has?  False if that is not known. */
-extern bool can_change_rows(const Review *review, const DbtNode *node);
+/* Could rows later than prod's latest be the pull request's, and not a fresher source's? */
+extern bool can_add_later_rows(const Review *review, const DbtNode *node);
 
 /* As C strings: the columns of the clock or of chance, on which the pull request has no effect. */
 extern List *columns_of_chance(const Review *review, const DbtNode *node);

@@ -114,7 +114,7 @@ choose_window(const Review *review, const ModelSides *sides, WindowOption option
 		return;
 	request->given = choose_bounds(review, sides, result);
 	request->overlap_is_asked = option == WINDOW_OVERLAP;
-	request->later_rows_are_suspect = can_change_rows(review, result->node);
+	request->later_rows_are_suspect = can_add_later_rows(review, result->node);
 }
 
 /* What no two builds agree on, unless the user has asked for it in the key or left it out. */

@@ -95,6 +95,9 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"A `var` may have changed",
 		"Use `pg_dbt_state` on both sides, which records the vars, or pass two compiled "
 		"manifests. If no var changed, put the word `vars` in `accept`."},
+	[FINDING_FLAGS] = {"flags", UNCHECKED, true,
+		"The `flags` or `dispatch` of `dbt_project.yml` changed, which can alter any node",
+		"Read the change, and then put the word `flags` in `accept`."},
 	[FINDING_LARGE_SEED] = {"large_seed", UNCHECKED, true,
 		"A seed over 1 MiB may have changed, because dbt takes no checksum of it",
 		"Use `pg_dbt_state` on both sides, which records a digest. Or build the seed, or name it "

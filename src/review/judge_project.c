@@ -165,6 +165,18 @@ judge_vars(Judgement *judgement)
 				 count == 1 ? "reads one" : psprintf("and %d more read one", count - 1)));
 }
 
+/* No manifest has them, so the command records a digest. */
+static void
+judge_flags(Judgement *judgement)
+{
+	const Comparison *comparison = judgement->review->comparison;
+	Json before = json_get(json_get(comparison->prod->artifact.metadata, "env"), "dbt_state.flags");
+	Json after = json_get(json_get(comparison->pr->artifact.metadata, "env"), "dbt_state.flags");
+
+	if (json_is_set(before) && json_is_set(after) && !json_equal(before, after))
+		add_finding(judgement, FINDING_FLAGS, WHOLE_PROJECT, NULL);
+}
+
 /* Code that a build in CI does not run, or whose effect is in no model's table. */
 static void
 judge_unseen_code(Judgement *judgement)
@@ -185,6 +197,7 @@ judge_unseen_code(Judgement *judgement)
 		add_finding(judgement, FINDING_PROJECT_HOOK, ((DbtNode *) lfirst(cell))->owner.id,
 					NULL);
 	judge_vars(judgement);
+	judge_flags(judgement);
 }
 
 static NodeSet

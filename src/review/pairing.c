@@ -154,15 +154,19 @@ name_differing_columns(const DiffPlan *plan, ModelResult *result)
 
 /* Under other ids most columns of a row seem to change, or else the row seems to be replaced. */
 static bool
-may_be_renumbered(const ModelResult *result)
+may_be_renumbered(const DiffPlan *plan, const ModelResult *result)
 {
 	const DiffSummary *summary = &result->summary;
 	int other_columns = list_length(summary->columns->compared) - list_length(result->key);
 
 	if (list_length(result->key) != 1 || other_columns == 0)
 		return false;
-	return replaced_rows(summary) > summary->rows[PROD] / 2 ||
-		   2 * list_length(names_of_modified_columns(summary)) > other_columns;
+	if (replaced_rows(summary) <= summary->rows[PROD] / 2 &&
+		2 * list_length(names_of_modified_columns(summary)) <= other_columns)
+		return false;
+
+	/* Rows that only their ids tell apart would always seem to be the same rows. */
+	return identify_most_rows(plan, summary, list_copy_tail(summary->columns->compared, 1));
 }
 
 static void
@@ -187,9 +191,7 @@ try_without_key(const DiffPlan *plan, ModelResult *result)
 	request.tolerance = request.absolute_tolerance = 0;
 	trial = run_variant(request);
 
-	/* Rows that only their ids tell apart would always seem to be the same rows. */
-	if ((float8) mismatches(&trial.summary) > SHARE_LEFT_BY_RENUMBERING * (float8) mismatches(&result->summary) ||
-		trial.summary.nonunique_keys > trial.summary.rows[PROD] / 10)
+	if ((float8) mismatches(&trial.summary) > SHARE_LEFT_BY_RENUMBERING * (float8) mismatches(&result->summary))
 		return;
 	trial.summary.status = DIFF_DIFFERENT;
 	adopt(result, trial, NIL);
@@ -210,6 +212,6 @@ pair_rows(const DiffPlan *plan, const ModelOptions *options, ModelResult *result
 		if (!result->has_found_key)
 			name_differing_columns(plan, result);
 	}
-	if (may_be_renumbered(result))
+	if (may_be_renumbered(plan, result))
 		try_without_key(plan, result);
 }

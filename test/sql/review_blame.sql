@@ -33,6 +33,7 @@ SELECT 'with no key', after_move('select kind from review.orders', $$select repl
 -- A fresher source excuses later rows, unless the pull request can change which rows there are.
 SELECT after_move(:'all', replace(:'all', 'amount', 'abs(amount) as amount'), :'more_rows', :'keyed');
 SELECT after_move(:'all' || $$ where day < '2026-01-08'$$, :'all', 'SELECT', :'keyed');
+SELECT after_move(:'all', :'all' || ' tablesample system (100)', :'more_rows', :'keyed');
 
 -- What is not known blocks: SQL that was not compiled, and a var that may have changed.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 2 AS id');

@@ -27,8 +27,8 @@ FROM dbt_state_compare(:'prod', :'pr', 'fct_orders returns stg_events', run_resu
 SELECT status, detail FROM dbt_state_compare(:'prod', :'pr', 'customer_value', run_results => :'run_results'::jsonb || '{"results": []}');
 
 -- Where the key comes from.  Each case has one model, t, with these tests.
-CREATE TABLE analytics.t AS SELECT 1 AS a, 2 AS b, 3 AS "C", 4 AS d, 5 AS dbt_scd_id, 6 AS only_prod, 'x' AS label, 0.1::float8 AS f;
-CREATE TABLE ci_pr_1.t AS SELECT 1 AS a, 2 AS b, 3 AS "C", 9 AS d, 5 AS dbt_scd_id, current_date AS at, 'x' AS label, 0.1000001::float8 AS f;
+CREATE TABLE analytics.t AS SELECT 1 AS a, 2 AS b, 3 AS "C", 4 AS d, 6 AS only_prod, 'x' AS label, 0.1::float8 AS f;
+CREATE TABLE ci_pr_1.t AS SELECT 1 AS a, 2 AS b, 3 AS "C", 9 AS d, current_date AS at, 'x' AS label, 0.1000001::float8 AS f;
 CREATE FUNCTION compared(node jsonb, tests jsonb DEFAULT '[]', metadata jsonb DEFAULT :'pr'::jsonb -> 'metadata')
 RETURNS TABLE (status text, key text[], changed_columns jsonb, detail text) LANGUAGE sql AS $$
     WITH manifests AS (
@@ -37,7 +37,8 @@ RETURNS TABLE (status text, key text[], changed_columns jsonb, detail text) LANG
             || (SELECT coalesce(jsonb_object_agg('test.shop.' || n, jsonb_build_object(
                     'resource_type', 'test', 'fqn', ARRAY['shop', 'test'], 'depends_on', '{"nodes": ["model.shop.t"]}'::jsonb, 'config', test -> 2,
                     'test_metadata', jsonb_build_object('name', test -> 0, 'kwargs', jsonb_build_object(
-                        CASE jsonb_typeof(test -> 1) WHEN 'array' THEN 'combination_of_columns' ELSE 'column_name' END, test -> 1)))), '{}')
+                        CASE WHEN jsonb_typeof(test -> 1) <> 'array' THEN 'column_name' WHEN test ->> 0 = 'primary_key' THEN 'column_names'
+                             ELSE 'combination_of_columns' END, test -> 1)))), '{}')
                 FROM jsonb_array_elements(tests) WITH ORDINALITY AS t (test, n))) AS manifest
         FROM unnest('{analytics,ci_pr_1}'::text[]) AS schema)
     SELECT c.status, c.key, c.changed_columns, c.detail FROM manifests AS prod, manifests AS pr, dbt_state_compare(prod.manifest, pr.manifest, 't') AS c
@@ -50,12 +51,13 @@ SELECT about, (compared(node::jsonb, tests::jsonb)).key FROM (VALUES
     ('two unique columns are two keys', '{"primary_key": ["a", "b"]}', '[["unique", "a"], ["unique", "b"]]'),
     ('the one without NULLs wins', '{}', '[["unique", "a"], ["unique", "b"], ["not_null", "b"]]'),
     ('a combination stays whole', '{"primary_key": ["a"]}', '[["unique_combination_of_columns", ["a", "b"]], ["not_null", "a"]]'),
-    ('a test of some rows is none', '{}', '[["unique", "a", {"where": "b > 1"}], ["unique", "d", {"enabled": false}]]'),
+    ('a test of some rows is none', '{"config": {"unique_key": "b"}}', '[["unique", "a", {"where": "b > 1"}], ["unique", "d", {"enabled": false}]]'),
     ('nor is one of an expression', '{"config": {"unique_key": ["a", "b"]}}', '[["unique", "a || b"]]'),
     ('nor of a column on one side', '{"config": {"unique_key": "a, b"}}', '[["unique", "at"], ["unique", "only_prod"]]'),
     ('nor of one that is left out', '{"meta": {"dbt_state": {"exclude_columns": "a"}}}', '[["unique", "a"], ["unique", "b"]]'),
-    ('a snapshot has its row id', '{"resource_type": "snapshot", "config": {"unique_key": "a"}}', '[["unique", "a"]]'),
-    ('under any name', '{"resource_type": "snapshot", "config": {"snapshot_meta_column_names": {"dbt_scd_id": "b"}}}', '[]'),
+    ('a snapshot goes by its unique_key', '{"resource_type": "snapshot", "config": {"unique_key": "a"}}', '[["unique", "b"]]'),
+    ('dbt_constraints has tests too', '{}', '[["unique", "a"], ["primary_key", "b"]]'),
+    ('also of several columns', '{}', '[["primary_key", ["b", "d"]]]'),
     ('the option beats them all', '{"config": {"meta": {"dbt_state": {"key": "c"}}}}', '[["unique", "a"]]')) AS cases (about, node, tests);
 SELECT * FROM compared('{}');
 ALTER TABLE analytics.t ADD PRIMARY KEY (b, "C");
@@ -63,7 +65,7 @@ SELECT * FROM compared('{}');
 
 -- Options, and an event_time that one side lacks.
 SELECT c.* FROM unnest(ARRAY[
-    '{"meta": {"dbt_state": {"exclude_columns": ["d", "at", "only_prod"], "tolerance": "1e-3"}}}',
+    '{"meta": {"dbt_state": {"exclude_columns": ["d", "at", "only_prod", "in_other_models"], "tolerance": "1e-3"}}}',
     '{"config": {"event_time": "at"}}', '{"config": {"event_time": "label"}}',
     '{"meta": {"dbt_state": {"exclude_column": ["d"]}}}', '{"meta": {"dbt_state": {"key": ["nothing"]}}}',
     '{"meta": {"dbt_state": {"tolerance": -1}}}', '{"meta": {"dbt_state": []}}']::jsonb[]) AS node, compared(node) AS c;

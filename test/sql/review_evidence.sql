@@ -36,13 +36,13 @@ CALL fill('m', 'SELECT 1 AS id', 'SELECT 1 AS id');
 
 -- Another invocation counts if it ran the same SQL, unless the change is one that the SQL does not show.
 CALL fill('child', 'SELECT 1 AS id', 'SELECT 1 AS id');
-\set ran '{"compiled_code": "new"}'
+\set ran '{"compiled_code": "select 1 as id"}'
 SELECT about, judged(prod, pr, run(outcomes, invocation => 'earlier')) FROM (VALUES
-    ('the same SQL', part('m', 'old'), compiled('m', 'new'), outcome(more => :'ran')),
-    ('other SQL', part('m', 'old'), compiled('m', 'newer'), outcome(more => :'ran')),
-    ('a changed hook', part('m', 'old'), compiled('m', 'new', '{"post-hook": [{"sql": "delete from m"}]}'), outcome(more => :'ran')),
-    ('on a parent of other SQL', compiled('m', 'old') || part('child', 'old', parents => '{m}'),
-        compiled('m', 'old') || compiled('child', 'new', parents => '{m}'), outcome(more => :'ran') || outcome('child', more => :'ran'))
+    ('the same SQL', part('m', 'old'), compiled('m', 'select 1 as id'), outcome(more => :'ran')),
+    ('other SQL', part('m', 'old'), compiled('m', 'select 2 as id'), outcome(more => :'ran')),
+    ('a changed hook', part('m', 'old'), compiled('m', 'select 1 as id', '{"post-hook": [{"sql": "delete from m"}]}'), outcome(more => :'ran')),
+    ('on a parent of other SQL', compiled('m', 'select 0 as id') || part('child', 'old', parents => '{m}'),
+        compiled('m', 'select 0 as id') || compiled('child', 'select 1 as id', parents => '{m}'), outcome(more => :'ran') || outcome('child', more => :'ran'))
 ) AS cases (about, prod, pr, outcomes);
 
 -- Or if it was stamped with this very code.  A macro, a config and a var are part of that.

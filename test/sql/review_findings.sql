@@ -51,6 +51,11 @@ SELECT brief(dbt_state_review(jsonb_set(project('prod', part('m', :'reader')), '
                               jsonb_set(project('ci', part('m', :'reader')), '{metadata,env}', jsonb_build_object('dbt_state.vars', 'recorded', 'dbt_state.var.n', digest))))
 FROM unnest('{1,2}'::text[]) AS digest;
 
+-- So do the project's flags, if both sides have a digest of them.
+SELECT digest, accept, brief(dbt_state_review(jsonb_set(project('prod', part('m')), '{metadata,env}', '{"dbt_state.flags": "1"}'),
+    jsonb_set(project('ci', part('m')), '{metadata,env}', jsonb_build_object('dbt_state.flags', digest)), accept => accept))
+FROM (VALUES ('1', NULL), ('2', 'vars'), ('2', 'flags')) AS cases (digest, accept);
+
 -- A large seed has no checksum.
 CREATE VIEW seed AS SELECT part('seed.p.m', '', more => '{"checksum": {"name": "path", "checksum": "m.csv"}}') AS large;
 SELECT 'not built', twice(large, large, NULL) FROM seed;
