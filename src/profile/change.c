@@ -28,7 +28,8 @@ typedef struct ColumnFacts
 static bool
 has_class(const Column *column, TypeClass class)
 {
-	return class_of_type(column->types[PROD]) == class && class_of_type(column->types[CI]) == class;
+	return class_of_type(column->types[PROD]) == class &&
+		   class_of_type(column->types[CI]) == class;
 }
 
 static Measures
@@ -67,7 +68,8 @@ relative_change(Json before, Json after)
 		return 0;
 	if (json_to_float(before) == 0)
 		return get_float8_nan();
-	difference = DirectFunctionCall2(numeric_sub, PointerGetDatum(after.data), PointerGetDatum(before.data));
+	difference = DirectFunctionCall2(numeric_sub, PointerGetDatum(after.data),
+									 PointerGetDatum(before.data));
 	return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, difference)) /
 		   fabs(json_to_float(before));
 }
@@ -97,9 +99,11 @@ direction_of(Json before, Json after)
 static float8
 mean_of(const ColumnFacts *facts, Side side)
 {
-	if (facts->measures[side][MEASURE_SUM].kind != JK_NUMBER || facts->values[side].population == 0)
+	if (facts->measures[side][MEASURE_SUM].kind != JK_NUMBER ||
+		facts->values[side].population == 0)
 		return get_float8_nan();
-	return json_to_float(facts->measures[side][MEASURE_SUM]) / (float8) facts->values[side].population;
+	return json_to_float(facts->measures[side][MEASURE_SUM]) /
+		   (float8) facts->values[side].population;
 }
 
 static void
@@ -121,8 +125,9 @@ add_changes(JsonBuilder *object, const ColumnFacts *facts)
 	if (!facts->is_number)
 		return;
 	if (mean_of(facts, PROD) != 0)
-		json_add_float(object, "mean_change",
-					   rounded((mean_of(facts, CI) - mean_of(facts, PROD)) / fabs(mean_of(facts, PROD))));
+		json_add_float(
+			object, "mean_change",
+			rounded((mean_of(facts, CI) - mean_of(facts, PROD)) / fabs(mean_of(facts, PROD))));
 	json_add_member(object, "histogram", estimate_histograms(facts->values));
 }
 
@@ -135,7 +140,8 @@ add_values(JsonBuilder *object, const ColumnFacts *facts)
 					 facts->measures[CI][measure]);
 	if (facts->is_number)
 	{
-		add_pair(object, "mean", json_of_float(mean_of(facts, PROD)), json_of_float(mean_of(facts, CI)));
+		add_pair(object, "mean", json_of_float(mean_of(facts, PROD)),
+				 json_of_float(mean_of(facts, CI)));
 		add_pair(object, "median", json_of_float(estimate_median(facts->values[PROD])),
 				 json_of_float(estimate_median(facts->values[CI])));
 	}
@@ -149,7 +155,8 @@ facts_to_json(const ColumnFacts *facts, Disclosure disclosure)
 	JsonBuilder object = {0};
 
 	json_begin_object(&object);
-	add_pair(&object, "nulls", facts->measures[PROD][MEASURE_NULLS], facts->measures[CI][MEASURE_NULLS]);
+	add_pair(&object, "nulls", facts->measures[PROD][MEASURE_NULLS],
+			 facts->measures[CI][MEASURE_NULLS]);
 	add_pair(&object, "distinct", json_of_integer(estimate_distinct(facts->values[PROD])),
 			 json_of_integer(estimate_distinct(facts->values[CI])));
 	json_add_member(&object, "estimated", json_of_bool(facts->is_estimated));

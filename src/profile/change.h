@@ -22,7 +22,7 @@ typedef enum Disclosure
  * An object with a member for each of these Columns, which both sides must have.  "disclosures"
  * goes by their position.  Totals, NULLs and ranges are exact; the rest may come from a sample.
  */
-extern Json profile_changes(const DiffPlan *plan, const DiffSummary *summary, const List *columns,
-							const Disclosure *disclosures);
+extern Json profile_changes(const DiffPlan *plan, const DiffSummary *summary,
+							const List *columns, const Disclosure *disclosures);
 
 #endif

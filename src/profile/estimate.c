@@ -43,7 +43,8 @@ compare_hashes(const void *a, const void *b)
 static int
 compare_numbers(const void *a, const void *b)
 {
-	return float8_cmp_internal(((const SampledValue *) a)->number, ((const SampledValue *) b)->number);
+	return float8_cmp_internal(((const SampledValue *) a)->number,
+							   ((const SampledValue *) b)->number);
 }
 
 /* Returns how many there are. */
@@ -94,7 +95,8 @@ estimate_median(Values values)
 	if (values.count == 0)
 		return get_float8_nan();
 	qsort(values.items, values.count, sizeof(SampledValue), compare_numbers);
-	return values.items[(values.count - 1) / 2].number / 2 + values.items[values.count / 2].number / 2;
+	return values.items[(values.count - 1) / 2].number / 2 +
+		   values.items[values.count / 2].number / 2;
 }
 
 static int
@@ -133,7 +135,8 @@ histogram_of(Values values, float8 lowest, float8 highest)
 	for (int i = 0; i < values.count; i++)
 	{
 		/* In halves, so that the width of the widest range is finite. */
-		float8 position = (values.items[i].number / 2 - lowest / 2) / (highest / 2 - lowest / 2);
+		float8 position =
+			(values.items[i].number / 2 - lowest / 2) / (highest / 2 - lowest / 2);
 
 		if (isfinite(position))
 			bins[Min((int) (position * HISTOGRAM_BINS), HISTOGRAM_BINS - 1)]++;

@@ -53,8 +53,10 @@ emit_measures(FunctionCallInfo fcinfo, const Measured *prod, const Measured *ci)
 			continue;
 		row_add_cstring(&row, prod->column->name);
 		row_add_cstring(&row, measure_names[measure]);
-		row_add_json(&row, json_is_set(prod->values[measure]) ? prod->values[measure] : MISSING_JSON);
-		row_add_json(&row, json_is_set(ci->values[measure]) ? ci->values[measure] : MISSING_JSON);
+		row_add_json(&row,
+					 json_is_set(prod->values[measure]) ? prod->values[measure] : MISSING_JSON);
+		row_add_json(&row,
+					 json_is_set(ci->values[measure]) ? ci->values[measure] : MISSING_JSON);
 		row_emit(&row, fcinfo);
 	}
 }

@@ -178,8 +178,9 @@ compare_candidates(const ListCell *a, const ListCell *b)
 	const Candidate *first = lfirst(a);
 	const Candidate *second = lfirst(b);
 
-	return first->paired_rows != second->paired_rows ? second->paired_rows - first->paired_rows :
-													   first->rank - second->rank;
+	return first->paired_rows != second->paired_rows ?
+			   second->paired_rows - first->paired_rows :
+			   first->rank - second->rank;
 }
 
 static List *

@@ -14,6 +14,7 @@
 extern List *find_candidate_keys(const DiffPlan *plan, const DiffSummary *summary);
 
 /* Do these Columns, together, tell most of the sampled rows of prod apart? */
-extern bool identify_most_rows(const DiffPlan *plan, const DiffSummary *summary, const List *columns);
+extern bool identify_most_rows(const DiffPlan *plan, const DiffSummary *summary,
+							   const List *columns);
 
 #endif

@@ -54,8 +54,9 @@ groupable(const Column *column, Side side)
 {
 	const char *name = quote_identifier(column->name);
 
-	return class_of_type(column->types[side]) == TYPE_OPAQUE ? psprintf("%s::pg_catalog.text", name) :
-															   pstrdup(name);
+	return class_of_type(column->types[side]) == TYPE_OPAQUE ?
+			   psprintf("%s::pg_catalog.text", name) :
+			   pstrdup(name);
 }
 
 /* NULL if the type does not allow the measure, or if one aggregate does not give it. */
@@ -74,7 +75,8 @@ aggregate_for(Measure measure, const Column *column, Side side)
 	switch (measure)
 	{
 		case MEASURE_NULLS:
-			return psprintf("pg_catalog.count(*) OPERATOR(pg_catalog.-) pg_catalog.count(%s)", name);
+			return psprintf("pg_catalog.count(*) OPERATOR(pg_catalog.-) pg_catalog.count(%s)",
+							name);
 		case MEASURE_DISTINCT:
 			return psprintf("pg_catalog.count(DISTINCT %s)", groupable(column, side));
 		case MEASURE_MIN:
@@ -91,7 +93,8 @@ aggregate_for(Measure measure, const Column *column, Side side)
 								"(ORDER BY %s::pg_catalog.float8))::pg_catalog.numeric",
 								name);
 			return class == TYPE_TIME ?
-					   psprintf("pg_catalog.percentile_disc(0.5) WITHIN GROUP (ORDER BY %s)", name) :
+					   psprintf("pg_catalog.percentile_disc(0.5) WITHIN GROUP (ORDER BY %s)",
+								name) :
 					   NULL;
 		case MEASURE_TOP_VALUES:
 			break;
@@ -126,7 +129,8 @@ read_aggregates(TupleTableSlot *row, void *argument)
 	ListCell *cell;
 
 	foreach(cell, destinations->slots)
-		*(Json *) lfirst(cell) = copy_output(row, foreach_current_index(cell), destinations->context);
+		*(Json *) lfirst(cell) =
+			copy_output(row, foreach_current_index(cell), destinations->context);
 }
 
 static void
@@ -139,9 +143,10 @@ measure_together(const DiffPlan *plan, Side side, Measured *columns, int count)
 	{
 		for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
 		{
-			char *aggregate = measured->column->numbers[side] && (measured->wanted & MEASURE_BIT(measure)) ?
-								  aggregate_for(measure, measured->column, side) :
-								  NULL;
+			char *aggregate =
+				measured->column->numbers[side] && (measured->wanted & MEASURE_BIT(measure)) ?
+					aggregate_for(measure, measured->column, side) :
+					NULL;
 
 			if (aggregate == NULL)
 				continue;
@@ -150,7 +155,8 @@ measure_together(const DiffPlan *plan, Side side, Measured *columns, int count)
 		}
 	}
 	if (outputs != NIL)
-		diff_query_side(plan, side, join_words(outputs, ", "), NULL, read_aggregates, &destinations);
+		diff_query_side(plan, side, join_words(outputs, ", "), NULL, read_aggregates,
+						&destinations);
 }
 
 Json
@@ -171,7 +177,8 @@ read_top_value(TupleTableSlot *row, void *argument)
 	Json value = copy_output(row, 0, destinations->context);
 	MemoryContext caller = MemoryContextSwitchTo(destinations->context);
 
-	json_add_element(&destinations->top_values, top_value(value, DatumGetInt64(row->tts_values[1])));
+	json_add_element(&destinations->top_values,
+					 top_value(value, DatumGetInt64(row->tts_values[1])));
 	MemoryContextSwitchTo(caller);
 }
 
@@ -183,10 +190,11 @@ top_values_of(const DiffPlan *plan, Side side, const Column *column)
 	char *value = groupable(column, side);
 
 	json_begin_array(&destinations.top_values);
-	diff_query_side(plan, side, psprintf("pg_catalog.to_jsonb(%s), pg_catalog.count(*), %s", value, value),
-					psprintf("AND %s IS DISTINCT FROM NULL GROUP BY 3 ORDER BY 2 DESC, 3 LIMIT %d", value,
-							 TOP_VALUE_COUNT),
-					read_top_value, &destinations);
+	diff_query_side(
+		plan, side, psprintf("pg_catalog.to_jsonb(%s), pg_catalog.count(*), %s", value, value),
+		psprintf("AND %s IS DISTINCT FROM NULL GROUP BY 3 ORDER BY 2 DESC, 3 LIMIT %d", value,
+				 TOP_VALUE_COUNT),
+		read_top_value, &destinations);
 	return json_end(&destinations.top_values);
 }
 
@@ -215,6 +223,7 @@ measure_side(const DiffPlan *plan, Side side, Measured *columns, int count)
 		measure_together(plan, side, columns + first, Min(COLUMNS_PER_QUERY, count - first));
 
 	for (Measured *measured = columns; measured < columns + count; measured++)
-		if (measured->column->numbers[side] && (measured->wanted & MEASURE_BIT(MEASURE_TOP_VALUES)))
+		if (measured->column->numbers[side] &&
+			(measured->wanted & MEASURE_BIT(MEASURE_TOP_VALUES)))
 			measured->values[MEASURE_TOP_VALUES] = top_values_of(plan, side, measured->column);
 }

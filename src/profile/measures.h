@@ -35,7 +35,7 @@ extern const char *const measure_names[];
 typedef enum TypeClass
 {
 	TYPE_NUMBER,
-	TYPE_TIME,	  /* a date, a time or an interval */
+	TYPE_TIME, /* a date, a time or an interval */
 	TYPE_TEXT,
 	TYPE_SORTABLE, /* it can be grouped, but has no min() */
 	TYPE_OPAQUE	   /* such as json, which is grouped by its text */

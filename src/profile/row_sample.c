@@ -38,9 +38,11 @@ append_outputs(List *outputs, const Column *column, Side side, SampleContent con
 
 	outputs = lappend(outputs, psprintf("pg_catalog.hashtextextended(%s, 0)", text));
 	if (content >= SAMPLE_NUMBERS)
-		outputs = lappend(outputs, psprintf("%s::pg_catalog.float8", is_number ? name : "NULL"));
+		outputs =
+			lappend(outputs, psprintf("%s::pg_catalog.float8", is_number ? name : "NULL"));
 	if (content >= SAMPLE_TEXTS)
-		outputs = lappend(outputs, psprintf("pg_catalog.left(%s, %d)", text, MAX_TEXT_CHARACTERS));
+		outputs =
+			lappend(outputs, psprintf("pg_catalog.left(%s, %d)", text, MAX_TEXT_CHARACTERS));
 	return outputs;
 }
 
@@ -59,7 +61,8 @@ keep_row(TupleTableSlot *row, void *argument)
 		if (value->is_null)
 			continue;
 		value->hash = DatumGetUInt64(row->tts_values[first]);
-		if (sampler->outputs_per_column > SAMPLE_NUMBERS && !row->tts_isnull[first + SAMPLE_NUMBERS])
+		if (sampler->outputs_per_column > SAMPLE_NUMBERS &&
+			!row->tts_isnull[first + SAMPLE_NUMBERS])
 			value->number = DatumGetFloat8(row->tts_values[first + SAMPLE_NUMBERS]);
 		if (sampler->outputs_per_column > SAMPLE_TEXTS)
 			value->text = TextDatumGetCString(row->tts_values[first + SAMPLE_TEXTS]);
@@ -74,7 +77,8 @@ can_sample_blocks(const DiffPlan *plan, Side side)
 	char kind = plan->columns->sources[side]->kind;
 
 	return plan->readings[side]->method == READ_BY_BLOCKS &&
-		   (kind == RELKIND_RELATION || kind == RELKIND_MATVIEW || kind == RELKIND_PARTITIONED_TABLE);
+		   (kind == RELKIND_RELATION || kind == RELKIND_MATVIEW ||
+			kind == RELKIND_PARTITIONED_TABLE);
 }
 
 RowSample
@@ -101,7 +105,8 @@ sample_rows(const DiffPlan *plan, const DiffSummary *summary, Side side, const L
 	sampler.sample.columns = alloc_array(SampledValue *, sampler.column_count);
 	foreach(cell, columns)
 	{
-		sampler.sample.columns[foreach_current_index(cell)] = alloc_array(SampledValue, capacity);
+		sampler.sample.columns[foreach_current_index(cell)] =
+			alloc_array(SampledValue, capacity);
 		outputs = append_outputs(outputs, lfirst(cell), side, content);
 	}
 	source_run(source,

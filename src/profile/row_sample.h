@@ -13,8 +13,8 @@
 typedef struct SampledValue
 {
 	bool is_null;
-	uint64 hash;   /* equal values have one, on either side */
-	float8 number; /* of a numeric column, if numbers were asked for */
+	uint64 hash;	  /* equal values have one, on either side */
+	float8 number;	  /* of a numeric column, if numbers were asked for */
 	const char *text; /* its start, if texts were asked for */
 } SampledValue;
 

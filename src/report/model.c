@@ -94,16 +94,19 @@ summarize_columns(Json model, const List *columns)
 {
 	const ChangedColumn *largest = linitial(columns);
 	int64 rows = Max(count_in(model, "modified"), largest->rows);
-	char *size = summarize_profile(json_member(json_get(model, "profiles"), largest->name), model);
+	char *size =
+		summarize_profile(json_member(json_get(model, "profiles"), largest->name), model);
 	List *names = NIL;
 	ListCell *cell;
 
 	foreach(cell, columns)
 		names = lappend(names, str_to_cstring(((ChangedColumn *) lfirst(cell))->name));
 	if (size)
-		size = list_length(names) == 1 ? psprintf(", %s", size) : psprintf(" (%s: %s)", code_span(largest->name), size);
+		size = list_length(names) == 1 ? psprintf(", %s", size) :
+										 psprintf(" (%s: %s)", code_span(largest->name), size);
 	return psprintf("%s changed in %s of the rows%s", code_spans(names, MAX_NAMED_COLUMNS),
-					format_share((float8) rows / (float8) Max(count_in(model, "prod_rows"), 1)), size ? size : "");
+					format_share((float8) rows / (float8) Max(count_in(model, "prod_rows"), 1)),
+					size ? size : "");
 }
 
 /* A phrase for the model's line on the first screen. */
@@ -119,7 +122,8 @@ summarize_model(Json model)
 		facts = lappend(facts, summarize_columns(model, columns));
 
 	/* With no key, a changed row is also one removed and one added. */
-	if (columns == NIL || json_is_set(json_get(model, "key")) || count_in(model, "prod_rows") != count_in(model, "ci_rows"))
+	if (columns == NIL || json_is_set(json_get(model, "key")) ||
+		count_in(model, "prod_rows") != count_in(model, "ci_rows"))
 	{
 		facts = add_row_fact(facts, model, "removed", "prod_rows");
 		facts = add_row_fact(facts, model, "added", "ci_rows");
@@ -169,7 +173,8 @@ describe_comparison(Json model)
 		facts = lappend(facts, psprintf("**the key is not unique** for %s",
 										count_of(count_in(model, "nonunique_keys"), "value")));
 	if (ignored != NIL && !json_is_set(json_get(model, "renumbered_key")))
-		facts = lappend(facts, psprintf("no two builds agree on %s, which %s left out", code_spans(ignored, MAX_SAMPLE_VALUES),
+		facts = lappend(facts, psprintf("no two builds agree on %s, which %s left out",
+										code_spans(ignored, MAX_SAMPLE_VALUES),
 										list_length(ignored) == 1 ? "was" : "were"));
 	if (json_is_set(json_get(model, "detail")))
 		facts = lappend(facts, escaped_prose(json_str(json_get(model, "detail"))));
@@ -232,7 +237,8 @@ append_columns(StringInfo out, Json model, Verbosity verbosity)
 		Json profile = json_member(profiles, column->name);
 		const char *name = code_span_in_table(column->name);
 
-		listing_add(&table, psprintf("| %s | %s | %s |", name, rows_and_share(column->rows, count_in(model, "prod_rows")),
+		listing_add(&table, psprintf("| %s | %s | %s |", name,
+									 rows_and_share(column->rows, count_in(model, "prod_rows")),
 									 profile_cells(profile, model)));
 		if (verbosity == WITH_DECORATION)
 			list_profiled_values(&values, name, profile);
@@ -241,7 +247,9 @@ append_columns(StringInfo out, Json model, Verbosity verbosity)
 	append_listing(out, &table);
 	append_listing(out, &values);
 	if (is_estimated)
-		appendStringInfoString(out, "\n*Distinct counts, histograms, medians and top values are estimated from a sample.*\n");
+		appendStringInfoString(
+			out,
+			"\n*Distinct counts, histograms, medians and top values are estimated from a sample.*\n");
 }
 
 /* Shows the members that "names" lists, or all of them if it is not set. */

@@ -9,8 +9,11 @@
 
 #define ORIGIN_LINES_BUDGET 9000
 
-/* Of the models that inherit from one edit, so that they cannot push out the next edit. */
-#define HEIRS_BUDGET 12000
+/* For the models that inherit from one edit, however many other edits share the space. */
+#define MIN_HEIRS_BUDGET 3000
+
+/* What an edit's own part is taken to need. */
+#define BYTES_PER_ORIGIN 5000
 
 #define MAX_NAMED_EDITS 3
 #define MAX_NAMED_EXPOSURES 5
@@ -123,6 +126,8 @@ typedef struct Details
 	const Document *document;
 	Verbosity verbosity;
 	StrMap *shown;
+	int heirs_budget;
+	int omitted_heirs;
 } Details;
 
 static bool
@@ -167,7 +172,7 @@ origin_section(Details *details, Json origin)
 	Json node = node_named(document, id);
 	Json model = model_named(document, id);
 	Json heirs = json_get(origin, "inherited_by");
-	Listing inherited = listing_create("", HEIRS_BUDGET);
+	Listing inherited = listing_create("", details->heirs_budget);
 	bool differs = model_differs(model) && !member_is(model, "standing", "data_moved") &&
 				   json_get(origin, "only_inherits").kind != JK_TRUE;
 	StringInfoData out;
@@ -189,17 +194,31 @@ origin_section(Details *details, Json origin)
 									  count_of(json_size(heirs), "model"),
 									  json_size(heirs) == 1 ? "inherits" : "inherit"),
 							 &inherited));
+	details->omitted_heirs += inherited.omitted;
 
 	/* Whoever lists this adds the last newline. */
 	return pnstrdup(out.data, out.len - 1);
 }
 
-Listing
-list_differences(const Document *document, Verbosity verbosity, int budget)
+/* An even share, so that the heirs of one edit cannot push out the next edit. */
+static int
+budget_of_heirs(const Document *document, int budget)
 {
-	Details details = {document, verbosity, strmap_create(0)};
+	int edits = 0;
+
+	foreach_json(origin, json_get(document->root, "origins"))
+		edits += member_is(origin.value, "standing", "differs") ||
+				 json_size(json_get(origin.value, "inherited_by")) > 0;
+	return Max(MIN_HEIRS_BUDGET, budget / Max(edits, 1) - BYTES_PER_ORIGIN);
+}
+
+Listing
+list_differences(const Document *document, Verbosity verbosity, int budget, bool *is_complete)
+{
+	Details details = {document, verbosity, strmap_create(0), budget_of_heirs(document, budget),
+					   0};
 	Listing sections = listing_create("", budget);
-	Listing moved = listing_create("", HEIRS_BUDGET);
+	Listing moved = listing_create("", MIN_HEIRS_BUDGET);
 
 	foreach_json(origin, json_get(document->root, "origins"))
 	{
@@ -226,5 +245,6 @@ list_differences(const Document *document, Verbosity verbosity, int budget)
 
 		listing_add(&sections, pnstrdup(block, strlen(block) - 1));
 	}
+	*is_complete = sections.omitted == 0 && details.omitted_heirs == 0;
 	return sections;
 }

@@ -52,7 +52,8 @@ describe_total(Json profile)
 		return member_is(move, "direction", "same") ? "the same" : NULL;
 
 	/* The two part ways when the number of values changes. */
-	if (mean.kind == JK_NUMBER && json_to_float(mean) != 0 && strcmp(format_change(json_to_float(mean)), total) != 0)
+	if (mean.kind == JK_NUMBER && json_to_float(mean) != 0 &&
+		strcmp(format_change(json_to_float(mean)), total) != 0)
 		return psprintf("%s (mean %s)", total, format_change(json_to_float(mean)));
 	return total;
 }
@@ -60,14 +61,16 @@ describe_total(Json profile)
 static char *
 share_of_nulls(Json profile, Json model, int side)
 {
-	return format_share(number_at(json_get(profile, "nulls"), side) /
-						(float8) Max(count_in(model, side == IN_PROD ? "prod_rows" : "ci_rows"), 1));
+	return format_share(
+		number_at(json_get(profile, "nulls"), side) /
+		(float8) Max(count_in(model, side == IN_PROD ? "prod_rows" : "ci_rows"), 1));
 }
 
 static bool
 has_other_nulls(Json profile)
 {
-	return number_at(json_get(profile, "nulls"), IN_PROD) != number_at(json_get(profile, "nulls"), IN_CI);
+	return number_at(json_get(profile, "nulls"), IN_PROD) !=
+		   number_at(json_get(profile, "nulls"), IN_CI);
 }
 
 static char *
@@ -75,7 +78,9 @@ describe_nulls(Json profile, Json model)
 {
 	char *prod = share_of_nulls(profile, model, IN_PROD);
 
-	return has_other_nulls(profile) ? psprintf("%s to %s", prod, share_of_nulls(profile, model, IN_CI)) : prod;
+	return has_other_nulls(profile) ?
+			   psprintf("%s to %s", prod, share_of_nulls(profile, model, IN_CI)) :
+			   prod;
 }
 
 static bool
@@ -97,7 +102,8 @@ describe_distinct(Json profile)
 
 	if (!has_other_distinct_count(profile))
 		return psprintf("%s%s", about, prod);
-	return psprintf("%s%s to %s", about, prod, format_count(count_of_json(json_value_at(counts, IN_CI))));
+	return psprintf("%s%s to %s", about, prod,
+					format_count(count_of_json(json_value_at(counts, IN_CI))));
 }
 
 static char *
@@ -128,7 +134,8 @@ draw_bars(Json bins, float8 tallest)
 	{
 		float8 rows = (float8) count_of_json(json_value_at(bins, bin));
 
-		appendStringInfoString(&text, bars[rows > 0 ? 1 + (int) (steps * rows / tallest + 0.5) : 0]);
+		appendStringInfoString(&text,
+							   bars[rows > 0 ? 1 + (int) (steps * rows / tallest + 0.5) : 0]);
 	}
 	return code_span_in_table(str_of_buffer(&text));
 }
@@ -152,12 +159,14 @@ summarize_profile(Json profile, Json model)
 {
 	char *total = describe_total(profile);
 
-	if (has_other_nulls(profile) &&
-		strcmp(share_of_nulls(profile, model, IN_PROD), share_of_nulls(profile, model, IN_CI)) != 0)
+	if (has_other_nulls(profile) && strcmp(share_of_nulls(profile, model, IN_PROD),
+										   share_of_nulls(profile, model, IN_CI)) != 0)
 		return psprintf("NULLs from %s", describe_nulls(profile, model));
 	if (total)
 		return psprintf("total %s", total);
-	return has_other_distinct_count(profile) ? psprintf("distinct values from %s", describe_distinct(profile)) : NULL;
+	return has_other_distinct_count(profile) ?
+			   psprintf("distinct values from %s", describe_distinct(profile)) :
+			   NULL;
 }
 
 char *
@@ -167,8 +176,9 @@ profile_cells(Json profile, Json model)
 
 	if (profile.kind != JK_OBJECT)
 		return " | | | | ";
-	return psprintf("%s | %s | %s | %s | %s", total ? total : "", describe_nulls(profile, model),
-					describe_distinct(profile), describe_range(profile), draw_histograms(json_get(profile, "histogram")));
+	return psprintf("%s | %s | %s | %s | %s", total ? total : "",
+					describe_nulls(profile, model), describe_distinct(profile),
+					describe_range(profile), draw_histograms(json_get(profile, "histogram")));
 }
 
 static char *
@@ -180,16 +190,19 @@ describe_value(Json value)
 		return json_is_set(value) ? code_span_in_table(str_from(json_to_cstring(value))) : "";
 	foreach_json(item, value)
 		if (item.index < MAX_TOP_VALUES)
-			top = lappend(top, psprintf("%s (%s)", code_span_in_table(json_str(json_get(item.value, "value"))),
-										format_count(count_in(item.value, "count"))));
+			top = lappend(top,
+						  psprintf("%s (%s)",
+								   code_span_in_table(json_str(json_get(item.value, "value"))),
+								   format_count(count_in(item.value, "count"))));
 	return join_words(top, ", ");
 }
 
 void
 list_profiled_values(Listing *table, const char *column, Json profile)
 {
-	static const char *const measures[][2] = {{"sum", "total"}, {"mean", "mean"}, {"median", "median"},
-											  {"min", "min"},	{"max", "max"},	  {"top_values", "top values"}};
+	static const char *const measures[][2] = {
+		{"sum", "total"}, {"mean", "mean"}, {"median", "median"},
+		{"min", "min"},	  {"max", "max"},	{"top_values", "top values"}};
 
 	for (Size i = 0; i < lengthof(measures); i++)
 	{
@@ -198,6 +211,7 @@ list_profiled_values(Listing *table, const char *column, Json profile)
 		char *ci = describe_value(json_value_at(pair, IN_CI));
 
 		if (strcmp(prod, ci) != 0)
-			listing_add(table, psprintf("| %s | %s | %s | %s |", column, measures[i][1], prod, ci));
+			listing_add(table,
+						psprintf("| %s | %s | %s | %s |", column, measures[i][1], prod, ci));
 	}
 }

@@ -36,6 +36,7 @@ render(Json review)
 {
 	Document document = read_document(review);
 	Listing differences;
+	bool is_complete;
 	StringInfoData out;
 
 	initStringInfo(&out);
@@ -44,16 +45,17 @@ render(Json review)
 	append_origin_lines(&out, &document);
 	append_other_findings(&out, &document);
 
-	differences = list_differences(&document, WITH_DECORATION, space_left(&out));
-	if (differences.omitted > 0)
-		differences = list_differences(&document, FACTS_ONLY, space_left(&out));
+	differences = list_differences(&document, WITH_DECORATION, space_left(&out), &is_complete);
+	if (!is_complete)
+		differences = list_differences(&document, FACTS_ONLY, space_left(&out), &is_complete);
 	append_listing(&out, &differences);
 
 	append_if_it_fits(&out, list_identical_models(
 								&document, Min(APPENDIX_BUDGET, space_left(&out) - MARGIN)));
 	append_if_it_fits(
 		&out, list_changed_nodes(&document, Min(APPENDIX_BUDGET, space_left(&out) - MARGIN)));
-	append_if_it_fits(&out, draw_graph(&document));
+	if (is_complete)
+		append_if_it_fits(&out, draw_graph(&document));
 	return str_to_datum(str_of_buffer(&out));
 }
 

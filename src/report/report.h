@@ -48,7 +48,8 @@ extern void append_other_findings(StringInfo out, const Document *document);
 
 /* origins.c */
 extern void append_origin_lines(StringInfo out, const Document *document);
-extern Listing list_differences(const Document *document, Verbosity verbosity, int budget);
+extern Listing list_differences(const Document *document, Verbosity verbosity, int budget,
+								bool *is_complete);
 
 /* model.c */
 extern bool model_differs(Json model);

@@ -25,7 +25,8 @@ struct Acceptance
 static bool
 is_subject(const Comparison *comparison, Str word)
 {
-	if (str_is(word, finding_rules[FINDING_VARS].name) || str_is(word, finding_rules[FINDING_FLAGS].name))
+	if (str_is(word, finding_rules[FINDING_VARS].name) ||
+		str_is(word, finding_rules[FINDING_FLAGS].name))
 		return true;
 	return manifest_node(comparison->pr, word) || manifest_node(comparison->prod, word);
 }
@@ -131,6 +132,7 @@ accept_findings(const Acceptance *acceptance, List *findings)
 		Str subject = str_from(finding->unique_id ? finding->unique_id : rule->name);
 
 		CHECK_FOR_INTERRUPTS();
-		finding->is_accepted = rule->can_be_accepted && strmap_get(acceptance->subjects, subject) != NOT_FOUND;
+		finding->is_accepted =
+			rule->can_be_accepted && strmap_get(acceptance->subjects, subject) != NOT_FOUND;
 	}
 }

@@ -90,7 +90,8 @@ can_explain_unpaired_rows(const NodeImpact *impact, const ModelResult *result)
 
 	if (!(impact->kinds & (EFFECT_VALUES | EFFECT_RETYPED)))
 		return false;
-	if (result->key == NIL || summary->nonunique_keys > 0 || has_effect_on_any(impact, result->key))
+	if (result->key == NIL || summary->nonunique_keys > 0 ||
+		has_effect_on_any(impact, result->key))
 		return true;
 	if (result->event_time && effect_on_column(impact, result->event_time))
 		return true;

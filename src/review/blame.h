@@ -14,13 +14,15 @@ extern bool is_proven_unaffected(const Review *review, const DbtNode *node);
 /* Could rows later than prod's latest be the pull request's, and not a fresher source's? */
 extern bool can_add_later_rows(const Review *review, const DbtNode *node);
 
-/* As C strings: the columns of the clock or of chance, on which the pull request has no effect. */
+/* As C strings: the columns of the clock or of chance, on which the pull request has no effect.
+ */
 extern List *columns_of_chance(const Review *review, const DbtNode *node);
 
 /* Takes a comparison that is not identical.  Is it proven that the pull request is not why? */
 extern bool is_data_that_moved(const Review *review, const ModelResult *result);
 
-/* As C strings: those that differ in an affected model, although the pull request spares them. */
+/* As C strings: those that differ in an affected model, although the pull request spares them.
+ */
 extern List *unexpected_columns(const Review *review, const ModelResult *result);
 
 #endif

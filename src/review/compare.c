@@ -119,15 +119,18 @@ choose_window(const Review *review, const ModelSides *sides, WindowOption option
 
 /* What no two builds agree on, unless the user has asked for it in the key or left it out. */
 static List *
-columns_to_ignore(const Review *review, const ModelSides *sides, const DbtNode *node, const List *spoken_for)
+columns_to_ignore(const Review *review, const ModelSides *sides, const DbtNode *node,
+				  const List *spoken_for)
 {
-	List *names = list_concat(bookkeeping_columns(version_in_prod(review, node), sides->columns[PROD]),
-							  bookkeeping_columns(node, sides->columns[CI]));
+	List *names =
+		list_concat(bookkeeping_columns(version_in_prod(review, node), sides->columns[PROD]),
+					bookkeeping_columns(node, sides->columns[CI]));
 	List *ignored = NIL;
 	ListCell *cell;
 
 	foreach(cell, columns_of_chance(review, node))
-		if (SPI_fnumber(sides->columns[PROD], lfirst(cell)) > 0 && SPI_fnumber(sides->columns[CI], lfirst(cell)) > 0)
+		if (SPI_fnumber(sides->columns[PROD], lfirst(cell)) > 0 &&
+			SPI_fnumber(sides->columns[CI], lfirst(cell)) > 0)
 			names = lappend(names, lfirst(cell));
 	foreach(cell, names)
 		if (!has_word(spoken_for, lfirst(cell)) && !has_word(ignored, lfirst(cell)))
@@ -136,26 +139,33 @@ columns_to_ignore(const Review *review, const ModelSides *sides, const DbtNode *
 }
 
 static void
-add_notes(const ModelOptions *options, const List *excluded, const DiffRequest *request, ModelResult *result)
+add_notes(const ModelOptions *options, const List *excluded, const DiffRequest *request,
+		  ModelResult *result)
 {
 	bool is_tolerant = options->tolerance > 0 || options->absolute_tolerance > 0;
 
 	if (request->filters[CI])
 		add_note(result, "only its current rows were compared");
 	if (result->renumbered_key)
-		add_note(result, psprintf("these are the same rows under other ids, so \"%s\" was left out",
-								  result->renumbered_key));
+		add_note(result,
+				 psprintf("these are the same rows under other ids, so \"%s\" was left out",
+						  result->renumbered_key));
 	else if (result->has_found_key)
 		add_note(result, "it declares no key, so one was found in the data");
 	else if (result->key == NIL && result->summary.status == DIFF_DIFFERENT)
-		add_note(result, is_tolerant ? "it has no usable key, so whole rows were compared, without the tolerance" :
-									   "it has no usable key, so whole rows were compared");
+		add_note(
+			result,
+			is_tolerant ?
+				"it has no usable key, so whole rows were compared, without the tolerance" :
+				"it has no usable key, so whole rows were compared");
 	if (excluded != NIL)
 		add_note(result, psprintf("columns left out: %s", join_words(excluded, ", ")));
 	if (result->key != NIL && options->tolerance > 0)
-		add_note(result, psprintf("differences within this tolerance were ignored: %g", options->tolerance));
+		add_note(result, psprintf("differences within this tolerance were ignored: %g",
+								  options->tolerance));
 	if (result->key != NIL && options->absolute_tolerance > 0)
-		add_note(result, psprintf("differences up to this size were ignored: %g", options->absolute_tolerance));
+		add_note(result, psprintf("differences up to this size were ignored: %g",
+								  options->absolute_tolerance));
 }
 
 typedef struct Profiling
@@ -183,8 +193,8 @@ run_profiles(void *argument)
 		else
 			*disclosure = review->request.sample > 0 ? DISCLOSE_VALUES : DISCLOSE_CHANGES;
 	}
-	profiling->result->profiles =
-		profile_changes(profiling->plan, &profiling->result->summary, profiling->columns, disclosures);
+	profiling->result->profiles = profile_changes(profiling->plan, &profiling->result->summary,
+												  profiling->columns, disclosures);
 }
 
 /* A total that overflows must not cost the model its comparison. */
@@ -204,7 +214,8 @@ profile_changed_columns(const Review *review, const DiffPlan *plan, ModelResult 
 	profiling.columns = list_truncate(profiling.columns, MAX_PROFILED_COLUMNS);
 	error = try_and_roll_back(run_profiles, &profiling);
 	if (error)
-		add_note(result, psprintf("its columns could not be measured: %s", describe_error(error, false)));
+		add_note(result, psprintf("its columns could not be measured: %s",
+								  describe_error(error, false)));
 }
 
 void
@@ -225,7 +236,8 @@ compare_sides(const Review *review, const ModelSides *sides, ModelResult *result
 		.argument = sample_keeper_create(review->masks, node)};
 
 	result->key = declared_key(sides, options.key);
-	result->ignored_columns = columns_to_ignore(review, sides, node, list_concat_copy(result->key, excluded));
+	result->ignored_columns =
+		columns_to_ignore(review, sides, node, list_concat_copy(result->key, excluded));
 	left_out = list_concat_copy(excluded, result->ignored_columns);
 	if (result->key == NIL)
 		result->key = infer_key(&review->selection.graph, node, sides, left_out);

@@ -18,7 +18,8 @@ static void
 select_by_default(void *argument)
 {
 	DefaultSelection *selection = argument;
-	Scope scope = {.manifest = selection->manifest, .kinds = NK_BUILT, .indirect = INDIRECT_EMPTY};
+	Scope scope = {
+		.manifest = selection->manifest, .kinds = NK_BUILT, .indirect = INDIRECT_EMPTY};
 
 	selection->nodes = select_nodes(&scope, NULL, NULL).set;
 }
@@ -35,7 +36,8 @@ nodes_no_longer_deployed(const Comparison *comparison)
 		return NIL;
 
 	/* One that needs state or results takes other nodes on each run, and none for good. */
-	if (try_and_roll_back(select_by_default, &before) || try_and_roll_back(select_by_default, &after))
+	if (try_and_roll_back(select_by_default, &before) ||
+		try_and_roll_back(select_by_default, &after))
 		return NIL;
 
 	foreach_dbt_node(node, comparison->pr, NK_BUILT)

@@ -23,7 +23,7 @@ const char *const verdict_names[] = {
 /* clang-format off */
 const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 	[FINDING_NODE_FAILED] = {"node_failed", FAILS, false,
-		"Failed", "Mend it, and build again."},
+		"dbt reports a failure", "Mend it, and build again."},
 	[FINDING_BROKEN] = {"broken", FAILS, false,
 		"Postgres would refuse the SQL", "Mend the SQL, or the edit that broke it."},
 	[FINDING_DEFERRAL_PROBLEM] = {"deferral_problem", FAILS, false,

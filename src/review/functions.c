@@ -157,8 +157,9 @@ read_later_failures(const Jsonb *argument, bool may_quote_errors)
 		{
 			CHECK_FOR_INTERRUPTS();
 			if (is_failure(outcome))
-				findings = lappend(findings, make_finding(FINDING_NODE_FAILED, outcome->owner.id, NULL,
-														  describe_failed_outcome(outcome, may_quote_errors)));
+				findings = lappend(
+					findings, make_finding(FINDING_NODE_FAILED, outcome->owner.id, NULL,
+										   describe_failed_outcome(outcome, may_quote_errors)));
 		}
 	}
 	return findings;
@@ -177,6 +178,7 @@ dbt_state_amend_review(PG_FUNCTION_ARGS)
 	may_quote_errors = optional_count(fcinfo, 3, "sample", NO_LIMIT) > 0 &&
 					   json_get(document, "has_personal_data").kind == JK_FALSE;
 	return json_to_datum(amend_document(
-		document, list_concat(read_outside_findings(optional_jsonb(fcinfo, 1)),
-							  read_later_failures(optional_jsonb(fcinfo, 2), may_quote_errors))));
+		document,
+		list_concat(read_outside_findings(optional_jsonb(fcinfo, 1)),
+					read_later_failures(optional_jsonb(fcinfo, 2), may_quote_errors))));
 }

@@ -101,14 +101,16 @@ judge_comparison(Judgement *judgement, const ModelResult *result)
 	return STANDING_DIFFERS;
 }
 
-/* The analysis is proof enough, so only a build that failed or a sound comparison adds to it. */
+/* The analysis is proof enough, so only a build that failed or a sound comparison adds to it.
+ */
 static bool
 needs_no_build(const Review *review, const ModelResult *result)
 {
 	if (result->status == MODEL_REMOVED || result->status == MODEL_EPHEMERAL ||
 		result->status == MODEL_BUILD_FAILED || !is_proven_unaffected(review, result->node))
 		return false;
-	return result->status != MODEL_COMPARED || build_of(review->evidence, result->node).state != BUILD_PROVEN ||
+	return result->status != MODEL_COMPARED ||
+		   build_of(review->evidence, result->node).state != BUILD_PROVEN ||
 		   result->summary.row_security_hides[PROD] || result->summary.row_security_hides[CI];
 }
 

@@ -38,7 +38,8 @@ judge_runs(Judgement *judgement)
 	}
 	foreach(cell, outcomes_in_state(review->evidence, BUILD_SKIPPED))
 	{
-		const DbtNode *node = manifest_node(review->comparison->pr, ((Outcome *) lfirst(cell))->owner.id);
+		const DbtNode *node =
+			manifest_node(review->comparison->pr, ((Outcome *) lfirst(cell))->owner.id);
 
 		CHECK_FOR_INTERRUPTS();
 		if (node == NULL || !((node->kind & NK_NEVER_RUN) || node_is_ephemeral(node)))
@@ -71,7 +72,8 @@ judge_breakage(Judgement *judgement)
 			if (effect->kind != EFFECT_BROKEN)
 				continue;
 			add_finding(judgement, FINDING_BROKEN, node->owner.id,
-						effect->origin.id.len == 0 || str_equal(effect->origin.id, node->owner.id) ?
+						effect->origin.id.len == 0 ||
+								str_equal(effect->origin.id, node->owner.id) ?
 							effect->detail :
 							psprintf("%s, after the edit to \"%s\"", effect->detail,
 									 display_name(judgement->names, effect->origin.id)));
@@ -130,7 +132,8 @@ judge_relations(Judgement *judgement)
 	ListCell *cell;
 
 	foreach(cell, nodes_no_longer_deployed(review->comparison))
-		add_finding(judgement, FINDING_DEFAULT_SELECTOR, ((DbtNode *) lfirst(cell))->owner.id, NULL);
+		add_finding(judgement, FINDING_DEFAULT_SELECTOR, ((DbtNode *) lfirst(cell))->owner.id,
+					NULL);
 	foreach(cell, removed_nodes(review->comparison, NK_BUILT))
 		if (!node_is_ephemeral(lfirst(cell)))
 			add_finding(judgement, FINDING_MODEL_REMOVED, ((DbtNode *) lfirst(cell))->owner.id,
@@ -170,8 +173,10 @@ static void
 judge_flags(Judgement *judgement)
 {
 	const Comparison *comparison = judgement->review->comparison;
-	Json before = json_get(json_get(comparison->prod->artifact.metadata, "env"), "dbt_state.flags");
-	Json after = json_get(json_get(comparison->pr->artifact.metadata, "env"), "dbt_state.flags");
+	Json before =
+		json_get(json_get(comparison->prod->artifact.metadata, "env"), "dbt_state.flags");
+	Json after =
+		json_get(json_get(comparison->pr->artifact.metadata, "env"), "dbt_state.flags");
 
 	if (json_is_set(before) && json_is_set(after) && !json_equal(before, after))
 		add_finding(judgement, FINDING_FLAGS, WHOLE_PROJECT, NULL);

@@ -194,9 +194,9 @@ List *
 infer_key(const Graph *graph, const DbtNode *node, const ModelSides *sides,
 		  const List *excluded)
 {
-	static List *(*const sources[])(const KeySearch *) = {snapshot_unique_key, declared_primary_key,
-														  tested_unique, configured_unique_key,
-														  own_primary_key};
+	static List *(*const sources[])(const KeySearch *) = {
+		snapshot_unique_key, declared_primary_key, tested_unique, configured_unique_key,
+		own_primary_key};
 	KeySearch search = {graph, node, sides, excluded};
 	List *key = NIL;
 

@@ -1,6 +1,7 @@
 /*
  * masks.c
- *		The columns whose values a review must not show: personal data, and what is made from it.
+ *		The columns whose values a review must not show: personal data, and what is made from
+ * it.
  *
  * A sample shows rows of both sides, so the marks and the lineage of both manifests count.
  */
@@ -37,7 +38,8 @@ struct Masks
 	SideMasks pr;
 };
 
-/* YAML spells a column in any case, with or without quotes.  Too wide a match is the safe one. */
+/* YAML spells a column in any case, with or without quotes.  Too wide a match is the safe one.
+ */
 static Str
 folded_name(Str name)
 {
@@ -60,7 +62,8 @@ static bool
 covers(const NodeMask *mask, const char *column)
 {
 	return mask->covers_all ||
-		   (mask->columns && strmap_get(mask->columns, folded_name(str_from(column))) != NOT_FOUND);
+		   (mask->columns &&
+			strmap_get(mask->columns, folded_name(str_from(column))) != NOT_FOUND);
 }
 
 static void
@@ -113,14 +116,16 @@ is_made_of_masked(const SideMasks *side, const ColumnLineage *column)
 		const NodeMask *parent = mask_of(side, source->parent_id);
 
 		CHECK_FOR_INTERRUPTS();
-		if (parent && (covers(parent, source->column) || (parent->is_near && !parent->is_traced)))
+		if (parent &&
+			(covers(parent, source->column) || (parent->is_near && !parent->is_traced)))
 			return true;
 	}
 	return false;
 }
 
 static bool
-reads_personal_data(const SideMasks *side, const Graph *graph, const DbtNode *node, const NodeLineage *lineage)
+reads_personal_data(const SideMasks *side, const Graph *graph, const DbtNode *node,
+					const NodeLineage *lineage)
 {
 	ListCell *cell;
 
@@ -156,7 +161,8 @@ trace_node(SideMasks *side, const Graph *graph, Project *project, const DbtNode 
 			mask_column(mask, str_from(lineage->columns[i].name));
 }
 
-/* Only the selected nodes and their ancestors are analysed.  The rest are masked whole, if near. */
+/* Only the selected nodes and their ancestors are analysed.  The rest are masked whole, if
+ * near. */
 static void
 trace_side(SideMasks *side, Project *project, const Selection *selection)
 {
@@ -216,7 +222,8 @@ is_masked(const Masks *masks, const DbtNode *node, const char *column)
 {
 	const NodeMask *in_prod = masks ? mask_of(&masks->prod, node->owner.id) : NULL;
 
-	return masks && (covers(&masks->pr.nodes[node->index], column) || (in_prod && covers(in_prod, column)));
+	return masks && (covers(&masks->pr.nodes[node->index], column) ||
+					 (in_prod && covers(in_prod, column)));
 }
 
 bool
@@ -240,7 +247,8 @@ mask_row(const Masks *masks, const DbtNode *node, Json row)
 		char *column = str_to_cstring(member.key);
 
 		json_add_member(&masked, column,
-						is_masked(masks, node, column) ? json_of_str(str_from(PLACEHOLDER)) : member.value);
+						is_masked(masks, node, column) ? json_of_str(str_from(PLACEHOLDER)) :
+														 member.value);
 	}
 	return json_end(&masked);
 }

@@ -1,6 +1,7 @@
 /*
  * masks.h
- *		The columns whose values a review must not show: personal data, and what is made from it.
+ *		The columns whose values a review must not show: personal data, and what is made from
+ * it.
  */
 #ifndef DBT_STATE_MASKS_H
 #define DBT_STATE_MASKS_H
@@ -11,7 +12,8 @@
 typedef struct Masks Masks;
 
 /* For the selected nodes.  NULL, which masks nothing, if neither manifest marks anything. */
-extern const Masks *find_masks(Comparison *comparison, const Impact *impact, const Selection *selection);
+extern const Masks *find_masks(Comparison *comparison, const Impact *impact,
+							   const Selection *selection);
 
 /* These take a node of pr.  The column is named as in the catalog. */
 extern bool is_masked(const Masks *masks, const DbtNode *node, const char *column);

@@ -91,7 +91,8 @@ attempt_comparison(void *argument)
 	if (result->summary.is_one_relation)
 	{
 		result->notes = NIL;
-		result->status = because(result, MODEL_SAME_RELATION, "CI has only a view onto prod's relation");
+		result->status =
+			because(result, MODEL_SAME_RELATION, "CI has only a view onto prod's relation");
 	}
 }
 
@@ -108,8 +109,8 @@ compare_built_model(const Review *review, const DbtNode *node)
 	if (error)
 	{
 		result.notes = NIL;
-		result.status =
-			because(&result, MODEL_ERROR, describe_error(error, may_quote_errors(review, node)));
+		result.status = because(&result, MODEL_ERROR,
+								describe_error(error, may_quote_errors(review, node)));
 	}
 	return result;
 }

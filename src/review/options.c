@@ -67,7 +67,8 @@ read_model_options(const DbtNode *node)
 		.key = column_option(node, options, "meta.dbt_state.key"),
 		.exclude_columns = column_option(node, options, "meta.dbt_state.exclude_columns"),
 		.tolerance = tolerance_option(node, options, "meta.dbt_state.tolerance", 1),
-		.absolute_tolerance = tolerance_option(node, options, "meta.dbt_state.absolute_tolerance", get_float8_infinity()),
+		.absolute_tolerance = tolerance_option(
+			node, options, "meta.dbt_state.absolute_tolerance", get_float8_infinity()),
 		.window = window_option(node, options)};
 }
 

@@ -60,7 +60,7 @@ inherit(Trace *trace, const Trace *parent)
 
 /*
  * The edit above that the analysis holds responsible for all the effects on the node.  NULL if
- * it knows of none, or if one of them comes from the node's own edit.
+ * it knows of none, or if one of them may come from the node's own edit.
  */
 static Trace *
 origin_by_analysis(const Judgement *judgement, Trace *traces, const DbtNode *node)
@@ -70,9 +70,13 @@ origin_by_analysis(const Judgement *judgement, Trace *traces, const DbtNode *nod
 	Trace *found = NULL;
 	ListCell *cell;
 
+	if (impact && (impact->kinds & (EFFECT_UNKNOWN | EFFECT_BROKEN)) &&
+		is_edited(judgement, node))
+		return NULL;
 	foreach(cell, impact ? impact->effects : NIL)
 	{
-		const DbtNode *edited = manifest_node(review->comparison->pr, ((Effect *) lfirst(cell))->origin.id);
+		const DbtNode *edited =
+			manifest_node(review->comparison->pr, ((Effect *) lfirst(cell))->origin.id);
 
 		CHECK_FOR_INTERRUPTS();
 		if (edited == node)
@@ -180,7 +184,8 @@ origin_to_json(const Judgement *judgement, Trace *origin)
 	json_add_member(&object, "unique_id", json_of_str(origin->node->owner.id));
 	json_add_text(&object, "standing",
 				  standing_names[judgement->standings[origin->node->index]]);
-	json_add_member(&object, "only_inherits", json_of_bool(origin->origin && origin->origin != origin));
+	json_add_member(&object, "only_inherits",
+					json_of_bool(origin->origin && origin->origin != origin));
 	json_add_member(&object, "inherited_by", json_end(&heirs));
 	json_add_member(&object, "exposures", json_of_cstrings(origin->exposures));
 	return json_end(&object);

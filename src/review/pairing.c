@@ -66,7 +66,8 @@ rows_with(const DiffSummary *summary, RowStatus status)
 static int64
 mismatches(const DiffSummary *summary)
 {
-	return 2 * rows_with(summary, ROW_MODIFIED) + rows_with(summary, ROW_ADDED) + rows_with(summary, ROW_REMOVED);
+	return 2 * rows_with(summary, ROW_MODIFIED) + rows_with(summary, ROW_ADDED) +
+		   rows_with(summary, ROW_REMOVED);
 }
 
 /* A changed row, with no key, is one removed and one added. */
@@ -90,7 +91,8 @@ try_found_keys(const DiffPlan *plan, const ModelOptions *options, ModelResult *r
 		request.tolerance = options->tolerance;
 		request.absolute_tolerance = options->absolute_tolerance;
 		trial = run_variant(request);
-		if (trial.summary.nonunique_keys == 0 && replaced_rows(&trial.summary) < replaced_rows(&result->summary))
+		if (trial.summary.nonunique_keys == 0 &&
+			replaced_rows(&trial.summary) < replaced_rows(&result->summary))
 		{
 			adopt(result, trial, lfirst(cell));
 			return true;
@@ -130,7 +132,8 @@ search_columns(ColumnSearch *search, List *names)
 		search->request.columns = str_array_of(parts[i]);
 		trial = run_variant(search->request);
 		if (replaced_rows(&trial.summary) > 0 && list_length(parts[i]) == 1)
-			json_add_integer(&search->counts, linitial(parts[i]), replaced_rows(&trial.summary));
+			json_add_integer(&search->counts, linitial(parts[i]),
+							 replaced_rows(&trial.summary));
 		else if (replaced_rows(&trial.summary) > 0)
 			search_columns(search, parts[i]);
 	}
@@ -152,7 +155,8 @@ name_differing_columns(const DiffPlan *plan, ModelResult *result)
 		add_note(result, "more columns may differ than are named");
 }
 
-/* Under other ids most columns of a row seem to change, or else the row seems to be replaced. */
+/* Under other ids most columns of a row seem to change, or else the row seems to be replaced.
+ */
 static bool
 may_be_renumbered(const DiffPlan *plan, const ModelResult *result)
 {
@@ -191,7 +195,8 @@ try_without_key(const DiffPlan *plan, ModelResult *result)
 	request.tolerance = request.absolute_tolerance = 0;
 	trial = run_variant(request);
 
-	if ((float8) mismatches(&trial.summary) > SHARE_LEFT_BY_RENUMBERING * (float8) mismatches(&result->summary))
+	if ((float8) mismatches(&trial.summary) >
+		SHARE_LEFT_BY_RENUMBERING * (float8) mismatches(&result->summary))
 		return;
 	trial.summary.status = DIFF_DIFFERENT;
 	adopt(result, trial, NIL);

@@ -35,8 +35,8 @@ typedef struct ModelResult
 
 	/* For MODEL_COMPARED. */
 	DiffSummary summary;
-	Json samples; /* an array of objects that are like the rows of dbt_state_diff */
-	bool has_found_key;			/* the key was not declared, but found in the data */
+	Json samples;		/* an array of objects that are like the rows of dbt_state_diff */
+	bool has_found_key; /* the key was not declared, but found in the data */
 	const char *renumbered_key; /* the column that was left out because of that, or NULL */
 	Json unpaired_changes;		/* with no key: by column, how many values were replaced */
 	Json profiles;				/* by changed column; may be missing */

@@ -28,8 +28,10 @@ keep_sample(const DiffRow *row, void *argument)
 	json_add_text(&object, "status", row_status_names[row->status]);
 	json_add_member(&object, "row_key", mask_row(keeper->masks, keeper->node, row->key));
 	json_add_member(&object, "changed_columns",
-					row->changed_columns ? json_of_cstrings(row->changed_columns) : MISSING_JSON);
-	json_add_member(&object, "prod_row", mask_row(keeper->masks, keeper->node, row->rows[PROD]));
+					row->changed_columns ? json_of_cstrings(row->changed_columns) :
+										   MISSING_JSON);
+	json_add_member(&object, "prod_row",
+					mask_row(keeper->masks, keeper->node, row->rows[PROD]));
 	json_add_member(&object, "ci_row", mask_row(keeper->masks, keeper->node, row->rows[CI]));
 	sample = json_end(&object);
 

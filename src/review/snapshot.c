@@ -11,9 +11,10 @@
 static const char *
 bookkeeping_column(const DbtNode *node, TupleDesc columns, const char *role)
 {
-	Json renamed = json_get(node_member(node, FIELD_CONFIG, "snapshot_meta_column_names", JK_OBJECT), role);
-	const FormData_pg_attribute *column =
-		find_attribute_named(columns, renamed.kind == JK_STRING ? json_str(renamed) : str_from(role));
+	Json renamed = json_get(
+		node_member(node, FIELD_CONFIG, "snapshot_meta_column_names", JK_OBJECT), role);
+	const FormData_pg_attribute *column = find_attribute_named(
+		columns, renamed.kind == JK_STRING ? json_str(renamed) : str_from(role));
 
 	return node->kind == NK_SNAPSHOT && column ? NameStr(column->attname) : NULL;
 }
@@ -21,8 +22,8 @@ bookkeeping_column(const DbtNode *node, TupleDesc columns, const char *role)
 List *
 bookkeeping_columns(const DbtNode *node, TupleDesc columns)
 {
-	static const char *const roles[] = {"dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to",
-										"dbt_is_deleted"};
+	static const char *const roles[] = {"dbt_scd_id", "dbt_updated_at", "dbt_valid_from",
+										"dbt_valid_to", "dbt_is_deleted"};
 	List *names = NIL;
 
 	for (Size i = 0; i < lengthof(roles); i++)
@@ -46,14 +47,17 @@ current_rows_filter(const DbtNode *node, TupleDesc columns)
 		return NULL;
 	filter = psprintf("%s IS NULL", quote_identifier(valid_to));
 
-	/* That config is SQL, which a review does not run.  It stands for a time in the far future. */
+	/* That config is SQL, which a review does not run.  It stands for a time in the far future.
+	 */
 	if (json_is_set(json_get(node_field(node, FIELD_CONFIG), "dbt_valid_to_current")))
-		filter = psprintf("(%s OR %s OPERATOR(pg_catalog.>) (CURRENT_DATE OPERATOR(pg_catalog.+) 2))", filter,
-						  quote_identifier(valid_to));
+		filter = psprintf(
+			"(%s OR %s OPERATOR(pg_catalog.>) (CURRENT_DATE OPERATOR(pg_catalog.+) 2))", filter,
+			quote_identifier(valid_to));
 
 	/* Under hard_deletes: new_record, a deleted row stays current with this mark. */
 	if (is_deleted)
-		filter = psprintf("%s AND (pg_catalog.lower(%s::pg_catalog.text) OPERATOR(pg_catalog.=) 'true') IS NOT TRUE",
-						  filter, quote_identifier(is_deleted));
+		filter = psprintf(
+			"%s AND (pg_catalog.lower(%s::pg_catalog.text) OPERATOR(pg_catalog.=) 'true') IS NOT TRUE",
+			filter, quote_identifier(is_deleted));
 	return filter;
 }

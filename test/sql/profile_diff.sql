@@ -18,7 +18,7 @@ SELECT format('CREATE TEMP VIEW wide AS SELECT %s', string_agg(format('%s AS c%1
 :format;
 SELECT count(*), sum(prod_value::numeric) FROM dbt_state_profile_diff('wide', 'wide') WHERE measure = 'sum';
 
-SELECT failure(format('SELECT * FROM dbt_state_profile_diff(%s)', arguments)) FROM unnest(ARRAY[
+SELECT regexp_replace(failure(format('SELECT * FROM dbt_state_profile_diff(%s)', arguments)), 'pg_temp_\d+\.', '', 'g') FROM unnest(ARRAY[
     $$NULL, 'after'$$, $$'before', NULL$$, $$'before', 'after', 'nothing'$$, $$'before', 'after', columns => '{}'$$,
     $$'before', 'after', columns => '{nothing}'$$, $$'before', 'after', since => '2026-01-01'$$,
     $$'before', 'after', 'day', since => '2030-01-01', until => '2031-01-01'$$]) AS arguments;
