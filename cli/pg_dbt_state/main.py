@@ -8,13 +8,13 @@ import sys
 import click
 
 from pg_dbt_state import __version__
-from pg_dbt_state.commands import audit, jobs, queries, review, store, tags
+from pg_dbt_state.commands import audit, jobs, lineage, queries, review, store, tags
 from pg_dbt_state.messages import ERROR, CommandError, describe_failure, say
 
 COMMANDS = [
     *(jobs.deploy, jobs.ci, jobs.clean),
     *(store.save, store.fetch, store.prune),
-    *(queries.select, queries.changes, queries.defer, queries.drift),
+    *(queries.select, queries.changes, queries.impact, lineage.lineage, queries.defer, queries.drift),
     *(review.report, audit.audit, tags.check_tags),
 ]
 

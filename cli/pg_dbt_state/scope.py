@@ -46,6 +46,10 @@ class Baseline:
             return read_artifact(folder / "manifest.json")
         return stored(self.env) if self.env else None
 
+    def given_manifest(self, project: Project) -> Artifact | Call | None:
+        """For a command that works without prod too, and so must not be swayed by DBT_STATE."""
+        return self.manifest(project) if self.state or self.env else None
+
     def required_manifest(self, project: Project, command: str) -> Artifact | Call:
         manifest = self.manifest(project)
         if manifest is None:

@@ -37,6 +37,20 @@ def test_harmless_edit() -> None:
     assert psql("TABLE ci_1.totals") == "1"
 
 
+def test_only_what_can_change_is_built() -> None:
+    edit_models(orders={"sql": "SELECT 1 AS id -- a comment\n"})
+    assert run(CI).json["passed"] and dbt_commands() == ["compile"]
+    assert run(f"{CI} --all-downstream").json["passed"]
+    assert psql("TABLE ci_1.totals") == "1"
+
+
+def test_broken_model_is_reported_without_a_build() -> None:
+    edit_models(orders={"sql": "select 1 as renamed"})
+    review = run(CI, status=1).json
+    assert review["verdict"] == "build_failed" and ("broken", "model.tiny.totals") in blocking(review)
+    assert dbt_commands() == ["compile"]
+
+
 def test_difference_and_accepting_it() -> None:
     edit_models(orders={"sql": "select 100 as id"})
     assert run(CI, status=1).json["verdict"] == "differences_found"

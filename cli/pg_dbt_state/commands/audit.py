@@ -10,7 +10,7 @@ from pg_dbt_state.audits import read_config
 from pg_dbt_state.commands.options import (
     Words,
     audit_config_option,
-    bundle,
+    baseline_options,
     command,
     output_option,
     schema_map_option,
@@ -27,12 +27,7 @@ FINDINGS_SHOWN = 20
 
 
 @command("audit")
-@bundle(
-    "baseline",
-    Baseline,
-    click.option("--state", metavar="DIR", help="Show only what is new since the manifest in this folder,"),
-    click.option("--env", metavar="ENV", help="or since this environment's."),
-)
+@baseline_options
 @click.option("--stored", "stored_env", metavar="ENV", help="Audit this environment, not the target path.")
 @click.option("-s", "--select", cls=Words, metavar="TERM...", help="Judge only these nodes.")
 @audit_config_option("--config")
@@ -48,15 +43,17 @@ def audit(
     schema_map: str | None,
     output: str,
 ) -> int:
-    """Audit the project, and exit with 1 if a finding is an error."""
+    """Audit the project, and exit with 1 if a finding is an error.
+
+    With --state or --env, it shows only what is new since prod.
+    """
     with choose_database(dbname, project).extension() as extension:
         manifest = (
             extension.required_document(stored(stored_env), stored_env)
             if stored_env
             else read_manifest(project)
         )
-        # DBT_STATE does not count here, because it would hide findings unasked.
-        earlier = baseline.manifest(project) if baseline.state or baseline.env else None
+        earlier = baseline.given_manifest(project)
         refuse_same_manifest(earlier, manifest)
         found = extension.rows(
             Call(

@@ -56,11 +56,12 @@ def deploy(
 
 @command("ci")
 @env_option
-@selection_options("state:impacted+")
+@selection_options("state:affected")
 @review_options
 @bundle(
     "steps",
     CiOptions,
+    click.option("--all-downstream", is_flag=True, help="Build state:impacted+, whatever the SQL says."),
     click.option("--audit/--no-audit", default=True, help="Add the audit's new findings to the report."),
     audit_config_option("--audit-config"),
 )

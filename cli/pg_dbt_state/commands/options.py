@@ -157,7 +157,7 @@ project_options = bundle(
 baseline_options = bundle(
     "baseline",
     Baseline,
-    click.option("--state", metavar="DIR", help="Where prod's artifacts are. Default: $DBT_STATE."),
+    click.option("--state", metavar="DIR", help="Where prod's artifacts are."),
     click.option("--env", metavar="ENV", help="Take them from a stored environment instead."),
 )
 

@@ -89,6 +89,27 @@ def changes(dbname: str | None, project: Project, baseline: Baseline, output: st
     return FOUND if exit_code and found.rows else OK
 
 
+@command("impact")
+@baseline_options
+@schema_map_option
+@output_option("table", "json")
+@exit_code_option("a node can change")
+def impact(
+    dbname: str | None,
+    project: Project,
+    baseline: Baseline,
+    schema_map: str | None,
+    output: str,
+    exit_code: bool,
+) -> int:
+    """Show which columns and rows the compiled manifest can change."""
+    prod = baseline.required_manifest(project, "impact")
+    call = Call("dbt_state_impact", prod=prod, pr=read_pull_request(project, prod), schema_map=schema_map)
+    found = choose_database(dbname, project).rows(call)
+    print_rows(found, output)
+    return FOUND if exit_code and set(found.column("effect")) - {"none"} else OK
+
+
 @command("defer")
 @baseline_options
 @selection_options("state:modified+")
@@ -139,7 +160,7 @@ def drift(
 
     The manifest is prod's, or without --state and --env the one in the target path.
     """
-    manifest = baseline.manifest(project) or read_manifest(project)
+    manifest = baseline.given_manifest(project) or read_manifest(project)
     found = choose_database(dbname, project).rows(
         Call("dbt_state_drift", manifest=manifest, schema_map=schema_map)
     )

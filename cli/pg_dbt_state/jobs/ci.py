@@ -19,6 +19,7 @@ from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 from pg_dbt_state.reviews import Report, ReviewOptions, as_artifact, ask_review, finding, rendered
 from pg_dbt_state.scope import Selection
 
+AFFECTED = "state:affected"
 ALL_DOWNSTREAM = "state:impacted+"
 
 AUDIT_FINDINGS = {"error": "audit_error", "warn": "audit_warning"}
@@ -40,6 +41,7 @@ RESERVED_FLAGS = (
 
 @dataclass(frozen=True)
 class CiOptions:
+    all_downstream: bool = False
     audit: bool = True
     audit_config: Path | None = None
 
@@ -118,7 +120,8 @@ class PullRequest:
     def compile_and_plan(self, state: Path) -> Plan:
         """A macro that queries a new model cannot compile before the build, so a failure is not yet final."""
         compiled = self.job.dbt.compile("--defer", "--favor-state", "--state", str(state))
-        plan = self.plan(compiled or self.job.dbt.parse(), ALL_DOWNSTREAM)
+        selector = AFFECTED if compiled and not self.steps.all_downstream else ALL_DOWNSTREAM
+        plan = self.plan(compiled or self.job.dbt.parse(), selector)
         plan.placement.refuse_misplaced(plan.selected)
         return plan
 
@@ -137,6 +140,19 @@ class PullRequest:
         return Plan(manifest, terms, selected, placement)
 
     def can_build(self, plan: Plan) -> bool:
+        return not self.has_broken_node(plan) and self.has_readable_parents(plan)
+
+    def has_broken_node(self, plan: Plan) -> bool:
+        """The review reports such a node by itself, but only under this selector."""
+        if plan.terms["selector"] != AFFECTED:
+            return False
+        call = Call(
+            "dbt_state_impact", prod=self.baseline, pr=plan.manifest, schema_map=self.options.schema_map
+        )
+        broken = {row["unique_id"] for row in self.job.database.rows(call) if row["effect"] == "broken"}
+        return not broken.isdisjoint(plan.selected)
+
+    def has_readable_parents(self, plan: Plan) -> bool:
         with step("Checking the parents that will come from prod"):
             parents = self.job.database.rows(
                 Call(
