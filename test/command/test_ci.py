@@ -130,7 +130,7 @@ def test_only_a_new_error_of_the_audit_blocks() -> None:
 
 def test_selection_among_dbts_arguments_is_reviewed() -> None:
     edit_models(orders=SAME_ORDERS)
-    assert run(f"{CI} -- -stotals", status=1).json["verdict"] == "not_fully_checked"
+    assert run(f"{CI} -- -xstotals", status=1).json["verdict"] == "not_fully_checked"
     assert psql("SELECT tablename FROM pg_tables WHERE schemaname = 'ci_1'") == "totals"
 
 

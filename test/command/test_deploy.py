@@ -23,11 +23,11 @@ def baseline_sql() -> list[str]:
 def test_slim_deploy_stores_the_sql_of_every_node() -> None:
     run(DEPLOY)
     edit_models(totals={"sql": "select 2 as id"})
-    saved = run(f"{DEPLOY} -o json -- --select totals --vars '{{a: 1}}'").json
+    saved = run(f"{DEPLOY} -o json -- --select totals --vars '{{a: 1}}' --threads=8").json
     assert [row["file"] for row in saved] == ["target/manifest.json", "target/run_results.json"]
     assert baseline_sql() == ["select 1 as id", "select 2 as id"]
     build, compile_all = dbt_calls()
-    assert "{a: 1}" in build and "{a: 1}" in compile_all and "--full-refresh" in compile_all
+    assert {"{a: 1}", "--threads"} <= set(build) & set(compile_all) and "--full-refresh" in compile_all
     assert read("target/run_results.json")["args"]["which"] == "build"
     assert psql("SELECT dbt_state_artifact('prod', 'run_results') #>> '{args,which}'") == "build"
     assert psql("SELECT dbt_state_artifact('prod') #> '{metadata,env}' ? 'dbt_state.var.a'") == "t"
@@ -47,6 +47,12 @@ def test_unbuilt_change_does_not_become_the_baseline() -> None:
     assert baseline_sql()[0] == "select 1 as id"
     run(f"{DEPLOY} --force -- --select totals")
     assert baseline_sql()[0] == "select 2 as id"
+
+
+def test_forgotten_target_does_not_become_the_baseline() -> None:
+    run(DEPLOY)
+    assert "pass the right --target" in run("deploy prod", status=1).err
+    assert '"analytics"."orders"' in baseline_sql()[1]
 
 
 def test_built_code_is_stored_even_if_it_does_not_compile() -> None:

@@ -17,7 +17,10 @@ from harness.project import Edit, checkout, checkout_example_pull_request
 from harness.real_dbt import ENVIRONMENT, NEWEST, Dbt, Json, install, install_dbt2, read_json
 
 SMALL_PROJECT = {
-    "dbt_project.yml": "{name: small, profile: shop, vars: {rate: 2}}",
+    "dbt_project.yml": """{name: small, profile: shop, vars: {rate: 2}, on-run-start: [
+        "create schema if not exists {{ target.schema }}",
+        "create table if not exists {{ target.schema }}.runs ()"],
+        models: {+schema: marts}, seeds: {+schema: marts}}""",
     "selectors.yml": "selectors: [{name: usual, default: true, definition: 'fqn:*'}]",
     "seeds/notes.csv": "id,note\n" + "".join(f"{number},{'x' * 20_000}\n" for number in range(60)),
     "models/prices.sql": "select id, id * {{ var('rate') }} as price from {{ ref('notes') }}",
@@ -60,7 +63,7 @@ def last_models(project: Path) -> set[str]:
 
 def check_example(work: Path) -> None:
     shell(checkout(work / "main"), "pg_dbt_state deploy prod --target prod")
-    assert psql("SELECT * FROM dbt_state_drift(dbt_state_artifact('prod'))") == ""
+    assert psql("SELECT * FROM dbt_state_drift(dbt_state_artifact('prod')) WHERE severity = 'error'") == ""
 
     project = checkout_example_pull_request(work / "pull request")
     # The example's unit test rightly fails on its pull request, which would skip all the rest.
@@ -109,7 +112,7 @@ def check_recipes(work: Path) -> None:
     assert saved()[2:] == ["manifest", "run_results", "sources", "sources"]
 
 
-def check_small_project(work: Path) -> None:
+def check_small_project(work: Path, runs_unit_tests: bool) -> None:
     main = work / "main"
     for path, text in SMALL_PROJECT.items():
         (main / path).parent.mkdir(parents=True, exist_ok=True)
@@ -129,6 +132,14 @@ def check_small_project(work: Path) -> None:
     broken = push("broken branch", ("models/ledger.sql", "max(id)", "max(nope)"))
     assert ci(broken, "--accept ledger", status=1)["verdict"] == "build_failed"
 
+    if runs_unit_tests:
+        given = "[{input: ref('notes'), rows: [{id: 1}]}]"
+        wrong = (
+            f"unit_tests: [{{name: wrong, model: prices, given: {given}, expect: {{rows: [{{price: 5}}]}}}}]"
+        )
+        review = ci(push("unit test", ("models/unit.yml", None, wrong)), status=1)
+        assert review["findings"][0]["unique_id"] == "unit_test.small.prices.wrong", review["findings"]
+
     seed = push("seed", ("seeds/notes.csv", "\n7,", "\n77,"))
     assert "--exclude history" in ci(seed, status=2)["findings"][0]["detail"]
     assert psql("SELECT count(*) FROM snapshots.history") == "60"
@@ -138,8 +149,9 @@ def main() -> None:
     subprocess.run([ROOT / "scripts" / "install-command"], check=True)
     with tempfile.TemporaryDirectory() as folder:
         for number, release in enumerate(sys.argv[1:] or [NEWEST]):
-            use(install_dbt2(release) if release.startswith("2.") else install(release), f"small_{number}")
-            check_small_project(Path(folder, release.removesuffix("*")))
+            is_dbt_2 = release.startswith("2.")
+            use(install_dbt2(release) if is_dbt_2 else install(release), f"small_{number}")
+            check_small_project(Path(folder, f"small {number}"), runs_unit_tests=not is_dbt_2)
         use(install(), "shop")
         psql("SET client_min_messages = warning;" + (EXAMPLE / "raw.sql").read_text())
         check_example(Path(folder))

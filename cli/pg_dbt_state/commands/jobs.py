@@ -13,9 +13,10 @@ from pg_dbt_state.commands.options import (
 )
 from pg_dbt_state.database import ConnectionFailed
 from pg_dbt_state.jobs import deploy as deploying
-from pg_dbt_state.jobs.ci import CiOptions, failure_report, open_pull_request
+from pg_dbt_state.jobs.ci import CiOptions, CiRun, failure_report
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.job import start_job
+from pg_dbt_state.jobs.pull_request import open_pull_request
 from pg_dbt_state.messages import ERROR, FOUND, OK, CommandError, describe_failure, say
 from pg_dbt_state.output import print_json, print_saved
 from pg_dbt_state.project import Project
@@ -29,9 +30,7 @@ env_option = click.option(
 
 @command("deploy")
 @click.argument("env")
-@click.option(
-    "--force", is_flag=True, help="Store the baseline although the build passed over a changed node."
-)
+@click.option("--force", is_flag=True, help="Store the baseline despite an unbuilt change, or other schemas.")
 @output_option("text", "json")
 @dbt_options
 def deploy(
@@ -82,7 +81,7 @@ def ci(
     job = None
     try:
         job = start_job(program, dbname, project, dbt_words)
-        report = open_pull_request(job, env, selection, review, steps).check()
+        report = CiRun(open_pull_request(job, env, selection), review, steps).check()
     except (Exception, KeyboardInterrupt) as failure:
         is_verdict = isinstance(failure, StepFailed)
         message = str(failure) if is_verdict else describe_failure(failure)
@@ -112,7 +111,7 @@ def clean(
     """Drop what ci has built for a pull request."""
     job = start_job(program, dbname, project, dbt_words)
     try:
-        done = open_pull_request(job, env, selection, ReviewOptions(), CiOptions()).clean()
+        done = open_pull_request(job, env, selection).clean()
     except StepFailed:
         raise CommandError(
             "dbt cannot parse the project, so its schemas are unknown; clean from main"

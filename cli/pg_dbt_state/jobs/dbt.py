@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact, read_if_there
 from pg_dbt_state.digests import with_digests
+from pg_dbt_state.jobs.dbt_arguments import DbtArguments
 from pg_dbt_state.messages import CommandError, say, step, warn
 from pg_dbt_state.profiles import Target
 from pg_dbt_state.project import Project, read_yaml
@@ -48,6 +49,7 @@ class Dbt:
     program: str
     project: Project
     target: Target
+    running_flags: DbtArguments
 
     def __post_init__(self) -> None:
         if not shutil.which(self.program):
@@ -60,7 +62,13 @@ class Dbt:
         folder = self.project.target_folder
         for name in ARTIFACT_FILES:
             (folder / name).unlink(missing_ok=True)
-        flags = ["--target-path", str(folder.absolute()), "--write-json", *arguments]
+        flags = [
+            "--target-path",
+            str(folder.absolute()),
+            "--write-json",
+            *self.running_flags.words(),
+            *arguments,
+        ]
         status, first_error = self._execute(command, flags, steerable)
         manifest, run_results = (read_if_there(folder / name) for name in ARTIFACT_FILES)
         if manifest:
@@ -108,7 +116,9 @@ class Dbt:
         if any(self.project.packages_folder.glob("*")) or not any(map(names_packages, files)):
             return
         with step("Installing packages"):
-            status, _ = self._execute("deps", [], steerable=False)
+            status, _ = self._execute(
+                "deps", self.running_flags.without("--threads").words(), steerable=False
+            )
         if status:
             raise CommandError(f"dbt deps exited with {status}")
 

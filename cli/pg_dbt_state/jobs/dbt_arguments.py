@@ -1,6 +1,7 @@
 """Reads the arguments after --, which are for dbt build, as far as they concern the rest of a job."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,12 @@ PROJECT_FLAGS = {
     "--target-path": "target_path",
     "--vars": "vars",
 }
+
+# These say how dbt runs, not what it builds, so every call gets them too.
+RUNNING_FLAGS = (
+    *("--threads", "--no-version-check", "--no-partial-parse", "--no-send-anonymous-usage-stats"),
+    *("--log-format", "--log-level", "--log-path", "--quiet", "-q", "--debug", "-d"),
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,16 @@ class DbtArguments:
         return self.has(name) or (by_variable and not self.has(name.replace("--", "--no-")))
 
 
+def short_flags(word: str) -> list[list[str]]:
+    """dbt reads -xsorders as -x -s orders."""
+    letters = re.fullmatch(r"-([dfqx]*)(?:([smt])(.*))?", word, re.DOTALL)
+    if not letters or word == "-":
+        return [[word]]
+    switches, valued, value = letters.groups()
+    flags = [[f"-{switch}"] for switch in switches]
+    return [*flags, [f"-{valued}", *filter(None, [value])]] if valued else flags
+
+
 def split_arguments(words: Sequence[str], project: Project) -> tuple[Project, DbtArguments]:
     """The project as the arguments amend it, and the other arguments."""
     flags: list[list[str]] = []
@@ -54,7 +71,7 @@ def split_arguments(words: Sequence[str], project: Project) -> tuple[Project, Db
         if word.startswith("--"):
             flags.append(word.split("=", 1))
         elif word.startswith("-"):
-            flags.append([word[:2], word[2:]] if word[:2] in ("-s", "-m", "-t") and word[2:] else [word])
+            flags += short_flags(word)
         elif flags:
             flags[-1].append(word)
         else:

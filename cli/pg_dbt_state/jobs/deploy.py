@@ -37,6 +37,7 @@ def deploy(job: Job, environment: str, force: bool) -> list[tuple[str, int]]:
             if reason := why_failed(extension, built.run_results):
                 raise StepFailed(reason)
         if previous and not force:
+            refuse_other_schemas(job, previous, built.manifest)
             refuse_unbuilt_changes(job, previous, built.manifest, built.run_results)
 
         # The build compiled only what it selected, and an incremental model for a top-up.
@@ -77,6 +78,17 @@ def take_over_schemas(job: Job, manifest: Artifact) -> None:
     remove_marks(job.as_dbt, [name for name, schema in marked.items() if schema.is_owned])
     if others := [name for name, schema in marked.items() if not schema.is_owned]:
         warn(f"pg_dbt_state ci has marked {some_of(others)} as its own; remove the comment from each schema")
+
+
+def refuse_other_schemas(job: Job, previous: Artifact, manifest: Artifact) -> None:
+    """With --target forgotten, every later pull request would be compared with someone's own schema."""
+    shared = [node for node in previous.nodes.keys() & manifest.nodes.keys() if node.startswith("model.")]
+    moved = [node for node in shared if schema_of(previous.nodes[node]) != schema_of(manifest.nodes[node])]
+    if shared and moved == shared:
+        raise StepFailed(
+            f'target "{job.dbt.target.name}" builds every model in another schema than the baseline has; '
+            "pass the right --target, or --force if they have moved"
+        )
 
 
 def refuse_unbuilt_changes(job: Job, previous: Artifact, manifest: Artifact, run: Artifact) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Database, choose_dbt_database, stored, target_database
 from pg_dbt_state.jobs.dbt import Dbt
-from pg_dbt_state.jobs.dbt_arguments import DbtArguments, split_arguments
+from pg_dbt_state.jobs.dbt_arguments import RUNNING_FLAGS, DbtArguments, split_arguments
 from pg_dbt_state.messages import CommandError
 from pg_dbt_state.profiles import read_target
 from pg_dbt_state.project import Project
@@ -40,4 +40,5 @@ class Job:
 def start_job(program: str, dbname: str | None, project: Project, dbt_words: Sequence[str]) -> Job:
     project, arguments = split_arguments(dbt_words, project)
     target = read_target(project)
-    return Job(Dbt(program, project, target), arguments, choose_dbt_database(dbname, target))
+    dbt = Dbt(program, project, target, arguments.only(*RUNNING_FLAGS))
+    return Job(dbt, arguments.without(*RUNNING_FLAGS), choose_dbt_database(dbname, target))

@@ -64,6 +64,13 @@ class Placement:
     def schemas_for(self, unique_ids: Iterable[str]) -> set[str]:
         return {schema_of(self.placed_nodes[node]) for node in unique_ids if node in self.placed_nodes}
 
+    def schemas_for_hooks(self) -> set[str]:
+        """An on-run-start hook can fill a schema with no selected node. Unmarked, it would look foreign."""
+        if not any(node.get("resource_type") == "operation" for node in self.manifest.nodes.values()):
+            return set()
+        usable = {schema_of(node) for node in self.placed_nodes.values() if not self.why_misplaced(node)}
+        return usable | {name for name in [self.target.schema] if name and not self.why_foreign(name)}
+
     def why_foreign(self, name: str) -> str | None:
         schema = self.schemas.get(name)
         if name in self.prod_schemas:
@@ -151,9 +158,8 @@ class Placement:
     def project(self) -> str:
         return str(self.manifest.metadata.get("project_name"))
 
-    def marks_for(self, unique_ids: Iterable[str], run: str) -> dict[str, Mark]:
-        """The marks that claim the schemas of these nodes, and the earlier ones, for a run."""
-        names = self.schemas_for(unique_ids) | set(self.own_schemas)
+    def marks_for(self, names: set[str], run: str) -> dict[str, Mark]:
+        """The marks that claim these schemas, and the earlier ones, for a run."""
         sizes = Counter(
             schema_of(node) for node in self.placed_nodes.values() if not self.why_misplaced(node)
         )
@@ -167,5 +173,5 @@ class Placement:
                 else name not in self.schemas,
                 run=run,
             )
-            for name in sorted(names)
+            for name in sorted(names | set(self.own_schemas))
         }

@@ -1,0 +1,131 @@
+"""A pull request's plan, and the tables of its earlier pushes. README.md has the order of the steps."""
+
+import dataclasses
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.database import Call
+from pg_dbt_state.jobs.job import Job
+from pg_dbt_state.jobs.placement import Placement
+from pg_dbt_state.jobs.schemas import drop_empty_schemas, empty_schemas, remove_marks, survey, write_marks
+from pg_dbt_state.messages import CommandError, step
+from pg_dbt_state.project import mapping_at
+from pg_dbt_state.scope import Selection
+
+AFFECTED = "state:affected"
+ALL_DOWNSTREAM = "state:impacted+"
+
+SELECT_FLAGS = ("--select", "-s", "--models", "--model", "-m")
+# With one of these, dbt would not build what the job has checked, or not read prod for the rest.
+RESERVED_FLAGS = (
+    *(
+        "--state",
+        "--defer-state",
+        "--no-defer",
+        "--no-favor-state",
+        "--indirect-selection",
+        "--no-write-json",
+    ),
+    *("--resource-type", "--resource-types", "--exclude-resource-type", "--exclude-resource-types"),
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """terms are what the review is asked about. to_build is what dbt must be given for that."""
+
+    manifest: Artifact
+    terms: dict[str, str | None]
+    to_build: list[str]
+    placement: Placement
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    job: Job
+    environment: str
+    baseline: Artifact
+    selection: Selection
+    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def prepare(self, state: Path, selector: str) -> Plan:
+        """A plan that is safe to build, compiled with no table of an earlier push to mislead a macro."""
+        if self.may_have_leftovers():
+            parsed = self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
+            parsed.placement.refuse_wrong_target()
+            if not parsed.placement.misplaced(parsed.to_build):
+                self.drop_leftovers(parsed.placement)
+        plan = self.compile_and_plan(state, selector)
+        return self.compile_and_plan(state, selector) if self.drop_leftovers(plan.placement) else plan
+
+    def may_have_leftovers(self) -> bool:
+        return any(
+            schema.mark and schema.mark.target_schema == self.job.dbt.target.schema and not schema.is_empty
+            for schema in survey(self.job.as_dbt).values()
+        )
+
+    def drop_leftovers(self, placement: Placement) -> bool:
+        filled = [name for name in placement.own_schemas if not placement.schemas[name].is_empty]
+        if filled:
+            with step(f"Emptying {', '.join(filled)}"):
+                # A run that is still at work here sees from the marks that it has lost its tables.
+                write_marks(self.job.as_dbt, placement.marks_for(set(), self.run_id), absent=())
+                empty_schemas(self.job.as_dbt, filled)
+        return bool(filled)
+
+    def compile_and_plan(self, state: Path, selector: str) -> Plan:
+        """A macro that queries a new model cannot compile before the build, so a failure is not yet final."""
+        compiled = self.job.dbt.compile("--defer", "--favor-state", "--state", str(state))
+        plan = self.plan(compiled, selector) if compiled else self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
+        plan.placement.refuse_misplaced(plan.to_build)
+        return plan
+
+    def plan(self, manifest: Artifact, default_selector: str) -> Plan:
+        terms = self.selection.arguments(default_selector)
+        with step("Selecting"):
+            call = Call(
+                "dbt_state_select", prod=self.baseline, pr=manifest, **terms, on_breaking_change="warn"
+            )
+            selected = self.job.database.rows(call).column("unique_id")
+        flags = mapping_at(self.job.dbt.project.settings, "flags")
+        stores_failures = self.job.arguments.is_on("--store-failures") or bool(flags.get("store_failures"))
+        placement = Placement(
+            manifest, self.baseline, self.job.dbt.target, survey(self.job.as_dbt), stores_failures
+        )
+        return Plan(manifest, terms, nodes_to_build(manifest, selected), placement)
+
+    def clean(self) -> dict[str, str]:
+        """Returns what was done to each schema. One that ci did not create is only emptied."""
+        self.job.dbt.install_missing_packages()
+        plan = self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
+        plan.placement.refuse_misplaced(plan.to_build)
+        own = plan.placement.own_schemas
+        empty_schemas(self.job.as_dbt, own)
+        drop_empty_schemas(self.job.as_dbt, [name for name, mark in own.items() if mark.was_created])
+        remove_marks(self.job.as_dbt, [name for name, mark in own.items() if not mark.was_created])
+        return {name: "dropped" if mark.was_created else "emptied" for name, mark in sorted(own.items())}
+
+
+def open_pull_request(job: Job, environment: str, selection: Selection) -> PullRequest:
+    """A selection among dbt's arguments counts as the job's own, so that the review knows of it too."""
+    arguments = job.arguments
+    if reserved := arguments.only(*RESERVED_FLAGS).flags:
+        raise CommandError(f"ci chooses what dbt builds and defers, so it cannot pass on {reserved[0][0]}")
+    selection = Selection(
+        select=selection.select + arguments.values(*SELECT_FLAGS),
+        exclude=selection.exclude + arguments.values("--exclude"),
+        selector=next(iter(arguments.values("--selector")), selection.selector),
+    )
+    job = dataclasses.replace(job, arguments=arguments.without(*SELECT_FLAGS, "--exclude", "--selector"))
+    with step(f"Fetching the baseline of {environment}"):
+        return PullRequest(job, environment, job.required_baseline(environment), selection)
+
+
+def nodes_to_build(manifest: Artifact, selected: list[str]) -> list[str]:
+    """dbt build runs a unit test only along with its model, and does nothing for an exposure, say."""
+    unit_tests = mapping_at(manifest.document, "unit_tests")
+    tested = [unit_tests[test]["depends_on"]["nodes"][0] for test in selected if test in unit_tests]
+    is_built = ("model.", "seed.", "snapshot.", "function.", "test.", "unit_test.")
+    return sorted({unique_id for unique_id in selected + tested if unique_id.startswith(is_built)})
