@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ ARTIFACT_FILES = ("manifest.json", "run_results.json")
 # How dbt 1 and dbt 2 open an error. Its message runs on to the next empty line.
 ERROR_OPENING = re.compile(r"\b[A-Z]\w+ Error\b|^\W*error\b")
 ERROR_LINES = 3
+SECONDS_TO_STOP = 5
 
 
 class StepFailed(Exception):
@@ -102,7 +104,7 @@ class Dbt:
                     if len(error_lines) < ERROR_LINES and (error_lines or ERROR_OPENING.search(text)):
                         error_lines.append(text.strip())
             except BaseException:
-                process.terminate()
+                stop(process)
                 raise
         return process.returncode, "\n".join(itertools.takewhile(bool, error_lines))
 
@@ -148,6 +150,15 @@ class Dbt:
         finally:
             for artifact in filter(None, kept):
                 Path(artifact.name).write_bytes(artifact.contents)
+
+
+def stop(process: "subprocess.Popen[str]") -> None:
+    """Only on SIGINT does dbt cancel its queries."""
+    process.send_signal(signal.SIGINT)
+    try:
+        process.communicate(timeout=SECONDS_TO_STOP)
+    except subprocess.TimeoutExpired:
+        process.kill()
 
 
 def names_packages(file: Path) -> bool:
