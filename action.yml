@@ -14,7 +14,7 @@ inputs:
   profiles-dir:
     description: The folder of profiles.yml.
   accept:
-    description: The changes that a person has approved, as a selector, unique_ids or the word vars.
+    description: The changes that a person has approved, as a selector, unique_ids or the words vars and flags.
   exclude:
     description: The nodes that a pull request never builds.
   ci-options:

@@ -52,4 +52,4 @@ jobs:
         with:
           target: ci
           # Adding this label approves the changes of that one commit. The next push is judged afresh.
-          accept: ${{ github.event.label.name == 'accept-data' && 'fqn:* vars' || '' }}
+          accept: ${{ github.event.label.name == 'accept-data' && 'fqn:* vars flags' || '' }}

@@ -1,4 +1,4 @@
-"""Records in a manifest's metadata.env what dbt leaves out: the large seeds' contents, and the vars."""
+"""Records in a manifest's metadata.env what dbt leaves out: large seeds, vars and the project's flags."""
 
 import hashlib
 import json
@@ -11,6 +11,11 @@ from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.project import Mapping, Project, mapping_at, read_yaml
 
 VARS_RECORDED = "dbt_state.vars"
+COSMETIC_FLAGS = re.compile(
+    r"send_anonymous_usage_stats|use_colors.*|log_.*|printer_width|print|debug|quiet|partial_parse.*"
+    r"|static_parser|version_check|write_json|fail_fast|populate_cache|cache_selected_only"
+    r"|hints_enabled|show_all_deprecations"
+)
 # In the JSON of a value. The group is empty where the name is computed.
 VAR_CALL = re.compile(r"""\bvar\s*\(\s*(?:\\?["']([^"'\\]+)\\?["']\s*[,)])?""")
 
@@ -25,10 +30,18 @@ def with_digests(manifest: Artifact, project: Project, flag_vars: Mapping | None
         return manifest
     if any(key.startswith("dbt_state.") for key in recorded):
         return manifest
-    digests = seed_digests(manifest, project)
+    digests = {"dbt_state.flags": flags_digest(project)} | seed_digests(manifest, project)
     if flag_vars is not None:
         digests |= {VARS_RECORDED: "recorded"} | var_digests(project, flag_vars)
-    return manifest.with_metadata(env=recorded | digests) if digests else manifest
+    return manifest.with_metadata(env=recorded | digests)
+
+
+def flags_digest(project: Project) -> str:
+    """Of the settings that change what dbt runs for every node."""
+    flags = with_text_keys(mapping_at(project.settings, "flags"))
+    weighty = {name: value for name, value in flags.items() if not COSMETIC_FLAGS.fullmatch(name)}
+    covered = json.dumps([weighty, project.settings.get("dispatch") or []], sort_keys=True, default=str)
+    return hashlib.sha256(covered.encode()).hexdigest()
 
 
 def seed_digests(manifest: Artifact, project: Project) -> dict[str, str]:

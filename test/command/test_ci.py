@@ -71,6 +71,19 @@ def test_no_table_of_an_earlier_push_is_used() -> None:
     assert psql("SELECT tablename FROM pg_tables WHERE schemaname LIKE 'ci%'") == "totals"
 
 
+def test_changed_flags_wait_for_accept() -> None:
+    settings = read("dbt_project.yml")
+    write("dbt_project.yml", settings | {"flags": {"use_colors": False}})
+    run(CI)
+    for change in (
+        {"flags": {"require_explicit_package_overrides": True}},
+        {"dispatch": [{"macro_namespace": "dbt"}]},
+    ):
+        write("dbt_project.yml", settings | change)
+        assert blocking(run(CI, status=1).json) == [("flags", None)]
+    run(f"{CI} --accept flags")
+
+
 def test_failed_model() -> None:
     edit_models(totals={"sql": "select 1 / 0 as total"})
     assert run(CI, status=1).json["verdict"] == "build_failed"

@@ -94,4 +94,4 @@ def test_what_is_not_known_is_not_recorded() -> None:
     os.utime("seeds/country_codes.csv", (later, later))
     run("save prod --force")
     run("fetch prod state")
-    assert read("state/manifest.json")["metadata"].get("env", {}) == {}
+    assert list(read("state/manifest.json")["metadata"]["env"]) == ["dbt_state.flags"]

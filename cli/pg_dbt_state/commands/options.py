@@ -172,7 +172,7 @@ review_options = bundle(
         "--accept",
         cls=Words,
         metavar="TERM...",
-        help="Changes that a person has approved: nodes, or the word vars.",
+        help="Changes that a person has approved: nodes, vars or flags.",
     ),
     click.option(
         "--sample",
