@@ -36,6 +36,7 @@ typedef struct Drift
 typedef struct DriftSearch
 {
 	FunctionCallInfo fcinfo;
+	const Manifest *manifest;
 	Json schema_map;
 	TypeMatcher *types;
 	List *schemas;	 /* the OIDs of those that the project builds into */
@@ -207,8 +208,7 @@ claim(DriftSearch *search, const char *schema, const char *name)
 	strmap_add(search->claimed, str_from(quote_qualified_identifier(schema, name)), 0);
 }
 
-/* From 1.12, dbt keeps a view under a versioned model's bare name if its config asks for one.
- */
+/* dbt may keep a view under a versioned model's bare name: 1.12 if asked, and 2 by default. */
 static void
 claim_latest_version_pointer(DriftSearch *search, const DbtNode *model, const char *schema)
 {
@@ -216,8 +216,10 @@ claim_latest_version_pointer(DriftSearch *search, const DbtNode *model, const ch
 		node_member(model, FIELD_CONFIG, "latest_version_pointer", JK_OBJECT | JK_BOOLEAN);
 	Json enabled = pointer.kind == JK_OBJECT ? json_get(pointer, "enabled") : pointer;
 	Str alias = str_trim(json_str(json_get(pointer, "alias")));
+	bool is_enabled =
+		json_is_set(enabled) ? enabled.kind == JK_TRUE : is_from_dbt2(search->manifest);
 
-	if (enabled.kind == JK_TRUE && node_is_versioned(model) &&
+	if (is_enabled && node_is_versioned(model) &&
 		str_equal(json_scalar_text(node_field(model, FIELD_VERSION)),
 				  json_scalar_text(node_field(model, FIELD_LATEST_VERSION))))
 		claim(search, schema,
@@ -289,8 +291,12 @@ Datum
 dbt_state_drift(PG_FUNCTION_ARGS)
 {
 	const Manifest *manifest = manifest_read("manifest", optional_jsonb(fcinfo, 0));
-	DriftSearch search = {fcinfo, read_schema_map(optional_jsonb(fcinfo, 1)),
-						  type_matcher_create(), NIL, strmap_create(manifest->node_count)};
+	DriftSearch search = {fcinfo,
+						  manifest,
+						  read_schema_map(optional_jsonb(fcinfo, 1)),
+						  type_matcher_create(),
+						  NIL,
+						  strmap_create(manifest->node_count)};
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);

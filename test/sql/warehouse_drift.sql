@@ -62,6 +62,7 @@ FROM unnest(ARRAY['{"config": {"materialized": "table", "latest_version_pointer"
                   '{"config": {"materialized": "table", "latest_version_pointer": {"enabled": null, "alias": null}}}',
                   '{"config": {"materialized": "table", "latest_version_pointer": {"enabled": true, "alias": "x"}}}',
                   '{"config": {"materialized": "table", "latest_version_pointer": {"enabled": true}}, "version": 1}']::jsonb[]) AS node;
+SELECT drift('m ()', '{"version": 2, "latest_version": 2}', metadata => :'metadata'::jsonb || '{"dbt_version": "2.0.0"}') AS on_by_default_in_dbt2;
 DROP TABLE s.fct_orders;
 
 SELECT drift(repeat('x', 63) || ' ()', jsonb_build_object('alias', repeat('x', 70))) AS long_name;
