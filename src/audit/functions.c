@@ -146,8 +146,12 @@ attach_baseline(AuditedProject *project, const Manifest *manifest)
 static void
 judge_only_selected(AuditedProject *project, const char *selector)
 {
-	Scope scope = {project->manifest, NK_ANY, INDIRECT_EAGER, ON_BREAK_WARN,
-				   .comparison = project->comparison};
+	Scope scope = {project->manifest,
+				   NK_ANY,
+				   INDIRECT_EAGER,
+				   ON_BREAK_WARN,
+				   .comparison = project->comparison,
+				   .schema_map = project->config->schema_map};
 	NodeSet selected = select_nodes(&scope, selector, NULL).set;
 
 	foreach_dbt_node(node, project->manifest, NK_ANY)

@@ -149,7 +149,6 @@ describe_resource(const AuditedProject *project, const DbtNode *node, NodeFacts 
 	const List *layers = project->config->layers;
 
 	facts->name = name_in_dbt(node);
-	facts->directory = directory_of(node);
 	facts->is_described = has_text(node_field(node, FIELD_DESCRIPTION));
 	if (node->kind == NK_MODEL)
 	{
@@ -167,6 +166,18 @@ describe_resource(const AuditedProject *project, const DbtNode *node, NodeFacts 
 		if (facts->layer == NULL)
 			facts->layer = fallback_layer(layers);
 	}
+}
+
+static ColumnTest *
+describe_generic_test(const DbtNode *test)
+{
+	Json metadata = node_field(test, FIELD_TEST_METADATA);
+	ColumnTest *described = palloc(sizeof(ColumnTest));
+
+	described->package = json_str(json_get(metadata, "namespace"));
+	described->name = json_str(json_get(metadata, "name"));
+	described->column = json_str(node_get(test, "column_name", JK_STRING));
+	return described;
 }
 
 /* A test that is attached to no node is about the last one that it names. */
@@ -205,6 +216,10 @@ read_nodes(AuditedProject *project)
 			is_in_judged_package(project, node) && !(excluded && excluded[node->index]);
 		if (facts->is_judged)
 			facts->excused_rules = excused_rules_of(project, node);
+		facts->directory = directory_of(node);
+		if (node->kind == NK_GENERIC_TEST)
+			facts->column_test = describe_generic_test(node);
+
 		if (!(node->kind & NK_TEST))
 		{
 			describe_resource(project, node, facts);

@@ -12,14 +12,26 @@
 /* What has a relation that SQL can read, or stands for one. */
 #define NK_READABLE (NK_BUILT | NK_SOURCE)
 
-/* What several rules ask of a node, kept close together.  A test has only the first two. */
+/* A generic test on a column, or on a whole node. */
+typedef struct ColumnTest
+{
+	Str package; /* empty if the project does not name one */
+	Str name;
+	Str column; /* empty for one on the whole node */
+} ColumnTest;
+
+/* What several rules ask of a node, kept close together. */
 typedef struct NodeFacts
 {
 	bool is_judged;
 	uint64 excused_rules; /* by its own meta: a bit for each place in the table of rules */
+	Str directory;		  /* of its file, with forward slashes and none at the end */
 
+	/* Only for a generic test. */
+	ColumnTest *column_test;
+
+	/* Only for what is not a test. */
 	Str name;
-	Str directory; /* of its file, with forward slashes and none at the end */
 	bool is_described;
 	bool is_public;
 	bool is_view;			   /* or ephemeral: its query runs whenever it is read */

@@ -110,10 +110,10 @@ judge_duplicate_sources(Check *check, const DbtNode *source)
 void
 judge_hard_coded_references(Check *check, const DbtNode *model)
 {
-	if (!str_is(json_str(node_get(model, "language", JK_STRING)), "python"))
-		report_if_related(
-			check, model,
-			sorted_once(find_hard_coded_relations(node_str(model, FIELD_RAW_CODE))));
+	List *relations = find_hard_coded_relations(node_str(model, FIELD_RAW_CODE));
+
+	if (relations != NIL && !str_is(json_str(node_get(model, "language", JK_STRING)), "python"))
+		report_finding(check, model, sorted_once(relations));
 }
 
 void

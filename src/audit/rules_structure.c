@@ -154,7 +154,8 @@ judge_test_directory(Check *check, const DbtNode *model)
 	{
 		const DbtNode *test = node_at(project, *index);
 
-		if (test->kind == NK_GENERIC_TEST && !str_equal(directory_of(test), directory))
+		if (test->kind == NK_GENERIC_TEST &&
+			!str_equal(facts_of(project, test)->directory, directory))
 			strays = relate_node(strays, test);
 	}
 	if (strays == NIL)

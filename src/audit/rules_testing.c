@@ -5,15 +5,6 @@
 #include "postgres.h"
 
 #include "audit/judges.h"
-#include "util/alloc.h"
-
-/* A generic test, or a constraint that does the same. */
-typedef struct ColumnTest
-{
-	Str package; /* empty if the project does not name one */
-	Str name;
-	Str column; /* empty for one on the whole node */
-} ColumnTest;
 
 typedef struct KeyTests
 {
@@ -88,29 +79,6 @@ has_enforced_primary_key(const AuditedProject *project, const DbtNode *node)
 	return has_constraint(node_field(node, FIELD_CONSTRAINTS), "primary_key");
 }
 
-/* The array ends with a test that has no name. */
-static ColumnTest *
-generic_tests_of(const AuditedProject *project, const DbtNode *node)
-{
-	const int *starts = project->tests.starts;
-	ColumnTest *tests =
-		alloc_array(ColumnTest, starts[node->index + 1] - starts[node->index] + 1);
-	ColumnTest *end = tests;
-
-	foreach_neighbor(index, &project->tests, node->index)
-	{
-		const DbtNode *test = node_at(project, *index);
-		Json metadata = node_field(test, FIELD_TEST_METADATA);
-
-		CHECK_FOR_INTERRUPTS();
-		if (test->kind == NK_GENERIC_TEST)
-			*end++ = (ColumnTest){json_str(json_get(metadata, "namespace")),
-								  json_str(json_get(metadata, "name")),
-								  json_str(node_get(test, "column_name", JK_STRING))};
-	}
-	return tests;
-}
-
 static bool
 is_instance_of(const ColumnTest *test, const ColumnTest *wanted)
 {
@@ -120,12 +88,15 @@ is_instance_of(const ColumnTest *test, const ColumnTest *wanted)
 }
 
 static bool
-column_has(const DbtNode *node, const ColumnTest *tests, Str column, const ColumnTest *wanted)
+column_has(const AuditedProject *project, const DbtNode *node, Str column,
+		   const ColumnTest *wanted)
 {
-	for (const ColumnTest *test = tests; test->name.data; test++)
+	foreach_neighbor(index, &project->tests, node->index)
 	{
+		const ColumnTest *test = project->facts[*index].column_test;
+
 		CHECK_FOR_INTERRUPTS();
-		if (is_instance_of(test, wanted) && str_equal_nocase(test->column, column))
+		if (test && is_instance_of(test, wanted) && str_equal_nocase(test->column, column))
 			return true;
 	}
 	return str_is(wanted->name, "not_null") &&
@@ -135,22 +106,39 @@ column_has(const DbtNode *node, const ColumnTest *tests, Str column, const Colum
 }
 
 static bool
-column_has_all(const DbtNode *node, const ColumnTest *tests, Str column, const List *wanted)
+column_has_all(const AuditedProject *project, const DbtNode *node, Str column,
+			   const List *wanted)
 {
 	ListCell *cell;
 
 	foreach(cell, wanted)
-		if (!column_has(node, tests, column, lfirst(cell)))
+		if (!column_has(project, node, column, lfirst(cell)))
 			return false;
 	return true;
 }
 
 static bool
-some_column_has_all(const DbtNode *node, const ColumnTest *tests, const List *wanted)
+is_instance_of_any(const ColumnTest *test, const List *wanted)
 {
-	for (const ColumnTest *test = tests; test->name.data; test++)
-		if (column_has_all(node, tests, test->column, wanted))
+	ListCell *cell;
+
+	foreach(cell, wanted)
+		if (is_instance_of(test, lfirst(cell)))
 			return true;
+	return false;
+}
+
+static bool
+some_column_has_all(const AuditedProject *project, const DbtNode *node, const List *wanted)
+{
+	foreach_neighbor(index, &project->tests, node->index)
+	{
+		const ColumnTest *test = project->facts[*index].column_test;
+
+		if (test && is_instance_of_any(test, wanted) &&
+			column_has_all(project, node, test->column, wanted))
+			return true;
+	}
 	return false;
 }
 
@@ -158,14 +146,12 @@ void
 judge_primary_key_tests(Check *check, const DbtNode *node)
 {
 	const KeyTests *state = check->state;
-	ColumnTest *tests = generic_tests_of(check->project, node);
-	bool is_tested = false;
 	ListCell *cell;
 
 	foreach(cell, state->alternatives)
-		is_tested = is_tested || some_column_has_all(node, tests, lfirst(cell));
-	pfree(tests);
-	if (!is_tested && !has_enforced_primary_key(check->project, node))
+		if (some_column_has_all(check->project, node, lfirst(cell)))
+			return;
+	if (!has_enforced_primary_key(check->project, node))
 		report_finding(check, node, NIL)->note = state->advice;
 }
 

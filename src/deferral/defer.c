@@ -188,8 +188,9 @@ dbt_state_defer(PG_FUNCTION_ARGS)
 		compare_documents(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
 	Deferral deferral = {comparison, schema_map,
 						 bool_argument(fcinfo, ARG_FAVOR_STATE, "favor_state")};
-	Scope scope = {comparison->pr, NK_LISTED, INDIRECT_EAGER, ON_BREAK_WARN,
-				   .comparison = comparison};
+	Scope scope = {comparison->pr,			 NK_LISTED,
+				   INDIRECT_EAGER,			 ON_BREAK_WARN,
+				   .comparison = comparison, .schema_map = schema_map};
 	Selection selection;
 	List **readers;
 	List *inputs = NIL;

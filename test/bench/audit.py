@@ -1,6 +1,5 @@
 """dbt_state_audit beside a selection, and how it and dbt_state_defer grow with the project."""
 
-import copy
 import json
 import random
 from collections.abc import Callable
@@ -49,7 +48,7 @@ def make_chain(manifest: Manifest, table_step: int) -> None:
 def store(name: str, manifest: Manifest, reshape: Callable[[Manifest], None] | None = None) -> str:
     """Returns the name, which is also that of its variable in median_milliseconds."""
     if reshape:
-        manifest = copy.deepcopy(manifest)
+        manifest = json.loads(json.dumps(manifest))
         reshape(manifest)
     psql(f"INSERT INTO audited VALUES ('{name}', {literal(json.dumps(manifest))})")
     return name
