@@ -50,14 +50,15 @@ CREATE FUNCTION @extschema@.dbt_state_review(
     run_results pg_catalog.jsonb DEFAULT NULL,
     since pg_catalog.timestamptz DEFAULT NULL,
     until pg_catalog.timestamptz DEFAULT NULL,
-    accept pg_catalog.text DEFAULT NULL)
+    accept pg_catalog.text DEFAULT NULL,
+    rerun pg_catalog.bool DEFAULT false)
 RETURNS pg_catalog.jsonb
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_review(
     pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.jsonb,
     pg_catalog.int8, pg_catalog.jsonb, pg_catalog.timestamptz, pg_catalog.timestamptz,
-    pg_catalog.text) IS
+    pg_catalog.text, pg_catalog.bool) IS
     'The review of a pull request, with its verdict';
 
 CREATE FUNCTION @extschema@.dbt_state_report(
@@ -70,14 +71,15 @@ CREATE FUNCTION @extschema@.dbt_state_report(
     run_results pg_catalog.jsonb DEFAULT NULL,
     since pg_catalog.timestamptz DEFAULT NULL,
     until pg_catalog.timestamptz DEFAULT NULL,
-    accept pg_catalog.text DEFAULT NULL)
+    accept pg_catalog.text DEFAULT NULL,
+    rerun pg_catalog.bool DEFAULT false)
 RETURNS pg_catalog.text
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_report(
     pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.jsonb,
     pg_catalog.int8, pg_catalog.jsonb, pg_catalog.timestamptz, pg_catalog.timestamptz,
-    pg_catalog.text) IS
+    pg_catalog.text, pg_catalog.bool) IS
     'The review of a pull request, as Markdown';
 
 CREATE FUNCTION @extschema@.dbt_state_render(review pg_catalog.jsonb)

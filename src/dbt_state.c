@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "diff/run/settings.h"
+#include "preview/time_limit.h"
 #include "compat.h"
 
 PG_MODULE_MAGIC;
@@ -12,5 +13,6 @@ PG_MODULE_MAGIC;
 void
 _PG_init(void)
 {
+	define_preview_settings();
 	define_settings();
 }

@@ -63,6 +63,29 @@ why_not_runnable(Impact *impact, const DbtNode *node)
 	return obstacle ? obstacle : obstacle_on_side(impact, impact->prod, node);
 }
 
+static bool
+can_tell_order_on_side(Project *side, const DbtNode *node)
+{
+	const DbtNode *there = node_on_side(side, node);
+	const NodeVersion *version;
+
+	if (there == NULL || !(there->kind & NK_WITH_SELECT))
+		return false;
+
+	/* This has the node analysed, if it is not yet. */
+	if (node_lineage(side, there)->unknown_reason)
+		return true;
+	version = node_version(side, there);
+	return version->depends_on_order;
+}
+
+bool
+can_tell_order(Impact *impact, const DbtNode *node)
+{
+	return can_tell_order_on_side(impact->pr, node) ||
+		   can_tell_order_on_side(impact->prod, node);
+}
+
 char *
 runnable_select(Impact *impact, Project *side, const DbtNode *node, ParentNamer name_parent,
 				void *argument)

@@ -13,6 +13,9 @@
  */
 extern const char *why_not_runnable(Impact *impact, const DbtNode *node);
 
+/* Could the node's result depend on the order of its parents' rows, on either side? */
+extern bool can_tell_order(Impact *impact, const DbtNode *node);
+
 /*
  * The unqualified name under which the caller holds a parent's rows, such as a named
  * tuplestore's, or NULL to read the relation that is built, which is prod's if that exists.

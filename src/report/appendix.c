@@ -14,14 +14,16 @@ list_identical_models(const Document *document, int budget)
 
 	foreach_json(model, document->models)
 	{
+		const char *rows = "";
 		char *limits;
 
 		if (!member_is(model.value, "standing", "same"))
 			continue;
 		count++;
 		limits = describe_comparison(model.value);
-		listing_add(&listing, psprintf("- %s, %s%s%s", name_of(model.value),
-									   count_of(count_in(model.value, "prod_rows"), "row"),
+		if (json_is_set(json_get(model.value, "prod_rows")))
+			rows = psprintf(", %s", count_of(count_in(model.value, "prod_rows"), "row"));
+		listing_add(&listing, psprintf("- %s%s%s%s", name_of(model.value), rows,
 									   limits[0] ? ": " : "", limits));
 	}
 	return folded_listing(

@@ -101,6 +101,8 @@ append_headline(StringInfo out, const Document *document)
 					 " compared less strictly than before");
 	facts =
 		add_fact(facts, count_findings(document, FINDING_AUDIT_ERROR), "new audit error", "");
+	if (count_findings(document, FINDING_ONLY_PREVIEWED) > 0)
+		facts = lappend(facts, "a preview, so dbt's tests have not run");
 
 	appendStringInfo(out, "**%s:** %s.\n", headlines[document->verdict],
 					 join_words(facts, "; "));

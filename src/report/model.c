@@ -14,13 +14,26 @@
 #define MAX_SAMPLE_VALUES 12
 #define MAX_NAMED_COLUMNS 3
 
+static bool
+has_differing_status(Json model)
+{
+	return member_is(model, "status", "different") || member_is(model, "status", "ci_behind") ||
+		   member_is(model, "status", "rows_left_out");
+}
+
+/* If a rerun found a difference, that one is the pull request's, free of data that moved. */
+static Json
+counts_to_show(Json model)
+{
+	return has_differing_status(json_get(model, "preview")) ? json_get(model, "preview") :
+															  model;
+}
+
 bool
 model_differs(Json model)
 {
-	if (member_is(model, "standing", "spared"))
-		return false;
-	return member_is(model, "status", "different") || member_is(model, "status", "ci_behind") ||
-		   member_is(model, "status", "rows_left_out");
+	return !member_is(model, "standing", "spared") &&
+		   has_differing_status(counts_to_show(model));
 }
 
 typedef struct ChangedColumn
@@ -111,8 +124,9 @@ summarize_columns(Json model, const List *columns)
 
 /* A phrase for the model's line on the first screen. */
 char *
-summarize_model(Json model)
+summarize_model(Json entry)
 {
+	Json model = counts_to_show(entry);
 	List *columns = changed_columns_of(model);
 	List *facts = NIL;
 
@@ -298,11 +312,22 @@ append_samples(StringInfo out, Json model)
 
 /* Begins with a blank line, and lacks its last newline. */
 char *
-describe_model(Json model, Verbosity verbosity)
+describe_model(Json entry, Verbosity verbosity)
 {
+	Json model = counts_to_show(entry);
+	Json preview = json_get(entry, "preview");
 	StringInfoData out;
 
 	initStringInfo(&out);
+	if (has_differing_status(preview))
+		appendStringInfoString(
+			&out,
+			"\nBoth versions of the SQL were run over today's data, so this is the pull request's effect alone.\n");
+	else if (member_is(preview, "status", "not_previewed") ||
+			 member_is(preview, "status", "error"))
+		appendStringInfo(&out,
+						 "\nPart of this may be data that moved. It could not be rerun: %s.\n",
+						 escaped_prose(json_str(json_get(preview, "detail"))));
 	append_facts(&out, model);
 	append_columns(&out, model, verbosity);
 	if (verbosity == WITH_DECORATION)

@@ -86,7 +86,7 @@ choose_bounds(const Review *review, const ModelSides *sides, const ModelResult *
 	Span built =
 		bounds_of_build(build_of(review->evidence, node), version_in_prod(review, node), node);
 
-	if (!built.start.is_set && !built.end.is_set)
+	if (are_previewed(sides) || (!built.start.is_set && !built.end.is_set))
 		return given;
 
 	/* Against a date, dbt's end is cut to its day, and that day is left out. */
@@ -114,7 +114,8 @@ choose_window(const Review *review, const ModelSides *sides, WindowOption option
 		return;
 	request->given = choose_bounds(review, sides, result);
 	request->overlap_is_asked = option == WINDOW_OVERLAP;
-	request->later_rows_are_suspect = can_add_later_rows(review, result->node);
+	request->later_rows_are_suspect =
+		are_previewed(sides) || can_add_later_rows(review, result->node);
 }
 
 /* What no two builds agree on, unless the user has asked for it in the key or left it out. */
@@ -230,6 +231,8 @@ compare_sides(const Review *review, const ModelSides *sides, ModelResult *result
 		.relids = {sides->relids[PROD], sides->relids[CI]},
 		.filters = {current_rows_filter(version_in_prod(review, node), sides->columns[PROD]),
 					current_rows_filter(node, sides->columns[CI])},
+		.queries = {sides->queries[PROD], sides->queries[CI]},
+		.uses_active_snapshot = are_previewed(sides),
 		.count_outside = true,
 		.sample = review->request.sample,
 		.read_row = keep_sample,

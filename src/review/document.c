@@ -7,60 +7,68 @@
 #include "review/accept.h"
 #include "review/document.h"
 #include "review/downstream.h"
-#include "review/judge.h"
-#include "review/model.h"
 #include "review/nodes.h"
 #include "review/origins.h"
+#include "review/previewed.h"
+#include "review/rerun.h"
 #include "util/alloc.h"
 #include "util/json_builder.h"
 
-/* Far less than one row in any table. */
-#define SIZE_OF_COLUMN_CHANGE 1e-30
-
 typedef struct Collector
 {
-	Judgement *judgement;
-	JsonBuilder models;
-	float8 *sizes;
-	int compared;
+	const Judgement *judgement;
+	List *entries;
 } Collector;
-
-static float8
-share_that_differs(const DiffSummary *summary)
-{
-	int64 rows = Max(summary->rows[PROD] + summary->unexcused[PROD],
-					 summary->rows[CI] + summary->unexcused[CI]);
-	int64 identical = summary->rows_by_status[ROW_IDENTICAL];
-
-	if (summary->status == DIFF_IDENTICAL || summary->status == DIFF_NO_OVERLAP)
-		return 0;
-	return rows > identical ? (float8) (rows - identical) / (float8) rows :
-							  SIZE_OF_COLUMN_CHANGE;
-}
 
 static void
 collect_model(const ModelResult *result, void *argument)
 {
 	Collector *collector = argument;
-	Judgement *judgement = collector->judgement;
-	Standing standing = judge_model(judgement, result);
-	const char *name = display_name(judgement->names, result->node->owner.id);
-	Json model = model_result_to_json(result);
-	MemoryContext scratch;
+	ModelEntry *entry = entry_of_result(collector->judgement, result);
+	MemoryContext scratch = MemoryContextSwitchTo(collector->judgement->context);
 
-	if (result->status == MODEL_COMPARED)
-	{
-		collector->compared++;
-		if (standing != STANDING_DATA_MOVED && standing != STANDING_SPARED)
-			collector->sizes[result->node->index] = share_that_differs(&result->summary);
-	}
-	model = json_with_member(model, "name", json_of_str(str_from(name)));
-	model =
-		json_with_member(model, "standing", json_of_str(str_from(standing_names[standing])));
-
-	scratch = MemoryContextSwitchTo(judgement->context);
-	json_add_element(&collector->models, json_copy(model));
+	collector->entries = lappend(collector->entries, entry);
 	MemoryContextSwitchTo(scratch);
+}
+
+static List *
+judge_models(const Judgement *judgement, ReviewMethod method)
+{
+	Collector collector = {judgement, NIL};
+
+	if (method == REVIEW_PREVIEW)
+		compare_previewed_models(judgement->review, collect_model, &collector);
+	else
+		compare_built_models(judgement->review, collect_model, &collector);
+	if (method == REVIEW_BUILD_AND_RERUN)
+		rerun_models(judgement, collector.entries);
+	return collector.entries;
+}
+
+/* Returns how many of the models were compared.  "sizes" goes by node index. */
+static int
+record_entries(Judgement *judgement, const List *entries, float8 *sizes)
+{
+	const Manifest *pr = judgement->review->comparison->pr;
+	int compared = 0;
+	ListCell *cell;
+
+	foreach(cell, entries)
+	{
+		const ModelEntry *entry = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		judgement->findings = list_concat(judgement->findings, entry->findings);
+		compared += entry->is_compared;
+
+		/* A removed model is a node of prod. */
+		if (manifest_node(pr, entry->node->owner.id) != entry->node)
+			continue;
+		judgement->standings[entry->node->index] = entry->standing;
+		if (entry->standing == STANDING_DIFFERS || entry->standing == STANDING_UNCHECKED)
+			sizes[entry->node->index] = entry->size;
+	}
+	return compared;
 }
 
 /* The unique_ids of the models that changed or lie below a change, and need no build. */
@@ -92,33 +100,34 @@ add_verdict(JsonBuilder *document, List *findings, ReviewVerdict if_clean)
 }
 
 Json
-review_document(const Review *review, const char *accept)
+review_document(const Review *review, ReviewMethod method, const char *accept)
 {
 	Acceptance *acceptance = read_acceptance(review, accept);
 	Judgement *judgement = judgement_begin(review);
-	Collector collector = {.judgement = judgement,
-						   .sizes = alloc_array(float8, review->comparison->pr->node_count)};
 	Json nodes = changed_nodes_to_json(review, judgement->names);
+	List *entries = judge_models(judgement, method);
+	float8 *sizes = alloc_array(float8, review->comparison->pr->node_count);
+	int compared = record_entries(judgement, entries, sizes);
 	ReviewVerdict if_clean = VERDICT_NO_DATA_DIFFERENCES;
 	JsonBuilder document = {0};
 	Json spared;
 
-	json_begin_array(&collector.models);
-	compare_built_models(review, collect_model, &collector);
 	judge_project(judgement);
+	if (method == REVIEW_PREVIEW)
+		add_finding(judgement, FINDING_ONLY_PREVIEWED, str_from(""), NULL);
 	accept_findings(acceptance, judgement->findings);
 
 	spared = spared_models(judgement);
-	if (collector.compared == 0 && json_size(spared) == 0)
+	if (compared == 0 && json_size(spared) == 0)
 		if_clean = json_size(nodes) == 0 ? VERDICT_NO_CHANGES : VERDICT_NO_MODELS_TO_COMPARE;
 
 	json_begin_object(&document);
 	add_verdict(&document, judgement->findings, if_clean);
 	json_add_member(&document, "nodes", nodes);
-	json_add_member(&document, "models", json_end(&collector.models));
+	json_add_member(&document, "models", entries_to_json(judgement, entries));
 	json_add_member(&document, "spared", spared);
 	json_add_member(&document, "has_personal_data", json_of_bool(review->masks != NULL));
-	json_add_member(&document, "origins", origins_to_json(judgement, collector.sizes));
+	json_add_member(&document, "origins", origins_to_json(judgement, sizes));
 	json_add_member(&document, "graph",
 					downstream_to_json(review, judgement->names, judgement->changed));
 	return json_end(&document);

@@ -7,8 +7,15 @@
 
 #include "review/review.h"
 
+typedef enum ReviewMethod
+{
+	REVIEW_BUILD,			/* compare the tables that dbt built */
+	REVIEW_BUILD_AND_RERUN, /* and preview those that differ */
+	REVIEW_PREVIEW			/* run the SQL, and read no table of CI */
+} ReviewMethod;
+
 /* Compares the models, and judges them and the rest.  "accept" may be NULL. */
-extern Json review_document(const Review *review, const char *accept);
+extern Json review_document(const Review *review, ReviewMethod method, const char *accept);
 
 /* The document with further Findings, and the verdict that follows.  It may be {}. */
 extern Json amend_document(Json document, List *findings);

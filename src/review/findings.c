@@ -103,6 +103,8 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"Use `pg_dbt_state` on both sides, which records a digest. Or build the seed, or name it "
 		"in `exclude` or `accept`."},
 
+	[FINDING_ONLY_PREVIEWED] = {"only_previewed", HARMLESS, false,
+		"This is a preview: nothing was built, so dbt's tests, constraints and hooks have not run", NULL},
 	[FINDING_UNEXPECTED_COLUMNS] = {"unexpected_columns", HARMLESS, false,
 		"Worth a look: columns differ that the edit should not have touched", NULL},
 	[FINDING_DATA_MOVED] = {"data_moved", HARMLESS, false,

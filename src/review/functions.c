@@ -1,6 +1,6 @@
 /*
  * functions.c
- *		dbt_state_compare, dbt_state_review and dbt_state_amend_review.
+ *		The SQL functions that compare, preview and review the models of a pull request.
  */
 #include "postgres.h"
 
@@ -11,12 +11,13 @@
 #include "review/error_text.h"
 #include "review/functions.h"
 #include "review/judge.h"
-#include "review/model.h"
+#include "review/previewed.h"
 #include "util/json_builder.h"
 
 /* Of each status and model, in a document.  More would fit in no report. */
 #define MAX_REVIEW_SAMPLE 200
 
+/* All the functions begin with these. */
 enum
 {
 	ARG_PROD,
@@ -25,25 +26,57 @@ enum
 	ARG_EXCLUDE,
 	ARG_SCHEMA_MAP,
 	ARG_SAMPLE,
-	ARG_RUN_RESULTS,
+	SHARED_ARGUMENT_COUNT
+};
+
+/* Those that read a build go on with these. */
+enum
+{
+	ARG_RUN_RESULTS = SHARED_ARGUMENT_COUNT,
 	ARG_SINCE,
 	ARG_UNTIL,
 	ARG_ACCEPT,
+	ARG_RERUN,
 	REVIEW_ARGUMENT_COUNT
 };
+
+/* And a preview with these. */
+enum
+{
+	ARG_PREVIEW_SINCE = SHARED_ARGUMENT_COUNT,
+	ARG_PREVIEW_UNTIL,
+	ARG_PREVIEW_ACCEPT
+};
+
+static ReviewRequest
+read_shared_arguments(FunctionCallInfo fcinfo)
+{
+	return (ReviewRequest){.prod = optional_jsonb(fcinfo, ARG_PROD),
+						   .pr = optional_jsonb(fcinfo, ARG_PR),
+						   .selector = optional_text(fcinfo, ARG_SELECTOR),
+						   .exclude = optional_text(fcinfo, ARG_EXCLUDE),
+						   .schema_map = optional_jsonb(fcinfo, ARG_SCHEMA_MAP),
+						   .sample = optional_count(fcinfo, ARG_SAMPLE, "sample", NO_LIMIT)};
+}
 
 static ReviewRequest
 read_request(FunctionCallInfo fcinfo)
 {
-	return (ReviewRequest){
-		.prod = optional_jsonb(fcinfo, ARG_PROD),
-		.pr = optional_jsonb(fcinfo, ARG_PR),
-		.selector = optional_text(fcinfo, ARG_SELECTOR),
-		.exclude = optional_text(fcinfo, ARG_EXCLUDE),
-		.schema_map = optional_jsonb(fcinfo, ARG_SCHEMA_MAP),
-		.sample = optional_count(fcinfo, ARG_SAMPLE, "sample", NO_LIMIT),
-		.run_results = optional_jsonb(fcinfo, ARG_RUN_RESULTS),
-		.given = {optional_time(fcinfo, ARG_SINCE), optional_time(fcinfo, ARG_UNTIL)}};
+	ReviewRequest request = read_shared_arguments(fcinfo);
+
+	request.run_results = optional_jsonb(fcinfo, ARG_RUN_RESULTS);
+	request.given = (Span){optional_time(fcinfo, ARG_SINCE), optional_time(fcinfo, ARG_UNTIL)};
+	return request;
+}
+
+static ReviewRequest
+read_preview_request(FunctionCallInfo fcinfo)
+{
+	ReviewRequest request = read_shared_arguments(fcinfo);
+
+	request.given = (Span){optional_time(fcinfo, ARG_PREVIEW_SINCE),
+						   optional_time(fcinfo, ARG_PREVIEW_UNTIL)};
+	return request;
 }
 
 static void
@@ -95,16 +128,41 @@ dbt_state_compare(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+SQL_FUNCTION(dbt_state_preview);
+
+Datum
+dbt_state_preview(PG_FUNCTION_ARGS)
+{
+	InitMaterializedSRF(fcinfo, 0);
+	compare_previewed_models(review_begin(read_preview_request(fcinfo)), emit_result, fcinfo);
+	return (Datum) 0;
+}
+
+static Json
+document_of(ReviewRequest request, ReviewMethod method, const char *accept)
+{
+	request.wants_profiles = true;
+	request.sample = Min(request.sample, MAX_REVIEW_SAMPLE);
+	return review_document(review_begin(request), method, accept);
+}
+
 Json
 review_of_call(FunctionCallInfo fcinfo)
 {
-	ReviewRequest request;
-
 	require_declared_arguments(fcinfo, REVIEW_ARGUMENT_COUNT);
-	request = read_request(fcinfo);
-	request.wants_profiles = true;
-	request.sample = Min(request.sample, MAX_REVIEW_SAMPLE);
-	return review_document(review_begin(request), optional_text(fcinfo, ARG_ACCEPT));
+	return document_of(read_request(fcinfo),
+					   bool_argument(fcinfo, ARG_RERUN, "rerun") ? REVIEW_BUILD_AND_RERUN :
+																   REVIEW_BUILD,
+					   optional_text(fcinfo, ARG_ACCEPT));
+}
+
+SQL_FUNCTION(dbt_state_review_preview);
+
+Datum
+dbt_state_review_preview(PG_FUNCTION_ARGS)
+{
+	return json_to_datum(document_of(read_preview_request(fcinfo), REVIEW_PREVIEW,
+									 optional_text(fcinfo, ARG_PREVIEW_ACCEPT)));
 }
 
 SQL_FUNCTION(dbt_state_review);

@@ -42,10 +42,11 @@ extern Finding *make_finding(FindingKind kind, Str unique_id, const NodeNames *n
 extern void add_finding(Judgement *judgement, FindingKind kind, Str unique_id,
 						const char *cause);
 
-/* judge_model.c: for each model that was selected or removed. */
-extern Standing judge_model(Judgement *judgement, const ModelResult *result);
+/* judge_model.c: for each model that was selected or removed.  It records nothing. */
+extern Standing judge_model(const Judgement *judgement, const ModelResult *result,
+							List **findings);
 
-/* judge_project.c: once, after all the models. */
+/* judge_project.c: once, after the standings of the models are in. */
 extern void judge_project(Judgement *judgement);
 
 #endif

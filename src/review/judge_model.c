@@ -8,19 +8,36 @@
 #include "review/judge.h"
 #include "review/options.h"
 
-static void
-find(Judgement *judgement, const ModelResult *result, FindingKind kind, const char *cause)
+/* The judging of one model. */
+typedef struct Hearing
 {
-	add_finding(judgement, kind, result->node->owner.id, cause);
+	const Judgement *judgement;
+	const Review *review;
+	const ModelResult *result;
+	List *findings;
+} Hearing;
+
+static void
+find(Hearing *hearing, FindingKind kind, const char *cause)
+{
+	MemoryContext caller = MemoryContextSwitchTo(hearing->judgement->context);
+
+	hearing->findings =
+		lappend(hearing->findings, make_finding(kind, hearing->result->node->owner.id,
+												hearing->judgement->names, cause));
+	MemoryContextSwitchTo(caller);
 }
 
-/* Says what is lacking unless this code built the model. */
+/* Says what is lacking unless this code built the model, or was just run. */
 static bool
-require_proof(Judgement *judgement, const ModelResult *result)
+require_proof(Hearing *hearing)
 {
-	const Review *review = judgement->review;
+	const ModelResult *result = hearing->result;
+	const Review *review = hearing->review;
 	const char *cause = describe_missing_proof(review->evidence, result->node);
 
+	if (result->is_previewed)
+		return true;
 	switch (build_of(review->evidence, result->node).state)
 	{
 		case BUILD_PROVEN:
@@ -29,13 +46,13 @@ require_proof(Judgement *judgement, const ModelResult *result)
 		case BUILD_SKIPPED:
 			break; /* judge_project names these */
 		case BUILD_TOPPED_UP:
-			find(judgement, result, FINDING_STALE_ROWS, cause);
+			find(hearing, FINDING_STALE_ROWS, cause);
 			break;
 		default:
 			if (impact_on(review->comparison, result->node) == REASON_UNVERIFIABLE)
-				find(judgement, result, FINDING_LARGE_SEED, NULL);
+				find(hearing, FINDING_LARGE_SEED, NULL);
 			else
-				find(judgement, result, FINDING_NO_EVIDENCE, cause);
+				find(hearing, FINDING_NO_EVIDENCE, cause);
 	}
 	return false;
 }
@@ -55,49 +72,51 @@ describe_rows_left_out(const DiffSummary *summary)
 }
 
 static void
-judge_options(Judgement *judgement, const ModelResult *result)
+judge_options(Hearing *hearing)
 {
+	const ModelResult *result = hearing->result;
 	List *loosened =
-		loosened_options(version_in_prod(judgement->review, result->node), result->node);
+		loosened_options(version_in_prod(hearing->review, result->node), result->node);
 
 	if (loosened != NIL)
-		find(judgement, result, FINDING_CHECK_LOOSENED,
+		find(hearing, FINDING_CHECK_LOOSENED,
 			 psprintf("it sets %s", join_words(loosened, ", ")));
 }
 
 static Standing
-judge_comparison(Judgement *judgement, const ModelResult *result)
+judge_comparison(Hearing *hearing)
 {
+	const ModelResult *result = hearing->result;
 	const DiffSummary *summary = &result->summary;
-	const List *unexpected = unexpected_columns(judgement->review, result);
+	const List *unexpected = unexpected_columns(hearing->review, result);
 
-	judge_options(judgement, result);
+	judge_options(hearing);
 	if (unexpected != NIL)
-		find(judgement, result, FINDING_UNEXPECTED_COLUMNS,
+		find(hearing, FINDING_UNEXPECTED_COLUMNS,
 			 psprintf("\"%s\"", join_words(unexpected, "\", \"")));
 	if (summary->row_security_hides[PROD] || summary->row_security_hides[CI])
 	{
-		find(judgement, result, FINDING_ROWS_HIDDEN, NULL);
+		find(hearing, FINDING_ROWS_HIDDEN, NULL);
 		return STANDING_UNCHECKED;
 	}
 	if (summary->status == DIFF_IDENTICAL)
 		return STANDING_SAME;
-	if (is_data_that_moved(judgement->review, result))
+	if (!result->is_previewed && is_data_that_moved(hearing->review, result))
 	{
-		find(judgement, result, FINDING_DATA_MOVED, NULL);
+		find(hearing, FINDING_DATA_MOVED, NULL);
 		return STANDING_DATA_MOVED;
 	}
 	if (summary->status == DIFF_NO_OVERLAP)
 	{
-		find(judgement, result, FINDING_NO_OVERLAP, NULL);
+		find(hearing, FINDING_NO_OVERLAP, NULL);
 		return STANDING_UNCHECKED;
 	}
 
 	if (summary->status == DIFF_DIFFERENT)
-		find(judgement, result, FINDING_DATA_DIFFERS, NULL);
+		find(hearing, FINDING_DATA_DIFFERS, NULL);
 	if (summary->status != DIFF_DIFFERENT ||
 		summary->unexcused[PROD] + summary->unexcused[CI] > 0)
-		find(judgement, result, FINDING_ROWS_LEFT_OUT, describe_rows_left_out(summary));
+		find(hearing, FINDING_ROWS_LEFT_OUT, describe_rows_left_out(summary));
 	return STANDING_DIFFERS;
 }
 
@@ -115,9 +134,11 @@ needs_no_build(const Review *review, const ModelResult *result)
 }
 
 static Standing
-standing_of(Judgement *judgement, const ModelResult *result)
+standing_of(Hearing *hearing)
 {
-	if (needs_no_build(judgement->review, result))
+	const ModelResult *result = hearing->result;
+
+	if (needs_no_build(hearing->review, result))
 		return STANDING_SPARED;
 	switch (result->status)
 	{
@@ -125,33 +146,37 @@ standing_of(Judgement *judgement, const ModelResult *result)
 		case MODEL_EPHEMERAL:
 			return STANDING_ONE_SIDED;
 		case MODEL_NEW:
-			return require_proof(judgement, result) ? STANDING_ONE_SIDED : STANDING_UNCHECKED;
+			return require_proof(hearing) ? STANDING_ONE_SIDED : STANDING_UNCHECKED;
 		case MODEL_COMPARED:
-			return require_proof(judgement, result) ? judge_comparison(judgement, result) :
-													  STANDING_UNCHECKED;
+			return require_proof(hearing) ? judge_comparison(hearing) : STANDING_UNCHECKED;
 		case MODEL_MISSING_IN_PROD:
-			require_proof(judgement, result);
-			find(judgement, result, FINDING_MISSING_IN_PROD, joined_notes(result));
+			require_proof(hearing);
+			find(hearing, FINDING_MISSING_IN_PROD, joined_notes(result));
+			break;
+		case MODEL_KNOWN_IDENTICAL:
+			return STANDING_SAME;
+		case MODEL_NOT_PREVIEWED:
+			find(hearing, FINDING_NOT_PREVIEWED, joined_notes(result));
 			break;
 		case MODEL_BUILD_FAILED:
-			require_proof(judgement, result);
+			require_proof(hearing);
 			break;
 		case MODEL_NOT_BUILT:
-			if (require_proof(judgement, result))
-				find(judgement, result, FINDING_NOT_COMPARED, joined_notes(result));
+			if (require_proof(hearing))
+				find(hearing, FINDING_NOT_COMPARED, joined_notes(result));
 			break;
 		default:
-			find(judgement, result, FINDING_NOT_COMPARED, joined_notes(result));
+			find(hearing, FINDING_NOT_COMPARED, joined_notes(result));
 	}
 	return STANDING_UNCHECKED;
 }
 
 Standing
-judge_model(Judgement *judgement, const ModelResult *result)
+judge_model(const Judgement *judgement, const ModelResult *result, List **findings)
 {
-	Standing standing = standing_of(judgement, result);
+	Hearing hearing = {judgement, judgement->review, result, NIL};
+	Standing standing = standing_of(&hearing);
 
-	if (result->status != MODEL_REMOVED)
-		judgement->standings[result->node->index] = standing;
+	*findings = hearing.findings;
 	return standing;
 }

@@ -171,7 +171,7 @@ own_primary_key(const KeySearch *search)
 {
 	List *key = NIL;
 
-	for (int side = 1; side >= 0 && key == NIL; side--)
+	for (int side = 1; side >= 0 && key == NIL && !are_previewed(search->sides); side--)
 	{
 		Oid constraint;
 		Bitmapset *numbers =

@@ -120,12 +120,9 @@ compare_built_models(const Review *review, ResultReader reader, void *argument)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state model", ALLOCSET_DEFAULT_SIZES);
-	List *nodes = removed_nodes(review->comparison, NK_BUILT);
+	List *nodes =
+		list_concat(removed_nodes(review->comparison, NK_BUILT), selected_models(review));
 	ListCell *cell;
-
-	foreach(cell, review->selection.nodes)
-		if (((DbtNode *) lfirst(cell))->kind & NK_BUILT)
-			nodes = lappend(nodes, lfirst(cell));
 
 	foreach(cell, sort_by_id(nodes))
 	{

@@ -35,6 +35,8 @@ status_name(const ModelResult *result)
 		[MODEL_SAME_RELATION] = "same_relation",
 		[MODEL_OTHER_DATABASE] = "other_database",
 		[MODEL_ERROR] = "error",
+		[MODEL_NOT_PREVIEWED] = "not_previewed",
+		[MODEL_KNOWN_IDENTICAL] = "identical",
 	};
 
 	return result->status == MODEL_COMPARED ? diff_status_names[result->summary.status] :
@@ -144,6 +146,9 @@ model_result_to_json(const ModelResult *result)
 	Json summary = is_compared ? summary_to_json(result) : MISSING_JSON;
 	JsonBuilder object = {0};
 
+	if (result->status == MODEL_KNOWN_IDENTICAL)
+		summary = json_parse(
+			"{\"modified\": 0, \"added\": 0, \"removed\": 0, \"changed_columns\": {}}");
 	json_begin_object(&object);
 	json_add_member(&object, "unique_id", json_of_str(result->node->owner.id));
 	json_add_text(&object, "status", status_name(result));

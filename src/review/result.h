@@ -19,14 +19,17 @@ typedef enum ModelStatus
 	MODEL_MISSING_IN_PROD,
 	MODEL_SAME_RELATION,
 	MODEL_OTHER_DATABASE,
-	MODEL_ERROR
+	MODEL_ERROR,
+	MODEL_NOT_PREVIEWED,
+	MODEL_KNOWN_IDENTICAL /* a preview did not need to run it */
 } ModelStatus;
 
 typedef struct ModelResult
 {
 	const DbtNode *node;
 	ModelStatus status;
-	List *notes; /* C strings, which may hold the user's text */
+	bool is_previewed; /* it comes from running the SQL, and not from built tables */
+	List *notes;	   /* C strings, which may hold the user's text */
 
 	/* As far as they were worked out.  The lists hold C strings. */
 	List *key;

@@ -45,6 +45,18 @@ may_quote_errors(const Review *review, const DbtNode *node)
 	return node ? !is_near_personal_data(review->masks, node) : review->masks == NULL;
 }
 
+List *
+selected_models(const Review *review)
+{
+	List *models = NIL;
+	ListCell *cell;
+
+	foreach(cell, review->selection.nodes)
+		if (((DbtNode *) lfirst(cell))->kind & NK_BUILT)
+			models = lappend(models, lfirst(cell));
+	return models;
+}
+
 const DbtNode *
 version_in_prod(const Review *review, const DbtNode *node)
 {

@@ -54,6 +54,9 @@ is_selected(const Review *review, const DbtNode *node)
 	return node_set_has(review->selection.set, node->index);
 }
 
+/* The selected models, seeds and snapshots, as DbtNodes in the order of their ids. */
+extern List *selected_models(const Review *review);
+
 /* The same node in prod.  NULL if it is new, or disabled there. */
 extern const DbtNode *version_in_prod(const Review *review, const DbtNode *node);
 

@@ -8,14 +8,13 @@
 #include "executor/spi.h"
 #include "utils/rel.h"
 
-#include "diff/diff.h"
 #include "review/sides.h"
 #include "warehouse/location.h"
 
 ModelSides
 sides_of_relations(const Oid relids[2])
 {
-	ModelSides sides;
+	ModelSides sides = {0};
 
 	foreach_side(side)
 	{

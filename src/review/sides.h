@@ -7,14 +7,21 @@
 
 #include "access/tupdesc.h"
 
-#include "util/str.h"
+#include "diff/diff.h"
 
 /* Each by Side: prod's, and then CI's. */
 typedef struct ModelSides
 {
-	Oid relids[2];
+	Oid relids[2];		  /* the built relations; or else */
+	DiffQuery queries[2]; /* the results of a preview, under its snapshot */
 	TupleDesc columns[2];
 } ModelSides;
+
+static inline bool
+are_previewed(const ModelSides *sides)
+{
+	return sides->queries[CI].sql != NULL;
+}
 
 /* The relations must be locked. */
 extern ModelSides sides_of_relations(const Oid relids[2]);

@@ -1,0 +1,254 @@
+/*
+ * held.c
+ *		Running a model's SELECT so that it can change nothing, and holding its rows.
+ */
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "access/xact.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "utils/memutils.h"
+
+#include "diff/read/snapshot.h"
+#include "diff/run/settings.h"
+#include "preview/held.h"
+#include "util/subtransaction.h"
+
+/* What a row takes in memory beside its values. */
+#define BYTES_PER_ROW 48
+
+/* One run of a SELECT. */
+typedef struct Filling
+{
+	const char *sql;
+	const NodeLineage *contract;
+	QueryEnvironment *environment;
+	HeldResult *held;
+	StringInfoData row_bytes;
+	Datum *values;
+} Filling;
+
+Holdings *
+holdings_create(void)
+{
+	Holdings *holdings = palloc0(sizeof(Holdings));
+
+	holdings->context = CurrentMemoryContext;
+	holdings->environment = create_queryEnv();
+	return holdings;
+}
+
+/* Returns the value to hold.  A pointer into a TOAST table would outlive that table's lock. */
+static Datum
+append_value(StringInfo bytes, const FormData_pg_attribute *column, Datum value)
+{
+	Str content;
+
+	if (column->attbyval)
+	{
+		char stored[sizeof(Datum)] pg_attribute_aligned(MAXIMUM_ALIGNOF);
+
+		store_att_byval(stored, value, column->attlen);
+		appendBinaryStringInfo(bytes, stored, column->attlen);
+		return value;
+	}
+	if (column->attlen == -1 && VARATT_IS_EXTERNAL(DatumGetPointer(value)))
+		value =
+			PointerGetDatum(detoast_external_attr((struct varlena *) DatumGetPointer(value)));
+
+	/* The columns are those of a table, so none is a C string. */
+	content = column->attlen == -1 ? str_of_datum(value) :
+									 (Str){DatumGetPointer(value), column->attlen};
+	appendBinaryStringInfo(bytes, (const char *) &content.len, sizeof(content.len));
+	str_append(bytes, content);
+	return value;
+}
+
+static void
+hold_row(TupleTableSlot *row, void *argument)
+{
+	Filling *filling = argument;
+	HeldResult *held = filling->held;
+	StringInfo bytes = &filling->row_bytes;
+	Digest sequence[2];
+
+	resetStringInfo(bytes);
+	for (int i = 0; i < held->columns->natts; i++)
+	{
+		appendStringInfoCharMacro(bytes, (char) row->tts_isnull[i]);
+		if (!row->tts_isnull[i])
+			filling->values[i] =
+				append_value(bytes, TupleDescAttr(held->columns, i), row->tts_values[i]);
+	}
+	tuplestore_putvalues(held->store, held->columns, filling->values, row->tts_isnull);
+
+	sequence[0] = held->this_order;
+	sequence[1] = digest_of(bytes->data, bytes->len);
+	held->any_order = digest_add(held->any_order, sequence[1]);
+	held->this_order = digest_of(sequence, sizeof(sequence));
+	held->row_count++;
+	held->bytes_in_memory += bytes->len + BYTES_PER_ROW;
+}
+
+/* dbt fills a contracted table with INSERT, which casts by assignment. */
+static void
+apply_contract_types(Query *query, const NodeLineage *contract)
+{
+	ParseState *parse_state = make_parsestate(NULL);
+	ListCell *cell;
+
+	foreach(cell, query->targetList)
+	{
+		TargetEntry *output = lfirst(cell);
+		const ColumnLineage *declared = column_lineage(contract, output->resname);
+		Node *value = (Node *) output->expr;
+
+		if (declared)
+			value = coerce_to_target_type(parse_state, value, exprType(value), declared->type,
+										  declared->typmod, COERCION_ASSIGNMENT,
+										  COERCE_IMPLICIT_CAST, -1);
+		if (value == NULL)
+			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("column \"%s\" does not have the type of its contract",
+						   output->resname));
+		assign_expr_collations(parse_state, value);
+		output->expr = (Expr *) value;
+	}
+}
+
+/* The rollback that follows ends both of these, and undoes whatever setting the SQL makes. */
+static void
+forbid_changes(void)
+{
+	Oid user;
+	int security_context;
+
+	XactReadOnly = true;
+	GetUserIdAndSecContext(&user, &security_context);
+	SetUserIdAndSecContext(user, security_context | SECURITY_RESTRICTED_OPERATION);
+}
+
+static void
+fill(void *argument)
+{
+	Filling *filling = argument;
+	HeldResult *held = filling->held;
+	const char *sql = psprintf("SELECT * FROM (%s\n) AS previewed", filling->sql);
+	MemoryContext scratch;
+	PlannedStmt *plan;
+	Query *query;
+
+	forbid_changes();
+	query = query_analyze(sql, filling->environment);
+	if (filling->contract)
+		apply_contract_types(query, filling->contract);
+
+	scratch = MemoryContextSwitchTo(held->context);
+	held->columns = ExecCleanTypeFromTL(query->targetList);
+	MemoryContextSwitchTo(scratch);
+	filling->values = palloc0(held->columns->natts * sizeof(Datum));
+	initStringInfo(&filling->row_bytes);
+
+	query = query_rewrite(query);
+	held->row_security_hides = query_is_under_policy(query);
+	plan = query_plan(query, sql, CURSOR_OPT_PARALLEL_OK);
+	query_execute(plan, sql, filling->environment, hold_row, filling);
+
+	/* The snapshot is older than the locks, so a table that dbt has swapped since looks empty.
+	 */
+	require_locked_tables_in_snapshot();
+}
+
+/* The store is begun outside the subtransaction, so that its file outlasts the rollback. */
+static HeldResult *
+create_held(Holdings *holdings)
+{
+	MemoryContext context =
+		AllocSetContextCreate(holdings->context, "dbt_state held", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	int64 free_kb = diff_memory_kb - holdings->bytes_in_memory / 1024;
+	HeldResult *held = palloc0(sizeof(HeldResult));
+
+	held->context = context;
+	held->name = psprintf("dbt_state_held_%d", ++holdings->names_given);
+
+	/* Half, so that the other side's result finds room too. */
+	held->store =
+		tuplestore_begin_heap(false, false, (int) Max(free_kb / 2, MIN_DIFF_MEMORY_KB));
+	MemoryContextSwitchTo(caller);
+	return held;
+}
+
+static void
+register_held(Holdings *holdings, HeldResult *held)
+{
+	MemoryContext caller = MemoryContextSwitchTo(held->context);
+	EphemeralNamedRelation relation = palloc0(sizeof(EphemeralNamedRelationData));
+
+	relation->md.name = pstrdup(held->name);
+	relation->md.tupdesc = held->columns;
+	relation->md.enrtype = ENR_NAMED_TUPLESTORE;
+	relation->md.enrtuples = (double) held->row_count;
+	relation->reldata = held->store;
+	MemoryContextSwitchTo(holdings->context);
+	register_ENR(holdings->environment, relation);
+	MemoryContextSwitchTo(caller);
+}
+
+HeldResult *
+hold_select(Holdings *holdings, const char *sql, const NodeLineage *contract,
+			const ErrorData **error)
+{
+	HeldResult *held = create_held(holdings);
+	Filling filling = {
+		.sql = sql, .contract = contract, .environment = holdings->environment, .held = held};
+
+	*error = try_and_roll_back(fill, &filling);
+	if (!tuplestore_in_memory(held->store))
+		held->bytes_in_memory = 0;
+	holdings->bytes_in_memory += held->bytes_in_memory;
+	if (*error)
+	{
+		release_held(holdings, held);
+		return NULL;
+	}
+	register_held(holdings, held);
+	return held;
+}
+
+void
+release_held(Holdings *holdings, HeldResult *held)
+{
+	holdings->bytes_in_memory -= held->bytes_in_memory;
+	unregister_ENR(holdings->environment, held->name);
+	tuplestore_end(held->store);
+	MemoryContextDelete(held->context);
+}
+
+static bool
+have_same_columns(TupleDesc a, TupleDesc b)
+{
+	if (a->natts != b->natts)
+		return false;
+	for (int i = 0; i < a->natts; i++)
+	{
+		const FormData_pg_attribute *first = TupleDescAttr(a, i);
+		const FormData_pg_attribute *second = TupleDescAttr(b, i);
+
+		if (strcmp(NameStr(first->attname), NameStr(second->attname)) != 0 ||
+			first->atttypid != second->atttypid || first->atttypmod != second->atttypmod ||
+			first->attcollation != second->attcollation)
+			return false;
+	}
+	return true;
+}
+
+bool
+are_interchangeable(const HeldResult *a, const HeldResult *b, bool order_matters)
+{
+	return have_same_columns(a->columns, b->columns) && a->row_count == b->row_count &&
+		   XXH128_isEqual(a->any_order, b->any_order) &&
+		   (!order_matters || XXH128_isEqual(a->this_order, b->this_order));
+}

@@ -1,0 +1,54 @@
+/*
+ * held.h
+ *		The rows of a model's SELECT, held for those that read it.
+ */
+#ifndef DBT_STATE_PREVIEW_HELD_H
+#define DBT_STATE_PREVIEW_HELD_H
+
+#include "diff/encode/digest.h"
+#include "impact/lineage.h"
+#include "utils/queryenvironment.h"
+#include "utils/tuplestore.h"
+
+/* All the results of one preview.  They share dbt_state.work_mem, and the rest is on disk. */
+typedef struct Holdings
+{
+	MemoryContext context;
+	QueryEnvironment *environment; /* in which a query finds each by its name */
+	int64 bytes_in_memory;
+	int names_given;
+} Holdings;
+
+typedef struct HeldResult
+{
+	MemoryContext context;
+	const char *name;
+	Tuplestorestate *store;
+	TupleDesc columns;
+	int64 row_count;
+	int64 bytes_in_memory;
+	bool row_security_hides; /* a policy applied to something that the SELECT read */
+
+	/* Of the rows' very bytes, in which 1.0 is not 1.00. */
+	Digest any_order;
+	Digest this_order;
+} HeldResult;
+
+/* Lives in the memory context and the resource owner that are current here. */
+extern Holdings *holdings_create(void);
+
+/*
+ * Runs one SELECT in the active snapshot, so that it can change nothing, and holds its rows. If
+ * "contract" is not NULL, the columns get its types.  Returns NULL and sets "error" if it
+ * fails.
+ */
+extern HeldResult *hold_select(Holdings *holdings, const char *sql, const NodeLineage *contract,
+							   const ErrorData **error);
+
+/* Frees its memory and its file. */
+extern void release_held(Holdings *holdings, HeldResult *held);
+
+/* Could no reader tell them apart? */
+extern bool are_interchangeable(const HeldResult *a, const HeldResult *b, bool order_matters);
+
+#endif

@@ -1,0 +1,252 @@
+/*
+ * preview.c
+ *		Running prod's and the pull request's SQL over the same data.  See README.md.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "diff/read/snapshot.h"
+#include "impact/runnable.h"
+#include "preview/held.h"
+#include "preview/preview.h"
+#include "preview/schedule.h"
+#include "util/alloc.h"
+
+/* What a node means for those that read it.  Of several inputs, the highest counts. */
+typedef enum Influence
+{
+	INFLUENCE_NONE,
+	INFLUENCE_DIFFERS,
+	INFLUENCE_UNKNOWN
+} Influence;
+
+typedef struct NodeRun
+{
+	bool is_wanted;
+	bool is_done;
+	Influence influence;
+	const DbtNode *obstacle; /* for INFLUENCE_UNKNOWN: the first node that could not be run */
+	bool row_security_hides;
+	HeldResult *held[2]; /* by Side; NULL if it was not run, or has been let go */
+} NodeRun;
+
+typedef struct Preview
+{
+	Comparison *comparison;
+	Impact *impact;
+	Schedule schedule;
+	Holdings *holdings;
+	NodeRun *runs; /* by the index of a pr node */
+} Preview;
+
+/* One side of the node that is being run. */
+typedef struct SideRun
+{
+	const Preview *preview;
+	Side side;
+} SideRun;
+
+static const char *
+name_of_held_parent(const DbtNode *parent, void *argument)
+{
+	const SideRun *run = argument;
+	const DbtNode *in_pr = manifest_node(run->preview->comparison->pr, parent->owner.id);
+	const HeldResult *held = in_pr ? run->preview->runs[in_pr->index].held[run->side] : NULL;
+
+	return held ? held->name : NULL;
+}
+
+static void
+inherit_from_inputs(const Preview *preview, const DbtNode *node, NodeRun *run)
+{
+	foreach_neighbor(input, &preview->schedule.inputs, node->index)
+	{
+		const NodeRun *parent = &preview->runs[*input];
+
+		/* One that is not done lies on a cycle, made by the two versions' edges together. */
+		Influence influence = parent->is_done ? parent->influence : INFLUENCE_UNKNOWN;
+
+		CHECK_FOR_INTERRUPTS();
+		if (influence == INFLUENCE_UNKNOWN && run->obstacle == NULL)
+			run->obstacle =
+				parent->obstacle ? parent->obstacle : &preview->comparison->pr->nodes[*input];
+		run->influence = Max(run->influence, influence);
+		run->row_security_hides |= parent->row_security_hides;
+	}
+}
+
+/* Is there a reason for it to differ, other than the rows of the models above it? */
+static bool
+has_own_cause(const Preview *preview, const DbtNode *node)
+{
+	ListCell *cell;
+
+	if (!is_affected(preview->impact, node))
+		return false;
+	if (impact_on(preview->comparison, node))
+		return true;
+	foreach(cell, node_impact(preview->impact, node)->effects)
+	{
+		const Effect *effect = lfirst(cell);
+		const DbtNode *origin = manifest_node(preview->comparison->pr, effect->origin.id);
+
+		CHECK_FOR_INTERRUPTS();
+		if (effect->kind == EFFECT_BROKEN || origin == NULL)
+			return true;
+
+		/* An edit that was not run, such as one to a hook, may reach it by another way. */
+		if (!preview->runs[origin->index].is_done ||
+			preview->runs[origin->index].influence == INFLUENCE_UNKNOWN)
+			return true;
+	}
+	return false;
+}
+
+static void
+give_up(NodeRun *run, PreviewedModel *model, PreviewOutcome outcome, const char *reason)
+{
+	run->influence = INFLUENCE_UNKNOWN;
+	model->outcome = outcome;
+	model->reason = reason;
+}
+
+static bool
+run_side(const Preview *preview, Side side, const DbtNode *version, PreviewedModel *model)
+{
+	NodeRun *run = &preview->runs[model->node->index];
+	Project *project = side == PROD ? impact_prod(preview->impact) : impact_pr(preview->impact);
+	SideRun side_run = {preview, side};
+	const char *sql =
+		runnable_select(preview->impact, project, model->node, name_of_held_parent, &side_run);
+	const NodeLineage *contract =
+		node_enforces_contract(version) ? node_lineage(project, version) : NULL;
+	HeldResult *held = hold_select(preview->holdings, sql, contract, &model->error);
+
+	if (held == NULL)
+	{
+		give_up(run, model, PREVIEW_FAILED,
+				side == PROD ? "prod's SQL failed" : "its SQL failed");
+		return false;
+	}
+	run->held[side] = held;
+	run->row_security_hides |= held->row_security_hides;
+	model->columns[side] = held->columns;
+	model->queries[side] =
+		(DiffQuery){psprintf("SELECT * FROM %s", held->name), preview->holdings->environment,
+					side == PROD ? "prod's result" : "the pull request's result"};
+	return true;
+}
+
+static void
+run_both_sides(const Preview *preview, NodeRun *run, PreviewedModel *model)
+{
+	const DbtNode *previous = manifest_node(preview->comparison->prod, model->node->owner.id);
+	bool is_new = previous == NULL || !previous->enabled;
+
+	if (!run_side(preview, CI, model->node, model) ||
+		(!is_new && !run_side(preview, PROD, previous, model)))
+		return;
+	model->outcome = PREVIEW_RAN;
+	run->influence = !is_new && are_interchangeable(run->held[PROD], run->held[CI],
+													preview->schedule.order_matters) ?
+						 INFLUENCE_NONE :
+						 INFLUENCE_DIFFERS;
+}
+
+static const Effect *
+breakage_of(const Preview *preview, const DbtNode *node)
+{
+	ListCell *cell;
+
+	foreach(cell, node_impact(preview->impact, node)->effects)
+		if (((Effect *) lfirst(cell))->kind == EFFECT_BROKEN)
+			return lfirst(cell);
+	return NULL;
+}
+
+static PreviewedModel
+visit(const Preview *preview, const DbtNode *node)
+{
+	NodeRun *run = &preview->runs[node->index];
+	PreviewedModel model = {.node = node, .outcome = PREVIEW_NOT_NEEDED};
+	bool affected = is_affected(preview->impact, node);
+	const char *obstacle;
+
+	inherit_from_inputs(preview, node, run);
+	if (!affected)
+		model.reason = "the pull request cannot affect it";
+	else if (run->influence == INFLUENCE_NONE && !has_own_cause(preview, node))
+		model.reason = "all that it reads came out the same";
+	else if (node->kind == NK_SOURCE &&
+			 (node_impact(preview->impact, node)->kinds & EFFECT_NEW))
+		run->influence = INFLUENCE_DIFFERS;
+	else if (breakage_of(preview, node))
+		give_up(run, &model, PREVIEW_FAILED, breakage_of(preview, node)->detail);
+	else if (run->obstacle)
+		give_up(run, &model, PREVIEW_NOT_POSSIBLE,
+				psprintf("it depends on %.*s, which was not previewed",
+						 STR_ARGS(run->obstacle->owner.id)));
+	else if (!(node->kind & NK_BUILT))
+		give_up(run, &model, PREVIEW_NOT_POSSIBLE, "it is no model");
+	else if ((obstacle = why_not_runnable(preview->impact, node)) != NULL)
+		give_up(run, &model, PREVIEW_NOT_POSSIBLE, obstacle);
+	else if (node_is_ephemeral(node))
+		run->influence = INFLUENCE_DIFFERS; /* its readers run it, as a part of their SQL */
+	else
+		run_both_sides(preview, run, &model);
+
+	run->is_done = true;
+	model.row_security_hides = run->row_security_hides;
+	return model;
+}
+
+static void
+release_after(const Preview *preview, const DbtNode *reader)
+{
+	ListCell *cell;
+
+	foreach(cell, preview->schedule.last_read_by[reader->index])
+	{
+		NodeRun *run = &preview->runs[((DbtNode *) lfirst(cell))->index];
+
+		foreach_side(side)
+		{
+			if (run->held[side])
+				release_held(preview->holdings, run->held[side]);
+			run->held[side] = NULL;
+		}
+	}
+}
+
+void
+preview_models(Comparison *comparison, Impact *impact, const List *wanted, PreviewReader reader,
+			   void *argument)
+{
+	Preview preview = {comparison, impact, schedule_preview(comparison, impact, wanted),
+					   holdings_create(), alloc_array(NodeRun, comparison->pr->node_count)};
+	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "dbt_state preview",
+												  ALLOCSET_DEFAULT_SIZES);
+	ListCell *cell;
+
+	foreach(cell, wanted)
+		preview.runs[((DbtNode *) lfirst(cell))->index].is_wanted = true;
+
+	push_new_snapshot();
+	foreach(cell, preview.schedule.nodes)
+	{
+		const DbtNode *node = lfirst(cell);
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+		PreviewedModel model = visit(&preview, node);
+
+		CHECK_FOR_INTERRUPTS();
+		if (preview.runs[node->index].is_wanted)
+			reader(&model, argument);
+		release_after(&preview, node);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(scratch);
+	}
+	PopActiveSnapshot();
+	MemoryContextDelete(scratch);
+}

@@ -1,0 +1,93 @@
+/*
+ * entries.c
+ *		The models of a review while it is made: what is kept of each once it has been judged.
+ */
+#include "postgres.h"
+
+#include "review/entries.h"
+#include "util/json_builder.h"
+
+/* Far less than one row in any table. */
+#define SIZE_OF_COLUMN_CHANGE 1e-30
+
+static float8
+share_that_differs(const DiffSummary *summary)
+{
+	int64 rows = Max(summary->rows[PROD] + summary->unexcused[PROD],
+					 summary->rows[CI] + summary->unexcused[CI]);
+	int64 identical = summary->rows_by_status[ROW_IDENTICAL];
+
+	if (summary->status == DIFF_IDENTICAL || summary->status == DIFF_NO_OVERLAP)
+		return 0;
+	return rows > identical ? (float8) (rows - identical) / (float8) rows :
+							  SIZE_OF_COLUMN_CHANGE;
+}
+
+/*
+ * Where an affected model's tables differ, a rerun can clear it.  Where they pass only on an
+ * excuse, it looks at the rows that the excuse covers.
+ */
+static bool
+can_rerun_decide(const Review *review, const ModelResult *result, Standing standing)
+{
+	const DiffSummary *summary = &result->summary;
+
+	if (result->is_previewed || standing == STANDING_UNCHECKED ||
+		!is_affected(review->impact, result->node))
+		return false;
+	return standing != STANDING_SAME || summary->outside[CI] > 0;
+}
+
+ModelEntry *
+entry_of_result(const Judgement *judgement, const ModelResult *result)
+{
+	Json json = model_result_to_json(result);
+	MemoryContext scratch = MemoryContextSwitchTo(judgement->context);
+	ModelEntry *entry = palloc0(sizeof(ModelEntry));
+
+	entry->node = result->node;
+	entry->result = json_copy(json);
+	MemoryContextSwitchTo(scratch);
+
+	entry->standing = judge_model(judgement, result, &entry->findings);
+	entry->is_compared =
+		result->status == MODEL_COMPARED || result->status == MODEL_KNOWN_IDENTICAL;
+	if (result->status == MODEL_COMPARED)
+	{
+		entry->size = share_that_differs(&result->summary);
+		entry->needs_rerun = can_rerun_decide(judgement->review, result, entry->standing);
+	}
+	return entry;
+}
+
+static int
+compare_entries(const ListCell *a, const ListCell *b)
+{
+	CHECK_FOR_INTERRUPTS();
+	return str_compare(((ModelEntry *) lfirst(a))->node->owner.id,
+					   ((ModelEntry *) lfirst(b))->node->owner.id);
+}
+
+Json
+entries_to_json(const Judgement *judgement, List *entries)
+{
+	JsonBuilder array = {0};
+	ListCell *cell;
+
+	list_sort(entries, compare_entries);
+	json_begin_array(&array);
+	foreach(cell, entries)
+	{
+		const ModelEntry *entry = lfirst(cell);
+		JsonBuilder model = {0};
+
+		json_begin_object(&model);
+		foreach_json(member, entry->result)
+			json_add_member(&model, str_to_cstring(member.key), member.value);
+		json_add_text(&model, "name", display_name(judgement->names, entry->node->owner.id));
+		json_add_text(&model, "standing", standing_names[entry->standing]);
+		json_add_member(&model, "preview", entry->preview);
+		json_add_element(&array, json_end(&model));
+	}
+	return json_end(&array);
+}

@@ -1,0 +1,42 @@
+-- Under rerun, a preview tells the code's effect from data that moved.  The source has gained ten rows since prod was built.
+\i test/review.psql
+CREATE TABLE orders AS SELECT i AS id, i AS amount, date '2026-01-01' + i AS day FROM generate_series(1, 100) AS i;
+\set old 'select id, amount, day from review.orders'
+\set same :old ' where id > 0'
+CREATE FUNCTION rerun(new text, config jsonb DEFAULT '{}', new_config jsonb DEFAULT '{}', runs jsonb DEFAULT built('m', 'total'),
+                      built_as text DEFAULT NULL, old text DEFAULT :'old') RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    total jsonb := compiled('total', 'select 0 as id, sum(amount) as amount from <side>.m', '{"unique_key": "id"}', '{m}');
+BEGIN
+    config := config || '{"unique_key": "id"}';
+    CALL fill('m', old || ' where id <= 90', coalesce(built_as, new));
+    CALL fill('total', 'SELECT 0 AS id, sum(amount) AS amount FROM prod.m', 'SELECT 0 AS id, sum(amount) AS amount FROM ci.m');
+    RETURN dbt_state_review(project('prod', compiled('m', old, config) || total), project('ci', compiled('m', new, config || new_config) || total),
+                            'state:affected', run_results => runs, rerun => true);
+END $$;
+
+SELECT brief(rerun(:'same'));
+
+-- A real difference is reported by the preview's counts: three rows removed, and none added.
+SELECT split_part(dbt_state_render(rerun(:'old' || ' where id > 3')), '<details>', 1);
+
+-- An effect that shows only in the new rows would pass as data that moved, or as a fresher source.
+SELECT brief(rerun(replace(:'old', 'amount', 'least(amount, 95) as amount'), config)) FROM unnest('{"{}", "{\"event_time\": \"day\"}"}'::jsonb[]) AS config;
+
+-- It clears nothing that more than the SQL can have caused, no other columns, and no missing build.
+SELECT brief(review), review #>> '{models,0,preview,detail}' FROM rerun(:'same', new_config => '{"post-hook": [{"sql": "delete from {{ this }}"}]}') AS review;
+SELECT brief(rerun(:'same', built_as => 'select id, amount from review.orders'));
+SELECT brief(rerun(:'same', runs => built('total')));
+
+-- A model that runs out of time keeps its difference, and the statement goes on.
+\set slow :same ' and (select pg_sleep(60)) is not null'
+SET dbt_state.rerun_timeout = '200ms';
+SELECT brief(review), substring(dbt_state_render(review) FROM 'Part of this[^\n]*') FROM rerun(:'slow', built_as => :'same') AS review;
+
+-- A statement_timeout still stops it.
+\set VERBOSITY terse
+SET dbt_state.rerun_timeout = '50s';
+SET statement_timeout = '500ms';
+SELECT brief(rerun(:'slow', built_as => :'same'));
+RESET statement_timeout;
+\i test/review_end.psql
