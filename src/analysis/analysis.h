@@ -14,7 +14,7 @@ typedef struct AnalysisRequest
 	/* Tells this query's clock and chance from those of any other. */
 	Fingerprint identity;
 
-	/* Stands for whatever a function could read that is handed the text of a query. */
+	/* Stands for whatever a function could read by itself, or if it is handed a query. */
 	Fingerprint reachable_data;
 } AnalysisRequest;
 

@@ -7,16 +7,14 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
+#include "analysis/functions.h"
 #include "analysis/walk.h"
 #include "util/errors.h"
 
@@ -34,58 +32,20 @@ static const char *const query_functions[] = {"query_to_xml",
 											  "ts_stat",
 											  NULL};
 
-static const char *const order_blind_functions[] = {"avg",
-													"bit_and",
-													"bit_or",
-													"bit_xor",
-													"bool_and",
-													"bool_or",
-													"corr",
-													"count",
-													"covar_pop",
-													"covar_samp",
-													"cume_dist",
-													"dense_rank",
-													"every",
-													"max",
-													"min",
-													"percent_rank",
-													"percentile_cont",
-													"percentile_disc",
-													"rank",
-													"stddev",
-													"stddev_pop",
-													"stddev_samp",
-													"sum",
-													"var_pop",
-													"var_samp",
-													"variance",
-													NULL};
+static const char *const order_blind_functions[] = {
+	"bit_and",		   "bit_or",		  "bit_xor", "bool_and", "bool_or", "count",
+	"cume_dist",	   "dense_rank",	  "every",	 "max",		 "min",		"percent_rank",
+	"percentile_cont", "percentile_disc", "rank",	 NULL};
 
-typedef struct FunctionFacts
-{
-	NameData name;
-	bool is_builtin;
-	bool is_compiled;
-	char volatility;
-	int argument_count;
-} FunctionFacts;
+static const char *const summing_functions[] = {"avg",		   "stddev",   "stddev_pop",
+												"stddev_samp", "sum",	   "var_pop",
+												"var_samp",	   "variance", NULL};
 
 static FunctionFacts
-function_facts(Walk *walk, Oid function)
+note_call(Walk *walk, Oid function)
 {
-	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	const FormData_pg_proc *entry;
-	FunctionFacts facts;
+	FunctionFacts facts = function_facts(function);
 
-	if (!HeapTupleIsValid(tuple))
-		not_understood("a function that it calls was dropped during the analysis");
-	entry = (Form_pg_proc) GETSTRUCT(tuple);
-	facts =
-		(FunctionFacts){entry->proname, function < FirstNormalObjectId,
-						entry->prolang == INTERNALlanguageId || entry->prolang == ClanguageId,
-						entry->provolatile, entry->pronargs};
-	ReleaseSysCache(tuple);
 	walk->result.calls_user_function |= !facts.is_builtin;
 	return facts;
 }
@@ -129,7 +89,7 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 		   SqlValue value)
 {
 	Walk *walk = level->walk;
-	FunctionFacts facts = function_facts(walk, function);
+	FunctionFacts facts = note_call(walk, function);
 
 	if (facts.volatility != PROVOLATILE_IMMUTABLE)
 	{
@@ -137,10 +97,12 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 			(facts.is_builtin && facts.argument_count == 1 &&
 			 namestrcmp(&facts.name, "age") == 0))
 			value = clock_value(walk, value);
-		if ((!facts.is_builtin || is_builtin_among(&facts, query_functions)) &&
-			takes_text(arguments))
-			value.formula.term = mix(value.formula.term, walk->request->reachable_data);
+		if (facts.is_compiled &&
+			(!facts.is_builtin || is_builtin_among(&facts, query_functions)))
+			facts.may_read_tables = takes_text(arguments);
 	}
+	if (facts.may_read_tables)
+		value.formula.term = mix(value.formula.term, walk->request->reachable_data);
 
 	/* Each call draws anew.  A function in SQL is mostly volatile only because nobody said. */
 	if (facts.volatility == PROVOLATILE_VOLATILE)
@@ -150,6 +112,11 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 								  rows_fingerprint(&level->rows)));
 		if (facts.is_compiled)
 			value.kind = VALUE_VOLATILE;
+
+		/* How often it is drawn in a subquery is up to the plan, so any edit may change that.
+		 */
+		if (facts.is_compiled && walk->loop_depth > 0)
+			value.formula.term = mix_text(value.formula.term, walk->request->statement->sql);
 	}
 
 	if (returns_set)
@@ -207,6 +174,16 @@ operator_value(QueryLevel *level, const OpExpr *call)
 	return call_value(level, get_opcode(call->opno), call->args, call->opretset, value);
 }
 
+/* A sum of floats is rounded at each step. */
+static bool
+can_tell_order(const FunctionFacts *facts, Oid result_type)
+{
+	bool is_float = result_type == FLOAT4OID || result_type == FLOAT8OID;
+
+	return !is_builtin_among(facts, order_blind_functions) &&
+		   (is_float || !is_builtin_among(facts, summing_functions));
+}
+
 static void
 mix_argument_order(SqlValue *value, const List *clauses, List *arguments)
 {
@@ -230,7 +207,7 @@ SqlValue
 aggregate_value(QueryLevel *level, const Aggref *call)
 {
 	QueryLevel *owner = outer_level(level, call->agglevelsup);
-	FunctionFacts facts = function_facts(level->walk, call->aggfnoid);
+	FunctionFacts facts = note_call(level->walk, call->aggfnoid);
 	SqlValue value = row_value(mix(mix(fingerprint_of("aggregate"), owner->rows.unfiltered),
 								   rows_fingerprint(&owner->ungrouped_rows)),
 							   VALUE_DERIVED);
@@ -250,7 +227,7 @@ aggregate_value(QueryLevel *level, const Aggref *call)
 	value_absorb(&value, evaluate(level, (Node *) call->aggfilter));
 	owner->shows_groups = showed_groups;
 
-	if (!is_builtin_among(&facts, order_blind_functions))
+	if (can_tell_order(&facts, call->aggtype))
 		value_absorb(&value, observe_order(level->walk, &owner->ungrouped_rows));
 	return value;
 }
@@ -294,7 +271,7 @@ SqlValue
 window_value(QueryLevel *level, const WindowFunc *call)
 {
 	const WindowClause *window = window_clause(level, call->winref);
-	FunctionFacts facts = function_facts(level->walk, call->winfnoid);
+	FunctionFacts facts = note_call(level->walk, call->winfnoid);
 	SqlValue value =
 		row_value(mix_int(fingerprint_of("window"), call->winfnoid), VALUE_DERIVED);
 
@@ -302,8 +279,7 @@ window_value(QueryLevel *level, const WindowFunc *call)
 	value_absorb(&value, frame_value(level, window));
 	value_absorb(&value, evaluate(level, (Node *) call->args));
 	value_absorb(&value, evaluate(level, (Node *) call->aggfilter));
-	if (!is_builtin_among(&facts, order_blind_functions) ||
-		(window->frameOptions & FRAMEOPTION_ROWS))
+	if (can_tell_order(&facts, call->wintype) || (window->frameOptions & FRAMEOPTION_ROWS))
 		value_absorb(&value, observe_order(level->walk, &level->rows));
 	return value;
 }

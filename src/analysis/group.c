@@ -145,6 +145,15 @@ set_key(QueryLevel *level, const List *clauses, const SqlValue *values)
 	return mix(fingerprint_of("group"), all);
 }
 
+/* Where such a key turns NULL, a constant that is written the same may or may not. */
+static SqlValue
+group_key_value(QueryLevel *level, Node *key)
+{
+	if (level->query->groupingSets && !contain_var_clause(key))
+		not_understood("one of its grouping sets has a key that reads no column");
+	return evaluate(level, key);
+}
+
 static void
 evaluate_group_keys(QueryLevel *level)
 {
@@ -162,13 +171,13 @@ evaluate_group_keys(QueryLevel *level)
 		entry->columns = palloc(sizeof(SqlValue) * list_length(expressions));
 		entry->loop_depth = level->loop_depth;
 		foreach(expression, expressions)
-			entry->columns[entry->column_count++] = evaluate(level, lfirst(expression));
+			entry->columns[entry->column_count++] = group_key_value(level, lfirst(expression));
 	}
 
 	level->group_expressions = get_sortgrouplist_exprs(query->groupClause, query->targetList);
 	level->group_keys = palloc(sizeof(SqlValue) * list_length(query->groupClause));
 	foreach(cell, level->group_expressions)
-		level->group_keys[foreach_current_index(cell)] = evaluate(level, lfirst(cell));
+		level->group_keys[foreach_current_index(cell)] = group_key_value(level, lfirst(cell));
 }
 
 void

@@ -7,7 +7,7 @@
 #include "artifact/personal_data.h"
 #include "audit/judges.h"
 #include "audit/sql_lineage.h"
-#include "impact/words.h"
+#include "util/words.h"
 #include "util/alloc.h"
 
 typedef struct PersonalColumn

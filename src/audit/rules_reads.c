@@ -6,7 +6,7 @@
 
 #include "audit/judges.h"
 #include "audit/sql_lineage.h"
-#include "impact/words.h"
+#include "util/words.h"
 #include "util/alloc.h"
 
 /* What is known of how one model is read. */

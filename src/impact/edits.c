@@ -8,7 +8,9 @@
 
 #include "impact/edits.h"
 #include "state/unlisted_macros.h"
+#include "state/target_names.h"
 #include "state/vars.h"
+#include "util/words.h"
 
 #define REASONS_IN_CODE \
 	(REASON_BODY | REASON_MACROS | REASON_UNLISTED_MACRO | REASON_PARENTS | REASON_VAR | \
@@ -122,10 +124,33 @@ doubt_of_jinja(Comparison *comparison, const DbtNode *prod, const DbtNode *node,
 	if (edits_incremental_branch(comparison, node))
 		return "it changed in what only later, incremental runs use";
 	if (edits_target_branch(comparison, node))
-		return "it changed in what depends on the target";
+		return "it changed in what depends on the target, or on the command that runs it";
 	return hides_edit ?
 			   "it was edited, and its Jinja has a branch that the compile did not show" :
 			   NULL;
+}
+
+/* SET, as of search_path or DateStyle, can give the same SQL another meaning. */
+static bool
+may_change_settings(const Project *pr, const DbtNode *node)
+{
+	StrMap *words = strmap_create(16);
+
+	add_words_of_hooks(words, &pr->macros, node, HOOKS_BEFORE);
+	return has_name(words, "set") || has_name(words, "set_config");
+}
+
+bool
+changes_hooks(Comparison *comparison, const DbtNode *prod, const DbtNode *node)
+{
+	static const char *const keys[] = {"sql_header", "pre-hook", "post-hook"};
+
+	for (Size i = 0; i < lengthof(keys); i++)
+		if (!json_equal_but_for_targets(comparison_facts(comparison)->target_names,
+										json_get(node_field(prod, FIELD_CONFIG), keys[i]),
+										json_get(node_field(node, FIELD_CONFIG), keys[i])))
+			return true;
+	return hooks_run_changed_code(comparison, prod, node);
 }
 
 Edit
@@ -163,5 +188,8 @@ edit_of(Comparison *comparison, const Project *pr, const DbtNode *node)
 	if (edit.doubt == NULL)
 		edit.doubt = doubt_of_jinja(comparison, prod, node,
 									edit.changes_code && traits.has_hidden_branch);
+	if (edit.doubt == NULL && edit.changes_code && traits.may_be_rewritten &&
+		may_change_settings(pr, node))
+		edit.doubt = "it was edited, and a hook before it may change settings";
 	return edit;
 }

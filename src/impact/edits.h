@@ -27,4 +27,7 @@ typedef struct Edit
 /* Takes a node of pr. */
 extern Edit edit_of(Comparison *comparison, const Project *pr, const DbtNode *node);
 
+/* Did its hooks change, or the macros or vars in them? */
+extern bool changes_hooks(Comparison *comparison, const DbtNode *prod, const DbtNode *node);
+
 #endif

@@ -11,7 +11,7 @@
 #include "parser/scansup.h"
 
 #include "impact/hooks.h"
-#include "impact/words.h"
+#include "util/words.h"
 #include "util/alloc.h"
 #include "util/errors.h"
 

@@ -194,7 +194,7 @@ add_needed_orders(Impact *impact)
 								"only their order can differ, which a node below it can tell"});
 		if (!judgement->order_is_needed &&
 			!(has_real_effect(judgement) &&
-			  (version->depends_on_order || version->shape == NULL)))
+			  (version->depends_on_order || (judgement->impact.kinds & EFFECT_UNKNOWN))))
 			continue;
 		foreach(cell, declared_parents(impact->pr, &manifest->nodes[index]))
 		{

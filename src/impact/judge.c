@@ -7,7 +7,7 @@
 #include "utils/memutils.h"
 
 #include "impact/judge.h"
-#include "impact/words.h"
+#include "util/words.h"
 
 /* What a build of dbt fails on. */
 #define NK_BREAKABLE (NK_MODEL | NK_SNAPSHOT | NK_DATA_TEST)
@@ -31,15 +31,15 @@ itself(const Trial *trial)
 }
 
 static bool
-hooks_read_parents(const DbtNode *node)
+hooks_may_read(const Trial *trial, const DbtNode *parent)
 {
-	ListCell *cell;
+	const Project *pr = trial->impact->pr;
+	const Location *location = pr->locations[parent->index];
+	StrMap *words = strmap_create(32);
 
-	/* A macro could call ref(), so a hook with any call counts. */
-	foreach(cell, mentions_in_hooks(node))
-		if (((const Mention *) lfirst(cell))->is_called)
-			return true;
-	return false;
+	add_words_of_hooks(words, &pr->macros, trial->node, HOOKS_BEFORE_AND_AFTER);
+	return has_name(words, "ref") || has_name(words, "source") ||
+		   (location && has_name(words, location->name));
 }
 
 static StrMap *
@@ -65,7 +65,7 @@ unseen_way_from(const Trial *trial, const DbtNode *parent, StrMap *read_ids)
 		return "it reads columns by position, whose order in a contract is not known";
 	if (version->traits.asks_warehouse)
 		return "its macros ask the warehouse";
-	if (version->traits.may_be_rewritten && hooks_read_parents(trial->node))
+	if (version->traits.may_be_rewritten && hooks_may_read(trial, parent))
 		return "its hooks can write, and may read a parent";
 	if (version->shape && !version->traits.has_hidden_branch &&
 		strmap_get(read_ids, parent->owner.id) == NOT_FOUND)
@@ -89,8 +89,7 @@ doubt_of_unseen_reads(const Trial *trial)
 		if (trial->impact->pr->progress[input->index] != PROGRESS_DONE)
 			return doubt(itself(trial),
 						 psprintf("it and %.*s read each other", STR_ARGS(input->owner.id)));
-		if (parent->changes_readers && has_real_effect(parent) &&
-			(way = unseen_way_from(trial, input, read_ids)) != NULL)
+		if (parent->changes_readers && (way = unseen_way_from(trial, input, read_ids)) != NULL)
 			return doubt(parent->origin,
 						 psprintf("%s, and %.*s is affected", way, STR_ARGS(input->owner.id)));
 	}
@@ -129,9 +128,12 @@ is_in_reach_of(const Trial *trial, const WritingHook *hook)
 	const NodeVersion *version = trial->pr;
 	ListCell *cell;
 
-	if (version->calls_user_function ||
-		((trial->node->kind & NK_WITH_SELECT) && version->shape == NULL) ||
-		(location && has_name(hook->words, location->name)))
+	if (hook->may_define_functions &&
+		(version->calls_user_function ||
+		 ((trial->node->kind & NK_WITH_SELECT) && version->shape == NULL)))
+		return true;
+	if (location && has_name(hook->words, location->name) &&
+		strmap_get(hook->only_read, trial->node->owner.id) == NOT_FOUND)
 		return true;
 	foreach(cell, version->lineage.relations)
 	{
@@ -158,10 +160,12 @@ own_doubt(const Trial *trial)
 	{
 		const WritingHook *hook = lfirst(cell);
 
+		CHECK_FOR_INTERRUPTS();
 		if (is_in_reach_of(trial, hook))
-			return doubt((Origin){hook->id, NULL},
-						 psprintf("the hook %.*s changed, and may change what it reads",
-								  STR_ARGS(hook->id)));
+			return doubt(
+				(Origin){hook->id, NULL},
+				psprintf("a hook changed in %.*s, and may write to it or to what it uses",
+						 STR_ARGS(hook->id)));
 	}
 
 	if (edit->changes_code && trial->pr->relies_on_guessed_order)

@@ -24,11 +24,14 @@ typedef struct Judgement
 	Origin origin;		  /* of any change, for a reader that can find no nearer one */
 } Judgement;
 
-/* A project hook that changed, and can write. */
+/* Hooks that changed, and can write: one of the project, or all of one node. */
 typedef struct WritingHook
 {
 	Str id;
 	StrMap *words;
+	StrMap *
+		only_read; /* the ids of the node's parents, which its hooks are taken to leave alone */
+	bool may_define_functions;
 } WritingHook;
 
 struct Impact

@@ -10,7 +10,7 @@
 #include "utils/lsyscache.h"
 
 #include "impact/materialize.h"
-#include "impact/words.h"
+#include "util/words.h"
 
 /* The configs that name columns by which a later run picks the rows to keep. */
 static const char *const row_picking_configs[] = {"unique_key", "incremental_predicates",
@@ -147,6 +147,8 @@ let_branches_decide_rows(const Materializing *table, Shape *shape)
 		words = strmap_create(128);
 		add_words_of_code(words, &project->macros, table->node);
 		add_words(words, table->sql);
+		if (table->traits.reads_project)
+			add_words_in_json(words, node_field(table->node, FIELD_CONFIG));
 	}
 	foreach(cell, table->parents)
 	{
@@ -181,6 +183,18 @@ make_unlike_any_other(const Materializing *table, Shape *shape)
 	}
 }
 
+/* Its macros may have asked about a parent that was not built, and given filler. */
+static bool
+may_be_compiled_blindly(const Materializing *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->traits.asks_warehouse ? table->parents : NIL)
+		if (((const DbtNode *) lfirst(cell))->kind != NK_SOURCE)
+			return true;
+	return false;
+}
+
 Shape *
 materialize(const Materializing *table, const Analysis *analysis, const Failure **failure)
 {
@@ -202,7 +216,7 @@ materialize(const Materializing *table, const Analysis *analysis, const Failure 
 
 	if (traits.has_hidden_branch)
 		let_branches_decide_rows(table, shape);
-	if (node_keeps_rows(node) || traits.has_hidden_branch || traits.asks_warehouse ||
+	if (node_keeps_rows(node) || traits.has_hidden_branch || may_be_compiled_blindly(table) ||
 		traits.may_be_rewritten)
 		make_unlike_any_other(table, shape);
 	return shape;

@@ -18,7 +18,7 @@
 #include "utils/syscache.h"
 
 #include "impact/names.h"
-#include "impact/words.h"
+#include "util/words.h"
 #include "util/alloc.h"
 
 #define CTE_PREFIX "__dbt__cte__"

@@ -10,7 +10,7 @@
 #include "utils/memutils.h"
 
 #include "impact/judge.h"
-#include "impact/words.h"
+#include "util/words.h"
 #include "util/adjacency.h"
 #include "util/alloc.h"
 
@@ -89,7 +89,7 @@ read_project_hook(StrMap *words, const Project *side, const DbtNode *hook)
 }
 
 static void
-find_writing_hooks(Impact *impact)
+find_writing_project_hooks(Impact *impact)
 {
 	ListCell *cell;
 
@@ -99,11 +99,43 @@ find_writing_hooks(Impact *impact)
 		WritingHook *hook = palloc(sizeof(WritingHook));
 		bool wrote;
 
-		*hook = (WritingHook){node->owner.id, strmap_create(64)};
+		*hook = (WritingHook){node->owner.id, strmap_create(64), strmap_create(0), true};
 		wrote = read_project_hook(hook->words, impact->prod, node);
 		if (read_project_hook(hook->words, impact->pr, node) || wrote)
 			impact->writing_hooks = lappend(impact->writing_hooks, hook);
 	}
+}
+
+static bool
+read_node_hooks(StrMap *words, const Project *side, const DbtNode *node)
+{
+	if (node == NULL || !node_traits(&side->macros, node).may_be_rewritten)
+		return false;
+	add_words_of_hooks(words, &side->macros, node, HOOKS_BEFORE_AND_AFTER);
+	return true;
+}
+
+static void
+find_writing_node_hooks(Impact *impact, const DbtNode *node)
+{
+	const DbtNode *prod = node_on_side(impact->prod, node);
+	WritingHook hook = {.id = node->owner.id};
+	bool wrote;
+
+	if (prod ? !changes_hooks(impact->comparison, prod, node) : node_hooks(node) == NIL)
+		return;
+	hook.words = strmap_create(64);
+	wrote = read_node_hooks(hook.words, impact->prod, prod);
+	if (!read_node_hooks(hook.words, impact->pr, node) && !wrote)
+		return;
+
+	hook.may_define_functions =
+		has_name(hook.words, "function") || has_name(hook.words, "aggregate");
+	hook.only_read = strmap_create(4);
+	foreach_json(id, node_parent_ids(node))
+		strmap_add(hook.only_read, json_str(id.value), 0);
+	impact->writing_hooks =
+		lappend(impact->writing_hooks, memcpy(palloc(sizeof(hook)), &hook, sizeof(hook)));
 }
 
 void
@@ -115,7 +147,10 @@ find_suspects(Impact *impact)
 	Adjacency readers;
 	bool *is_reached;
 
-	find_writing_hooks(impact);
+	find_writing_project_hooks(impact);
+	foreach_dbt_node(node, manifest, NK_BUILT)
+		if (impact_on(impact->comparison, node) != 0)
+			find_writing_node_hooks(impact, node);
 	foreach_dbt_node(node, manifest, NK_ANY)
 		if (impact_on(impact->comparison, node) != 0 || impact->writing_hooks != NIL)
 			edited = lappend_int(edited, node->index);

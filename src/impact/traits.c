@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "impact/traits.h"
-#include "impact/words.h"
+#include "util/words.h"
 #include "util/alloc.h"
 #include "util/errors.h"
 
@@ -106,6 +106,23 @@ add_words_of_code(StrMap *words, const MacroFacts *macros, const DbtNode *node)
 		add_words(words, ((const Macro *) lfirst(cell))->code);
 }
 
+void
+add_words_of_hooks(StrMap *words, const MacroFacts *macros, const DbtNode *node, HookTime time)
+{
+	static const char *const keys[] = {"sql_header", "pre-hook", "post-hook"};
+
+	for (int i = 0; i < (time == HOOKS_BEFORE ? 2 : 3); i++)
+	{
+		Json hooks = json_get(node_field(node, FIELD_CONFIG), keys[i]);
+		List *mentions = mentions_in_json(hooks, node_str(node, FIELD_PACKAGE_NAME));
+		ListCell *cell;
+
+		add_words_in_json(words, hooks);
+		foreach(cell, macros_found(macros->own_macros, mentions))
+			add_words(words, ((const Macro *) lfirst(cell))->code);
+	}
+}
+
 /* A star that stands for columns, unlike those in count(*) and a * b. */
 static bool
 has_column_star(Str sql)
@@ -138,6 +155,20 @@ reads_unnamed_columns(Str sql)
 	return has_column_star(sql);
 }
 
+/* As in WHERE {{ var('cursor') }}, and unlike a var in quotes or after an operator. */
+static bool
+outputs_var_as_name(JinjaTokens tokens, int open)
+{
+	JinjaToken previous = jinja_token(tokens, open - 1);
+	Str before = str_trim(previous.text);
+
+	if (!jinja_token_is(tokens, open + 1, "var") &&
+		!jinja_token_is(tokens, open + 1, "env_var"))
+		return false;
+	return previous.kind != JINJA_TEXT || before.len == 0 ||
+		   !str_has_any(str_rest(before, before.len - 1), "'<=>+-*/");
+}
+
 static bool
 has_branch_that_reads_unnamed(Str code)
 {
@@ -148,6 +179,8 @@ has_branch_that_reads_unnamed(Str code)
 	{
 		JinjaToken token = tokens.items[at];
 
+		if (token.kind == JINJA_OPEN && depth > 0 && outputs_var_as_name(tokens, at))
+			return true;
 		if (token.kind == JINJA_OPEN)
 			depth +=
 				jinja_token_is(tokens, at + 1, "if") - jinja_token_is(tokens, at + 1, "endif");

@@ -39,6 +39,16 @@ extern bool asks_warehouse(const MacroFacts *macros, const DbtNode *node);
 /* Adds to a set of words those of the node's code, and of each macro that it can run. */
 extern void add_words_of_code(StrMap *words, const MacroFacts *macros, const DbtNode *node);
 
+typedef enum HookTime
+{
+	HOOKS_BEFORE, /* the SELECT: its pre-hooks and its header */
+	HOOKS_BEFORE_AND_AFTER
+} HookTime;
+
+/* The same for the node's hooks. */
+extern void add_words_of_hooks(StrMap *words, const MacroFacts *macros, const DbtNode *node,
+							   HookTime time);
+
 /* Could a branch of that code read columns without naming them, as * and UNION do? */
 extern bool branch_reads_unnamed_columns(const MacroFacts *macros, const DbtNode *node);
 

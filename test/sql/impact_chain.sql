@@ -48,6 +48,11 @@ SELECT explained('{"p": "select id from t order by a", "q": "select * from @p", 
 -- A function that is handed a query may read any parent.
 SELECT effects($${"p": "select id, a from t", "m": "select id, query_to_xml('select a from p', true, true, '') as x from @p"}$$,
                '{"p": "select id, b as a from t"}');
+-- So may one whose code reads a table, or calls another that might.
+CREATE FUNCTION plain(int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN abs($1); END';
+CREATE FUNCTION reading(int) RETURNS int IMMUTABLE RETURN (SELECT max(a) FROM t);
+CREATE FUNCTION calling(int) RETURNS int LANGUAGE sql AS 'SELECT reading ($1)';
+SELECT effects('{"p": "select id, a from t", "m": "select plain(id), reading(id), calling(id) from @p"}', '{"p": "select id, b as a from t"}');
 
 -- The selector, alone and with others.
 SELECT selector, names(selector, project('ci', :'chain'::jsonb || '{"p": "select id, a + 1 as a, b from t", "ids": "SELECT id, b FROM @q"}'), project('prod', :'chain'))

@@ -28,8 +28,10 @@ SELECT effects(with_m('"select id, b from @p"'), :'other_b'::jsonb || jsonb_buil
 \set incremental '{"config": {"materialized": "incremental"}}'
 SELECT branch, effects(with_m(m('select id from @p {% if is_incremental() %}' || branch || '{% endif %}', :'incremental')), :'other_b')
 FROM unnest(ARRAY['where a > 1', 'where b > 1', 'where {{ recent() }}', 'where (select count(*) from x) > 0',
-                  'where exists (select distinct * from x)']) AS branch;
+                  'where exists (select distinct * from x)', 'where {{ var("cursor") }} > 1', 'where a > {{ var("start") }}']) AS branch;
 SELECT effects(with_m(m('select id from @p {% if target.name == "prod" %} where {{ recent() }} {% endif %}')), :'other_b', '{"recent": "B > 1"}');
+SELECT effects(with_m(m('select id from @p {% if is_incremental() %} where {{ config.get("meta").cursor }} > 1 {% endif %}',
+                        '{"config": {"materialized": "incremental", "meta": {"cursor": "b"}}}')), :'other_b');
 SELECT explained(with_m(m('select id from @p {% if is_incremental() %} where a > 1 {% endif %}', :'incremental')),
                  jsonb_build_object('m', m('select id from @p {% if is_incremental() %} where a > 2 {% endif %}', :'incremental')));
 -- Its shown SQL can still break a reader.
@@ -43,6 +45,7 @@ FROM unnest(ARRAY['id', 'b']) AS key;
 \set star '{"star": "{{ adapter.get_columns_in_relation(x) }}"}'
 SELECT explained(with_m('"select {{ star(1) }} id, b from @p"'), '{"p": "select id, a from t"}', :'star');
 SELECT effects(with_m('"select {{ star(1) }} id, b from @p"'), '{"p": "SELECT id, a, b FROM t"}', :'star');
+SELECT effects(with_m('"select {{ star(1) }} id from @p"'), '{"p": "select id, a, b from t order by a"}', :'star');
 SELECT explained(with_m('"select id from t -- depends_on: @p"'), :'other_b');
 
 -- Configs.
@@ -69,12 +72,24 @@ FROM unnest(ARRAY[
     '{% do adapter.truncate_relation(this) %}', 'analyze {{ "t; truncate t" }}',
     '{% call statement("s") %} truncate t {% endcall %}']) AS hook;
 SELECT explained(with_m(m('select id from @p', '{"config": {"post-hook": [{"sql": "{{ tidy(this) }}"}]}}')), '{}', '{"tidy": "analyze"}', '{"tidy": "truncate t"}');
+-- One that writes may read a parent, or change what the SQL means.
+CREATE FUNCTION hooked(sql text, hook text, moment text DEFAULT 'post-hook') RETURNS jsonb
+RETURN m(sql, jsonb_build_object('config', jsonb_build_object(moment, jsonb_build_array(jsonb_build_object('sql', hook)))));
+SELECT hook, effects(with_m(hooked('select id from @p', hook)), :'other_b')
+FROM unnest(ARRAY['delete from {{ this }} where id = 1', 'delete from {{ this }} using {{ this.schema }}.p']) AS hook;
+SELECT moment, effects(with_m(hooked('select id from @p', 'set datestyle = dmy', moment)),
+                       jsonb_build_object('m', hooked('SELECT id FROM @p', 'set datestyle = dmy', moment)))
+FROM unnest(ARRAY['pre-hook', 'post-hook']) AS moment;
 
 -- A project's hook may create a function, or fill a table.
 CREATE FUNCTION half(int) RETURNS int IMMUTABLE RETURN $1 / 2;
 SELECT effects('{"operation.start": "create function half() as 1", "p": "select half(a) from t", "q": "select a from t", "r": "select c from u"}',
                '{"operation.start": "create function half() as 2; truncate u"}');
 SELECT effects('{"operation.start": "grant all on t to x", "p": "select half(a) from t"}', '{"operation.start": "grant all on t to y"}');
+-- So may a model's.
+SELECT hook, effects('{"m": "select 1 as one", "p": "select half(a) from t", "q": "select a from t", "r": "select c from u"}',
+                     jsonb_build_object('m', hooked('select 1 as one', hook)))
+FROM unnest(ARRAY['create function half() as 2', 'truncate u']) AS hook;
 
 -- Contracts.
 \set contract '{"config": {"contract": {"enforced": true}}, "contract": {"enforced": true}, "columns": {"ID": {"data_type": "int"}, "g": {"data_type": "varchar(3)"}}}'
