@@ -101,9 +101,7 @@ def main() -> None:
             check_chain(chain, answers, tally)
 
     checked, unusable, faults = (tally.pop(key, 0) for key in ("chains", "unusable", "faults"))
-    print(
-        f"preview: {faults} of {checked} chains disagree with a build; prod's side of {unusable} more does not build"
-    )
+    print(f"preview: {faults} of {checked} chains disagree with a build; {unusable} more are unusable")
     for kind, count in sorted(tally.items()):
         print(f"    {count} {kind}")
     sys.exit(faults > 0 or checked < 0.9 * options.chains)
