@@ -49,6 +49,14 @@ versioncheck:
 sanitizecheck:
 	scripts/test-sanitized
 
+assertcheck:
+	scripts/test-asserted
+
+FUZZ_SECONDS = 600
+fuzzcheck:
+	test/fuzz/run json $(FUZZ_SECONDS)
+	test/fuzz/run selector $(FUZZ_SECONDS)
+
 dist:
 	git archive --format zip --prefix $(EXTENSION)-$(EXTVERSION)/ --output $(EXTENSION)-$(EXTVERSION).zip HEAD
 
@@ -65,10 +73,24 @@ livecheck:
 e2echeck:
 	$(RUN_PYTHON) live.end_to_end $(E2E)
 
+hiddencheck:
+	$(RUN_PYTHON) live.hidden_changes
+
+CHAINS = 300
+impactcheck:
+	$(RUN_PYTHON) impact.main --chains $(CHAINS)
+
+previewcheck:
+	$(RUN_PYTHON) impact.preview --chains $(CHAINS)
+
+gatecheck:
+	$(RUN_PYTHON) gate.main $(GATE)
+
 bench:
 	CLUSTER=1 SERVER_OPTIONS='-c shared_buffers=4GB -c max_wal_size=8GB' $(RUN_PYTHON) bench.main $(BENCH)
 
-.PHONY: clustercheck versioncheck sanitizecheck dist livecheck e2echeck fixtures bench
+.PHONY: clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist
+.PHONY: fixtures livecheck e2echeck hiddencheck impactcheck previewcheck gatecheck bench
 
 tidy: $(SOURCES:%=tidy/%)
 tidy/%: %

@@ -2,14 +2,22 @@
 
 import sys
 
-from bench import cancel, remote, selection, tables
+from bench import analysis, audit, cancel, changes, remote, review, selection, tables
 from harness.postgres import psql
 
 BENCHMARKS = {
     "selection": selection.run,
+    "reading": selection.run_reading,
+    "command": selection.run_command,
+    "analysis": analysis.run,
+    "growth": analysis.run_growth,
+    "changes": changes.run,
+    "audit": audit.run,
     "tables": tables.run,
     "scale": tables.run_scale,
     "remote": remote.run,
+    "profiles": review.run_profiles,
+    "preview": review.run_preview,
     "cancel": cancel.run,
 }
 
