@@ -57,6 +57,17 @@ def test_snapshot_with_a_target_schema() -> None:
     assert run("clean --env prod --exclude history").out == "dropped schema ci_1\n"
 
 
+def test_misplaced_node_that_cannot_change_is_no_obstacle() -> None:
+    history = read("models.json")["history"] | {"sql": "select 1 as id from {orders}"}
+    edit_models(orders={"sql": "select 1 as id"}, history=history)
+    run("deploy prod --target prod")
+    edit_models(orders=SAME_ORDERS)
+    run("ci --env prod")
+    run("ci --env prod")
+    assert dbt_commands()[2:] == ["parse", "compile", "compile", "build"]
+    assert run("clean --env prod").out == "dropped schema ci_1\n"
+
+
 @pytest.mark.parametrize("schema", ["finance", "public"])
 def test_naming_macro_that_ignores_the_target(schema: str) -> None:
     edit_models(fresh={"sql": "select 1", "schema": schema, "config": {"schema": schema}})

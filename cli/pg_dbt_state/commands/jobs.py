@@ -96,7 +96,7 @@ def ci(
 
 @command("clean")
 @env_option
-@selection_options("state:impacted+")
+@selection_options("as for ci")
 @output_option("text", "json")
 @dbt_options
 def clean(

@@ -8,7 +8,7 @@ from pathlib import Path
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.audits import read_config
 from pg_dbt_state.database import Call
-from pg_dbt_state.jobs.dbt import Outcome, select_exactly
+from pg_dbt_state.jobs.dbt import Outcome, select_exactly, state_folder
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.pull_request import AFFECTED, ALL_DOWNSTREAM, Plan, PullRequest
 from pg_dbt_state.jobs.schemas import survey, write_marks
@@ -47,9 +47,7 @@ class CiRun:
         with self.job.database.extension() as extension:
             self.options.arguments(extension)
         self.job.dbt.install_missing_packages()
-        with tempfile.TemporaryDirectory() as folder:
-            state = Path(folder)
-            (state / "manifest.json").write_bytes(self.baseline.contents)
+        with state_folder(self.baseline) as state:
             plan = self.pull_request.prepare(state, ALL_DOWNSTREAM if self.steps.all_downstream else AFFECTED)
             built = self.build(plan, state) if plan.to_build and self.can_build(plan) else None
             review = self.compare(plan, built)

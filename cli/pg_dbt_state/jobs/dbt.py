@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -163,6 +164,14 @@ def stop(process: "subprocess.Popen[str]") -> None:
 
 def names_packages(file: Path) -> bool:
     return bool(read_yaml(file).get("packages"))
+
+
+@contextmanager
+def state_folder(manifest: Artifact) -> Iterator[Path]:
+    """A temporary folder for dbt's --state."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "manifest.json").write_bytes(manifest.contents)
+        yield Path(folder)
 
 
 def select_exactly(unique_ids: Collection[str], state: Path) -> list[str]:

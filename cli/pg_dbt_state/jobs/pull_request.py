@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Call
+from pg_dbt_state.jobs.dbt import state_folder
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.placement import Placement
 from pg_dbt_state.jobs.schemas import drop_empty_schemas, empty_schemas, remove_marks, survey, write_marks
@@ -100,7 +101,11 @@ class PullRequest:
         """Returns what was done to each schema. One that ci did not create is only emptied."""
         self.job.dbt.install_missing_packages()
         plan = self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
-        plan.placement.refuse_misplaced(plan.to_build)
+        plan.placement.refuse_wrong_target()
+        if plan.placement.misplaced(plan.to_build):
+            # Only the compiled SQL tells whether ci would have built those.
+            with state_folder(self.baseline) as state:
+                plan = self.compile_and_plan(state, AFFECTED)
         own = plan.placement.own_schemas
         empty_schemas(self.job.as_dbt, own)
         drop_empty_schemas(self.job.as_dbt, [name for name, mark in own.items() if mark.was_created])
