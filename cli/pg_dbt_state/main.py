@@ -12,7 +12,7 @@ from pg_dbt_state.commands import audit, jobs, lineage, queries, review, store, 
 from pg_dbt_state.messages import ERROR, CommandError, describe_failure, say
 
 COMMANDS = [
-    *(jobs.deploy, jobs.ci, jobs.clean),
+    *(jobs.deploy, jobs.ci, jobs.clean, jobs.preview),
     *(store.save, store.fetch, store.prune),
     *(queries.select, queries.changes, queries.impact, lineage.lineage, queries.defer, queries.drift),
     *(review.report, audit.audit, tags.check_tags),

@@ -27,6 +27,20 @@ class ReviewOptions:
 
 
 @dataclass(frozen=True)
+class Rerun:
+    rerun: bool
+    rerun_timeout: int
+
+    def arguments(self, extension: Extension) -> dict[str, object]:
+        """It also sets the time limit, for the rest of the transaction."""
+        limit = f"{self.rerun_timeout}s"
+        extension.connection.execute(
+            "SELECT pg_catalog.set_config('dbt_state.rerun_timeout', %s, true)", [limit]
+        )
+        return {"rerun": self.rerun}
+
+
+@dataclass(frozen=True)
 class Report:
     review: Artifact
     markdown: str

@@ -7,7 +7,9 @@ import pytest
 
 from command.support import dbt_calls, dbt_commands, edit_models, read, run, write, write_project
 from harness.postgres import psql
+from pg_dbt_state.database import Database
 from pg_dbt_state.jobs.dbt import select_exactly
+from pg_dbt_state.reviews import Rerun
 
 CI = "ci --env prod -o json"
 SAME_ORDERS = {"sql": "select 2 - 1 as id"}
@@ -56,6 +58,22 @@ def test_difference_and_accepting_it() -> None:
     assert run(CI, status=1).json["verdict"] == "differences_found"
     assert run(f"{CI} --accept orders", status=1).json["verdict"] == "differences_found"
     assert run(f"{CI} --accept orders totals").json["verdict"] == "differences_accepted"
+
+
+def test_data_that_moved_does_not_block() -> None:
+    psql("CREATE SCHEMA raw; CREATE TABLE raw.orders AS SELECT 1 AS id")
+    edit_models(orders={"sql": "select id from raw.orders"})
+    run("deploy prod --target prod")
+    psql("UPDATE raw.orders SET id = 2")
+    edit_models(orders={"sql": "select id + 0 as id from raw.orders"})
+    assert "data_moved" in {finding["kind"] for finding in run(CI).json["findings"]}
+    assert run(f"{CI} --no-rerun", status=1).json["verdict"] == "differences_found"
+
+
+def test_time_limit_reaches_the_server() -> None:
+    with Database().extension() as extension:
+        Rerun(rerun=True, rerun_timeout=7).arguments(extension)
+        assert extension.connection.execute("SHOW dbt_state.rerun_timeout").fetchall() == [("7s",)]
 
 
 def test_no_table_of_an_earlier_push_is_used() -> None:

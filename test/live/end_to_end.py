@@ -129,6 +129,10 @@ def check_small_project(work: Path, runs_unit_tests: bool) -> None:
     review = ci(push("var"), "-- --vars '{rate: 3}'", status=1)
     assert statuses(review) == {"prices": "different", "ledger": "different"}, review["findings"]
 
+    tripled = push("preview", ("models/prices.sql", "id *", "id * 3 *"))
+    preview = json.loads(shell(tripled, "pg_dbt_state preview --env prod --output json"))
+    assert statuses(preview) == {"prices": "different", "ledger": "different"}, preview["findings"]
+
     broken = push("broken branch", ("models/ledger.sql", "max(id)", "max(nope)"))
     assert ci(broken, "--accept ledger", status=1)["verdict"] == "build_failed"
 

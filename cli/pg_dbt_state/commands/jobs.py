@@ -2,26 +2,31 @@
 
 import click
 
+from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.commands.options import (
     audit_config_option,
+    baseline_options,
     bundle,
     command,
     dbt_options,
+    exit_code_option,
     output_option,
+    rerun_options,
     review_options,
     selection_options,
 )
-from pg_dbt_state.database import ConnectionFailed
+from pg_dbt_state.database import Call, ConnectionFailed
 from pg_dbt_state.jobs import deploy as deploying
 from pg_dbt_state.jobs.ci import CiOptions, CiRun, failure_report
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.job import start_job
+from pg_dbt_state.jobs.preview import compile_working_copy
 from pg_dbt_state.jobs.pull_request import open_pull_request
-from pg_dbt_state.messages import ERROR, FOUND, OK, CommandError, describe_failure, say
+from pg_dbt_state.messages import ERROR, FOUND, OK, CommandError, describe_failure, say, step
 from pg_dbt_state.output import print_json, print_saved
 from pg_dbt_state.project import Project
-from pg_dbt_state.reviews import ReviewOptions
-from pg_dbt_state.scope import Selection
+from pg_dbt_state.reviews import Rerun, ReviewOptions, ask_review, rendered
+from pg_dbt_state.scope import Baseline, Selection
 
 env_option = click.option(
     "--env", required=True, metavar="ENV", help="The environment that has the baseline."
@@ -57,6 +62,7 @@ def deploy(
 @env_option
 @selection_options("state:affected")
 @review_options
+@rerun_options(default=True)
 @bundle(
     "steps",
     CiOptions,
@@ -72,6 +78,7 @@ def ci(
     env: str,
     selection: Selection,
     review: ReviewOptions,
+    rerun: Rerun,
     steps: CiOptions,
     output: str,
     program: str,
@@ -81,7 +88,7 @@ def ci(
     job = None
     try:
         job = start_job(program, dbname, project, dbt_words)
-        report = CiRun(open_pull_request(job, env, selection), review, steps).check()
+        report = CiRun(open_pull_request(job, env, selection), review, rerun, steps).check()
     except (Exception, KeyboardInterrupt) as failure:
         is_verdict = isinstance(failure, StepFailed)
         message = str(failure) if is_verdict else describe_failure(failure)
@@ -92,6 +99,44 @@ def ci(
         return FOUND if is_verdict else ERROR
     report.print(output)
     return report.exit_status
+
+
+@command("preview")
+@baseline_options
+@selection_options("state:affected")
+@review_options
+@output_option("markdown", "json")
+@exit_code_option("the working copy does not pass")
+@dbt_options
+def preview(
+    dbname: str | None,
+    project: Project,
+    baseline: Baseline,
+    selection: Selection,
+    review: ReviewOptions,
+    output: str,
+    exit_code: bool,
+    program: str,
+    dbt_words: tuple[str, ...],
+) -> int:
+    """Show what the working copy does to the data, with no build."""
+    job = start_job(program, dbname, project, dbt_words)
+    if job.arguments.flags:
+        raise CommandError(
+            f"preview builds nothing, so it has no use for {job.arguments.flags[0][0]} after --"
+        )
+    given = baseline.required_manifest(job.dbt.project, "preview")
+    prod = given if isinstance(given, Artifact) else job.required_baseline(str(baseline.env))
+    try:
+        pr = compile_working_copy(job, prod)
+    except StepFailed as failure:
+        raise CommandError(str(failure)) from None
+    with step("Previewing"), job.database.extension() as extension:
+        terms = selection.arguments("state:affected")
+        call = Call("dbt_state_review_preview", prod=prod, pr=pr, **terms, **review.arguments(extension))
+        report = rendered(extension, ask_review(extension, call))
+    report.print(output)
+    return report.exit_status if exit_code else OK
 
 
 @command("clean")

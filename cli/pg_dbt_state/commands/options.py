@@ -11,7 +11,7 @@ import click
 from pg_dbt_state.audits import CONFIG_FILE
 from pg_dbt_state.messages import CommandError
 from pg_dbt_state.project import Project
-from pg_dbt_state.reviews import ReviewOptions
+from pg_dbt_state.reviews import Rerun, ReviewOptions
 from pg_dbt_state.scope import Baseline, Selection
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -130,6 +130,26 @@ def exit_code_option(when: str) -> Decorator:
 def audit_config_option(name: str) -> Decorator:
     return click.option(
         name, "audit_config", type=FILE, metavar="FILE", help=f"Default: {CONFIG_FILE} in the project."
+    )
+
+
+def rerun_options(default: bool) -> Decorator:
+    return bundle(
+        "rerun",
+        Rerun,
+        click.option(
+            "--rerun/--no-rerun",
+            default=default,
+            show_default=True,
+            help="Run both versions of a model that differs, to see whether only its data moved.",
+        ),
+        click.option(
+            "--rerun-timeout",
+            type=click.IntRange(0, 2_000_000),
+            default=300,
+            metavar="SECONDS",
+            help="For all those runs together. Default: 300, and 0 is no limit.",
+        ),
     )
 
 

@@ -11,13 +11,14 @@ from pg_dbt_state.commands.options import (
     command,
     exit_code_option,
     output_option,
+    rerun_options,
     review_options,
     selection_options,
 )
 from pg_dbt_state.database import Call, choose_database
 from pg_dbt_state.messages import OK
 from pg_dbt_state.project import Project
-from pg_dbt_state.reviews import ReviewOptions, ask_review, rendered
+from pg_dbt_state.reviews import Rerun, ReviewOptions, ask_review, rendered
 from pg_dbt_state.scope import Baseline, Selection, read_pull_request
 
 
@@ -31,6 +32,7 @@ from pg_dbt_state.scope import Baseline, Selection, read_pull_request
     help="Of the CI build; repeat it for several runs, oldest first. Default: the one in the target path.",
 )
 @review_options
+@rerun_options(default=False)
 @output_option("markdown", "json")
 @exit_code_option("the pull request does not pass")
 def report(
@@ -40,6 +42,7 @@ def report(
     selection: Selection,
     run_results: tuple[Path, ...],
     review: ReviewOptions,
+    rerun: Rerun,
     output: str,
     exit_code: bool,
 ) -> int:
@@ -57,6 +60,7 @@ def report(
             **selection.arguments("state:impacted"),
             run_results=runs,
             **review.arguments(extension),
+            **rerun.arguments(extension),
         )
         found = rendered(extension, ask_review(extension, call))
     found.print(output)

@@ -1,6 +1,5 @@
 """Builds and reviews a pull request. README.md has the order of the steps."""
 
-import tempfile
 import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +13,7 @@ from pg_dbt_state.jobs.pull_request import AFFECTED, ALL_DOWNSTREAM, Plan, PullR
 from pg_dbt_state.jobs.schemas import survey, write_marks
 from pg_dbt_state.messages import CommandError, counted, say, step
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
-from pg_dbt_state.reviews import Report, ReviewOptions, as_artifact, ask_review, finding, rendered
+from pg_dbt_state.reviews import Report, Rerun, ReviewOptions, as_artifact, ask_review, finding, rendered
 
 AUDIT_FINDINGS = {"error": "audit_error", "warn": "audit_warning"}
 
@@ -30,6 +29,7 @@ class CiOptions:
 class CiRun:
     pull_request: PullRequest
     options: ReviewOptions
+    rerun: Rerun
     steps: CiOptions
     # What happens outside the review, for the extension to add to it.
     findings: list[dict[str, str | None]] = field(default_factory=list)
@@ -123,6 +123,7 @@ class CiRun:
                 **plan.terms,
                 run_results=evidence,
                 **self.options.arguments(extension),
+                **self.rerun.arguments(extension),
             )
             review = ask_review(extension, call)
         if built and built.status and not has_failure(built):
