@@ -12,6 +12,7 @@
 #include "util/settings.h"
 #include "util/subtransaction.h"
 #include "util/topological_order.h"
+#include "warehouse/location.h"
 
 #define NK_OUTSIDE_FLOW (NK_TEST | NK_ANALYSIS | NK_OPERATION | NK_SQL_OPERATION)
 
@@ -362,4 +363,36 @@ differs_from_counterpart(const AuditedProject *project, const DbtNode *node)
 	return counterpart == NULL ||
 		   comparison_verdict(project->comparison, project->is_baseline ? counterpart : node)
 				   .modified != 0;
+}
+
+static int *
+number_relations(const Manifest *manifest)
+{
+	int *numbers = alloc_array(int, manifest->node_count);
+	StrMap *by_name = strmap_create(0);
+
+	for (int i = 0; i < manifest->node_count; i++)
+		numbers[i] = i;
+	foreach_dbt_node(node, manifest, NK_READABLE)
+	{
+		Location location;
+
+		if (node_is_ephemeral(node))
+			continue;
+		location = locate(node, MISSING_JSON);
+		numbers[node->index] = strmap_add(
+			by_name,
+			str_from(psprintf("%s.%s", quote_identifier(location.database),
+							  quote_qualified_identifier(location.schema, location.name))),
+			node->index);
+	}
+	return numbers;
+}
+
+int
+relation_number(AuditedProject *project, const DbtNode *node)
+{
+	if (project->relation_numbers == NULL)
+		project->relation_numbers = number_relations(project->manifest);
+	return project->relation_numbers[node->index];
 }

@@ -63,6 +63,7 @@ typedef struct AuditedProject
 	bool is_baseline;
 
 	Oid extension_schema;
+	int *relation_numbers; /* set by relation_number */
 
 	struct Project *lineage; /* set by the first rule that needs it; see sql_lineage.h */
 } AuditedProject;
@@ -78,6 +79,12 @@ extern const DbtNode *counterpart_of(const AuditedProject *project, const DbtNod
 
 /* Is the node new, or does state:modified select it?  It takes a node of either project. */
 extern bool differs_from_counterpart(const AuditedProject *project, const DbtNode *node);
+
+/*
+ * A node index that all the nodes which name one relation share, as a source may with a seed
+ * or another source.  For any other node it is its own.
+ */
+extern int relation_number(AuditedProject *project, const DbtNode *node);
 
 /* Is it the project's own, and not a package's? */
 extern bool is_own_node(const AuditedProject *project, const DbtNode *node);

@@ -17,13 +17,20 @@ typedef struct PersonalColumn
 	const char *origin; /* the marked column that it goes back to, as node.column */
 } PersonalColumn;
 
-/* The personal data in one node. */
+/* The personal data in one relation or ephemeral model.  The check's state is an array of them.
+ */
 typedef struct Holding
 {
 	List *columns;	   /* PersonalColumns */
 	StrMap *positions; /* from a column_key to its place among them; NULL if there is none */
 	const DbtNode *lost_at; /* the node, here or upstream, in whose unknown SQL some was lost */
 } Holding;
+
+static Holding *
+holding_of(const Check *check, const DbtNode *node)
+{
+	return &((Holding *) check->state)[relation_number(check->project, node)];
+}
 
 /* YAML has a column's name in any case, and perhaps in quotes. */
 static Str
@@ -77,17 +84,16 @@ is_marked_not_personal(const DbtNode *node, const char *name)
 }
 
 static const PersonalColumn *
-personal_source_of(const Manifest *manifest, const Holding *holdings,
-				   const ColumnLineage *column)
+personal_source_of(const Check *check, const ColumnLineage *column)
 {
 	ListCell *cell;
 
 	foreach(cell, column->sources)
 	{
 		const ParentColumn *source = lfirst(cell);
-		const DbtNode *parent = manifest_node(manifest, source->parent_id);
+		const DbtNode *parent = manifest_node(check->project->manifest, source->parent_id);
 		const PersonalColumn *personal =
-			parent ? find_personal(&holdings[parent->index], source->column) : NULL;
+			parent ? find_personal(holding_of(check, parent), source->column) : NULL;
 
 		CHECK_FOR_INTERRUPTS();
 		if (personal)
@@ -98,23 +104,26 @@ personal_source_of(const Manifest *manifest, const Holding *holdings,
 
 /* A person can vouch for a hash or a count, but not for a plain copy. */
 static void
-inherit_from_parents(const AuditedProject *project, Holding *holdings, const DbtNode *node)
+inherit_from_parents(const Check *check, const DbtNode *node)
 {
+	const AuditedProject *project = check->project;
 	const NodeLineage *lineage = lineage_of(project, node);
-	Holding *own = &holdings[node->index];
+	Holding *own = holding_of(check, node);
 	bool is_node_marked = node_personal_mark(node) == MARKED_PERSONAL;
 
 	foreach_neighbor(parent, &project->parents, node->index)
 	{
-		if (lineage->unknown_reason && holdings[*parent].columns != NIL)
+		const Holding *above = holding_of(check, node_at(project, *parent));
+
+		if (lineage->unknown_reason && above->columns != NIL)
 			own->lost_at = node;
 		else if (own->lost_at == NULL)
-			own->lost_at = holdings[*parent].lost_at;
+			own->lost_at = above->lost_at;
 	}
 	for (int i = 0; i < lineage->column_count; i++)
 	{
 		const ColumnLineage *column = &lineage->columns[i];
-		const PersonalColumn *source = personal_source_of(project->manifest, holdings, column);
+		const PersonalColumn *source = personal_source_of(check, column);
 
 		if (source == NULL || find_personal(own, column->name) ||
 			(column->kind != VALUE_COPY && is_marked_not_personal(node, column->name)))
@@ -139,16 +148,16 @@ take_all_columns(const AuditedProject *project, Holding *holding, const DbtNode 
 
 /* Returns whether anything is marked at all. */
 static bool
-add_marked_columns(const AuditedProject *project, Holding *holdings)
+add_marked_columns(const Check *check)
 {
 	bool has_marks = false;
 
-	foreach_dbt_node(node, project->manifest, NK_READABLE)
+	foreach_dbt_node(node, check->project->manifest, NK_READABLE)
 	{
 		foreach_json(column, node_columns(node))
 			if (column_personal_mark(node, column.value) == MARKED_PERSONAL)
-				add_origin(&holdings[node->index], node, column.key);
-		has_marks = has_marks || holdings[node->index].columns != NIL ||
+				add_origin(holding_of(check, node), node, column.key);
+		has_marks = has_marks || holding_of(check, node)->columns != NIL ||
 					node_personal_mark(node) == MARKED_PERSONAL;
 	}
 	return has_marks;
@@ -158,9 +167,9 @@ void
 prepare_personal_data(Check *check)
 {
 	const AuditedProject *project = check->project;
-	Holding *holdings = alloc_array(Holding, project->manifest->node_count);
 
-	if (!add_marked_columns(project, holdings))
+	check->state = alloc_array(Holding, project->manifest->node_count);
+	if (!add_marked_columns(check))
 	{
 		/* That is worth saying to a project, but not to each of its pull requests. */
 		if (project->other)
@@ -180,17 +189,17 @@ prepare_personal_data(Check *check)
 		if (!node->enabled || !(node->kind & NK_READABLE))
 			continue;
 		if (node->kind & (NK_MODEL | NK_SNAPSHOT))
-			inherit_from_parents(project, holdings, node);
-		if (holdings[node->index].columns == NIL && node_personal_mark(node) == MARKED_PERSONAL)
-			take_all_columns(project, &holdings[node->index], node);
+			inherit_from_parents(check, node);
+		if (holding_of(check, node)->columns == NIL &&
+			node_personal_mark(node) == MARKED_PERSONAL)
+			take_all_columns(project, holding_of(check, node), node);
 	}
-	check->state = holdings;
 }
 
 void
 judge_personal_data(Check *check, const DbtNode *node)
 {
-	const Holding *holding = &((Holding *) check->state)[node->index];
+	const Holding *holding = holding_of(check, node);
 	List *unmarked = NIL;
 	const char *origin = NULL;
 	ListCell *cell;

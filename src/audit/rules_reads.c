@@ -30,6 +30,25 @@ is_system_relation(const ReadRelation *relation)
 								strcmp(relation->schema, "information_schema") == 0);
 }
 
+/* The lineage may know a source's table by the seed that loads it. */
+static bool
+is_declared(AuditedProject *project, const DbtNode *reader, const ReadRelation *relation)
+{
+	const DbtNode *node =
+		relation->is_node ? manifest_node(project->manifest, relation->id) : NULL;
+
+	if (relation->is_declared || node == reader)
+		return true;
+	foreach_json(id, node ? node_parent_ids(reader) : MISSING_JSON)
+	{
+		const DbtNode *parent = manifest_node(project->manifest, json_str(id.value));
+
+		if (parent && relation_number(project, parent) == relation_number(project, node))
+			return true;
+	}
+	return false;
+}
+
 void
 judge_undeclared_relations(Check *check, const DbtNode *node)
 {
@@ -44,8 +63,7 @@ judge_undeclared_relations(Check *check, const DbtNode *node)
 		const ReadRelation *relation = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (!relation->is_declared && !str_equal(relation->id, node->owner.id) &&
-			!is_system_relation(relation))
+		if (!is_declared(check->project, node, relation) && !is_system_relation(relation))
 			undeclared = relate_word(undeclared, relation->id);
 	}
 	report_if_related(check, node, sorted_once(undeclared));

@@ -72,6 +72,10 @@ SELECT findings('unmarked_personal_data', manifest(:'marked', :'marked_stg'));
 SELECT findings('unmarked_personal_data', manifest(source('app.people', '{"meta": {"contains_pii": true}}'), :'marked_stg'));
 SELECT findings('unmarked_personal_data', manifest(:'people', :'stg'));
 
+-- A source may name a seed's table.  Reading it is declared, and the marks of either count.
+SELECT rule, findings(rule, manifest(:'marked', :'stg', node('seed.shop.people', more => '{"schema": "audit"}')))
+FROM unnest('{undeclared_relations,unmarked_personal_data}'::text[]) AS rule;
+
 -- An edit upstream is new for the unchanged models below it, even if the baseline was not compiled.
 SELECT compiled('below', 'stg', 'table audit.stg') AS below, compiled('stg', 'app.people', 'select id from audit.people') AS narrow \gset
 SELECT findings('unmarked_personal_data', manifest(:'marked', :'marked_stg', :'below', model('uncompiled', 'stg')),
