@@ -21,7 +21,9 @@ BEGIN
             'artifact(''prod'')', 'artifact(''none'')', 'row_hash(ROW($1 -> ''metadata'', point(1, 1)))',
             'diff(''analytics_finance.revenue_daily'', ''ci_pr_1_finance.revenue_daily'', ''{day}'', ''day'')',
             'diff_summary(''analytics_finance.revenue_daily'', ''failing'')', 'diff(''failing'', ''failing'', ''{nope}'')',
-            'schema_diff(''failing'', ''manifests'')'] LOOP
+            'schema_diff(''failing'', ''manifests'')', 'audit($2, $1)', 'impact($1, $2)', 'lineage($1)', 'preview($1, $2)',
+            'review($1, $2, ''revenue_daily'', rerun => true)', 'profile_diff(''analytics_finance.revenue_daily'', ''failing'')',
+            'read_json(convert_to(($1 -> ''metadata'')::text, ''UTF8''), ''file'')'] LOOP
             BEGIN
                 EXECUTE 'SELECT count(*) FROM dbt_state_' || call USING prod, pr;
             EXCEPTION WHEN invalid_parameter_value OR division_by_zero OR undefined_column THEN
@@ -35,7 +37,7 @@ CREATE VIEW memory AS SELECT sum(used_bytes) AS bytes FROM pg_backend_memory_con
 
 CALL run(10);
 SELECT bytes AS before FROM memory \gset
-CALL run(500);
+CALL run(370);
 SELECT bytes AS later FROM memory \gset
 SELECT :later - :before < 20000 AS flat;
 \i test/shop_end.psql

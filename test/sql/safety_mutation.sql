@@ -42,7 +42,8 @@ INSERT INTO calls SELECT 'manifest', unnest(ARRAY[
     'changes($1, $2)', 'changes($2, $1)', 'breaking_changes($1, $2)', 'breaking_changes($2, $1)',
     $$defer($2, $1, 'fct_orders+')$$, $$defer($1, $2, 'fct_orders+')$$, $$compare($1, $2, 'fct_orders')$$,
     $$report($2, $1, 'fct_orders state:impacted', sample => 1)$$, 'drift($1)', 'nodes($1)', 'models($1)', 'columns($1)',
-    'tests($1)', 'edges($1)', $$check_tags($1, '{a}')$$, 'inspect($1)']);
+    'tests($1)', 'edges($1)', $$check_tags($1, '{a}')$$, 'inspect($1)',
+    $$audit($1, $2, '{"topics": {"conventions": "warn"}}')$$]);
 INSERT INTO calls VALUES
     ('run_results', 'run_results($1)'), ('run_results', 'inspect($1)'),
     ('run_results', $$select(NULL, $2, 'result:error', run_results => $1)$$),
