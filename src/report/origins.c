@@ -15,6 +15,10 @@
 /* What an edit's own part is taken to need. */
 #define BYTES_PER_ORIGIN 5000
 
+/* More edits that change nothing than this share one line. */
+#define MAX_HARMLESS_LINES 3
+#define MAX_NAMED_HARMLESS 8
+
 #define MAX_NAMED_EDITS 3
 #define MAX_NAMED_EXPOSURES 5
 
@@ -110,13 +114,36 @@ origin_line(const Document *document, Json origin)
 	return line.data;
 }
 
+static bool
+changes_no_data(Json origin)
+{
+	return member_is(origin, "standing", "spared") || member_is(origin, "standing", "same");
+}
+
 void
 append_origin_lines(StringInfo out, const Document *document)
 {
+	Json origins = json_get(document->root, "origins");
 	Listing lines = listing_create("\n### What changed\n\n", ORIGIN_LINES_BUDGET);
+	List *harmless = NIL;
+	bool shares_line;
 
-	foreach_json(origin, json_get(document->root, "origins"))
-		listing_add(&lines, origin_line(document, origin.value));
+	foreach_json(origin, origins)
+	{
+		Json node = node_named(document, json_str(json_get(origin.value, "unique_id")));
+
+		if (changes_no_data(origin.value))
+			harmless = lappend(harmless, str_to_cstring(json_str(json_get(node, "name"))));
+	}
+	shares_line = list_length(harmless) > MAX_HARMLESS_LINES;
+
+	foreach_json(origin, origins)
+		if (!shares_line || !changes_no_data(origin.value))
+			listing_add(&lines, origin_line(document, origin.value));
+	if (shares_line)
+		listing_add(&lines, psprintf("- %s change no data: %s.",
+									 count_of(list_length(harmless), "edit"),
+									 code_spans(harmless, MAX_NAMED_HARMLESS)));
 	append_listing(out, &lines);
 }
 

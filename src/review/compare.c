@@ -153,7 +153,9 @@ add_notes(const ModelOptions *options, const List *excluded, const DiffRequest *
 						  result->renumbered_key));
 	else if (result->has_found_key)
 		add_note(result, "it declares no key, so one was found in the data");
-	else if (result->key == NIL && result->summary.status == DIFF_DIFFERENT)
+	else if (result->key == NIL && result->summary.rows_by_status[ROW_ADDED] +
+										   result->summary.rows_by_status[ROW_REMOVED] >
+									   0)
 		add_note(
 			result,
 			is_tolerant ?

@@ -5,10 +5,8 @@
 #include "postgres.h"
 
 #include "review/entries.h"
+#include "review/origins.h"
 #include "util/json_builder.h"
-
-/* Far less than one row in any table. */
-#define SIZE_OF_COLUMN_CHANGE 1e-30
 
 static float8
 share_that_differs(const DiffSummary *summary)

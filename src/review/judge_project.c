@@ -106,6 +106,26 @@ config_differs(const DbtNode *prod, const DbtNode *pr, const char *key)
 	return (json_is_set(before) || json_is_set(after)) && !json_equal(before, after);
 }
 
+/* dbt itself can miss one that a config() call sets. */
+static bool
+edits_naming_config(Comparison *comparison, const DbtNode *node)
+{
+	static const char *const fields[] = {"config.alias", "config.schema", "config.database",
+										 NULL};
+	ListCell *cell;
+
+	foreach(cell, all_differences(comparison, node))
+	{
+		const Difference *difference = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (difference->rule->reason == REASON_RENDERED_CONFIGS &&
+			choice_index(fields, str_from(difference->field)) != NOT_FOUND)
+			return true;
+	}
+	return false;
+}
+
 /* The two targets name every relation differently, so only an edit to the name counts. */
 static void
 judge_name(Judgement *judgement, const DbtNode *prod, const DbtNode *pr)
@@ -115,7 +135,9 @@ judge_name(Judgement *judgement, const DbtNode *prod, const DbtNode *pr)
 
 	if (reasons & REASON_NAMING_MACRO)
 		add_finding(judgement, FINDING_NAMING_MACRO, pr->owner.id, NULL);
-	if (!(reasons & REASON_RELATION))
+	if (!(reasons & REASON_RELATION) &&
+		!((reasons & REASON_RENDERED_CONFIGS) &&
+		  edits_naming_config(judgement->review->comparison, pr)))
 		return;
 	before = locate(prod, MISSING_JSON);
 	if (strcmp(before.name, locate(pr, MISSING_JSON).name) != 0 ||

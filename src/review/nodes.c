@@ -13,7 +13,7 @@
 
 /* The pull request itself has the whole diff. */
 #define MAX_EDITS 10
-#define MAX_DIFF_LINES 12
+#define MAX_LINES_OF_SIGN 6
 #define MAX_LINE_BYTES 160
 
 /* The changes of one node. */
@@ -51,26 +51,45 @@ text_of_value(Json value)
 	return str_from(json_to_cstring(value));
 }
 
+/* Keeps the first lines of each sign, so that a long removal cannot hide what replaces it. */
+static List *
+shortened(const List *lines, int *omitted)
+{
+	List *kept = NIL;
+	int removed = 0;
+	int added = 0;
+	ListCell *cell;
+
+	foreach(cell, lines)
+	{
+		char *line = lfirst(cell);
+		int length = (int) strlen(line);
+
+		CHECK_FOR_INTERRUPTS();
+		removed += line[0] == '-';
+		added += line[0] == '+';
+		if ((line[0] == '-' && removed > MAX_LINES_OF_SIGN) ||
+			(line[0] == '+' && added > MAX_LINES_OF_SIGN))
+			(*omitted)++;
+		else if (length > MAX_LINE_BYTES)
+			kept = lappend(
+				kept, psprintf("%.*s ...", pg_mbcliplen(line, length, MAX_LINE_BYTES), line));
+		else if (line[0] != '.' || *omitted == 0)
+			kept = lappend(kept, line);
+	}
+	return kept;
+}
+
 static Json
 describe_edit(const Change *change)
 {
-	List *lines = is_written_in_project(change) ?
-					  changed_lines(text_of_value(change->prod), text_of_value(change->pr)) :
-					  NIL;
-	int omitted = Max(0, list_length(lines) - MAX_DIFF_LINES);
+	List *lines = NIL;
+	int omitted = 0;
 	JsonBuilder edit = {0};
-	ListCell *cell;
 
-	lines = list_truncate(lines, MAX_DIFF_LINES);
-	foreach(cell, lines)
-	{
-		const char *line = lfirst(cell);
-		int length = (int) strlen(line);
-
-		if (length > MAX_LINE_BYTES)
-			lfirst(cell) =
-				psprintf("%.*s ...", pg_mbcliplen(line, length, MAX_LINE_BYTES), line);
-	}
+	if (is_written_in_project(change))
+		lines = shortened(changed_lines(text_of_value(change->prod), text_of_value(change->pr)),
+						  &omitted);
 	json_begin_object(&edit);
 	json_add_text(&edit, "field", change->field);
 	json_add_member(&edit, "lines", json_of_cstrings(lines));

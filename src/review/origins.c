@@ -21,6 +21,7 @@ typedef struct Trace
 	float8 size;
 
 	/* Of an origin. */
+	float8 largest_heir;
 	List *heirs;	 /* Traces */
 	List *exposures; /* their names */
 } Trace;
@@ -70,8 +71,9 @@ origin_by_analysis(const Judgement *judgement, Trace *traces, const DbtNode *nod
 	Trace *found = NULL;
 	ListCell *cell;
 
+	/* An edit to its code may have an effect that the analysis did not get to see. */
 	if (impact && (impact->kinds & (EFFECT_UNKNOWN | EFFECT_BROKEN)) &&
-		is_edited(judgement, node))
+		(impact_on(review->comparison, node) & ~REASON_CONFIGS))
 		return NULL;
 	foreach(cell, impact ? impact->effects : NIL)
 	{
@@ -118,7 +120,10 @@ trace_nodes(const Judgement *judgement, const float8 *sizes)
 			trace->distance = 0;
 		}
 		else if (trace->origin && trace->size > 0)
+		{
 			trace->origin->heirs = lappend(trace->origin->heirs, trace);
+			trace->origin->largest_heir = Max(trace->origin->largest_heir, trace->size);
+		}
 		else if (trace->origin && trace->node->kind == NK_EXPOSURE)
 			trace->origin->exposures =
 				lappend(trace->origin->exposures,
@@ -146,13 +151,25 @@ compare_heirs(const ListCell *a, const ListCell *b)
 												 compare_by_size(first, second);
 }
 
-/* An edit that changed data comes first, then one that may have, and last one that did not. */
-static int
+/* The first comes first in a review. */
+typedef enum Urgency
+{
+	CHANGES_ROWS, /* its own, or those of a model below it */
+	CHANGES_COLUMNS_ONLY,
+	MAY_CHANGE_DATA,
+	CHANGES_NOTHING
+} Urgency;
+
+static Urgency
 urgency_of(const Trace *origin)
 {
+	float8 largest = Max(origin->size, origin->largest_heir);
+
 	if (origin->origin != origin)
-		return 0;
-	return origin->size > 0 || origin->heirs != NIL ? 2 : 1;
+		return CHANGES_NOTHING;
+	if (largest > SIZE_OF_COLUMN_CHANGE)
+		return CHANGES_ROWS;
+	return largest > 0 ? CHANGES_COLUMNS_ONLY : MAY_CHANGE_DATA;
 }
 
 static int
@@ -162,7 +179,7 @@ compare_origins(const ListCell *a, const ListCell *b)
 	const Trace *second = lfirst(b);
 
 	if (urgency_of(first) != urgency_of(second))
-		return urgency_of(second) - urgency_of(first);
+		return (int) urgency_of(first) - (int) urgency_of(second);
 	return first->edits_above != second->edits_above ?
 			   first->edits_above - second->edits_above :
 			   compare_by_size(first, second);

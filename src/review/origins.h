@@ -7,6 +7,9 @@
 
 #include "review/judge.h"
 
+/* Far less than one row in any table. */
+#define SIZE_OF_COLUMN_CHANGE 1e-30
+
 /*
  * The "origins" of a review's document: each edited model, seed, snapshot, source and function,
  * with the models that only inherit its difference.  "sizes" has, by node index, the share of a

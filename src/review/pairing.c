@@ -155,18 +155,23 @@ name_differing_columns(const DiffPlan *plan, ModelResult *result)
 		add_note(result, "more columns may differ than are named");
 }
 
-/* Under other ids most columns of a row seem to change, or else the row seems to be replaced.
+/*
+ * Under other ids a row seems to be replaced, or to change in most columns, or in all that
+ * vary. This only saves the time of a comparison.
  */
 static bool
 may_be_renumbered(const DiffPlan *plan, const ModelResult *result)
 {
 	const DiffSummary *summary = &result->summary;
 	int other_columns = list_length(summary->columns->compared) - list_length(result->key);
+	int modified_columns;
 
 	if (list_length(result->key) != 1 || other_columns == 0)
 		return false;
+	modified_columns = list_length(names_of_modified_columns(summary));
 	if (replaced_rows(summary) <= summary->rows[PROD] / 2 &&
-		2 * list_length(names_of_modified_columns(summary)) <= other_columns)
+		2 * modified_columns <= other_columns &&
+		!(modified_columns > 1 && rows_with(summary, ROW_MODIFIED) > summary->rows[PROD] / 10))
 		return false;
 
 	/* Rows that only their ids tell apart would always seem to be the same rows. */

@@ -20,6 +20,8 @@ SELECT 'an ephemeral model is added and removed', twice(part('a', config => :'ep
 SELECT 'turns ephemeral', twice(part('m'), part('m', config => :'ephemeral'), NULL);
 SELECT 'was ephemeral', twice(part('m', config => :'ephemeral'), part('m'));
 SELECT 'another alias', twice(part('m'), part('m', config => '{"alias": "renamed"}', more => '{"alias": "renamed", "relation_name": null}'));
+SELECT 'an alias that only the rendered config has', twice(part('m', 'a'), part('m', $$a {{ config(alias='renamed') }}$$,
+    more => '{"alias": "renamed", "relation_name": null, "config": {"materialized": "table", "alias": "renamed"}}'));
 SELECT 'the same alias, spelt out', twice(part('m'), part('m', config => '{"alias": "m"}'));
 SELECT 'a naming macro', twice(part('m') || macro('generate_schema_name', 'a'), part('m') || macro('generate_schema_name', 'b'));
 SELECT 'changed, and not selected', twice(part('m', 'old'), part('m', 'new'), exclude => 'm');

@@ -32,6 +32,7 @@ SELECT paired(:'repeats', 'SELECT * FROM prod.m WHERE b > 0');
 SELECT paired(:'items', 'SELECT 101 - id AS id, cents, name FROM prod.m', :'keyed');
 SELECT paired(:'items', 'SELECT id + 1000 AS id, cents, name FROM prod.m', :'keyed');
 SELECT paired(:'items', 'SELECT id - 1 AS id, cents, name FROM prod.m WHERE id > 1', :'keyed');
+SELECT paired('SELECT *, 0 AS a, 0 AS b, 0 AS c FROM (' || :'items' || ') AS items', 'SELECT 101 - id AS id, cents, name, a, b, c FROM prod.m', :'keyed');
 
 -- Other values under the same ids are not that, nor are flags that change places.
 SELECT paired(:'items', $$SELECT id, cents + 1 AS cents, name || '!' AS name FROM prod.m$$, :'keyed');

@@ -31,6 +31,16 @@ SELECT regexp_replace(substring(report('SELECT id, n / 10 AS n FROM prod.m') FRO
 CALL fill('m', 'SELECT i AS id, 1e308::float8 AS n FROM generate_series(1, 2) AS i', 'SELECT');
 SELECT substring(report('SELECT id, -n AS n FROM prod.m') FROM '- Of.*');
 
+-- An edit that changes rows comes before one that only changes columns, even below it.  Many harmless edits share a line.
+-- A long diff shows both what goes and what comes.
+CALL fill('m', 'SELECT 1 AS id', 'SELECT 1::bigint AS id');
+CALL fill('child', 'SELECT 1 AS id', 'SELECT 2 AS id');
+CREATE FUNCTION edits(word text) RETURNS jsonb LANGUAGE sql AS $$
+    SELECT part('m', word) || part('child', repeat(word || E'\n', 20), parents => '{m}') || jsonb_object_agg(key, value)
+    FROM generate_series(1, 4) AS i, jsonb_each(compiled('same' || i, 'select 1 -- ' || word))
+$$;
+SELECT split_part(dbt_state_report(project('prod', edits('old')), project('ci', edits('new')), run_results => built('m', 'child')), '- Of', 1);
+
 -- Failures come first.  A name that two nodes share gives way to the unique_id.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 1 AS id');
 SELECT dbt_state_report(project('prod', part('m', 'old') || part('model.q.twin', 'old') || part('gone')),
