@@ -49,6 +49,9 @@ versioncheck:
 sanitizecheck:
 	scripts/test-sanitized
 
+cituscheck:
+	test/with-citus test/check-citus
+
 assertcheck:
 	scripts/test-asserted
 
@@ -89,7 +92,10 @@ gatecheck:
 bench:
 	CLUSTER=1 SERVER_OPTIONS='-c shared_buffers=4GB -c max_wal_size=8GB' $(RUN_PYTHON) bench.main $(BENCH)
 
-.PHONY: clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist
+citusbench:
+	PYTHONPATH=test test/with-citus python3 -m bench.citus
+
+.PHONY: cituscheck citusbench clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist
 .PHONY: fixtures livecheck e2echeck hiddencheck impactcheck previewcheck gatecheck bench
 
 tidy: $(SOURCES:%=tidy/%)

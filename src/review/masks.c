@@ -78,21 +78,44 @@ add_marks(NodeMask *mask, const DbtNode *node)
 			mask_column(mask, column.key);
 }
 
+/* The same for all the nodes that name one relation, as a source and the seed behind it do. */
+static Str
+relation_key(const DbtNode *node)
+{
+	Str relation = json_str(node_get(node, "relation_name", JK_STRING));
+	StringInfoData key;
+
+	if (relation.len == 0)
+		return node->owner.id;
+	initStringInfo(&key);
+	for (int i = 0; i < relation.len; i++)
+		if (relation.data[i] != '"')
+			appendStringInfoChar(&key,
+								 (char) pg_ascii_tolower((unsigned char) relation.data[i]));
+	return str_of_buffer(&key);
+}
+
 /* Returns false if nothing is marked. */
 static bool
 read_marks(SideMasks *side, const Manifest *manifest, const Manifest *other)
 {
+	StrMap *first_nodes = strmap_create(manifest->node_count);
+	int *firsts = alloc_array(int, manifest->node_count);
 	bool has_marks = false;
 
 	*side = (SideMasks){manifest, alloc_array(NodeMask, manifest->node_count)};
 	foreach_dbt_node(node, manifest, NK_BUILT | NK_SOURCE)
 	{
-		NodeMask *mask = &side->nodes[node->index];
+		NodeMask *mask;
 
+		firsts[node->index] = strmap_add(first_nodes, relation_key(node), node->index);
+		mask = &side->nodes[firsts[node->index]];
 		add_marks(mask, node);
 		add_marks(mask, manifest_node(other, node->owner.id));
 		has_marks |= mask->is_near;
 	}
+	foreach_dbt_node(node, manifest, NK_BUILT | NK_SOURCE)
+		side->nodes[node->index] = side->nodes[firsts[node->index]];
 	return has_marks;
 }
 

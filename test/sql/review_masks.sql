@@ -21,6 +21,10 @@ SELECT samples(marked(:'all', '{}'), marked(:'edited', :'tagged'));
 -- A pull request cannot unmask a column by removing its mark.  A key is masked too.
 SELECT samples(marked(:'all', '{"id": {"meta": {"dbt_state": {"sensitive": true}}}}'), marked(:'edited', '{}'));
 
+-- A mark on a source counts for the model whose table that source names.
+\set twin '{"source_name": "raw", "identifier": "m", "columns": {"salary": {"tags": ["pii"]}}}'
+SELECT samples(marked(:'all', '{}') || twin, marked(:'edited', '{}') || twin) FROM part('source.p.m', more => :'twin') AS twin;
+
 -- Where the lineage is not known, all is masked.
 SELECT samples(marked(:'all', :'tagged', part('child', parents => '{m}')), marked(:'edited', :'tagged', part('child', parents => '{m}')));
 
