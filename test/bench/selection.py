@@ -80,9 +80,10 @@ def measure(dbt: Dbt, models: int) -> dict[str, str]:
 def measure_reading(file: Path) -> dict[str, str]:
     """Both start from an uncompressed value in a table, whose copy counts in their time and memory."""
     psql(f"""\\lo_import {literal(str(file))}
+        \\set imported :LASTOID
         TRUNCATE file;
-        INSERT INTO file SELECT bytes, convert_from(bytes, 'UTF8') FROM lo_get(:LASTOID) AS bytes;
-        SELECT lo_unlink(:LASTOID)""")
+        INSERT INTO file SELECT bytes, convert_from(bytes, 'UTF8') FROM lo_get(:imported) AS bytes;
+        SELECT lo_unlink(:imported)""")
     if psql("SELECT dbt_state_read_json(as_bytes, 'manifest.json') = as_text::jsonb FROM file") != "t":
         raise SystemExit(f"dbt_state_read_json and the cast disagree on {file}")
     size = file.stat().st_size
