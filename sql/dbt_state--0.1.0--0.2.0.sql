@@ -6,7 +6,12 @@ CREATE TABLE @extschema@.dbt_state_replaced AS
 SELECT oid, proname, proowner, proacl, proconfig, prosecdef
 FROM pg_catalog.pg_proc
 WHERE oid OPERATOR(pg_catalog.=) ANY (ARRAY[
+    '@extschema@.dbt_state_checksum(record)',
     '@extschema@.dbt_state_compare(jsonb, jsonb, text, text, jsonb, int8, jsonb, timestamptz, timestamptz)',
+    '@extschema@.dbt_state_diff(
+        regclass, regclass, text[], text, text[], text[], float8, timestamptz, timestamptz, int8)',
+    '@extschema@.dbt_state_diff_summary(
+        regclass, regclass, text[], text, text[], text[], float8, timestamptz, timestamptz, bool)',
     '@extschema@.dbt_state_drift(jsonb, jsonb)',
     '@extschema@.dbt_state_read_json(bytea, text)',
     '@extschema@.dbt_state_report(jsonb, jsonb, text, text, jsonb, int8, jsonb, timestamptz, timestamptz)'
@@ -40,9 +45,71 @@ BEGIN
                 DETAIL = format('It had: %s.', concat_ws(', ', CASE WHEN replaced.prosecdef THEN 'SECURITY DEFINER' END,
                                                         array_to_string(replaced.proconfig, ', ')));
         END IF;
-        EXECUTE format('DROP FUNCTION %s', replaced.oid::regprocedure);
+        EXECUTE format('DROP ROUTINE %s', replaced.oid::regprocedure);
     END LOOP;
 END $$;
+
+CREATE FUNCTION @extschema@.dbt_state_diff(
+    prod pg_catalog.regclass,
+    ci pg_catalog.regclass,
+    key pg_catalog.text[] DEFAULT NULL,
+    event_time pg_catalog.text DEFAULT NULL,
+    columns pg_catalog.text[] DEFAULT NULL,
+    exclude_columns pg_catalog.text[] DEFAULT NULL,
+    tolerance pg_catalog.float8 DEFAULT '0',
+    since pg_catalog.timestamptz DEFAULT NULL,
+    until pg_catalog.timestamptz DEFAULT NULL,
+    sample pg_catalog.int8 DEFAULT NULL,
+    absolute_tolerance pg_catalog.float8 DEFAULT '0')
+RETURNS TABLE (
+    status pg_catalog.text,
+    row_key pg_catalog.jsonb,
+    changed_columns pg_catalog.text[],
+    prod_row pg_catalog.jsonb,
+    ci_row pg_catalog.jsonb)
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_diff(
+    pg_catalog.regclass, pg_catalog.regclass, pg_catalog.text[], pg_catalog.text, pg_catalog.text[],
+    pg_catalog.text[], pg_catalog.float8, pg_catalog.timestamptz, pg_catalog.timestamptz,
+    pg_catalog.int8, pg_catalog.float8) IS
+    'The rows that were added, removed or modified between two relations';
+
+CREATE FUNCTION @extschema@.dbt_state_diff_summary(
+    prod pg_catalog.regclass,
+    ci pg_catalog.regclass,
+    key pg_catalog.text[] DEFAULT NULL,
+    event_time pg_catalog.text DEFAULT NULL,
+    columns pg_catalog.text[] DEFAULT NULL,
+    exclude_columns pg_catalog.text[] DEFAULT NULL,
+    tolerance pg_catalog.float8 DEFAULT '0',
+    since pg_catalog.timestamptz DEFAULT NULL,
+    until pg_catalog.timestamptz DEFAULT NULL,
+    count_outside pg_catalog.bool DEFAULT true,
+    absolute_tolerance pg_catalog.float8 DEFAULT '0',
+    OUT status pg_catalog.text,
+    OUT prod_rows pg_catalog.int8,
+    OUT ci_rows pg_catalog.int8,
+    OUT identical pg_catalog.int8,
+    OUT modified pg_catalog.int8,
+    OUT added pg_catalog.int8,
+    OUT removed pg_catalog.int8,
+    OUT nonunique_keys pg_catalog.int8,
+    OUT changed_columns pg_catalog.jsonb,
+    OUT columns_added pg_catalog.text[],
+    OUT columns_removed pg_catalog.text[],
+    OUT columns_retyped pg_catalog.text[],
+    OUT window_start pg_catalog.timestamptz,
+    OUT window_end pg_catalog.timestamptz,
+    OUT prod_outside_window pg_catalog.int8,
+    OUT ci_outside_window pg_catalog.int8)
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_diff_summary(
+    pg_catalog.regclass, pg_catalog.regclass, pg_catalog.text[], pg_catalog.text, pg_catalog.text[],
+    pg_catalog.text[], pg_catalog.float8, pg_catalog.timestamptz, pg_catalog.timestamptz,
+    pg_catalog.bool, pg_catalog.float8) IS
+    'How many rows and which columns differ between two relations';
 
 CREATE FUNCTION @extschema@.dbt_state_read_json(contents pg_catalog.bytea, file_name pg_catalog.text)
 RETURNS pg_catalog.jsonb
@@ -101,14 +168,15 @@ CREATE FUNCTION @extschema@.dbt_state_report(
     run_results pg_catalog.jsonb DEFAULT NULL,
     since pg_catalog.timestamptz DEFAULT NULL,
     until pg_catalog.timestamptz DEFAULT NULL,
-    accept pg_catalog.text DEFAULT NULL)
+    accept pg_catalog.text DEFAULT NULL,
+    rerun pg_catalog.bool DEFAULT false)
 RETURNS pg_catalog.text
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_report(
     pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.jsonb,
     pg_catalog.int8, pg_catalog.jsonb, pg_catalog.timestamptz, pg_catalog.timestamptz,
-    pg_catalog.text) IS
+    pg_catalog.text, pg_catalog.bool) IS
     'The review of a pull request, as Markdown';
 
 CREATE FUNCTION @extschema@.dbt_state_drift(
@@ -126,45 +194,6 @@ AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE COST 10000;
 COMMENT ON FUNCTION @extschema@.dbt_state_drift(pg_catalog.jsonb, pg_catalog.jsonb) IS
     'Where the database differs from a manifest';
 
--- Each of them gets its owner and its grants back.
-DO $$
-DECLARE
-    replaced record;
-    item record;
-BEGIN
-    SET LOCAL search_path = pg_catalog, pg_temp;
-    FOR replaced IN
-        SELECT new.oid::regprocedure AS successor, old.proowner, coalesce(old.proacl, acldefault('f', old.proowner)) AS acl
-        FROM @extschema@.dbt_state_replaced AS old
-        JOIN pg_proc AS new ON new.proname = old.proname AND pg_get_userbyid(new.proowner) = current_user
-        JOIN pg_depend ON classid = 'pg_proc'::regclass AND objid = new.oid AND deptype = 'e'
-        JOIN pg_extension AS extension ON extension.oid = refobjid AND extname = 'dbt_state'
-    LOOP
-        EXECUTE format('ALTER FUNCTION %s OWNER TO %s', replaced.successor, replaced.proowner::regrole);
-        CONTINUE WHEN replaced.acl = (SELECT coalesce(proacl, acldefault('f', proowner)) FROM pg_proc WHERE oid = replaced.successor);
-
-        FOR item IN
-            SELECT grantee FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner))) WHERE oid = replaced.successor
-        LOOP
-            EXECUTE format('REVOKE ALL ON FUNCTION %s FROM %s', replaced.successor,
-                           CASE item.grantee WHEN 0 THEN 'PUBLIC' ELSE item.grantee::regrole::text END);
-        END LOOP;
-        FOR item IN SELECT grantee, is_grantable FROM aclexplode(replaced.acl) LOOP
-            EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO %s %s', replaced.successor,
-                           CASE item.grantee WHEN 0 THEN 'PUBLIC' ELSE item.grantee::regrole::text END,
-                           CASE WHEN item.is_grantable THEN 'WITH GRANT OPTION' END);
-        END LOOP;
-
-        -- Postgres takes a grant in this script for the extension's own, which pg_dump would leave out.
-        DELETE FROM pg_init_privs WHERE classoid = 'pg_proc'::regclass AND objoid = replaced.successor;
-        DELETE FROM pg_shdepend
-        WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
-              AND classid = 'pg_proc'::regclass AND objid = replaced.successor AND deptype = 'i';
-    END LOOP;
-END $$;
-
-DROP TABLE @extschema@.dbt_state_replaced;
-
 -- These are changed in place.
 ALTER FUNCTION @extschema@.dbt_state_defer(
     pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.bool,
@@ -180,7 +209,7 @@ ALTER FUNCTION @extschema@.dbt_state_check_tags(
     pg_catalog.jsonb, pg_catalog.text[], pg_catalog.text)
     PARALLEL UNSAFE;
 
--- The rest is new.
+-- These are new, or are made of new parts.
 
 CREATE FUNCTION @extschema@.dbt_state_audit(
     manifest pg_catalog.jsonb,
@@ -211,6 +240,95 @@ AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE ROWS 50;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_rules() IS
     'The rules of dbt_state_audit, with their defaults';
+
+CREATE FUNCTION @extschema@.dbt_state_bucket_sums(
+    relations pg_catalog.regclass[], rows pg_catalog.jsonb, split_bits pg_catalog.int4)
+RETURNS pg_catalog.text
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_bucket_sums(
+    pg_catalog.regclass[], pg_catalog.jsonb, pg_catalog.int4) IS
+    'For another server: the sums of the hashes of rows, by bucket';
+
+CREATE FUNCTION @extschema@.dbt_state_bucket_rows(
+    relations pg_catalog.regclass[], rows pg_catalog.jsonb, columns pg_catalog.text[])
+RETURNS SETOF pg_catalog.text[]
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_bucket_rows(
+    pg_catalog.regclass[], pg_catalog.jsonb, pg_catalog.text[]) IS
+    'For another server: the rows in some buckets';
+
+CREATE FUNCTION @extschema@.dbt_state_in_buckets(key pg_catalog.record, rows pg_catalog.jsonb)
+RETURNS pg_catalog.bool
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_in_buckets(pg_catalog.record, pg_catalog.jsonb) IS
+    'For another server: whether a key is in some buckets';
+
+CREATE FUNCTION @extschema@.dbt_state_repeated_keys(
+    relations pg_catalog.regclass[], rows pg_catalog.jsonb)
+RETURNS pg_catalog.int8
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_repeated_keys(pg_catalog.regclass[], pg_catalog.jsonb) IS
+    'For another server: how many keys repeat within a relation';
+
+CREATE FUNCTION @extschema@.dbt_state_diff_shards(
+    prod pg_catalog.regclass[], ci pg_catalog.regclass[], request pg_catalog.jsonb)
+RETURNS pg_catalog.jsonb
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_diff_shards(
+    pg_catalog.regclass[], pg_catalog.regclass[], pg_catalog.jsonb) IS
+    'For another server: the comparison of pairs of shards';
+
+CREATE FUNCTION @extschema@.dbt_state_checksum_add_row(pg_catalog.internal, pg_catalog.record)
+RETURNS pg_catalog.internal
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10;
+
+CREATE FUNCTION @extschema@.dbt_state_checksum_combine(pg_catalog.internal, pg_catalog.internal)
+RETURNS pg_catalog.internal
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+
+CREATE FUNCTION @extschema@.dbt_state_checksum_serialize(pg_catalog.internal)
+RETURNS pg_catalog.bytea
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION @extschema@.dbt_state_checksum_deserialize(pg_catalog.bytea, pg_catalog.internal)
+RETURNS pg_catalog.internal
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION @extschema@.dbt_state_checksum_final(pg_catalog.internal) RETURNS pg_catalog.uuid
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_add_row(pg_catalog.internal, pg_catalog.record) IS
+    'Part of dbt_state_checksum';
+
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_combine(pg_catalog.internal, pg_catalog.internal) IS
+    'Part of dbt_state_checksum';
+
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_serialize(pg_catalog.internal) IS
+    'Part of dbt_state_checksum';
+
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_deserialize(pg_catalog.bytea, pg_catalog.internal) IS
+    'Part of dbt_state_checksum';
+
+COMMENT ON FUNCTION @extschema@.dbt_state_checksum_final(pg_catalog.internal) IS
+    'Part of dbt_state_checksum';
+
+CREATE AGGREGATE @extschema@.dbt_state_checksum(pg_catalog.record) (
+    SFUNC = @extschema@.dbt_state_checksum_add_row,
+    COMBINEFUNC = @extschema@.dbt_state_checksum_combine,
+    SERIALFUNC = @extschema@.dbt_state_checksum_serialize,
+    DESERIALFUNC = @extschema@.dbt_state_checksum_deserialize,
+    FINALFUNC = @extschema@.dbt_state_checksum_final,
+    STYPE = pg_catalog.internal,
+    SSPACE = 16,
+    PARALLEL = SAFE);
+
+COMMENT ON AGGREGATE @extschema@.dbt_state_checksum(pg_catalog.record) IS
+    'The sum of the hashes of all rows, whatever their order';
 
 CREATE FUNCTION @extschema@.dbt_state_lineage(
     manifest pg_catalog.jsonb,
@@ -245,6 +363,83 @@ AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE COST 10000 ROWS 100;
 COMMENT ON FUNCTION @extschema@.dbt_state_impact(pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.jsonb) IS
     'What a pull request can do to the columns and rows of each node';
 
+CREATE FUNCTION @extschema@.dbt_state_preview(
+    prod pg_catalog.jsonb,
+    pr pg_catalog.jsonb,
+    selector pg_catalog.text DEFAULT 'state:affected',
+    exclude pg_catalog.text DEFAULT NULL,
+    schema_map pg_catalog.jsonb DEFAULT NULL,
+    sample pg_catalog.int8 DEFAULT '20',
+    since pg_catalog.timestamptz DEFAULT NULL,
+    until pg_catalog.timestamptz DEFAULT NULL)
+RETURNS TABLE (
+    unique_id pg_catalog.text,
+    status pg_catalog.text,
+    detail pg_catalog.text,
+    key pg_catalog.text[],
+    event_time pg_catalog.text,
+    prod_rows pg_catalog.int8,
+    ci_rows pg_catalog.int8,
+    identical pg_catalog.int8,
+    modified pg_catalog.int8,
+    added pg_catalog.int8,
+    removed pg_catalog.int8,
+    nonunique_keys pg_catalog.int8,
+    changed_columns pg_catalog.jsonb,
+    columns_added pg_catalog.text[],
+    columns_removed pg_catalog.text[],
+    columns_retyped pg_catalog.text[],
+    window_start pg_catalog.timestamptz,
+    window_end pg_catalog.timestamptz,
+    prod_outside_window pg_catalog.int8,
+    ci_outside_window pg_catalog.int8,
+    samples pg_catalog.jsonb,
+    ignored_columns pg_catalog.text[])
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000 ROWS 100;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_preview(
+    pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.jsonb,
+    pg_catalog.int8, pg_catalog.timestamptz, pg_catalog.timestamptz) IS
+    'What a pull request would do to each model, found by running both versions of its SQL';
+
+CREATE FUNCTION @extschema@.dbt_state_review_preview(
+    prod pg_catalog.jsonb,
+    pr pg_catalog.jsonb,
+    selector pg_catalog.text DEFAULT 'state:affected',
+    exclude pg_catalog.text DEFAULT NULL,
+    schema_map pg_catalog.jsonb DEFAULT NULL,
+    sample pg_catalog.int8 DEFAULT '0',
+    since pg_catalog.timestamptz DEFAULT NULL,
+    until pg_catalog.timestamptz DEFAULT NULL,
+    accept pg_catalog.text DEFAULT NULL)
+RETURNS pg_catalog.jsonb
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_review_preview(
+    pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.jsonb,
+    pg_catalog.int8, pg_catalog.timestamptz, pg_catalog.timestamptz, pg_catalog.text) IS
+    'The review of a pull request by a preview, with no build';
+
+CREATE FUNCTION @extschema@.dbt_state_profile_diff(
+    prod pg_catalog.regclass,
+    ci pg_catalog.regclass,
+    event_time pg_catalog.text DEFAULT NULL,
+    columns pg_catalog.text[] DEFAULT NULL,
+    exclude_columns pg_catalog.text[] DEFAULT NULL,
+    since pg_catalog.timestamptz DEFAULT NULL,
+    until pg_catalog.timestamptz DEFAULT NULL)
+RETURNS TABLE (
+    column_name pg_catalog.text,
+    measure pg_catalog.text,
+    prod_value pg_catalog.jsonb,
+    ci_value pg_catalog.jsonb)
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000 ROWS 100;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_profile_diff(
+    pg_catalog.regclass, pg_catalog.regclass, pg_catalog.text, pg_catalog.text[], pg_catalog.text[],
+    pg_catalog.timestamptz, pg_catalog.timestamptz) IS
+    'The NULLs, distinct values, range and totals of each column of two relations';
+
 CREATE FUNCTION @extschema@.dbt_state_review(
     prod pg_catalog.jsonb,
     pr pg_catalog.jsonb,
@@ -255,14 +450,15 @@ CREATE FUNCTION @extschema@.dbt_state_review(
     run_results pg_catalog.jsonb DEFAULT NULL,
     since pg_catalog.timestamptz DEFAULT NULL,
     until pg_catalog.timestamptz DEFAULT NULL,
-    accept pg_catalog.text DEFAULT NULL)
+    accept pg_catalog.text DEFAULT NULL,
+    rerun pg_catalog.bool DEFAULT false)
 RETURNS pg_catalog.jsonb
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_review(
     pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text, pg_catalog.text, pg_catalog.jsonb,
     pg_catalog.int8, pg_catalog.jsonb, pg_catalog.timestamptz, pg_catalog.timestamptz,
-    pg_catalog.text) IS
+    pg_catalog.text, pg_catalog.bool) IS
     'The review of a pull request, with its verdict';
 
 CREATE FUNCTION @extschema@.dbt_state_render(review pg_catalog.jsonb)
@@ -385,3 +581,42 @@ END $$;
 COMMENT ON FUNCTION @extschema@.dbt_state_run_history(
     pg_catalog.text, pg_catalog.timestamptz, pg_catalog.timestamptz) IS
     'The results of all the stored runs of an environment';
+
+-- Each function that was replaced gets its owner and its grants back.
+DO $$
+DECLARE
+    replaced record;
+    item record;
+BEGIN
+    SET LOCAL search_path = pg_catalog, pg_temp;
+    FOR replaced IN
+        SELECT new.oid::regprocedure AS successor, old.proowner, coalesce(old.proacl, acldefault('f', old.proowner)) AS acl
+        FROM @extschema@.dbt_state_replaced AS old
+        JOIN pg_proc AS new ON new.proname = old.proname AND pg_get_userbyid(new.proowner) = current_user
+        JOIN pg_depend ON classid = 'pg_proc'::regclass AND objid = new.oid AND deptype = 'e'
+        JOIN pg_extension AS extension ON extension.oid = refobjid AND extname = 'dbt_state'
+    LOOP
+        EXECUTE format('ALTER ROUTINE %s OWNER TO %s', replaced.successor, replaced.proowner::regrole);
+        CONTINUE WHEN replaced.acl = (SELECT coalesce(proacl, acldefault('f', proowner)) FROM pg_proc WHERE oid = replaced.successor);
+
+        FOR item IN
+            SELECT grantee FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner))) WHERE oid = replaced.successor
+        LOOP
+            EXECUTE format('REVOKE ALL ON ROUTINE %s FROM %s', replaced.successor,
+                           CASE item.grantee WHEN 0 THEN 'PUBLIC' ELSE item.grantee::regrole::text END);
+        END LOOP;
+        FOR item IN SELECT grantee, is_grantable FROM aclexplode(replaced.acl) LOOP
+            EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO %s %s', replaced.successor,
+                           CASE item.grantee WHEN 0 THEN 'PUBLIC' ELSE item.grantee::regrole::text END,
+                           CASE WHEN item.is_grantable THEN 'WITH GRANT OPTION' END);
+        END LOOP;
+
+        -- Postgres takes a grant in this script for the extension's own, which pg_dump would leave out.
+        DELETE FROM pg_init_privs WHERE classoid = 'pg_proc'::regclass AND objoid = replaced.successor;
+        DELETE FROM pg_shdepend
+        WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+              AND classid = 'pg_proc'::regclass AND objid = replaced.successor AND deptype = 'i';
+    END LOOP;
+END $$;
+
+DROP TABLE @extschema@.dbt_state_replaced;

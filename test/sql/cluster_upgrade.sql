@@ -117,13 +117,13 @@ DROP MATERIALIZED VIEW statuses;
 DROP FUNCTION report_of;
 
 -- Owners and grants stay as they were, also when another role updates, and through a dump.  Settings are named.
-REVOKE EXECUTE ON FUNCTION dbt_state_report FROM PUBLIC;
+REVOKE EXECUTE ON FUNCTION dbt_state_report, dbt_state_checksum FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION dbt_state_report TO regress_dbt_job WITH GRANT OPTION;
 ALTER FUNCTION dbt_state_report SET work_mem = '1GB';
 ALTER DEFAULT PRIVILEGES FOR ROLE regress_dbt_admin GRANT EXECUTE ON FUNCTIONS TO regress_dbt_installer;
 CREATE VIEW rights AS
 SELECT proname, proowner::regrole, ARRAY(SELECT unnest(coalesce(proacl, acldefault('f', proowner)))::text ORDER BY 1) AS grants
-FROM pg_proc WHERE proname IN ('dbt_state_report', 'dbt_state_compare') ORDER BY 1;
+FROM pg_proc WHERE proname IN ('dbt_state_report', 'dbt_state_compare', 'dbt_state_checksum') ORDER BY 1;
 TABLE rights;
 SET ROLE regress_dbt_admin;
 ALTER EXTENSION dbt_state UPDATE;
