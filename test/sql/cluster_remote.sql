@@ -8,6 +8,11 @@ INSERT INTO orders SELECT i, date '2026-01-01' + i % 30, i / 10.0, md5(i::text) 
 CREATE VIEW first_half AS SELECT * FROM orders WHERE id <= 10000;
 CREATE VIEW early AS SELECT * FROM orders WHERE at < '2026-01-11';
 CREATE VIEW middle AS SELECT * FROM orders WHERE at >= '2026-01-11' AND at < '2026-01-21';
+CREATE VIEW clone AS SELECT * FROM orders;
+CREATE VIEW days AS SELECT i AS id, (timestamptz '2026-01-01 00:00Z' + i * interval '1 hour')::date AS day FROM generate_series(1, 48) AS i;
+CREATE TABLE swapped AS SELECT 1 AS id;
+CREATE VIEW over_swapped AS SELECT (SELECT max(id) FROM swapped) AS id;
+CREATE DATABASE bare;
 CREATE SEQUENCE reads;
 CREATE VIEW growing AS SELECT * FROM orders LIMIT (SELECT 19990 + nextval('reads'));
 CREATE VIEW dying AS SELECT * FROM orders WHERE CASE WHEN id < 15000 THEN true ELSE pg_terminate_backend(pg_backend_pid()) END;
@@ -88,6 +93,48 @@ RESET client_min_messages;
 -- A view that answers differently each time still gives counts that add up.
 SELECT prod_rows = identical + modified + removed AND ci_rows = identical + modified + added AS add_up, ci_rows
 FROM dbt_state_diff_summary('one.growing', 'prod', '{id}');
+
+-- A foreign table may have names of its own, and a partitioned table may be partly local.
+CREATE FOREIGN TABLE renamed (number int OPTIONS (column_name 'id'), day date OPTIONS (column_name 'at')) SERVER one OPTIONS (table_name 'orders');
+CREATE TABLE renamed_ci AS SELECT id AS number, at AS day FROM recent;
+ALTER TABLE by_id DETACH PARTITION two.second_half;
+CREATE TABLE local_half PARTITION OF by_id FOR VALUES FROM (10001) TO (MAXVALUE);
+INSERT INTO local_half TABLE two.second_half;
+SET client_min_messages = debug1;
+SELECT status, row_key FROM dbt_state_diff('renamed', 'renamed_ci', '{number}', 'day');
+SELECT status, row_key FROM dbt_state_diff('by_id', 'ci', '{id}');
+RESET client_min_messages;
+
+-- A remote view computes in the caller's time zone, and the connection gets its own back.
+BEGIN;
+SET LOCAL TimeZone = 'America/New_York';
+CREATE VIEW days AS SELECT i AS id, (timestamptz '2026-01-01 00:00Z' + i * interval '1 hour')::date AS day FROM generate_series(1, 48) AS i;
+SELECT counts('one.days', 'days', '{id}') AS by_sums, counts('plain.days', 'days', '{id}') AS fetched;
+SELECT count(*) AS in_utc FROM plain.days JOIN days USING (id) WHERE plain.days.day <> public.days.day;
+ROLLBACK;
+
+-- A view that "dbt clone" made is prod under another name.  A filtered view or a copy is not.
+CREATE FOREIGN TABLE plain.half (id int, at date, amount numeric, note text) SERVER plain OPTIONS (schema_name 'public', table_name 'first_half');
+SELECT counts('one.orders', 'plain.clone', '{id}');
+SELECT counts('plain.orders', 'viewed', '{id}');
+SELECT counts('one.orders', 'plain.half', '{id}'), counts('one.orders', 'two.orders', '{id}');
+
+-- The remote snapshot is as old as this transaction's first query there.
+SET client_min_messages = warning;
+CREATE EXTENSION IF NOT EXISTS dblink;
+CREATE TABLE nothing (id int);
+BEGIN;
+SELECT count(*) FROM one.wide, plain.wide WHERE one.wide.c1 = plain.wide.c1;
+SELECT dblink_exec(format('host=%s port=5433 dbname=postgres', :'socket'), 'TRUNCATE swapped; INSERT INTO swapped VALUES (1)');
+SELECT name, split_part(failure(format('SELECT counts(%L, ''nothing'')', name)), ' | ', 1) AS sqlstate
+FROM unnest('{one.swapped,plain.swapped,one.over_swapped,plain.over_swapped}'::text[]) AS name;
+ROLLBACK;
+
+-- A server that is said to have the extension, and does not.
+CREATE SERVER bare FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host :'socket', port '5433', dbname 'bare', extensions 'dbt_state');
+CREATE USER MAPPING FOR CURRENT_USER SERVER bare;
+CREATE FOREIGN TABLE one.missing (id int) SERVER bare;
+SELECT failure($$SELECT counts('one.missing', 'nothing')$$);
 
 -- A lost connection is an error, never a short result.
 SET client_min_messages = error;

@@ -31,11 +31,37 @@ FROM unnest(ARRAY[
     $$diff('prod', 'ci', '{id}', tolerance => 1)$$,
     $$diff('prod', 'ci', '{id}', tolerance => 'NaN')$$,
     $$diff('prod', 'ci', '{id}', tolerance => NULL)$$,
+    $$diff('prod', 'ci', absolute_tolerance => 1)$$,
+    $$diff('prod', 'ci', '{id}', absolute_tolerance => 'Infinity')$$,
+    $$diff_summary('prod', 'ci', '{id}', absolute_tolerance => NULL)$$,
     $$diff('prod', 'ci', since => '2026-01-01')$$,
     $$diff('prod', 'ci', event_time => 'at', since => '2026-01-02', until => '2026-01-01')$$,
     $$diff('prod', 'ci', sample => -1)$$,
     $$diff_summary('prod', 'ci', count_outside => NULL)$$,
     $$hash_bucket(md5('')::uuid, 0)$$]) AS call;
+
+-- The functions that other servers call can be called by anyone, with anything.
+\set rows '{"columns": ["id"], "encodings": [0], "key_count": 1, "event_time": null, "since": null, "until": null,'
+\set rows :rows ' "buckets": "AAAAAA==", "bucket_bits": 0, "skips_buckets": false}'
+SELECT call || E'\n    ' || failure(format('SELECT * FROM dbt_state_' || call, :'rows'))
+FROM unnest(ARRAY[
+    $$bucket_sums('{prod}', %L, 1)$$,
+    $$bucket_sums(NULL, %L, 1)$$,
+    $$bucket_sums('{}', %L, 1)$$,
+    $$bucket_sums('{prod}', '{}', 1)$$,
+    $$bucket_sums('{prod}', %L, 25)$$,
+    $$bucket_sums('{prod}', %L::jsonb || '{"key_count": 2}', 1)$$,
+    $$bucket_sums('{prod}', %L::jsonb || '{"encodings": [9]}', 1)$$,
+    $$bucket_sums('{prod}', %L::jsonb || '{"buckets": "?"}', 1)$$,
+    $$bucket_sums('{prod}', %L::jsonb || '{"event_time": "amount"}', 1)$$,
+    $$repeated_keys('{prod}', NULL)$$,
+    $$repeated_keys('{prod}', %L::jsonb || '{"columns": ["ctid"]}')$$,
+    $$bucket_rows('{prod}', %L, '{}')$$,
+    $$bucket_rows('{prod}', %L, '{amount}')$$,
+    $$in_buckets(NULL, %L)$$,
+    $$in_buckets(ROW(1, 2), %L)$$,
+    $$diff_shards('{prod}', '{ci,ci}', '{}')$$,
+    $$diff_shards('{prod}', '{ci}', '[]')$$]) AS call;
 SELECT name, boot_val, min_val, unit FROM pg_settings WHERE name LIKE 'dbt_state.%' ORDER BY 1;
 
 SET client_min_messages = warning;

@@ -30,6 +30,11 @@ TABLE attempts;
 SELECT status, prod_row FROM dbt_state_diff('prod', 'ci', '{id}', exclude_columns => '{salary,at}');
 RESET ROLE;
 
+SET ROLE regress_dbt_reader;
+SELECT failure($$SELECT dbt_state_bucket_rows('{prod}', '{"columns": ["id"], "encodings": [0], "key_count": 1, "event_time": null,
+    "since": null, "until": null, "buckets": "AAAAAA==", "bucket_bits": 0, "skips_buckets": false}', '{id,salary}')$$);
+RESET ROLE;
+
 -- Under row security, hidden rows are neither shown, counted nor part of the window.
 GRANT SELECT ON prod TO regress_dbt_reader;
 ALTER TABLE prod ENABLE ROW LEVEL SECURITY;

@@ -21,6 +21,15 @@ SELECT counts('prod', 'ci', '{id}');
 SELECT counts('prod', 'ci', '{kind}'), (SELECT count(*) FROM dbt_state_diff('prod', 'ci', '{kind}')) AS listed;
 SELECT identical, added, removed FROM dbt_state_diff_summary('prod', 'ci', columns => '{kind}');
 
+-- Repeated keys do not take a file each.
+CREATE TABLE pairs AS SELECT i / 2 AS id FROM generate_series(0, 59) AS i;
+CREATE TABLE no_pairs (id int);
+SET log_temp_files = 0;
+SET client_min_messages = log;
+SELECT count(*) FROM dbt_state_diff('pairs', 'no_pairs', '{id}', sample => 1);
+RESET client_min_messages;
+RESET log_temp_files;
+
 -- Workers, whether or not any can be started.
 SET dbt_state.work_mem = '2MB';
 SET min_parallel_table_scan_size = '1MB';

@@ -65,8 +65,6 @@ typedef struct DiffRequest
 	bool wants_whole_values; /* cut long values only where the row could not hold them */
 	DiffRowReader read_row;
 	void *argument;
-
-	Oid extension_schema; /* unused */
 } DiffRequest;
 
 #endif

@@ -4,16 +4,20 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/relation.h"
+#include "access/xact.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "tcop/tcopprot.h"
 #include "utils/acl.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
+#include "utils/snapmgr.h"
 
 #include "diff/read/source.h"
 #include "util/errors.h"
@@ -70,12 +74,40 @@ require_column(TupleDesc columns, const char *name)
 			errmsg("column \"%s\" does not exist", name));
 }
 
+/* Takes a relation that is gone.  The statement's snapshot keeps its catalog row from VACUUM. */
+static bool
+was_dropped_concurrently(Oid relid)
+{
+	Relation catalog = relation_open(RelationRelationId, AccessShareLock);
+	bool is_recent = false;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+
+	ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relid));
+	scan = systable_beginscan(catalog, ClassOidIndexId, true, SnapshotAny, 1, &key);
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		TransactionId dropper = HeapTupleHeaderGetUpdateXid(tuple->t_data);
+
+		is_recent |= TransactionIdIsNormal(dropper) && !TransactionIdIsCurrentTransactionId(dropper) &&
+					 XidInMVCCSnapshot(dropper, GetActiveSnapshot());
+	}
+	systable_endscan(scan);
+	relation_close(catalog, AccessShareLock);
+	return is_recent;
+}
+
 Source *
 source_of_relation(Oid relid, const char *filter)
 {
 	Source *source = palloc0(sizeof(Source));
 	Relation table = try_relation_open(relid, AccessShareLock);
 
+	if (table == NULL && was_dropped_concurrently(relid))
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("relation with OID %u was dropped or replaced as the comparison began", relid),
+				errhint("Run it again."));
 	if (table == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("relation with OID %u does not exist", relid),

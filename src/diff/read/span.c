@@ -8,6 +8,7 @@
 #include "utils/date.h"
 #include "utils/lsyscache.h"
 
+#include "diff/read/citus.h"
 #include "diff/read/source.h"
 #include "diff/read/span.h"
 #include "util/settings.h"
@@ -43,6 +44,16 @@ time_of_value(Oid type, Datum value)
 	return Min(date, TIMESTAMP_END_JULIAN - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY;
 }
 
+/*
+ * Citus prints a constant in the caller's DateStyle, and its workers read it in their own.  It
+ * leaves a cast from text alone, but the planner cannot prune partitions by one.
+ */
+static bool
+constants_may_be_misread(void)
+{
+	return DateStyle != USE_ISO_DATES && is_citus_installed();
+}
+
 /* A date compares with a timestamp in no time zone, so that indexes and pruning apply. */
 char *
 time_condition(TimeColumn column, const char *comparison, Timestamp time)
@@ -53,9 +64,8 @@ time_condition(TimeColumn column, const char *comparison, Timestamp time)
 									 TimestampGetDatum(time));
 
 	restore_settings(level);
-	return psprintf("%s OPERATOR(pg_catalog.%s) %s::pg_catalog.%s",
-					quote_identifier(column.name), comparison,
-					quote_literal_cstr(DatumGetCString(text)),
+	return psprintf("%s OPERATOR(pg_catalog.%s) %s%s::pg_catalog.%s", quote_identifier(column.name), comparison,
+					quote_literal_cstr(DatumGetCString(text)), constants_may_be_misread() ? "::pg_catalog.text" : "",
 					has_zone ? "timestamptz" : "timestamp");
 }
 
