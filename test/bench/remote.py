@@ -6,8 +6,9 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from bench.measure import print_table, timed
-from bench.table_workload import NARROW_COLUMNS, RELADIFF_LIMIT, ROWS, create_ci, create_narrow, run_reladiff
+from bench.measure import median_seconds, print_table, timed
+from bench.table_workload import ROWS, create_ci, create_narrow
+from bench.tables import QUIET
 from harness.postgres import psql
 
 REMOTE_PORT = 5433
@@ -17,10 +18,11 @@ METERED_PORT = 5440
 class Meter:
     """A socket that leads to the remote server, and counts the bytes in both directions."""
 
-    def __init__(self) -> None:
+    def __init__(self, port: int = METERED_PORT, remote_port: int = REMOTE_PORT) -> None:
+        self.remote_port = remote_port
         self.sizes: list[int] = []
-        self.listener = socket.create_server(self.address(METERED_PORT), family=socket.AF_UNIX)
-        os.chmod(self.address(METERED_PORT), 0o777)
+        self.listener = socket.create_server(self.address(port), family=socket.AF_UNIX)
+        os.chmod(self.address(port), 0o777)
         threading.Thread(target=self.serve, daemon=True).start()
 
     @staticmethod
@@ -31,7 +33,7 @@ class Meter:
         while True:
             near, _ = self.listener.accept()
             far = socket.socket(socket.AF_UNIX)
-            far.connect(self.address(REMOTE_PORT))
+            far.connect(self.address(self.remote_port))
             for ends in ((near, far), (far, near)):
                 threading.Thread(target=self.forward, args=ends, daemon=True).start()
 
@@ -53,30 +55,28 @@ def link(name: str, port: int, options: str) -> str:
     """
 
 
-def summarize(schema: str) -> list[int]:
-    query = f"SELECT modified, added, removed FROM dbt_state_diff_summary('{schema}.prod', 'ci', '{{id}}')"
-    return [int(count) for count in psql(f"SET dbt_state.progress_interval = 0; {query}").split("|")]
+def summary(schema: str) -> str:
+    return f"SELECT modified, added, removed FROM dbt_state_diff_summary('{schema}.prod', 'ci', '{{id}}')"
 
 
 def measure(meter: Meter, differing: int) -> dict[str, str]:
     psql(create_ci("ci", f"id % {ROWS // differing} = 0" if differing else "false") + "CHECKPOINT")
     table_bytes = int(psql("SELECT pg_table_size('ci')"))
     meter.sizes.clear()
-    answers = [summarize("metered")]
-    hashing, counts = timed(lambda: summarize("hashing"))
-    fetching, plain_counts = timed(lambda: summarize("fetching"))
-    peer = run_reladiff([("prod", REMOTE_PORT), ("ci", 5432)], NARROW_COLUMNS)
-    answers += [counts, plain_counts] + ([peer[1]] if peer else [])
-    if any(answer != [differing, 0, 0] for answer in answers):
-        raise SystemExit(f"the counts for {differing} differing rows disagree: {answers}")
+    answers = [psql(QUIET + summary("metered"))]
+    fetching, answer = timed(lambda: psql(QUIET + summary("fetching")))
+    if {*answers, answer} != {f"{differing}|0|0"}:
+        raise SystemExit(f"the counts for {differing} differing rows disagree: {answers}, {answer}")
+    seconds = median_seconds({name: summary(name) for name in ("public", "hashing")}, rounds=3, setup=QUIET)
     psql("DROP TABLE ci")
     return {
-        "rows that differ": str(differing),
+        "rows that differ": f"{differing:,}",
         "bytes on the connection": f"{sum(meter.sizes) / 1e6:.1f} MB",
         "... of the table's": f"{sum(meter.sizes) / table_bytes:.2%}",
-        "`dbt_state_diff_summary`": f"{hashing:.1f} s",
+        "`dbt_state_diff_summary`, both local": f"{seconds['public']:.2f} s",
+        "... with prod on the other server": f"{seconds['hashing']:.2f} s",
+        "... over the local one": f"{seconds['hashing'] / seconds['public']:.1f}x",
         "... without the extension there": f"{fetching:.1f} s",
-        "reladiff": f"{peer[0]:.1f} s" if peer else f"> {RELADIFF_LIMIT} s",
     }
 
 
@@ -91,5 +91,7 @@ def run() -> None:
         + link("hashing", REMOTE_PORT, ships)
         + link("fetching", REMOTE_PORT, "")
     )
-    print_table(f"{ROWS:,} rows a side, prod on another server", [measure(meter, n) for n in (0, 100)])
+    print_table(
+        f"{ROWS:,} rows a side, prod on another server", [measure(meter, n) for n in (0, 100, ROWS // 100)]
+    )
     psql("DROP TABLE prod")

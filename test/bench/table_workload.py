@@ -46,20 +46,25 @@ def create_narrow(name: str, rows: int = ROWS) -> str:
     """
 
 
-def create_ci(name: str, modified: str, moved: str = "false", where: str = "true") -> str:
-    """A copy of prod in another order. A moved row gets another id, and so is removed and added."""
+def create_ci(
+    name: str, modified: str, moved: str = "false", where: str = "true", order: str = "user_id"
+) -> str:
+    """A copy of prod, by default in another order.
+
+    A moved row gets another id, and so is removed and added.
+    """
     return f"""
         CREATE TABLE {name} AS
         SELECT CASE WHEN {moved} THEN -id ELSE id END AS id, user_id,
                (CASE WHEN {modified} THEN amount * 2 ELSE amount END)::numeric(10, 2) AS amount,
                status, event_time, updated_at
-        FROM prod WHERE {where} ORDER BY user_id;
+        FROM prod WHERE {where} ORDER BY {order};
         VACUUM (ANALYZE, FREEZE) {name};
     """
 
 
-def create_reference_ci(name: str, where: str = "true") -> str:
-    return create_ci(name, "id % 100 = 0", "id % 1000 = 1", where)
+def create_reference_ci(name: str, where: str = "true", order: str = "user_id") -> str:
+    return create_ci(name, "id % 100 = 0", "id % 1000 = 1", where, order)
 
 
 def create_wide(name: str, modified: str, order: str) -> str:

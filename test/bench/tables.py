@@ -1,9 +1,9 @@
 """dbt_state_diff_summary beside a bare scan, a hand-written FULL JOIN and reladiff."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from bench.measure import median_seconds, peak_private_bytes, print_table, temporary_bytes
+from bench.measure import median_seconds, peak_private_bytes, print_table, temporary_bytes, timed
 from bench.table_workload import (
     NARROW_COLUMNS,
     RELADIFF_LIMIT,
@@ -15,7 +15,7 @@ from bench.table_workload import (
     create_wide,
     run_reladiff,
 )
-from harness.postgres import psql
+from harness.postgres import literal, psql
 
 QUIET = "SET dbt_state.progress_interval = 0;"
 
@@ -28,6 +28,7 @@ class Case:
     columns: Sequence[str] = field(default_factory=lambda: NARROW_COLUMNS)
     has_key: bool = True
     has_window: bool = False
+    excluded: str | None = None
 
     def scan(self) -> str:
         last = self.columns[-1]
@@ -58,12 +59,15 @@ class Case:
         event_time = "'event_time'" if self.has_window else "NULL"
         return f"""
             SELECT modified, added, removed
-            FROM dbt_state_diff_summary('{self.prod}', 'ci', {key}, {event_time})"""
+            FROM dbt_state_diff_summary('{self.prod}', 'ci', {key}, {event_time},
+                                        exclude_columns => {literal([self.excluded] if self.excluded else None)})"""
 
 
 CASES = [
     Case("1% modified", create_reference_ci("ci")),
     Case("no key", create_reference_ci("ci"), has_key=False),
+    Case("a column excluded", create_reference_ci("ci"), excluded="updated_at"),
+    Case("same order", create_reference_ci("ci", order="prod.id")),
     Case("identical", create_ci("ci", "false")),
     Case("100% modified", create_ci("ci", "true")),
     Case("7 of 30 days", create_reference_ci("ci", "event_time >= '2026-02-09'"), has_window=True),
@@ -76,39 +80,56 @@ CASES = [
 ]
 
 
-def reladiff_rows(case: Case, counts: list[int], seconds: float) -> dict[str, str]:
-    if not case.has_key:
-        return {"reladiff": "needs a key", "... over the summary ": ""}
-    answer = run_reladiff([(case.prod, 5432), ("ci", 5432)], case.columns, case.condition())
-    if answer is None:
-        return {"reladiff": f"> {RELADIFF_LIMIT} s", "... over the summary ": ""}
-    if answer[1] != counts:
-        raise SystemExit(f"{case.title}: reladiff counts {answer[1]}, and the summary {counts}")
-    return {"reladiff": f"{answer[0]:.1f} s", "... over the summary ": f"{answer[0] / seconds:.0f}x"}
+def for_each_case(measure: Callable[[Case], dict[str, str]], cases: Sequence[Case]) -> None:
+    psql(create_narrow("prod"))
+    columns = []
+    created = None
+    for case in cases:
+        if case.create != created:
+            psql("SET client_min_messages = warning; DROP TABLE IF EXISTS ci;" + case.create + "CHECKPOINT")
+            created = case.create
+        columns.append({"case": case.title, **measure(case)})
+    print_table(f"{ROWS:,} rows a side ({ROWS // 5:,} for 60 columns)", columns)
+    psql("DROP TABLE prod, wide, ci")
 
 
-def measure(case: Case) -> dict[str, str]:
-    psql("SET client_min_messages = warning; DROP TABLE IF EXISTS ci;" + case.create + "CHECKPOINT")
-    counts = psql(case.summary())
-    if counts != (by_hand := psql(case.by_hand())):
+def measure_against_sql(case: Case) -> dict[str, str]:
+    by_hand_seconds, by_hand = timed(lambda: psql(case.by_hand()))
+    before = temporary_bytes()
+    if (counts := psql(case.summary())) != by_hand:
         raise SystemExit(f"{case.title}: plain SQL counts {by_hand}, and the summary {counts}")
-    queries = {"scan": case.scan(), "by hand": case.by_hand(), "summary": case.summary()}
-    seconds = median_seconds(queries, rounds=3)
+    written = temporary_bytes() - before
+    size = int(psql(f"SELECT pg_table_size('{case.prod}') + pg_table_size('ci')"))
+    seconds = median_seconds({"scan": case.scan(), "summary": case.summary()}, rounds=3)
     return {
-        "case": case.title,
         "bare scan": f"{seconds['scan']:.2f} s",
         "`dbt_state_diff_summary`": f"{seconds['summary']:.2f} s",
         "... over the scan": f"{seconds['summary'] / seconds['scan']:.1f}x",
-        "plain SQL": f"{seconds['by hand']:.1f} s",
-        "... over the summary": f"{seconds['by hand'] / seconds['summary']:.1f}x",
-        **reladiff_rows(case, [int(count) for count in counts.split("|")], seconds["summary"]),
+        "plain SQL": f"{by_hand_seconds:.1f} s",
+        "... over the summary": f"{by_hand_seconds / seconds['summary']:.1f}x",
+        "temporary files, of the tables' size": f"{written / size:.0%}",
+    }
+
+
+def measure_against_reladiff(case: Case) -> dict[str, str]:
+    counts = [int(count) for count in psql(case.summary()).split("|")]
+    seconds = median_seconds({"summary": case.summary()}, rounds=3)["summary"]
+    answer = run_reladiff([(case.prod, 5432), ("ci", 5432)], case.columns, case.condition())
+    if answer and answer[1] != counts:
+        raise SystemExit(f"{case.title}: reladiff counts {answer[1]}, and the summary {counts}")
+    return {
+        "`dbt_state_diff_summary`": f"{seconds:.2f} s",
+        "reladiff": f"{answer[0]:.1f} s" if answer else f"> {RELADIFF_LIMIT} s",
+        "... over the summary": f"{answer[0] / seconds:.0f}x" if answer else "",
     }
 
 
 def run() -> None:
-    psql(create_narrow("prod"))
-    print_table(f"{ROWS:,} rows a side ({ROWS // 5:,} for 60 columns)", [measure(case) for case in CASES])
-    psql("DROP TABLE prod, wide, ci")
+    for_each_case(measure_against_sql, CASES)
+
+
+def run_reladiff_cases() -> None:
+    for_each_case(measure_against_reladiff, [CASES[0], CASES[-1]])
 
 
 def measure_size(rows: int) -> dict[str, str]:

@@ -15,6 +15,7 @@ SELECT counts('prod', 'ci', '{id}'),
 CREATE VIEW ci_view AS TABLE ci;
 SET client_min_messages = debug1;
 SELECT counts('prod', 'ci', '{id}');
+SELECT counts('prod', 'ci');
 RESET client_min_messages;
 
 -- The same bytes in another column, and the same value in other bytes.

@@ -74,7 +74,8 @@ require_column(TupleDesc columns, const char *name)
 			errmsg("column \"%s\" does not exist", name));
 }
 
-/* Takes a relation that is gone.  The statement's snapshot keeps its catalog row from VACUUM. */
+/* Takes a relation that is gone.  The statement's snapshot keeps its catalog row from VACUUM.
+ */
 static bool
 was_dropped_concurrently(Oid relid)
 {
@@ -84,13 +85,15 @@ was_dropped_concurrently(Oid relid)
 	SysScanDesc scan;
 	HeapTuple tuple;
 
-	ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relid));
+	ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(relid));
 	scan = systable_beginscan(catalog, ClassOidIndexId, true, SnapshotAny, 1, &key);
 	while ((tuple = systable_getnext(scan)) != NULL)
 	{
 		TransactionId dropper = HeapTupleHeaderGetUpdateXid(tuple->t_data);
 
-		is_recent |= TransactionIdIsNormal(dropper) && !TransactionIdIsCurrentTransactionId(dropper) &&
+		is_recent |= TransactionIdIsNormal(dropper) &&
+					 !TransactionIdIsCurrentTransactionId(dropper) &&
 					 XidInMVCCSnapshot(dropper, GetActiveSnapshot());
 	}
 	systable_endscan(scan);
@@ -106,7 +109,8 @@ source_of_relation(Oid relid, const char *filter)
 
 	if (table == NULL && was_dropped_concurrently(relid))
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				errmsg("relation with OID %u was dropped or replaced as the comparison began", relid),
+				errmsg("relation with OID %u was dropped or replaced as the comparison began",
+					   relid),
 				errhint("Run it again."));
 	if (table == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),

@@ -64,8 +64,10 @@ time_condition(TimeColumn column, const char *comparison, Timestamp time)
 									 TimestampGetDatum(time));
 
 	restore_settings(level);
-	return psprintf("%s OPERATOR(pg_catalog.%s) %s%s::pg_catalog.%s", quote_identifier(column.name), comparison,
-					quote_literal_cstr(DatumGetCString(text)), constants_may_be_misread() ? "::pg_catalog.text" : "",
+	return psprintf("%s OPERATOR(pg_catalog.%s) %s%s::pg_catalog.%s",
+					quote_identifier(column.name), comparison,
+					quote_literal_cstr(DatumGetCString(text)),
+					constants_may_be_misread() ? "::pg_catalog.text" : "",
 					has_zone ? "timestamptz" : "timestamp");
 }
 

@@ -190,18 +190,26 @@ end_run(Run *run)
  * k * k keys in common, which is enough to tell "few" from "most".
  */
 static bool
-most_rows_seem_modified(const Pass *pass)
+most_rows_seem_to_differ(const Pass *pass)
 {
 	Run *run = prepare_run(pass);
+	int64 step = 1 + (int64) sqrt((double) run->spec.blocks) / 2;
 	Counts counts;
+	int64 identical;
 
-	run->spec.block_step = 1 + (uint64) sqrt((double) run->spec.blocks) / 2;
+	run->spec.block_step = step;
 	run->spec.participants = 1;
 	start_run(run, NULL);
 	advance(run, PHASE_RECORD);
 	advance(run, PHASE_PAIR);
 	counts = end_run(run);
-	return counts.rows_by_status[ROW_MODIFIED] > counts.rows_by_status[ROW_IDENTICAL];
+	identical = counts.rows_by_status[ROW_IDENTICAL];
+
+	/* Without a key, a row that has changed is only a match that fails to turn up. */
+	if (pass->rows.key_count == 0)
+		return identical * 2 < Max(counts.rows[PROD], counts.rows[CI]) / step ||
+			   counts.nonunique_keys * 2 > identical;
+	return counts.rows_by_status[ROW_MODIFIED] > identical;
 }
 
 /* It reads some rows twice, to write and pair far less for all the others. */
@@ -211,13 +219,12 @@ sifting_pays(const Run *run)
 	const JobSpec *spec = &run->spec;
 
 	if (!reads_only_blocks(run->pass) || run->pass->rows.buckets ||
-		spec->layout.key_count == 0 || spec->layout.key_count == spec->layout.column_count ||
 		spec->blocks * BLCKSZ <= spec->memory / 2)
 		return false;
 	for (int i = 0; i < spec->table_count; i++)
 		if (run->tables[i].is_temporary)
 			return false;
-	return !most_rows_seem_modified(run->pass);
+	return !most_rows_seem_to_differ(run->pass);
 }
 
 static bool
@@ -250,7 +257,7 @@ compare_rows(const DiffPlan *plan, const Pass *pass, const int64 expected[2], Co
 	bool is_as_expected = true;
 
 	run->spec.layout.has_locators = plan->request.sample > 0;
-	run->spec.has_one_layout = sifts && has_one_layout(run);
+	run->spec.has_one_layout = sifts && pass->rows.key_count > 0 && has_one_layout(run);
 	start_run(run, plan->tolerances);
 	if (sifts)
 	{

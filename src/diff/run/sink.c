@@ -153,8 +153,12 @@ put_other_cells(const Sink *sink, LazyRow *row, char *key_end)
 static inline uint64
 hash_of_cells(const Sink *sink, LazyRow *row, char *key_end)
 {
-	return XXH3_64bits(sink->record.data,
-					   put_other_cells(sink, row, key_end) - sink->record.data);
+	const char *start = sink->record.data;
+
+	/* Without a key, they have been digested already. */
+	if (sink->job->rows.key_count == 0)
+		return digest_load(start + 1).low64;
+	return XXH3_64bits(start, put_other_cells(sink, row, key_end) - start);
 }
 
 /*
