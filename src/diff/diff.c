@@ -89,7 +89,7 @@ diff_run(const DiffPlan *plan)
 		if (request->count_outside && window_leaves_out(&plan->window, side))
 			summary.outside[side] = Max(0, plan->window.total_rows[side] - counts.rows[side]);
 		summary.unexcused[side] = count_unexcused(&plan->window, sources[side], side, excuses);
-		summary.row_security_hides[side] = sources[side]->row_security_hides;
+		summary.row_security_hides[side] = source_may_hide_rows(sources[side]);
 	}
 	summary.status = status_of(&summary);
 	return summary;

@@ -28,16 +28,15 @@ LAYOUTS = {
 
 def move_workers(host: str, ports: dict[int, int]) -> None:
     for old, new in ports.items():
-        psql(
-            f"SELECT citus_update_node(nodeid, {literal(host)}, {new}) FROM pg_dist_node WHERE nodeport = {old}"
-        )
+        update = f"citus_update_node(nodeid, {literal(host)}, {new})"
+        psql(f"SELECT {update} FROM pg_dist_node WHERE nodeport = {old}")
 
 
 def measure(number: int, title: str, meters: list[Meter]) -> dict[str, str]:
     schema = f"layout_{number}"
     setup = f"SET search_path = {schema}, public; SET dbt_state.progress_interval = 0;"
     psql(f"CREATE SCHEMA {schema}")
-    for side, layout in zip(("prod", "ci"), LAYOUTS[title]):
+    for side, layout in zip(("prod", "ci"), LAYOUTS[title], strict=True):
         psql(f"""{setup} CREATE TABLE {side} (LIKE public.{side}); SELECT {layout.format(literal(side))};
                  INSERT INTO {side} TABLE public.{side}; VACUUM (ANALYZE, FREEZE) {side}""")
     case = CASES[0]

@@ -57,10 +57,11 @@ class Case:
     def summary(self) -> str:
         key = "'{id}'" if self.has_key else "NULL"
         event_time = "'event_time'" if self.has_window else "NULL"
+        excluded = literal([self.excluded] if self.excluded else None)
         return f"""
             SELECT modified, added, removed
             FROM dbt_state_diff_summary('{self.prod}', 'ci', {key}, {event_time},
-                                        exclude_columns => {literal([self.excluded] if self.excluded else None)})"""
+                                        exclude_columns => {excluded})"""
 
 
 CASES = [

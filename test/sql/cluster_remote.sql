@@ -12,6 +12,13 @@ CREATE VIEW clone AS SELECT * FROM orders;
 CREATE VIEW days AS SELECT i AS id, (timestamptz '2026-01-01 00:00Z' + i * interval '1 hour')::date AS day FROM generate_series(1, 48) AS i;
 CREATE TABLE swapped AS SELECT 1 AS id;
 CREATE VIEW over_swapped AS SELECT (SELECT max(id) FROM swapped) AS id;
+CREATE ROLE tenant LOGIN;
+CREATE TABLE guarded AS SELECT 1 AS id;
+CREATE TABLE open_to_all AS SELECT 1 AS id;
+GRANT SELECT ON guarded, open_to_all TO tenant;
+ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+ALTER TABLE open_to_all ENABLE ROW LEVEL SECURITY;
+CREATE POLICY everything ON open_to_all USING (true);
 CREATE DATABASE bare;
 CREATE SEQUENCE reads;
 CREATE VIEW growing AS SELECT * FROM orders LIMIT (SELECT 19990 + nextval('reads'));
@@ -129,6 +136,11 @@ SELECT dblink_exec(format('host=%s port=5433 dbname=postgres', :'socket'), 'TRUN
 SELECT name, split_part(failure(format('SELECT counts(%L, ''nothing'')', name)), ' | ', 1) AS sqlstate
 FROM unnest('{one.swapped,plain.swapped,one.over_swapped,plain.over_swapped}'::text[]) AS name;
 ROLLBACK;
+
+-- Row security on the other server is as worth knowing of as it is here.
+ALTER USER MAPPING FOR CURRENT_USER SERVER one OPTIONS (user 'tenant');
+SELECT counts('one.guarded', 'nothing'), counts('one.open_to_all', 'nothing');
+ALTER USER MAPPING FOR CURRENT_USER SERVER one OPTIONS (DROP user);
 
 -- A server that is said to have the extension, and does not.
 CREATE SERVER bare FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host :'socket', port '5433', dbname 'bare', extensions 'dbt_state');

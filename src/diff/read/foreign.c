@@ -182,6 +182,23 @@ server_declares_extension(const ForeignLink *link)
 	return false;
 }
 
+bool
+remote_policy_applies(const ForeignLink *link, Oid relid)
+{
+	const RangeVar *name = remote_table_name(relid);
+	char *sql = psprintf(
+		"SELECT '' FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace "
+		"WHERE n.nspname = %s AND c.relname = %s AND row_security_active(c.oid) AND ("
+		"SELECT bool_or(polpermissive AND is_true) AND bool_and(polpermissive OR is_true) "
+		"FROM pg_policy, texteq(pg_get_expr(polqual, polrelid), 'true') AS is_true "
+		"WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND EXISTS ("
+		"SELECT FROM unnest(polroles) AS r WHERE r = 0 OR pg_has_role(r, 'USAGE'))"
+		") IS NOT TRUE",
+		quote_literal_cstr(name->schemaname), quote_literal_cstr(name->relname));
+
+	return foreign_query_for_texts(link, sql, 1) != NIL;
+}
+
 char *
 set_remote_time_zone(const ForeignLink *link, const char *zone)
 {

@@ -36,6 +36,9 @@ extern char *remote_column_name(Oid relid, const char *name);
 /* Does the server's "extensions" option name dbt_state? */
 extern bool server_declares_extension(const ForeignLink *link);
 
+/* Does a policy that is not simply "true" apply to a foreign table's table on its server? */
+extern bool remote_policy_applies(const ForeignLink *link, Oid relid);
+
 /* Returns the zone that the connection had. */
 extern char *set_remote_time_zone(const ForeignLink *link, const char *zone);
 

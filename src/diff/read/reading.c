@@ -251,6 +251,22 @@ reading_by_query(const Reading *reading)
 }
 
 bool
+source_may_hide_rows(const Source *source)
+{
+	ListCell *cell;
+
+	foreach(cell, plan_nodes(source->scan))
+	{
+		const ForeignLink *link = foreign_link(source->scan, lfirst(cell));
+		Oid relid = link ? scanned_relid(source->scan, lfirst(cell)) : InvalidOid;
+
+		if (OidIsValid(relid) && remote_policy_applies(link, relid))
+			return true;
+	}
+	return source->row_security_hides;
+}
+
+bool
 source_is_remote(const Source *source)
 {
 	ListCell *cell;

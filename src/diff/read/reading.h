@@ -60,6 +60,9 @@ extern const Reading *reading_choose(const Source *source, const RowSpec *spec,
 extern const Reading *reading_of_local_part(const Reading *reading);
 extern const Reading *reading_by_query(const Reading *reading);
 
+/* May row security keep some of its rows from the caller, here or on another server? */
+extern bool source_may_hide_rows(const Source *source);
+
 /* Would a query for its rows fetch some from another server? */
 extern bool source_is_remote(const Source *source);
 
