@@ -172,7 +172,8 @@ add_citus_sites(Reading *reading, const RowSpec *spec)
 	const Source *source = reading->source;
 	const Distribution *distribution;
 
-	if (source->kind == RELKIND_VIEW || source->filter || source->row_security_hides)
+	if (source->kind == RELKIND_VIEW || source->filter || source->row_security_hides ||
+		!source_is_remote(source))
 		return false;
 	distribution = distribution_of(source->from.relid);
 	if (distribution == NULL || !workers_share_our_view())
