@@ -24,7 +24,6 @@ DECLARE
     rows json;
 BEGIN
     EXECUTE statement;
-    EXECUTE format('ANALYZE %s', relation);
     EXECUTE format('SELECT coalesce(jsonb_agg(built), ''[]'') FROM %s AS built', relation) INTO rows;
     RETURN json_build_object('rows', rows, 'types', (
         SELECT jsonb_agg(ARRAY[attname::text, format_type(atttypid, atttypmod)] ORDER BY attnum)
