@@ -180,6 +180,7 @@ look_up(const Joining *join)
 	}
 	wrap_columns(&join->right, lookup.formula.term);
 	rows.reads = reads_union(rows.reads, lookup.reads);
+	rows_disturb_order(&rows, lookup);
 	if (join->type == JOIN_INNER)
 		apply_condition(join->level, &rows, join->condition);
 	return rows;

@@ -92,6 +92,26 @@ walk_targets(QueryLevel *level)
 	return shape;
 }
 
+/* A window sorts the rows, which undoes an order that something may have relied on. */
+static void
+apply_window_sorts(QueryLevel *level)
+{
+	SqlValue sorts = row_value(fingerprint_of("window sorts"), VALUE_CONSTANT);
+	ListCell *cell;
+	ListCell *key;
+
+	if (level->query->windowClause == NIL || !is_ordered(&level->rows))
+		return;
+	foreach(cell, level->query->windowClause)
+	{
+		const WindowClause *window = lfirst(cell);
+
+		foreach(key, list_concat_copy(window->partitionClause, window->orderClause))
+			value_absorb(&sorts, sort_key(level, lfirst(key)));
+	}
+	rows_disturb_order(&level->rows, sorts);
+}
+
 /* The earlier order stays a part of the new one, since it can settle ties. */
 static void
 apply_order(QueryLevel *level)
@@ -161,6 +181,7 @@ walk_query(Walk *walk, QueryLevel *outer, const Query *query)
 	apply_condition(&level, &level.rows, query->jointree->quals);
 	apply_grouping(&level);
 	apply_condition(&level, &level.rows, query->havingQual);
+	apply_window_sorts(&level);
 	shape = walk_targets(&level);
 	apply_pending_sets(&level);
 	apply_order(&level);

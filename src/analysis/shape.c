@@ -161,12 +161,19 @@ order_as_value(const Rows *rows)
 }
 
 void
+rows_disturb_order(Rows *rows, SqlValue step)
+{
+	if (!is_ordered(rows))
+		return;
+	rows->order = mix(rows->order, formula_fingerprint(step.formula));
+	rows->order_reads = reads_union(rows->order_reads, step.reads);
+}
+
+void
 rows_merge_order(Rows *rows, const Rows *left, const Rows *right)
 {
-	bool is_unordered = fingerprint_equal(left->order, NO_FINGERPRINT) &&
-						fingerprint_equal(right->order, NO_FINGERPRINT);
-
-	rows->order = is_unordered ? NO_FINGERPRINT : mix(left->order, right->order);
+	rows->order =
+		is_ordered(left) || is_ordered(right) ? mix(left->order, right->order) : NO_FINGERPRINT;
 	rows->order_reads = reads_union(left->order_reads, right->order_reads);
 }
 

@@ -136,6 +136,15 @@ extern void rows_transform(Rows *rows, Fingerprint step);
 extern SqlValue rows_as_value(const Rows *rows);
 extern SqlValue order_as_value(const Rows *rows);
 
+static inline bool
+is_ordered(const Rows *rows)
+{
+	return !fingerprint_equal(rows->order, NO_FINGERPRINT);
+}
+
+/* For a step that keeps the rows, but perhaps not an order that they were given. */
+extern void rows_disturb_order(Rows *rows, SqlValue step);
+
 /* The order of rows that come from two relations. */
 extern void rows_merge_order(Rows *rows, const Rows *left, const Rows *right);
 

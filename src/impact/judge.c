@@ -145,6 +145,35 @@ is_in_reach_of(const Trial *trial, const WritingHook *hook)
 	return false;
 }
 
+/* Only then did its macros see the parents that it will be built on, and not empty schemas. */
+static bool
+was_compiled_against_prod(const Trial *trial)
+{
+	const Project *prod = trial->impact->prod;
+	StrMap *deferred = strmap_create(4);
+	ListCell *cell;
+
+	foreach(cell, trial->pr->lineage.relations)
+	{
+		const ReadRelation *relation = lfirst(cell);
+		const DbtNode *parent =
+			relation->is_node ? manifest_node(prod->manifest, relation->id) : NULL;
+		const Location *location = parent ? prod->locations[parent->index] : NULL;
+
+		if (location && relation->schema && strcmp(location->schema, relation->schema) == 0 &&
+			OidIsValid(find_relation(*location, NoLock)))
+			strmap_add(deferred, relation->id, 0);
+	}
+	foreach(cell, trial->inputs)
+	{
+		const DbtNode *parent = lfirst(cell);
+
+		if (node_builds_relation(parent) && strmap_get(deferred, parent->owner.id) == NOT_FOUND)
+			return false;
+	}
+	return true;
+}
+
 static Effect
 own_doubt(const Trial *trial)
 {
@@ -178,6 +207,10 @@ own_doubt(const Trial *trial)
 		return doubt(
 			itself(trial),
 			"its macros ask the warehouse, and prod's SQL does not match its relation");
+	if (edit->changes_code && trial->pr->traits.asks_warehouse &&
+		!was_compiled_against_prod(trial))
+		return doubt(itself(trial),
+					 "its macros ask the warehouse, and it was not compiled with --defer");
 	return (Effect){0};
 }
 

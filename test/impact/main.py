@@ -19,6 +19,12 @@ MISSING_TABLE = "42P01"
 HELPERS = """
 SET jit = off;
 SET temp_file_limit = '100MB';
+CREATE FUNCTION pg_temp.is_refused(statement text) RETURNS bool LANGUAGE plpgsql AS $$ BEGIN
+    EXECUTE statement || E'\\nWITH NO DATA';
+    RAISE SQLSTATE 'UNDO1';
+EXCEPTION WHEN OTHERS THEN
+    RETURN SQLSTATE <> 'UNDO1';
+END $$;
 CREATE FUNCTION pg_temp.build(relation text, statement text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     rows json;
@@ -29,7 +35,8 @@ BEGIN
         SELECT jsonb_agg(ARRAY[attname::text, format_type(atttypid, atttypmod)] ORDER BY attnum)
         FROM pg_attribute WHERE attrelid = relation::regclass AND attnum > 0));
 EXCEPTION WHEN OTHERS THEN
-    RETURN json_build_object('sqlstate', SQLSTATE, 'message', SQLERRM);
+    RETURN json_build_object('sqlstate', SQLSTATE, 'message', SQLERRM,
+                             'is_refused', pg_temp.is_refused(statement));
 END $$;
 """
 
@@ -79,10 +86,10 @@ def read_outcomes(chain: Chain, answers: Iterator[Any]) -> dict[str, Outcome]:
 
 
 def fault_in_failure(outcome: Outcome, follows_failure: bool) -> str | None:
-    sqlstate = outcome.ci["sqlstate"]
-    if follows_failure and sqlstate == MISSING_TABLE:
+    """What Postgres refuses before it plans must be broken. What fails later must at least be affected."""
+    if follows_failure and outcome.ci["sqlstate"] == MISSING_TABLE:
         return None
-    if sqlstate.startswith("42") and "broken" not in outcome.kinds() and not follows_failure:
+    if outcome.ci["is_refused"] and "broken" not in outcome.kinds() and not follows_failure:
         return f"it is not called broken, but: {outcome.ci['message']}"
     return None if outcome.kinds() - {"none"} else f"it is not affected, but: {outcome.ci['message']}"
 

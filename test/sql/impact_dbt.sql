@@ -46,6 +46,13 @@ FROM unnest(ARRAY['id', 'b']) AS key;
 SELECT explained(with_m('"select {{ star(1) }} id, b from @p"'), '{"p": "select id, a from t"}', :'star');
 SELECT effects(with_m('"select {{ star(1) }} id, b from @p"'), '{"p": "SELECT id, a, b FROM t"}', :'star');
 SELECT effects(with_m('"select {{ star(1) }} id from @p"'), '{"p": "select id, a, b from t order by a"}', :'star');
+-- An edit to such a model only shows in SQL that was compiled against prod's tables.
+CREATE TABLE prod.p (id int, a int, b int);
+CREATE TABLE prod.m (id int);
+SELECT schema, explained(with_m('"select {{ star(1) }} id from @p"'),
+                         jsonb_build_object('m', m('select {{ star(2) }} id from @p', jsonb_build_object('compiled_code', format('select id from %s.p', schema)))), :'star')
+FROM unnest(ARRAY['prod', 'ci']) AS schema;
+DROP TABLE prod.p, prod.m;
 SELECT explained(with_m('"select id from t -- depends_on: @p"'), :'other_b');
 
 -- Configs.

@@ -74,6 +74,7 @@ INSERT INTO cases VALUES
     ('rows', 'select id from t', 'select t.id from t left join (select a, max(c) from u group by a) m on m.a = m.max'),
     ('rows', 'select id from t', 'select t.id from t, (select sum(c) from u having sum(c) > 1) s'),
     ('rows', 'select id from t', 'select id from only t'),
+    ('rows, r added', 'select id from (select * from t order by a) s limit 1', 'select id, rank() over (order by b) as r from (select * from t order by a) s limit 1'),
     ('unknown', 'select 7 as k, 7 as l from t group by rollup (k)', 'select 7 as k, 7 as l from t group by rollup (l)'),
     ('s values', 'select sum(a::float8) as s from t', 'select sum(a::float8) as s from (select * from t order by b) x'),
     ('v values', 'select (select r from (select random() as r) x) as v from t', 'select (select r from (select random() as r, t.id) x) as v from t'),
