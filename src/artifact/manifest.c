@@ -106,6 +106,7 @@ read_macros(Manifest *manifest)
 		Macro *macro = &manifest->macros[member.index];
 
 		macro->owner = owner_in(manifest, member.key);
+		macro->index = member.index;
 		macro->json = require_json(&macro->owner, "", member.value, JK_OBJECT);
 		macro->code =
 			json_str(checked_member(&macro->owner, macro->json, "macro_sql", JK_STRING));
@@ -160,6 +161,24 @@ manifest_macro(const Manifest *manifest, Str id)
 	int index = strmap_get(manifest->macro_indexes, id);
 
 	return index == NOT_FOUND ? NULL : &manifest->macros[index];
+}
+
+const DbtNode *
+same_node_in(const Manifest *manifest, const DbtNode *node)
+{
+	if (node->index < manifest->node_count &&
+		str_equal(manifest->nodes[node->index].owner.id, node->owner.id))
+		return &manifest->nodes[node->index];
+	return manifest_node(manifest, node->owner.id);
+}
+
+const Macro *
+same_macro_in(const Manifest *manifest, const Macro *macro)
+{
+	if (macro->index < manifest->macro_count &&
+		str_equal(manifest->macros[macro->index].owner.id, macro->owner.id))
+		return &manifest->macros[macro->index];
+	return manifest_macro(manifest, macro->owner.id);
 }
 
 Json

@@ -15,6 +15,7 @@ typedef struct Macro
 	Owner owner; /* its id is the macro's unique_id */
 	Json json;
 	Str code;
+	int index; /* among the manifest's macros */
 } Macro;
 
 typedef struct Manifest
@@ -44,6 +45,10 @@ extern Manifest *manifest_read(const char *argument, const Jsonb *document);
 /* These return NULL if there is none. */
 extern const DbtNode *manifest_node(const Manifest *manifest, Str id);
 extern const Macro *manifest_macro(const Manifest *manifest, Str id);
+
+/* The same for the id of a node or macro of another manifest, and faster where they agree. */
+extern const DbtNode *same_node_in(const Manifest *manifest, const DbtNode *node);
+extern const Macro *same_macro_in(const Manifest *manifest, const Macro *macro);
 
 /* A top-level object, such as "selectors".  Missing if the manifest has none. */
 extern Json manifest_collection(const Manifest *manifest, const char *name);

@@ -11,9 +11,9 @@
 #include "state/listed_macros.h"
 
 static const DbtNode *
-enabled_node(const Manifest *manifest, Str id)
+enabled_version_in(const Manifest *manifest, const DbtNode *other)
 {
-	const DbtNode *node = manifest_node(manifest, id);
+	const DbtNode *node = same_node_in(manifest, other);
 
 	return node && node->enabled ? node : NULL;
 }
@@ -24,7 +24,7 @@ removed_nodes(const Comparison *comparison, NodeKinds kinds)
 	List *removed = NIL;
 
 	foreach_dbt_node(node, comparison->prod, kinds)
-		if (enabled_node(comparison->pr, node->owner.id) == NULL)
+		if (enabled_version_in(comparison->pr, node) == NULL)
 			removed = lappend(removed, unconstify(DbtNode *, node));
 	return sort_by_id(removed);
 }
@@ -144,7 +144,7 @@ static void
 read_changes_of(Comparison *comparison, const DbtNode *node, ChangeReader reader,
 				void *argument)
 {
-	const DbtNode *prod = enabled_node(comparison->prod, node->owner.id);
+	const DbtNode *prod = enabled_version_in(comparison->prod, node);
 	Change change = {node->owner.id, resource_type_name(node->kind), CHANGE_REMOVED,
 					 .prod = MISSING_JSON, .pr = MISSING_JSON};
 	const ListCell *previous = NULL;
@@ -224,7 +224,7 @@ read_macro_changes(Comparison *comparison, ChangeReader reader, void *argument)
 			change.kind = is_new ? CHANGE_ADDED : CHANGE_MODIFIED;
 			change.reason = is_new ? REASON_NEW : REASON_BODY;
 			change.field = is_new ? NULL : "macro_sql";
-			change.dbt_detects = is_called[current - comparison->pr->macros];
+			change.dbt_detects = is_called[current->index];
 		}
 		reader(&change, argument);
 	}

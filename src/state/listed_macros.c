@@ -2,9 +2,9 @@
  * listed_macros.c
  *		Which macros changed, and which nodes call one by the lists in the manifest.
  *
- * This is dbt's view.  unlisted_macros.c finds the calls that those lists leave out.  dbt 2 lists
- * none for a macro, and for a node none in a hook or into a package, so there the calls are read
- * from the code.
+ * This is dbt's view.  unlisted_macros.c finds the calls that those lists leave out.  dbt 2
+ * lists none for a macro, and for a node none in a hook or into a package, so there the calls
+ * are read from the code.
  */
 #include "postgres.h"
 
@@ -51,7 +51,7 @@ has_changed(const ListedMacros *macros, int vertex)
 {
 	const Macro *macro = macro_at(macros, vertex);
 	bool is_in_pr = vertex < macros->pr->macro_count;
-	const Macro *other = manifest_macro(is_in_pr ? macros->prod : macros->pr, macro->owner.id);
+	const Macro *other = same_macro_in(is_in_pr ? macros->prod : macros->pr, macro);
 
 	if (other && (!is_in_pr || str_equal(other->code, macro->code)))
 		return false;
@@ -140,7 +140,7 @@ calls_in_code(const ListedMacros *macros, const DbtNode *node)
 		if (is_call(lfirst(cell)))
 			calls = lappend(calls, lfirst(cell));
 	foreach(cell, macros_named(macros->code, calls))
-		vertices = lappend_int(vertices, (int) ((const Macro *) lfirst(cell) - macros->pr->macros));
+		vertices = lappend_int(vertices, ((const Macro *) lfirst(cell))->index);
 	return vertices;
 }
 

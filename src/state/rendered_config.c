@@ -221,7 +221,7 @@ target_effects_find(const Comparison *comparison, const ProjectFacts *facts)
 	foreach_dbt_node(node, comparison->pr, NK_BUILT | NK_OPERATION)
 	{
 		NodePair pair = {.comparison = comparison,
-						 .prod = manifest_node(comparison->prod, node->owner.id),
+						 .prod = same_node_in(comparison->prod, node),
 						 .pr = node,
 						 .facts = facts};
 

@@ -100,7 +100,7 @@ static NodePair
 pair_for_modified(const Comparison *comparison, const DbtNode *node)
 {
 	return (NodePair){.comparison = comparison,
-					  .prod = manifest_node(comparison->prod, node->owner.id),
+					  .prod = same_node_in(comparison->prod, node),
 					  .pr = node,
 					  .listed_macros = comparison->cache->listed_macros};
 }

@@ -107,7 +107,7 @@ target_names_find(const Manifest *prod, const Manifest *pr)
 	names->pairs = strmap_create(8);
 	foreach_dbt_node(node, pr, NK_RUN | NK_SOURCE)
 	{
-		const DbtNode *previous = manifest_node(prod, node->owner.id);
+		const DbtNode *previous = same_node_in(prod, node);
 
 		if (previous == NULL)
 			continue;

@@ -44,7 +44,7 @@ newly_dispatched_macros(const Comparison *comparison)
 	for (int index = 0; index < comparison->pr->macro_count; index++)
 	{
 		const Macro *caller = &comparison->pr->macros[index];
-		const Macro *previous = manifest_macro(comparison->prod, caller->owner.id);
+		const Macro *previous = same_macro_in(comparison->prod, caller);
 		Json before = previous ? macro_callee_ids(previous) : MISSING_JSON;
 		Json after = macro_callee_ids(caller);
 
@@ -73,7 +73,7 @@ make_side(const Manifest *manifest, const MacroGraph *graph, const List *changed
 	ListCell *cell;
 
 	foreach(cell, changed)
-		is_changed[(const Macro *) lfirst(cell) - manifest->macros] = true;
+		is_changed[((const Macro *) lfirst(cell))->index] = true;
 	if (changed != NIL)
 		side.changed = search_for_macros(graph, is_changed);
 	return side;

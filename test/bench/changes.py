@@ -34,8 +34,12 @@ def run() -> None:
     psql("CREATE TABLE cycles (macros int, prod jsonb COMPRESSION lz4, pr jsonb COMPRESSION lz4)")
     queries = {}
     for count in MACRO_COUNTS:
-        psql(f"INSERT INTO cycles VALUES ({count}, {literal(manifest(count, 'prod'))}, {literal(manifest(count, 'pr'))})")
-        queries[f"{count:,}"] = f"SELECT count(*) FROM cycles, dbt_state_changes(prod, pr) WHERE macros = {count}"
+        psql(
+            f"INSERT INTO cycles VALUES ({count}, {literal(manifest(count, 'prod'))}, {literal(manifest(count, 'pr'))})"
+        )
+        queries[f"{count:,}"] = (
+            f"SELECT count(*) FROM cycles, dbt_state_changes(prod, pr) WHERE macros = {count}"
+        )
         if int(psql(queries[f"{count:,}"])) != count + 1:
             raise SystemExit(f"dbt_state_changes does not list the macro and each of {count} models")
 
@@ -44,7 +48,11 @@ def run() -> None:
     print_table(
         "dbt_state_changes on a cycle of macros",
         [
-            {"macros and models": size, "time": f"{time * 1000:.1f} ms", "over the smallest": f"{time / least:.1f}x"}
+            {
+                "macros and models": size,
+                "time": f"{time * 1000:.1f} ms",
+                "over the smallest": f"{time / least:.1f}x",
+            }
             for size, time in seconds.items()
         ],
     )

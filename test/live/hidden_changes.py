@@ -69,7 +69,9 @@ PULL_REQUESTS = {
         ],
         "orders revenue visits",
     ),
-    "macro_in_branch": PullRequest([(MACROS, "}} > current", "}} >= current")], "orders", "incremental_branch"),
+    "macro_in_branch": PullRequest(
+        [(MACROS, "}} > current", "}} >= current")], "orders", "incremental_branch"
+    ),
     "branch_in_macro": PullRequest([(MACROS, "> (select", ">= (select")], "visits", "incremental_branch"),
     "strategy": PullRequest([(MACROS, "_append_", "_merge_")], "visits", "incremental_branch"),
     "snapshot_columns": PullRequest(
@@ -85,7 +87,8 @@ PULL_REQUESTS = {
         "stg_orders",
     ),
     "ref_override": PullRequest(
-        [("macros/ref.sql", None, REF_OVERRIDE)], "big_orders customers.v1 customers.v2 history orders report revenue visits"
+        [("macros/ref.sql", None, REF_OVERRIDE)],
+        "big_orders customers.v1 customers.v2 history orders report revenue visits",
     ),
     "hook_beneath_a_folders": PullRequest([(PROJECT, "where rate < 0", "where rate < 2")], "rates"),
     "column_type_and_version": PullRequest(
@@ -93,7 +96,10 @@ PULL_REQUESTS = {
         "customers.v1 rates",
     ),
     "source_and_function": PullRequest(
-        [(SOURCES, "- name: orders", "- name: orders\n        identifier: sales"), ("functions/with_tax.sql", "1.1", "1.2")],
+        [
+            (SOURCES, "- name: orders", "- name: orders\n        identifier: sales"),
+            ("functions/with_tax.sql", "1.1", "1.2"),
+        ],
         "app.orders report stg_orders with_tax",
     ),
     "vars_in_sql_hook_and_yaml": PullRequest(
@@ -132,7 +138,9 @@ def parse(dbt: Dbt, project: Path, edits: list[Edit], target: str) -> Path:
 def find_faults(dbt: Dbt, work: Path) -> list[str]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         prod = pool.submit(parse, dbt, work / "prod", [], "prod")
-        parsed = {name: pool.submit(parse, dbt, work / name, pr.edits, "ci") for name, pr in PULL_REQUESTS.items()}
+        parsed = {
+            name: pool.submit(parse, dbt, work / name, pr.edits, "ci") for name, pr in PULL_REQUESTS.items()
+        }
 
     faults = []
     for name, pr in PULL_REQUESTS.items():
