@@ -12,7 +12,7 @@ def manifest(count: int, side: str) -> str:
     """The pull request edits one macro of the cycle."""
     macros = {
         f"macro.p.m_{n}": {
-            "macro_sql": f"{{% macro m_{n}() %}}{side if n == 0 else ''}{{{{ m_{(n + 1) % count}() }}}}{{% endmacro %}}",
+            "macro_sql": f"{{{{ m_{(n + 1) % count}() }}}}" + (side if n == 0 else ""),
             "depends_on": {"macros": [f"macro.p.m_{(n + 1) % count}"]},
         }
         for n in range(count)
@@ -34,9 +34,8 @@ def run() -> None:
     psql("CREATE TABLE cycles (macros int, prod jsonb COMPRESSION lz4, pr jsonb COMPRESSION lz4)")
     queries = {}
     for count in MACRO_COUNTS:
-        psql(
-            f"INSERT INTO cycles VALUES ({count}, {literal(manifest(count, 'prod'))}, {literal(manifest(count, 'pr'))})"
-        )
+        prod, pr = (literal(manifest(count, side)) for side in ("prod", "pr"))
+        psql(f"INSERT INTO cycles VALUES ({count}, {prod}, {pr})")
         queries[f"{count:,}"] = (
             f"SELECT count(*) FROM cycles, dbt_state_changes(prod, pr) WHERE macros = {count}"
         )
