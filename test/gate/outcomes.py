@@ -1,0 +1,81 @@
+"""What it means when the gate and the judge agree, and when they do not."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from gate.judge import Truth
+from gate.kinds.kind import Nature
+from harness.real_dbt import Json
+
+
+class Outcome(Enum):
+    PASSED = "harmless, and passed"
+    WAITED = "harmless, and waited for accept by design"
+    BLOCKED = "harmful, and blocked"
+    LOOSENED = "passed by its author's word, and a finding says so"
+    CLEARED = "accept cleared it"
+    STAYED_BLOCKED = "accept did not clear a failure"
+
+    FALSE_PASS = "FALSE PASS"
+    FALSE_BLOCK = "FALSE BLOCK"
+    NOT_CLEARED = "ACCEPT DID NOT CLEAR IT"
+    FAILURE_CLEARED = "ACCEPT CLEARED A FAILURE"
+    PROD_CHANGED = "CI CHANGED PROD"
+    NO_REVIEW = "THE REVIEW AND THE EXIT STATUS DISAGREE"
+    MISLABELLED = "THE KIND DOES NOT DO WHAT IT SAYS"
+
+    @property
+    def is_fault(self) -> bool:
+        return self.value.isupper()
+
+
+TRUTH_OF = {
+    Nature.REWRITE: Truth.SAME,
+    Nature.HARMLESS: Truth.SAME,
+    Nature.WAITS: Truth.SAME,
+    Nature.DIFFERS: Truth.DIFFERS,
+    Nature.LOOSENS: Truth.DIFFERS,
+    Nature.FAILS: Truth.FAILS,
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Of one run of ci."""
+
+    status: int
+    review: Json
+    log: str
+
+    @property
+    def passed(self) -> bool:
+        return self.status == 0
+
+    def finding_kinds(self, blocking: bool) -> set[str]:
+        return {each["kind"] for each in self.review.get("findings", []) if each["blocks"] == blocking}
+
+    def terms_to_accept(self) -> list[str]:
+        """What a person who approves of all that blocks would pass."""
+        return sorted({each["unique_id"] or "vars" for each in self.review["findings"] if each["blocks"]})
+
+
+def outcome_of_push(nature: Nature, sources_move: bool, truth: Truth, answer: Answer) -> Outcome:
+    if truth is not TRUTH_OF[nature]:
+        return Outcome.MISLABELLED
+    if answer.passed and truth is not Truth.SAME:
+        is_named = nature is Nature.LOOSENS and "check_loosened" in answer.finding_kinds(blocking=False)
+        return Outcome.LOOSENED if is_named else Outcome.FALSE_PASS
+    if answer.review.get("passed") != answer.passed:
+        return Outcome.NO_REVIEW
+    if answer.passed:
+        return Outcome.PASSED
+    if truth is not Truth.SAME:
+        return Outcome.BLOCKED
+    may_wait = nature is Nature.WAITS or (nature is Nature.HARMLESS and sources_move)
+    return Outcome.WAITED if may_wait else Outcome.FALSE_BLOCK
+
+
+def outcome_of_accept(truth: Truth, answer: Answer) -> Outcome:
+    if truth is Truth.FAILS:
+        return Outcome.FAILURE_CLEARED if answer.passed else Outcome.STAYED_BLOCKED
+    return Outcome.CLEARED if answer.passed else Outcome.NOT_CLEARED

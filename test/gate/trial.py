@@ -1,0 +1,113 @@
+"""Takes the pull requests of one shop through deploy and ci, and holds each answer against the judge's."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gate.dbts import Dbt
+from gate.files import Files, check_out, patch
+from gate.judge import Judge, Ruling
+from gate.outcomes import Answer, Outcome, outcome_of_accept, outcome_of_push
+from gate.plan import PullRequest, Push
+from gate.shop import Shop
+from gate.warehouse import Database, differing
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The command under test."""
+
+    program: str
+    ci_arguments: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    pull_request: PullRequest
+    push: Push
+    outcome: Outcome
+    ruling: Ruling
+    answer: Answer
+
+    def story(self) -> str:
+        """All that it takes to see what happened."""
+        request = self.pull_request
+        return "\n".join(
+            [
+                f"{self.outcome.value}: {self.push.kind.name}, in {request.shop}",
+                f"The sources {'moved' if request.sources_move else 'stood still'} after the deploy.",
+                f"Pushes: {', '.join(push.kind.name for push in request.pushes)}",
+                f"The judge: {self.ruling.truth.value}. {self.ruling.detail}",
+                f"\nMerged and deployed before:\n{patch(request.shop.files, request.base)}",
+                f"The push:\n{patch(request.base, self.push.files)}",
+                f"ci exited with {self.answer.status}:\n{self.answer.log}",
+                json.dumps(self.answer.review, indent=1),
+            ]
+        )
+
+
+class Trial:
+    """A manifest names its database, so each pull request gets a copy of the deployed one, by that name."""
+
+    def __init__(self, gate: Gate, shop: Shop, dbt: Dbt, work: Path) -> None:
+        label = f"{shop.seed}_{2 if shop.on_dbt2 else 1}"
+        self.gate, self.shop, self.dbt = gate, shop, dbt
+        self.checkout = work / label
+        self.warehouse, self.deployed = Database(label), Database(f"{label}_deployed")
+        self.judge = Judge(dbt, Database(f"{label}_judge"), work / f"{label}_judge")
+
+    def run(self, pull_requests: Sequence[PullRequest]) -> Iterator[Result]:
+        try:
+            self.deploy_shop()
+            for request in pull_requests:
+                yield from self.try_pull_request(request)
+        finally:
+            for database in self.warehouse, self.deployed, self.judge.database:
+                database.drop()
+
+    def deploy_shop(self) -> None:
+        self.warehouse.create()
+        self.warehouse.run("CREATE EXTENSION dbt_state")
+        for number in range(self.shop.deployed_loads):
+            self.warehouse.run(self.shop.load(number))
+            self.deploy(self.shop.files)
+        self.deployed.create(template=self.warehouse)
+
+    def deploy(self, commit: Files, *arguments: str) -> None:
+        command = [self.gate.program, "deploy", "prod", "--target", "prod", *arguments]
+        done = self.dbt.run(command, check_out(commit, self.checkout), self.warehouse)
+        if done.returncode:
+            raise RuntimeError(f"deploy failed:\n{patch(self.shop.files, commit)}{done.stdout}{done.stderr}")
+
+    def try_pull_request(self, request: PullRequest) -> Iterator[Result]:
+        self.warehouse.create(template=self.deployed)
+        if request.kind.merged:
+            slim = ["--", "--select", "state:modified+"] if request.number % 2 else []
+            self.deploy(request.base, *slim)
+        if request.sources_move:
+            self.warehouse.run(self.shop.load(self.shop.deployed_loads))
+        prod = self.warehouse.contents()
+
+        for push in request.pushes:
+            ruling, answer = self.rule(request, push), self.ci(push.files)
+            outcome = outcome_of_push(push.kind.nature, request.sources_move, ruling.truth, answer)
+            yield Result(request, push, outcome, ruling, answer)
+
+        if outcome is Outcome.WAITED or (outcome is Outcome.BLOCKED and request.tries_accept):
+            answer = self.ci(push.files, "--accept", " ".join(answer.terms_to_accept()))
+            yield Result(request, push, outcome_of_accept(ruling.truth, answer), ruling, answer)
+        if differing(prod, self.warehouse.contents()):
+            yield Result(request, push, Outcome.PROD_CHANGED, ruling, answer)
+
+    def rule(self, request: PullRequest, push: Push) -> Ruling:
+        """From the sources as ci finds them."""
+        present = self.shop.deployed_loads + request.sources_move
+        return self.judge.rule(request.base, push.files, [self.shop.load(n) for n in range(present + 1)])
+
+    def ci(self, commit: Files, *arguments: str) -> Answer:
+        command = [self.gate.program, "ci", "--env", "prod", "--target", "ci", "--output", "json"]
+        done = self.dbt.run(
+            [*command, *arguments, *self.gate.ci_arguments], check_out(commit, self.checkout), self.warehouse
+        )
+        return Answer(done.returncode, json.loads(done.stdout or "{}"), done.stderr)
