@@ -6,8 +6,8 @@ imported and its own caches are full, and then forks a copy of itself for each c
 
 import gc
 import json
+import multiprocessing
 import os
-import signal
 import socket
 import sys
 import traceback
@@ -38,6 +38,13 @@ def become_caller(connection: socket.socket) -> list[str]:
     return sys.argv[1:]
 
 
+def serve(connection: socket.socket) -> None:
+    status = run_dbt(become_caller(connection))
+    sys.stdout.flush()
+    sys.stderr.flush()
+    connection.sendall(bytes([status]))
+
+
 def main() -> None:
     # dbt's own switch for keeping parsed Jinja, by its text.
     enable_test_caching()
@@ -47,20 +54,13 @@ def main() -> None:
         sys.exit(f"dbt build failed: {warming.exception}")
     gc.freeze()
     gc.disable()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 
     listener = socket.create_server(sys.argv[1], family=socket.AF_UNIX)
     print("ready", flush=True)
     while True:
         connection, _ = listener.accept()
-        if os.fork() == 0:
-            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            status = run_dbt(become_caller(connection))
-            sys.stdout.flush()
-            sys.stderr.flush()
-            connection.sendall(bytes([status]))
-            os._exit(0)
-        connection.close()
+        with connection:
+            multiprocessing.get_context("fork").Process(target=serve, args=[connection]).start()
 
 
 if __name__ == "__main__":
