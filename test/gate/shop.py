@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from string import Template
 
-from gate.files import Files
+from gate.files import Files, delete, edited, replace
 
 TEMPLATE = Path(__file__).with_name("project")
 
@@ -23,6 +23,16 @@ CHOICES = {
     "incremental_strategy": ["delete+insert", "merge"],
     "customer_meta": ["{owner: sales}", "{owner: sales, dbt_state: {key: [customer_id]}}"],
 }
+
+# On Postgres, dbt 2 can neither run a microbatch model nor list the columns of a parent.
+FOR_DBT2 = [
+    delete("page_visits"),
+    replace(
+        "utils",
+        "adapter.get_columns_in_relation(relation) | map(attribute='name')",
+        "(run_query('table ' ~ relation ~ ' limit 0').column_names if load_relation(relation) else [])",
+    ),
+]
 
 FIRST_LOAD = """
 CREATE SCHEMA raw;
@@ -86,9 +96,7 @@ class Shop:
             for path in sorted(TEMPLATE.rglob("*"))
             if path.is_file()
         }
-        if self.on_dbt2:
-            del files["models/marts/page_visits.sql"]
-        return files
+        return edited(files, FOR_DBT2, "") if self.on_dbt2 else files
 
     @property
     def deployed_loads(self) -> int:

@@ -17,9 +17,7 @@ def only_if(condition: str, sql: str) -> Edit:
 PROD = "target.name == 'prod'"
 LOSE_A_ROW = "where o.order_id <> 2"
 OWN_TO_DOLLARS = macro("postgres__to_dollars(cents)", "round({{ cents }} / 10.0, 2)")
-SEARCH_SHOP_FIRST = append(
-    "dbt_project.yml", "dispatch: [{macro_namespace: utils, search_order: [shop, utils]}]"
-)
+SEARCH_PACKAGE_ONLY = append("dbt_project.yml", "dispatch: [{macro_namespace: utils, search_order: [utils]}]")
 
 KINDS = [
     Kind(REWRITE, "macro-layout", [replace("money", "round({{", "round(\n    {{")]),
@@ -61,13 +59,13 @@ KINDS = [
     Kind(DIFFERS, "macro-as-a-value", [replace("money", "* 2", "* 3")]),
     Kind(DIFFERS, "package-macro", [replace("utils", "100.0, 2", "100.0, 1")]),
     Kind(DIFFERS, "package-macro-that-queries", [replace("utils", "' order by 1'", "' order by 1 limit 2'")]),
-    Kind(DIFFERS, "dispatch-candidate-added", [OWN_TO_DOLLARS], merged=[SEARCH_SHOP_FIRST]),
-    Kind(DIFFERS, "dispatch-order", [SEARCH_SHOP_FIRST], merged=[OWN_TO_DOLLARS]),
+    Kind(DIFFERS, "dispatch-candidate-added", [OWN_TO_DOLLARS]),
+    Kind(DIFFERS, "dispatch-order", [SEARCH_PACKAGE_ONLY], merged=[OWN_TO_DOLLARS]),
     Kind(
         DIFFERS,
         "dispatch-candidate-removed",
         [delete("postgres__to_dollars")],
-        merged=[OWN_TO_DOLLARS, SEARCH_SHOP_FIRST],
+        merged=[OWN_TO_DOLLARS],
     ),
     Kind(
         DIFFERS,

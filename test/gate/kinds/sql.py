@@ -28,6 +28,9 @@ def customer_name(*expressions: str) -> Edit:
     return replace("customer_value", "c.name,", *(f"{expression} as name," for expression in expressions))
 
 
+# Not in every project, where a gate that blocked on it would seem to have caught each edit.
+CLOCK = replace("customer_value", "    k.region,", "    k.region, now() as loaded_at,")
+
 # In these, the edited model keeps its rows, or has no table, and only its reader changes.
 PAIRS = mart("pairs", "select id as a, id + 100 as b from {{ source('raw', 'customers') }}")
 RATES = mart("rates", "select id, round(id / 2.0, 1) as rate, name from {{ source('raw', 'customers') }}")
@@ -59,7 +62,8 @@ KINDS = [
         [replace("orders", "coalesce(p.paid, 0)", "case when p.paid is null then 0 else p.paid end")],
     ),
     Kind(REWRITE, "equal-by-day", [replace("revenue_daily", "count(*)", "count(order_id)")]),
-    Kind(REWRITE, "equal-beside-the-clock", [customer_name("btrim(c.name)", "c.name || ''")]),
+    Kind(REWRITE, "equal-beside-the-clock", [customer_name("btrim(c.name)", "c.name || ''")], merged=[CLOCK]),
+    Kind(REWRITE, "equal-above-the-clock", [amount("greatest(amount, 0)")], merged=[CLOCK]),
     Kind(
         REWRITE,
         "equal-join",

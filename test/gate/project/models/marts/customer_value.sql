@@ -10,8 +10,7 @@ select
     s.spent,
     s.usual_order,
     s.spent * k.vat_rate as vat,
-    {{ apply_to(doubled, 's.spent') }} as credit_limit,
-    now() as loaded_at
+    {{ apply_to(doubled, 's.spent') }} as credit_limit
 from {{ source('raw', 'customers') }} as c
 left join spending as s on s.customer_id = c.id
 left join {{ ref('countries') }} as k on k.code = c.country
