@@ -56,7 +56,11 @@ class Answer:
 
     def terms_to_accept(self) -> list[str]:
         """What a person who approves of all that blocks would pass."""
-        return sorted({each["unique_id"] or "vars" for each in self.review["findings"] if each["blocks"]})
+        blocking = [each for each in self.review["findings"] if each["blocks"]]
+        # A finding about the whole project is accepted by its kind. A failed step has no word of its own.
+        return sorted(
+            {each["unique_id"] or each["kind"].replace("step_failed", "fqn:*") for each in blocking}
+        )
 
 
 def outcome_of_push(nature: Nature, sources_move: bool, truth: Truth, answer: Answer) -> Outcome:

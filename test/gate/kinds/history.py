@@ -57,7 +57,7 @@ KINDS = [
     Kind(
         WAITS,
         "table-turns-incremental",
-        [configure("orders", "materialized='incremental', unique_key='order_id', on_schema_change='fail'")],
+        [configure("customer_value", "materialized='incremental', unique_key='customer_id'")],
     ),
     Kind(WAITS, "snapshot-checks-more", [replace("customer_history", "['name', 'tier']", "'all'")]),
     Kind(
