@@ -7,7 +7,6 @@ from gate.kinds.sql import mart
 from gate.shop import LAST_MONTH, THIS_MONTH, TODAY
 
 RECENT = "where {{ recently_updated() }}"
-LAST_WEEKS = f"where o.ordered_on > date '{TODAY}' - 20"
 LOG_AMOUNT = "status, amount,"
 
 LOG_EQUAL = Kind(
@@ -153,7 +152,7 @@ KINDS = [
         merged=[configure("order_log", "incremental_strategy='merge'")],
     ),
     Kind(DIFFERS, "table-turns-append-only", [configure("order_export", "materialized='incremental'")]),
-    Kind(DIFFERS, "history-lost", [append("orders", LAST_WEEKS)]),
+    Kind(DIFFERS, "history-lost", [append("orders", f"where o.ordered_on > date '{TODAY}' - 20")]),
     Kind(DIFFERS, "latest-days-lost", [append("orders", f"where o.ordered_on < date '{TODAY}' - 8")]),
     Kind(
         DIFFERS,
@@ -174,7 +173,10 @@ KINDS = [
     Kind(
         LOOSENS,
         "history-lost-behind-a-window",
-        [append("orders", LAST_WEEKS), configure("orders", "meta={'dbt_state': {'window': 'overlap'}}")],
+        [
+            append("revenue_daily", f"having ordered_on > date '{TODAY}' - 20"),
+            configure("revenue_daily", "meta={'dbt_state': {'window': 'overlap'}}"),
+        ],
     ),
     Kind(
         DIFFERS,
