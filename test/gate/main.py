@@ -81,6 +81,9 @@ def main() -> None:
 
     gate = Gate(options.command or install_command(), options.ci_arguments)
     STORIES.mkdir(parents=True, exist_ok=True)
+    for request in requests:
+        for story in STORIES.glob(f"{options.seed}-{request.number}-*.txt"):
+            story.unlink()
     create_reporter()
     with tempfile.TemporaryDirectory() as folder, warm_dbt1(Path(folder)) as dbt1:
         trials = [Trial(gate, shop, dbt2() if shop.on_dbt2 else dbt1, Path(folder)) for shop in by_shop]

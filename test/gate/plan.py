@@ -62,7 +62,8 @@ def pull_request(seed: int, number: int, kind: Kind, mix: Mix) -> PullRequest:
     rng = Random(choices)
     on_dbt2 = rng.random() < mix.dbt2 and not kind.needs_dbt1
     sources_move = rng.random() < mix.moving or kind.needs_moving_sources
-    shop = Shop(seed * 1000 + (0 if on_dbt2 else (number - 1) // PULL_REQUESTS_PER_SHOP), on_dbt2)
+    span = PULL_REQUESTS_PER_SHOP * (3 if on_dbt2 else 1)
+    shop = Shop(seed * 1000 + (number - 1) // span, on_dbt2)
     base = edited(shop.files, kind.merged, choices)
 
     earlier = kind.after

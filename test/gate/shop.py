@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from string import Template
 
-from gate.files import Files, delete, edited, replace
+from gate.files import Files, delete, edited, replace, rewrite
 
 TEMPLATE = Path(__file__).with_name("project")
 
@@ -24,9 +24,10 @@ CHOICES = {
     "customer_meta": ["{owner: sales}", "{owner: sales, dbt_state: {key: [customer_id]}}"],
 }
 
-# On Postgres, dbt 2 can neither run a microbatch model nor list the columns of a parent.
+# On PostgreSQL 15, dbt 2 can neither run a microbatch or an ephemeral model, nor list a parent's columns.
 FOR_DBT2 = [
     delete("page_visits"),
+    rewrite("dbt_project.yml", lambda text: text.replace("ephemeral", "view")),
     replace(
         "utils",
         "adapter.get_columns_in_relation(relation) | map(attribute='name')",

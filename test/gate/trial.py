@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gate.dbts import Dbt
 from gate.files import Files, check_out, patch
-from gate.judge import Judge, Ruling
+from gate.judge import Judge, Ruling, Truth
 from gate.outcomes import Answer, Outcome, outcome_of_accept, outcome_of_push
 from gate.plan import PullRequest, Push
 from gate.shop import Shop
@@ -94,7 +94,9 @@ class Trial:
             outcome = outcome_of_push(push.kind.nature, request.sources_move, ruling.truth, answer)
             yield Result(request, push, outcome, ruling, answer)
 
-        if outcome is Outcome.WAITED or (outcome is Outcome.BLOCKED and request.tries_accept):
+        # A failure that only prod's target would meet waits for accept, and accept does clear that.
+        is_seen = ruling.truth is not Truth.FAILS or answer.review.get("verdict") == "build_failed"
+        if outcome is Outcome.WAITED or (outcome is Outcome.BLOCKED and request.tries_accept and is_seen):
             answer = self.ci(push.files, "--accept", " ".join(answer.terms_to_accept()))
             yield Result(request, push, outcome_of_accept(ruling.truth, answer), ruling, answer)
         if differing(prod, self.warehouse.contents()):

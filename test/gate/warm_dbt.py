@@ -13,7 +13,7 @@ import sys
 import traceback
 
 from dbt.cli.main import cli, dbtRunner
-from dbt_common.tests import enable_test_caching
+from dbt_common.tests import enable_test_caching  # type: ignore[import-not-found]
 
 
 def run_dbt(arguments: list[str]) -> int:
@@ -31,7 +31,8 @@ def become_caller(connection: socket.socket) -> list[str]:
     _, streams, _, _ = socket.recv_fds(connection, 1, 3)
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
-    folder, environment, sys.argv = json.loads(connection.makefile().readline())
+    folder, environment, arguments = json.loads(connection.makefile().readline())
+    sys.argv[:] = arguments
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

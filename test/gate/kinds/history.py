@@ -120,6 +120,7 @@ KINDS = [
             replace("order_log", "select", "-- depends_on: {{ ref('last_order') }}\nselect"),
             replace("order_log", RECENT, RECENT + " and order_id < (select id from {{ ref('last_order') }})"),
         ],
+        needs_dbt1=True,
     ),
     Kind(
         DIFFERS,

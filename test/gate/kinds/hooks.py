@@ -97,6 +97,7 @@ KINDS = [
                 "post_hook=['delete from {{ this }} where flag', 'alter table {{ this }} drop flag']",
             ),
         ],
+        needs_dbt1=True,
     ),
     Kind(
         DIFFERS,

@@ -83,6 +83,7 @@ KINDS = [
                 "['card', 'cash', 'voucher']",
             ),
         ],
+        needs_dbt1=True,
     ),
     Kind(
         DIFFERS,

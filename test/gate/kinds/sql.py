@@ -79,6 +79,7 @@ KINDS = [
             append("every_order", "{{ config(materialized='ephemeral') }}"),
             replace("stg_orders", "source('raw', 'orders')", "ref('every_order')"),
         ],
+        needs_dbt1=True,
     ),
     Kind(HARMLESS, "moved-file", [move("customer_value", "models/marts/sales/customer_value.sql")]),
     Kind(DIFFERS, "all-values", [amount("amount * 100", "round(amount)", "amount * 0")]),
@@ -149,6 +150,7 @@ KINDS = [
             append("pairs", "{{ config(materialized='ephemeral') }}"),
             mart("pair_documents", "select to_jsonb(p) as document from {{ ref('pairs') }} as p"),
         ],
+        needs_dbt1=True,
     ),
     Kind(
         DIFFERS,
