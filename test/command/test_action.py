@@ -1,17 +1,13 @@
-"""The GitHub action, against a stand-in for GitHub's API on this machine."""
+"""The GitHub action, against a stand-in for GitHub's API."""
 
-import json
 import os
-import re
-import threading
 from collections.abc import Iterator
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from typing import Any
 
 import pytest
 import yaml
 
+from command.stand_in_github import BOT, Comments, serving_comments
 from command.support import dbt_calls, dbt_commands, edit_models, write, write_project
 from harness.paths import ROOT
 from harness.postgres import psql
@@ -19,45 +15,16 @@ from pg_dbt_state.github.action import act
 from pg_dbt_state.output import annotation
 
 MARKER = "<!-- pg_dbt_state prod: -->"
-BOT = {"login": "github-actions[bot]", "type": "Bot"}
-Comments = list[dict[str, Any]]
 
 
 @pytest.fixture(autouse=True)
 def comments(warehouse: None) -> Iterator[Comments]:
     """The pull request's comments, each with the bodies that it has had."""
-    written: Comments = []
-
-    class Api(BaseHTTPRequestHandler):
-        def answer(self, status: int, body: object = None) -> None:
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
-
-        def do_GET(self) -> None:
-            page = re.fullmatch(r"/repos/o/r/issues/7/comments\?per_page=100&page=(\d+)", self.path)
-            self.answer(200, written[int(page[1]) * 100 - 100 :][:100]) if page else self.answer(403)
-
-        def do_POST(self) -> None:
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
-            if self.headers["Authorization"] != "Bearer token":
-                return self.answer(403)
-            if self.command == "POST":
-                written.append({"id": len(written), "user": BOT, "history": []})
-            comment = written[-1 if self.command == "POST" else int(self.path.rpartition("/")[2])]
-            comment.update(body=body, history=[*comment["history"], body])
-            self.answer(200)
-
-        do_PATCH = do_POST
-
     write_project(orders={"sql": "select 1 as id"})
-    with HTTPServer(("127.0.0.1", 0), Api) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        os.environ.update(GITHUB_API_URL=f"http://127.0.0.1:{server.server_port}", no_proxy="127.0.0.1")
+    with serving_comments() as written:
         assert run_action("push", {"ref": "refs/heads/main"}, target="prod") == 0
         edit_models(orders={"sql": "select 2 as id"})
         yield written
-        server.shutdown()
 
 
 def run_action(event_name: str, event: dict[str, object], **inputs: str) -> int:
@@ -68,7 +35,7 @@ def run_action(event_name: str, event: dict[str, object], **inputs: str) -> int:
     for variable, expression in action["runs"]["steps"][-1]["env"].items():
         os.environ[variable] = values[expression.removeprefix("${{ inputs.").removesuffix(" }}")]
     write("event.json", event | {"repository": {"default_branch": "main"}})
-    os.environ.update(GITHUB_EVENT_NAME=event_name, GITHUB_EVENT_PATH="event.json", GITHUB_REPOSITORY="o/r")
+    os.environ.update(GITHUB_EVENT_NAME=event_name, GITHUB_EVENT_PATH="event.json")
     os.environ.update(GITHUB_STEP_SUMMARY="summary.md", GITHUB_OUTPUT="outputs")
     return act()
 

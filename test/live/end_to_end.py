@@ -1,6 +1,6 @@
 """Deploys and pull requests, with real dbt-postgres and pg_dbt_state: make e2echeck
 
-It runs the example and the recipes on the newest dbt, and a small project on each release that it is given.
+It runs the example, the recipes and the tutorial on the newest dbt, and a small project on given releases.
 """
 
 import json
@@ -15,6 +15,7 @@ from harness.paths import BUILD, EXAMPLE, ROOT
 from harness.postgres import psql
 from harness.project import Edit, checkout, checkout_example_pull_request
 from harness.real_dbt import ENVIRONMENT, NEWEST, Dbt, Json, install, install_dbt2, read_json
+from live.tutorial import check_tutorial
 
 SMALL_PROJECT = {
     "dbt_project.yml": """{name: small, profile: shop, vars: {rate: 2}, on-run-start: [
@@ -160,6 +161,7 @@ def main() -> None:
         psql("SET client_min_messages = warning;" + (EXAMPLE / "raw.sql").read_text())
         check_example(Path(folder))
         check_recipes(Path(folder))
+        check_tutorial(Path(folder))
     print("end to end: passed")
 
 
