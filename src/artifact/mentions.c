@@ -22,6 +22,7 @@ typedef struct MentionScan
 	JinjaTokens tokens;
 	Str package;
 	StrMap *parameters; /* of the macro that the tokens define; NULL if they define none */
+	bool tag_may_decide;
 	List *mentions;
 } MentionScan;
 
@@ -44,6 +45,7 @@ add_mention(MentionScan *scan, MentionKind kind, Str name, int position)
 	Mention *mention = make_mention(kind, name, scan->package);
 
 	mention->position = position;
+	mention->may_decide = scan->tag_may_decide;
 	scan->mentions = lappend(scan->mentions, mention);
 	return mention;
 }
@@ -226,6 +228,18 @@ scan_string(MentionScan *scan, int at)
 	}
 }
 
+static bool
+tag_may_decide(JinjaTokens tokens, int open)
+{
+	for (int at = open + 1; at < tokens.count && tokens.items[at].kind != JINJA_CLOSE; at++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (jinja_token_is(tokens, at, "if") || jinja_token_is(tokens, at, "elif"))
+			return true;
+	}
+	return jinja_token_is(tokens, open + 1, "set");
+}
+
 static List *
 scan_tokens(MentionScan *scan)
 {
@@ -233,7 +247,9 @@ scan_tokens(MentionScan *scan)
 	for (int at = 0; at < scan->tokens.count; at++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (scan->tokens.items[at].kind == JINJA_WORD)
+		if (scan->tokens.items[at].kind == JINJA_OPEN)
+			scan->tag_may_decide = tag_may_decide(scan->tokens, at);
+		else if (scan->tokens.items[at].kind == JINJA_WORD)
 			scan_word(scan, at);
 		else if (scan->tokens.items[at].kind == JINJA_STRING)
 			scan_string(scan, at);

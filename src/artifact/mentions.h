@@ -28,6 +28,7 @@ typedef struct Mention
 	bool is_called;
 	Str member;		 /* the token after the dot, if one follows it */
 	bool takes_this; /* it is called with "this", or a part of it, among the arguments */
+	bool may_decide; /* its tag holds an "if", or sets a variable */
 	int position;	 /* among the tokens of that code */
 } Mention;
 

@@ -102,7 +102,8 @@ compare_compiled_project_reader(NodePair *pair)
 	if (is_selected_already(pair) || compiled_state(pair) != COMPILED_OTHERWISE)
 		return;
 	mentions = mentions_in_code(pair->pr);
-	if (depends_on(pair->facts->conditions, CONDITION_PROJECT, mentions) &&
-		compiles_repeatably(pair, mentions))
+	if (depends_on(pair->facts->conditions, CONDITION_PROPERTIES, mentions) ||
+		(depends_on(pair->facts->conditions, CONDITION_PROJECT, mentions) &&
+		 compiles_repeatably(pair, mentions)))
 		note_compiled_sql(pair);
 }

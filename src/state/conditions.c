@@ -28,11 +28,27 @@ asks_for_earlier_run(const Mention *mention, const void *unused pg_attribute_unu
 	return is_named(mention, tests) || (mention->takes_this && is_named(mention, lookups));
 }
 
+/* The schema of a relation tells the target too, as in "if this.schema == 'prod'". */
+static bool
+decides_by_location(const Mention *mention)
+{
+	static const char *const parts[] = {"schema", "database", "relation_name", NULL};
+
+	/* The parenthesis is that of ref() or source(). */
+	static const char *const owners[] = {"", "this", "model", ")", NULL};
+
+	return mention->may_decide && is_named(mention, parts) &&
+		   choice_index(owners, mention->qualifier) != NOT_FOUND;
+}
+
 static bool
 asks_for_target(const Mention *mention, const void *unused pg_attribute_unused())
 {
 	static const char *const names[] = {"target", "env_var", "flags", "invocation_args_dict",
 										NULL};
+
+	if (decides_by_location(mention))
+		return true;
 
 	/* Every target of a project has the same type of adapter. */
 	return is_global_named(mention, names) && !str_is(mention->member, "type") &&
@@ -76,10 +92,25 @@ asks_for_project(const Mention *mention, const void *unused pg_attribute_unused(
 		   str_is(mention->qualifier, "dbt") || str_is(mention->qualifier, "config");
 }
 
+static bool
+asks_for_properties(const Mention *mention, const void *unused pg_attribute_unused())
+{
+	static const char *const names[] = {"graph", "model", NULL};
+	static const char *const identity[] = {"name",	   "alias",			"unique_id", "schema",
+										   "database", "relation_name", "batch",	 NULL};
+
+	return (is_global_named(mention, names) &&
+			choice_index(identity, mention->member) == NOT_FOUND) ||
+		   str_is(mention->qualifier, "config");
+}
+
 static const MentionTest tests_of_conditions[CONDITION_COUNT] = {
-	[CONDITION_EARLIER_RUN] = asks_for_earlier_run, [CONDITION_TARGET] = asks_for_target,
-	[CONDITION_MOMENT] = asks_for_moment,			[CONDITION_WAREHOUSE] = asks_the_warehouse,
+	[CONDITION_EARLIER_RUN] = asks_for_earlier_run,
+	[CONDITION_TARGET] = asks_for_target,
+	[CONDITION_MOMENT] = asks_for_moment,
+	[CONDITION_WAREHOUSE] = asks_the_warehouse,
 	[CONDITION_PROJECT] = asks_for_project,
+	[CONDITION_PROPERTIES] = asks_for_properties,
 };
 
 bool

@@ -13,7 +13,8 @@ typedef enum Condition
 	CONDITION_TARGET,	   /* target, env_var() and the flags of the command */
 	CONDITION_MOMENT,	   /* the clock and the invocation */
 	CONDITION_WAREHOUSE,   /* the answer to a query */
-	CONDITION_PROJECT,	   /* the graph, the node's own properties, the order of dispatch */
+	CONDITION_PROJECT,	   /* the graph, the node itself, the order of dispatch */
+	CONDITION_PROPERTIES,  /* descriptions, columns and tags, through "model" or "graph" */
 	CONDITION_COUNT
 } Condition;
 

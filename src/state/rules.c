@@ -15,6 +15,7 @@
 #include "state/fields.h"
 #include "state/inherited.h"
 #include "state/listed_macros.h"
+#include "state/properties.h"
 #include "state/rendered_config.h"
 #include "state/rules.h"
 #include "state/seeds.h"
@@ -103,6 +104,7 @@ static const Rule rules[] = {
 	/* What can change the data, and dbt misses. */
 	RULE(NK_METRIC, DEFINITION, IMPACTED, compare_path, .path = "type_params"),
 	RULE(NK_METRIC, DEFINITION, IMPACTED, compare_path, .path = "filter"),
+	RULE(NK_BUILT, DEFINITION, IMPACTED, compare_properties_read),
 	RULE(NK_RUN, NAMING_MACRO, IMPACTED, compare_naming_macros),
 	RULE(NK_RUN | NK_UNIT_TEST, MATERIALIZATION_MACRO, IMPACTED, compare_machinery_macros),
 	RULE(NK_WITH_BODY, UNLISTED_MACRO, IMPACTED, compare_unlisted_macros),

@@ -88,6 +88,9 @@ FROM unnest(ARRAY[$${% IF %} {{ ref('cutoff') }} {% endif %}$$, $${{ ref('cutoff
 SELECT label, pg_temp.edit(code, config, macros::jsonb) FROM (VALUES
     ('a branch', $${% if target.name == 'prod' %} <<a|b>> {% endif %}$$, '{}', '{}'),
     ('its "else"', $${% if target.name == 'ci' %} a {% else %} <<a|b>> {% endif %}$$, '{}', '{}'),
+    ('the node''s schema', $${% if not this.schema.startswith('ci') %} <<a|b>> {% endif %}$$, '{}', '{}'),
+    ('a parent''s, in a variable', $${% set s = ref('a').schema %} {% if s == 'prod' %} <<a|b>> {% endif %}$$, '{}', '{}'),
+    ('only the schema as a name', '{{ this.schema ~ <<1|2>> }}', '{}', '{}'),
     ('a default', $${{ env_var('N', <<1|2>>) }}$$, '{}', '{}'),
     ('an argument of config()', $${{ config(unlogged=target.name == <<'a'|'b'>>) }}$$, '{}', '{}'),
     ('a hook', '', $${"post-hook": [{"sql": "{% if target.name == 'prod' %} <<a|b>> {% endif %}"}]}$$, '{}'),

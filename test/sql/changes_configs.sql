@@ -83,6 +83,10 @@ SELECT field FROM dbt_state_changes(
     manifest(pg_temp.model('', more => '{"columns": {"id": {"policy_tags": ["open"], "config": {"mask": "a"}}}}')),
     manifest(pg_temp.model('', more => '{"columns": {"id": {"policy_tags": ["secret"], "config": {"mask": "b"}, "entity": null}}}')));
 
+-- A description counts for a model that reads its own properties.
+SELECT code, pg_temp.impacted(doc, edited(doc, 'model.shop.m', '{description}', '"new"'))
+FROM unnest(ARRAY['{{ model.description }} {{ target.name }}', '{{ model.name }}']) AS code, manifest(pg_temp.model(code)) AS doc;
+
 -- A large seed goes by its digest, if both sides have one.
 CREATE FUNCTION pg_temp.large_seed(digest jsonb) RETURNS jsonb LANGUAGE sql AS $$
     SELECT jsonb_set(manifest(node('seed.shop.big', more => '{"checksum": {"name": "path", "checksum": "big.csv"}}')), '{metadata,env}',
@@ -130,7 +134,8 @@ FROM (VALUES
     ('on later runs', $${% if is_incremental() %}{{ var('n') }}{% endif %}$$, '{"materialized": "incremental"}', ' ', ' '),
     ('no var', '{{ run_started_at }}', '{}', '1', '2'),
     ('the graph', '{{ graph.nodes | length }}', '{}', '1', '2'),
-    ('the graph and the warehouse', '{{ run_query(graph) }}', '{}', '1', '2')) AS cases (label, code, config, prod_sql, pr_sql),
+    ('a dispatch', $${{ adapter.dispatch('f')() }}$$, '{}', '1', '2'),
+    ('a dispatch and the warehouse', $${{ run_query(adapter.dispatch('f')()) }}$$, '{}', '1', '2')) AS cases (label, code, config, prod_sql, pr_sql),
     pg_temp.compiled(code, config, 'analytics', prod_sql) AS prod, pg_temp.compiled(code, config, 'ci', pr_sql) AS pr;
 
 -- A config that is written with both a var and the target may have changed for either.
