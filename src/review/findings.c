@@ -93,8 +93,8 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"An `on-run-start` or `on-run-end` hook changed", ONCE_READ},
 	[FINDING_VARS] = {"vars", UNCHECKED, true,
 		"A `var` may have changed",
-		"Use `pg_dbt_state` on both sides, which records the vars, or pass two compiled "
-		"manifests. If no var changed, put the word `vars` in `accept`."},
+		"Use `pg_dbt_state` on both sides, which records the vars. Or, if no var changed, put "
+		"the word `vars` in `accept`."},
 	[FINDING_FLAGS] = {"flags", UNCHECKED, true,
 		"The `flags` or `dispatch` of `dbt_project.yml` changed, which can alter any node",
 		"Read the change, and then put the word `flags` in `accept`."},
