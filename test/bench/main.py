@@ -14,6 +14,7 @@ BENCHMARKS = {
     "changes": changes.run,
     "audit": audit.run,
     "tables": tables.run,
+    "reladiff": tables.run_reladiff_cases,
     "scale": tables.run_scale,
     "remote": remote.run,
     "profiles": review.run_profiles,
