@@ -31,6 +31,7 @@ typedef struct Analysis
 	Shape *shape;
 	List *inputs;
 	bool depends_on_order;		/* something in it can tell in which order rows come */
+	bool draws_by_chance;		/* so each run of it gives other values */
 	bool calls_user_function;	/* one that does not come with Postgres */
 	bool has_stand_in_row_type; /* a column of type record may really be of a table's type */
 } Analysis;

@@ -111,7 +111,10 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 			value_wrap(value, mix(mix_int(walk->request->identity, walk->volatile_call_count++),
 								  rows_fingerprint(&level->rows)));
 		if (facts.is_compiled)
+		{
 			value.kind = VALUE_VOLATILE;
+			walk->result.draws_by_chance = true;
+		}
 
 		/* How often it is drawn in a subquery is up to the plan, so any edit may change that.
 		 */

@@ -36,14 +36,32 @@ add_input(Walk *walk, int name_index, const Shape *shape)
 	return input->shape;
 }
 
+/* Two reads of it in one query are as unlike as two calls of random(). */
+static const Shape *
+drawn_anew(Walk *walk, const Shape *shape)
+{
+	Fingerprint draw = mix_int(walk->request->identity, walk->volatile_call_count++);
+	Shape *drawn = shape_create(shape->rows, shape->column_count);
+
+	walk->result.draws_by_chance = true;
+	rows_transform(&drawn->rows, draw);
+	for (int i = 0; i < shape->column_count; i++)
+	{
+		drawn->columns[i] = shape->columns[i];
+		drawn->columns[i].value = value_wrap(shape->columns[i].value, draw);
+	}
+	return drawn;
+}
+
 static const Shape *
 stand_in_shape(Walk *walk, const RangeTblEntry *entry)
 {
 	int index = pg_strtoint32(entry->enrname + strlen(STAND_IN_PREFIX));
 	const SqlName *written = list_nth(walk->request->statement->names, index);
+	const Shape *shape = walk->inputs[index] ? walk->inputs[index]->shape :
+											   add_input(walk, index, written->shape);
 
-	return walk->inputs[index] ? walk->inputs[index]->shape :
-								 add_input(walk, index, written->shape);
+	return written->shape->is_drawn_at_each_read ? drawn_anew(walk, shape) : shape;
 }
 
 static const Shape *

@@ -182,7 +182,9 @@ shape_create(Rows rows, int column_count)
 {
 	Shape *shape = palloc(sizeof(Shape));
 
-	*shape = (Shape){rows, palloc0(sizeof(ShapeColumn) * column_count), column_count};
+	*shape = (Shape){.rows = rows,
+					 .columns = palloc0(sizeof(ShapeColumn) * column_count),
+					 .column_count = column_count};
 	return shape;
 }
 
@@ -193,15 +195,15 @@ copy_of(const void *items, Size size)
 }
 
 Shape *
-shape_copy(const Shape *shape, int spare_columns)
+shape_copy(const Shape *shape)
 {
-	Shape *copy = shape_create(shape->rows, shape->column_count + spare_columns);
+	Shape *copy = shape_create(shape->rows, shape->column_count);
 	Rows *rows = &copy->rows;
 
 	rows->filters = copy_of(rows->filters, sizeof(Formula) * rows->filter_count);
 	rows->key = copy_of(rows->key, sizeof(KeyPart) * rows->key_length);
 	rows->reads = rows->order_reads = NULL;
-	copy->column_count = shape->column_count;
+	copy->is_drawn_at_each_read = shape->is_drawn_at_each_read;
 	for (int i = 0; i < shape->column_count; i++)
 	{
 		copy->columns[i] = shape->columns[i];

@@ -85,6 +85,7 @@ typedef struct Shape
 	Rows rows;
 	ShapeColumn *columns;
 	int column_count;
+	bool is_drawn_at_each_read; /* as a view is that calls random() */
 } Shape;
 
 static inline Fingerprint
@@ -150,8 +151,8 @@ extern void rows_merge_order(Rows *rows, const Rows *left, const Rows *right);
 
 extern Shape *shape_create(Rows rows, int column_count);
 
-/* Copies all of it but the Reads, and leaves room for more columns. */
-extern Shape *shape_copy(const Shape *shape, int spare_columns);
+/* Copies all of it but the Reads. */
+extern Shape *shape_copy(const Shape *shape);
 
 /* Of its rows, their order, and every column with its name. */
 extern Fingerprint shape_fingerprint(const Shape *shape);

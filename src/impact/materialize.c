@@ -214,6 +214,8 @@ materialize(const Materializing *table, const Analysis *analysis, const Failure 
 	if (*failure)
 		return NULL;
 
+	shape->is_drawn_at_each_read =
+		analysis->draws_by_chance && str_is(node_materialization(node), "view");
 	if (traits.has_hidden_branch)
 		let_branches_decide_rows(table, shape);
 	if (node_keeps_rows(node) || traits.has_hidden_branch || may_be_compiled_blindly(table) ||

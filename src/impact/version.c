@@ -229,7 +229,7 @@ keep_result(NodeJob *job, const Statement *statement, const Analysis *analysis,
 	version->has_sure_columns |= version->is_as_built;
 
 	caller = MemoryContextSwitchTo(job->project->context);
-	version->shape = shape_copy(shape, 0);
+	version->shape = shape_copy(shape);
 	MemoryContextSwitchTo(caller);
 }
 

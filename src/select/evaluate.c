@@ -25,7 +25,8 @@ typedef struct Evaluation
 	const Graph *graph;
 	Json definitions;
 	NamedSelector *named; /* by position in definitions */
-	int nesting;
+	int open_definitions; /* how many named selectors are being evaluated */
+	int nesting;		  /* of the levels inside those; the command line cannot nest */
 } Evaluation;
 
 static NodeSet evaluate(Evaluation *evaluation, const Selector *selector);
@@ -71,8 +72,10 @@ evaluate_named(Evaluation *evaluation, const JsonCursor *entry)
 
 	error_context_stack = &callback;
 	named->in_progress = true;
+	evaluation->open_definitions++;
 	nodes = evaluate(evaluation, parse_definition(&owner, json_get(entry->value, "definition"),
 												  evaluation->scope->indirect));
+	evaluation->open_definitions--;
 	named->in_progress = false;
 	error_context_stack = callback.previous;
 
@@ -225,12 +228,14 @@ evaluate_group(Evaluation *evaluation, const Selector *group)
 static NodeSet
 evaluate(Evaluation *evaluation, const Selector *selector)
 {
+	int outer_nesting = evaluation->nesting;
 	NodeSet set;
 
-	check_nesting(++evaluation->nesting);
+	if (evaluation->open_definitions > 0)
+		check_nesting(++evaluation->nesting);
 	set = selector->kind == SELECTOR_TERM ? evaluate_term(evaluation, selector) :
 											evaluate_group(evaluation, selector);
-	evaluation->nesting--;
+	evaluation->nesting = outer_nesting;
 	return set;
 }
 
@@ -258,8 +263,6 @@ select_nodes(Scope *scope, const char *select, const char *exclude)
 							 .definitions = manifest_collection(scope->manifest, "selectors")};
 
 	scope->context = CurrentMemoryContext;
-	/* The difference, union, intersection and term of the command line do not count. */
-	evaluation.nesting = -4;
 	evaluation.named = alloc_array(NamedSelector, json_size(evaluation.definitions));
 	selection.set = select || exclude ? evaluate(&evaluation, selector) :
 										evaluate_default(&evaluation, selector);

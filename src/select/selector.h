@@ -67,7 +67,7 @@ extern void check_term(const Term *term, Str text);
 extern int parse_depth(Str digits);
 extern bool reads_as_fqn(Str value);
 
-/* yaml.c */
+/* definition.c */
 extern Selector *parse_definition(const Owner *owner, Json definition, IndirectMode indirect);
 extern void check_nesting(int nesting);
 

@@ -55,6 +55,12 @@ FROM unnest(ARRAY['prod', 'ci']) AS schema;
 DROP TABLE prod.p, prod.m;
 SELECT explained(with_m('"select id from t -- depends_on: @p"'), :'other_b');
 
+-- A view draws its random values at each read, and a table only once.
+SELECT kind, effects(jsonb_build_object('p', m('select id, random() as r from t', jsonb_build_object('config', jsonb_build_object('materialized', kind))),
+                                        'm', 'select x.id from @p x join @p y using (r)'),
+                     '{"m": "with c as (select * from @p) select x.id from c x join c y using (r)"}')
+FROM unnest(ARRAY['view', 'table']) AS kind;
+
 -- Configs.
 SELECT config, effects(with_m('"select id from @p"'), jsonb_build_object('m', m('select id from @p', jsonb_build_object('config', config, 'unrendered_config', config))))
 FROM jsonb_array_elements('[{"materialized": "view"}, {"materialized": "table"}, {"unique_key": "id"}, {"never_heard_of": 1},

@@ -1,5 +1,5 @@
 /*
- * yaml.c
+ * definition.c
  *		The definitions of selectors.yml, as the manifest keeps them.
  *
  * Their unions and intersections are always eager: only the terms take the
