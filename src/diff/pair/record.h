@@ -84,6 +84,9 @@ record_side(const RecordLayout *layout, Str record)
 static inline uint64
 hash_of_key(Str key)
 {
+	/* A digest is a hash already, and the half that fingerprints use is the other one. */
+	if (key.len == 1 + DIGEST_SIZE && cell_is_digested(key.data))
+		return digest_load(key.data + 1).high64;
 	return XXH3_64bits(key.data, key.len);
 }
 
