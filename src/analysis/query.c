@@ -165,6 +165,7 @@ walk_query(Walk *walk, QueryLevel *outer, const Query *query)
 		.walk = walk,
 		.outer = outer,
 		.query = query,
+		.is_recursive = query == walk->recursive_query,
 		.loop_depth = walk->loop_depth,
 		.entries = palloc0(sizeof(FromEntry) * list_length(query->rtable)),
 		.targets = palloc0(sizeof(SqlValue *) * list_length(query->targetList)),

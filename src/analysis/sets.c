@@ -20,6 +20,7 @@ walk_set_operation(QueryLevel *level, Node *operation)
 	const Shape *right;
 	Fingerprint all_columns = NO_FINGERPRINT;
 	Shape *shape;
+	bool is_recursive = level->is_recursive && operation == level->query->setOperations;
 	bool compares_rows;
 
 	check_stack_depth();
@@ -31,7 +32,9 @@ walk_set_operation(QueryLevel *level, Node *operation)
 		return unconstify(Shape *, level->entries[index - 1].shape);
 	}
 	left = walk_set_operation(level, set->larg);
+	level->walk->recursion_depth += is_recursive;
 	right = walk_set_operation(level, set->rarg);
+	level->walk->recursion_depth -= is_recursive;
 	compares_rows = set->op != SETOP_UNION || !set->all;
 	shape = shape_create((Rows){.reads = reads_union(left->rows.reads, right->rows.reads)},
 						 left->column_count);
@@ -151,9 +154,8 @@ walk_recursive_cte(QueryLevel *level, const CommonTableExpr *cte, int index)
 	SqlValue rows;
 
 	level->ctes[index] = earlier;
-	walk->recursion_depth++;
-	step = walk_query(walk, level, castNode(Query, cte->ctequery));
-	walk->recursion_depth--;
+	walk->recursive_query = castNode(Query, cte->ctequery);
+	step = walk_query(walk, level, walk->recursive_query);
 
 	trail = trail_value(level, cte, step);
 	for (int i = 0; i < earlier->column_count; i++)

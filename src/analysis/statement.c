@@ -139,7 +139,7 @@ note_relation(NameSearch *search, RangeVar *use)
 static void
 note_column(Statement *statement, ColumnRef *column)
 {
-	const Node *last = llast(column->fields);
+	Node *last = llast(column->fields);
 
 	if (list_length(column->fields) > 2)
 		statement->qualified_columns = lappend(statement->qualified_columns, column);

@@ -22,7 +22,8 @@ typedef struct Walk
 
 	/* How many subqueries and lateral joins around this point run once for each outer row. */
 	int loop_depth;
-	int recursion_depth;
+	int recursion_depth;		  /* the same for the recursive terms of CTEs */
+	const Query *recursive_query; /* of the recursive CTE that was entered last */
 	int volatile_call_count;
 } Walk;
 
@@ -42,6 +43,7 @@ typedef struct QueryLevel
 	Walk *walk;
 	struct QueryLevel *outer;
 	const Query *query;
+	bool is_recursive; /* it is the UNION of a recursive CTE */
 	int loop_depth;
 	FromEntry *entries; /* by range table index, from 0 */
 	StrMap *cte_indexes;

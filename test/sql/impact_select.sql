@@ -21,6 +21,8 @@ INSERT INTO cases SELECT 'none', * FROM (VALUES
     ('select g, sum(a) from t group by 1 having sum(a) > 1', 'select * from (select g, sum(a) from t group by g) s where sum > 1'),
     ('select sum(a) over w from t window w as (order by id)', 'select sum(a) over (order by id range unbounded preceding) from t'),
     ('select id from t', 'select id from t order by a'),
+    ('with recursive q (n) as (select 1 union select n + 1 from q where n < 3), r (n) as (table q union select -n from r) table r',
+     'with recursive r (n) as ((with recursive q (n) as (select 1 union select n + 1 from q where n < 3) table q) union select -n from r) table r'),
     ('select id from t', 'select t.id from t left join (select a, max(c) from u group by a) m on m.a = t.b'),
     ('select id, now(), random() from t', 'select id, now(), random() from t -- note'),
     ('select id from t where exists (select a from u where u.a = t.a)', 'select id from t where exists (select 1 from u where t.a = u.a)')) AS v;
