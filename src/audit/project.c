@@ -377,7 +377,7 @@ number_relations(const Manifest *manifest)
 	{
 		Location location;
 
-		if (node_is_ephemeral(node))
+		if (node_is_ephemeral(node) || !json_is_set(node_field(node, FIELD_SCHEMA)))
 			continue;
 		location = locate(node, MISSING_JSON);
 		numbers[node->index] = strmap_add(
