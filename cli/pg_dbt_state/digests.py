@@ -16,6 +16,7 @@ COSMETIC_FLAGS = re.compile(
     r"|static_parser|version_check|write_json|fail_fast|populate_cache|cache_selected_only"
     r"|hints_enabled|show_all_deprecations"
 )
+READS_TARGET = re.compile(r"\btarget\s*[.\[]|\benv_var\s*\(")
 # In the JSON of a value. The group is empty where the name is computed.
 VAR_CALL = re.compile(r"""\bvar\s*\(\s*(?:\\?["']([^"'\\]+)\\?["']\s*[,)])?""")
 
@@ -37,11 +38,32 @@ def with_digests(manifest: Artifact, project: Project, flag_vars: Mapping | None
 
 
 def flags_digest(project: Project) -> str:
-    """Of the settings that change what dbt runs for every node."""
+    """Of the settings that can change what dbt runs in prod, and that a manifest does not show."""
     flags = with_text_keys(mapping_at(project.settings, "flags"))
     weighty = {name: value for name, value in flags.items() if not COSMETIC_FLAGS.fullmatch(name)}
-    covered = json.dumps([weighty, project.settings.get("dispatch") or []], sort_keys=True, default=str)
-    return hashlib.sha256(covered.encode()).hexdigest()
+    settings = [weighty, project.settings.get("dispatch") or [], *sources_named_by_target(project)]
+    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def sources_named_by_target(project: Project) -> list[list[str]]:
+    """Each name of a source that can be another in prod than in CI, as it is written."""
+    found = []
+    for folder in project.settings.get("model-paths") or ["models"]:
+        for file in (project.root / folder).rglob("*.y*ml"):
+            if not file.is_file() or not READS_TARGET.search(file.read_text("utf-8", "replace")):
+                continue
+            for source in mappings_in(read_yaml(file).get("sources")):
+                for entry in source, *mappings_in(source.get("tables")):
+                    found += [
+                        [str(source.get("name")), str(entry.get("name")), key, str(entry[key])]
+                        for key in ("database", "schema", "identifier")
+                        if READS_TARGET.search(str(entry.get(key)))
+                    ]
+    return sorted(found)
+
+
+def mappings_in(value: object) -> list[Mapping]:
+    return [member for member in value if isinstance(member, dict)] if isinstance(value, list) else []
 
 
 def seed_digests(manifest: Artifact, project: Project) -> dict[str, str]:

@@ -102,6 +102,20 @@ def test_changed_flags_wait_for_accept() -> None:
     run(f"{CI} --accept flags")
 
 
+def test_source_that_only_prod_would_rename_waits_for_accept() -> None:
+    def name_source(identifier: str) -> None:
+        write(
+            "models/raw/s.yml",
+            {"sources": [{"name": "raw", "tables": [{"name": "t", "identifier": identifier}]}]},
+        )
+
+    name_source("t")
+    run(CI)
+    name_source("t{{ '_v2' if target.name == 'prod' else '' }}")
+    assert blocking(run(CI, status=1).json) == [("flags", None)]
+    run(f"{CI} --accept flags")
+
+
 def test_failed_model() -> None:
     edit_models(totals={"sql": "select 1 / 0 as total"})
     assert run(CI, status=1).json["verdict"] == "build_failed"
@@ -131,7 +145,7 @@ def test_incremental_models_run_again() -> None:
     edit_models(events=incremental | {"sql": "select 2 - 1 as id", "again": "select 2"})
     assert run(f"{CI} -- --full-refresh").json["passed"]
     *_, first, second = dbt_calls()
-    assert {"--full-refresh", "--favor-state"} <= set(first) - set(second)
+    assert "--full-refresh" in set(first) - set(second) and "--favor-state" in second
     assert psql("SELECT count(*) FROM ci_1.events") == "2"
     assert read("target/run_results.json")["results"][0]["adapter_response"]["code"] == "SELECT"
 

@@ -134,6 +134,9 @@ def check_small_project(work: Path, runs_unit_tests: bool) -> None:
     preview = json.loads(shell(tripled, "pg_dbt_state preview --env prod --output json"))
     assert statuses(preview) == {"prices": "different", "ledger": "different"}, preview["findings"]
 
+    # The second run must read the unbuilt parent from prod too.
+    assert ci(push("deferred parent", ("models/ledger.sql", "id, price", "id, price + 0 as price")))["passed"]
+
     broken = push("broken branch", ("models/ledger.sql", "max(id)", "max(nope)"))
     assert ci(broken, "--accept ledger", status=1)["verdict"] == "build_failed"
 

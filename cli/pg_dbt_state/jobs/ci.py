@@ -15,6 +15,7 @@ from pg_dbt_state.messages import CommandError, counted, say, step
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 from pg_dbt_state.reviews import Report, Rerun, ReviewOptions, as_artifact, ask_review, finding, rendered
 
+LOCATION_KEYS = ("database", "schema", "alias", "relation_name")
 AUDIT_FINDINGS = {"error": "audit_error", "warn": "audit_warning"}
 
 
@@ -51,7 +52,7 @@ class CiRun:
             plan = self.pull_request.prepare(state, ALL_DOWNSTREAM if self.steps.all_downstream else AFFECTED)
             built = self.build(plan, state) if plan.to_build and self.can_build(plan) else None
             review = self.compare(plan, built)
-            second_run = self.build_again(plan, built, state) if built else None
+            second_run = self.build_again(plan, built) if built else None
         if built:
             self.check_still_own(plan)
         if self.steps.audit:
@@ -141,19 +142,20 @@ class CiRun:
                 limits[name] = value
         return run.with_members(args=run.arguments | limits)
 
-    def build_again(self, plan: Plan, built: Outcome, state: Path) -> Artifact | None:
+    def build_again(self, plan: Plan, built: Outcome) -> Artifact | None:
         """A first build never takes the branch that every later run in prod will."""
         nodes = plan.manifest.nodes
         repeated = [node for node in plan.to_build if is_topped_up(nodes.get(node, {}))]
         if built.status or not repeated:
             return None
-        # Under --favor-state, the parents that the first run has built would be read from prod.
-        arguments = self.job.arguments.without("--full-refresh", "-f", "--favor-state").words()
+        arguments = self.job.arguments.without("--full-refresh", "-f").words()
         with (
             step(f"Running {counted(len(repeated), 'incremental node')} again"),
             self.job.dbt.keeping_artifacts(),
+            state_folder(as_first_run_left_it(plan, self.baseline)) as state,
         ):
-            again = self.job.dbt.run("build", *select_exactly(repeated, state), "--defer", *arguments)
+            flags = [*select_exactly(repeated, state), "--defer", "--favor-state"]
+            again = self.job.dbt.run("build", *flags, *arguments)
         if again.status and not has_failure(again):
             self.findings.append(finding("step_failed", failure_without_node("The second dbt build", again)))
         return again.run_results
@@ -186,6 +188,28 @@ class CiRun:
                     f'another job has used the schema "{name}" meanwhile, so its tables prove nothing; '
                     "give each pull request its own schema, and run one job for it at a time"
                 )
+
+
+def as_first_run_left_it(plan: Plan, baseline: Artifact) -> Artifact:
+    """A state with the built nodes in CI and the rest in prod. dbt 2 defers only under --favor-state."""
+    deferred = dict(baseline.nodes)
+    for node in plan.to_build:
+        deferred.pop(node, None)
+
+    def relocated(unique_id: str, node: Mapping) -> Mapping:
+        in_prod = deferred.get(unique_id, {})
+        return node | {key: in_prod[key] for key in LOCATION_KEYS if key in in_prod}
+
+    document = plan.manifest.document
+    return plan.manifest.with_members(
+        **{
+            collection: {
+                unique_id: relocated(unique_id, node) for unique_id, node in document[collection].items()
+            }
+            for collection in ("nodes", "functions")
+            if document.get(collection)
+        }
+    )
 
 
 def is_topped_up(node: Mapping) -> bool:
