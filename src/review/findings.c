@@ -96,7 +96,8 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"Use `pg_dbt_state` on both sides, which records the vars. Or, if no var changed, put "
 		"the word `vars` in `accept`."},
 	[FINDING_FLAGS] = {"flags", UNCHECKED, true,
-		"The `flags` or `dispatch` of `dbt_project.yml` changed, which can alter any node",
+		"The project's `flags` or `dispatch` changed, or the name of a source that depends on the "
+		"target",
 		"Read the change, and then put the word `flags` in `accept`."},
 	[FINDING_LARGE_SEED] = {"large_seed", UNCHECKED, true,
 		"A seed over 1 MiB may have changed, because dbt takes no checksum of it",
