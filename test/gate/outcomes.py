@@ -51,6 +51,10 @@ class Answer:
     def passed(self) -> bool:
         return self.status == 0
 
+    @property
+    def build_failed(self) -> bool:
+        return bool(self.review.get("verdict") == "build_failed")
+
     def finding_kinds(self, blocking: bool) -> set[str]:
         return {each["kind"] for each in self.review.get("findings", []) if each["blocks"] == blocking}
 
@@ -76,7 +80,7 @@ def outcome_of_push(nature: Nature, sources_move: bool, truth: Truth, answer: An
     if truth is not Truth.SAME:
         return Outcome.BLOCKED
     may_wait = nature is Nature.WAITS or (nature is Nature.HARMLESS and sources_move)
-    return Outcome.WAITED if may_wait else Outcome.FALSE_BLOCK
+    return Outcome.WAITED if may_wait and not answer.build_failed else Outcome.FALSE_BLOCK
 
 
 def outcome_of_accept(truth: Truth, answer: Answer) -> Outcome:

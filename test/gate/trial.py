@@ -95,7 +95,7 @@ class Trial:
             yield Result(request, push, outcome, ruling, answer)
 
         # A failure that only prod's target would meet waits for accept, and accept does clear that.
-        is_seen = ruling.truth is not Truth.FAILS or answer.review.get("verdict") == "build_failed"
+        is_seen = ruling.truth is not Truth.FAILS or answer.build_failed
         if outcome is Outcome.WAITED or (outcome is Outcome.BLOCKED and request.tries_accept and is_seen):
             answer = self.ci(push.files, "--accept", " ".join(answer.terms_to_accept()))
             yield Result(request, push, outcome_of_accept(ruling.truth, answer), ruling, answer)

@@ -8,6 +8,7 @@ import gc
 import json
 import multiprocessing
 import os
+import signal
 import socket
 import sys
 import traceback
@@ -55,6 +56,8 @@ def main() -> None:
         sys.exit(f"dbt build failed: {warming.exception}")
     gc.freeze()
     gc.disable()
+    # An orderly exit releases dbt's semaphores.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
     listener = socket.create_server(sys.argv[1], family=socket.AF_UNIX)
     print("ready", flush=True)
