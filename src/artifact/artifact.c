@@ -44,22 +44,22 @@ describe_kinds(JsonKinds kinds)
 }
 
 char *
-describe_field(const Owner *owner, Str field)
+describe_field(const Identity *identity, Str field)
 {
-	if (owner->id.len == 0)
-		return psprintf("field \"%.*s\" of %s", STR_ARGS(field), owner->argument);
+	if (identity->unique_id.len == 0)
+		return psprintf("field \"%.*s\" of %s", STR_ARGS(field), identity->argument);
 	if (field.len == 0)
-		return psprintf("\"%.*s\" in %s", STR_ARGS(owner->id), owner->argument);
-	return psprintf("field \"%.*s\" of \"%.*s\" in %s", STR_ARGS(field), STR_ARGS(owner->id),
-					owner->argument);
+		return psprintf("\"%.*s\" in %s", STR_ARGS(identity->unique_id), identity->argument);
+	return psprintf("field \"%.*s\" of \"%.*s\" in %s", STR_ARGS(field),
+					STR_ARGS(identity->unique_id), identity->argument);
 }
 
 void
-wrong_json_kind(const Owner *owner, Str field, Json value, JsonKinds allowed)
+wrong_json_kind(const Identity *identity, Str field, Json value, JsonKinds allowed)
 {
 	if (value.kind == JK_MISSING)
-		bad_argument(errmsg("%s is missing", describe_field(owner, field)));
-	bad_argument(errmsg("%s must be %s, not %s", describe_field(owner, field),
+		bad_argument(errmsg("%s is missing", describe_field(identity, field)));
+	bad_argument(errmsg("%s must be %s, not %s", describe_field(identity, field),
 						describe_kinds(allowed), describe_kinds(value.kind)));
 }
 
@@ -72,25 +72,25 @@ member_named_last(Json object, const char *field)
 }
 
 Json
-checked_member(const Owner *owner, Json object, const char *field, JsonKinds allowed)
+checked_member(const Identity *identity, Json object, const char *field, JsonKinds allowed)
 {
-	return check_json(owner, field, member_named_last(object, field), allowed);
+	return check_json(identity, field, member_named_last(object, field), allowed);
 }
 
 Json
-required_member(const Owner *owner, Json object, const char *field, JsonKinds allowed)
+required_member(const Identity *identity, Json object, const char *field, JsonKinds allowed)
 {
-	return require_json(owner, field, member_named_last(object, field), allowed);
+	return require_json(identity, field, member_named_last(object, field), allowed);
 }
 
 Json
-require_each(const Owner *owner, const char *field, Json container, JsonKinds allowed)
+require_each(const Identity *identity, const char *field, Json container, JsonKinds allowed)
 {
 	foreach_json(item, container)
 	{
 		if (item.value.kind & allowed)
 			continue;
-		wrong_json_kind(owner,
+		wrong_json_kind(identity,
 						str_from(container.kind == JK_ARRAY ?
 									 psprintf("%s[%d]", field, item.index) :
 									 psprintf("%s.%.*s", field, STR_ARGS(item.key))),
@@ -128,14 +128,14 @@ parse_timestamp(Str text, TimestampTz *result)
 }
 
 TimestampTz
-require_timestamp(const Owner *owner, const char *field, Json value)
+require_timestamp(const Identity *identity, const char *field, Json value)
 {
-	Str text = json_str(require_json(owner, field, value, JK_STRING));
+	Str text = json_str(require_json(identity, field, value, JK_STRING));
 	TimestampTz result;
 
 	if (!parse_timestamp(text, &result))
 		bad_argument(errmsg("%s is not an ISO 8601 timestamp: \"%.*s\"",
-							describe_field(owner, str_from(field)), STR_ARGS(text)));
+							describe_field(identity, str_from(field)), STR_ARGS(text)));
 	return result;
 }
 
@@ -156,7 +156,7 @@ take_number(Str *text)
 static int
 read_release(const Artifact *artifact)
 {
-	Str version = json_str(required_member(&artifact->owner, artifact->metadata,
+	Str version = json_str(required_member(&artifact->identity, artifact->metadata,
 										   "metadata.dbt_version", JK_STRING));
 	Str rest = version;
 	int parts[3];
@@ -169,7 +169,7 @@ read_release(const Artifact *artifact)
 	}
 	if (version.len == 0 || !isdigit((unsigned char) version.data[0]))
 		bad_argument(errmsg("field \"metadata.dbt_version\" of %s is not a version: \"%.*s\"",
-							artifact->owner.argument, STR_ARGS(version)));
+							artifact->identity.argument, STR_ARGS(version)));
 	return DBT_RELEASE(parts[0], parts[1], parts[2]);
 }
 
@@ -202,8 +202,8 @@ check_schema_version(const Artifact *artifact)
 
 	if (artifact->schema_version < oldest || artifact->schema_version > newest)
 		bad_argument(errmsg("%s is a %s of schema v%d, which is not supported",
-							artifact->owner.argument, artifact_kinds[artifact->kind].file_name,
-							artifact->schema_version),
+							artifact->identity.argument,
+							artifact_kinds[artifact->kind].file_name, artifact->schema_version),
 					 errdetail("The oldest supported schema is v%d and the newest is v%d.",
 							   oldest, newest));
 }
@@ -212,7 +212,7 @@ Artifact
 artifact_open(const char *argument, const Jsonb *document, ArtifactKind kind)
 {
 	const char *file_name = kind == ANY_ARTIFACT ? "artifact" : artifact_kinds[kind].file_name;
-	Artifact artifact = {.owner = {argument, {"", 0}}};
+	Artifact artifact = {.identity = {argument, {"", 0}}};
 	Json url;
 
 	if (document == NULL)
@@ -229,8 +229,9 @@ artifact_open(const char *argument, const Jsonb *document, ArtifactKind kind)
 					"Cast the contents of the file with ::jsonb; to_jsonb() only quotes them.") :
 				0);
 
-	artifact.metadata = checked_member(&artifact.owner, artifact.root, "metadata", JK_OBJECT);
-	url = checked_member(&artifact.owner, artifact.metadata, "metadata.dbt_schema_version",
+	artifact.metadata =
+		checked_member(&artifact.identity, artifact.root, "metadata", JK_OBJECT);
+	url = checked_member(&artifact.identity, artifact.metadata, "metadata.dbt_schema_version",
 						 JK_STRING);
 	if (!read_schema(&artifact, json_str(url)))
 		bad_argument(errmsg("%s is not a dbt %s", argument, file_name),
@@ -243,7 +244,7 @@ artifact_open(const char *argument, const Jsonb *document, ArtifactKind kind)
 	check_schema_version(&artifact);
 
 	artifact.release = read_release(&artifact);
-	artifact.invocation_id = json_str(checked_member(&artifact.owner, artifact.metadata,
+	artifact.invocation_id = json_str(checked_member(&artifact.identity, artifact.metadata,
 													 "metadata.invocation_id", JK_STRING));
 	return artifact;
 }

@@ -22,16 +22,16 @@ typedef enum ArtifactKind
 /* A release of dbt, as a number that sorts. */
 #define DBT_RELEASE(major, minor, patch) ((major) * 1000000 + (minor) * 1000 + (patch))
 
-/* What holds a field, so that an error can say where it is. */
-typedef struct Owner
+/* Which resource of which argument something is, so that an error can say where a field is. */
+typedef struct Identity
 {
 	const char *argument;
-	Str id; /* empty for the document itself */
-} Owner;
+	Str unique_id; /* empty for the document itself */
+} Identity;
 
 typedef struct Artifact
 {
-	Owner owner;
+	Identity identity;
 	Json root;
 	Json metadata;
 	ArtifactKind kind;
@@ -44,38 +44,38 @@ typedef struct Artifact
 extern Artifact artifact_open(const char *argument, const Jsonb *document, ArtifactKind kind);
 
 /* For a message: says which field of what. */
-extern char *describe_field(const Owner *owner, Str field);
+extern char *describe_field(const Identity *identity, Str field);
 
-pg_noreturn extern void wrong_json_kind(const Owner *owner, Str field, Json value,
+pg_noreturn extern void wrong_json_kind(const Identity *identity, Str field, Json value,
 										JsonKinds allowed);
 
 /* Raises unless the value is of an allowed kind. */
 static inline Json
-require_json(const Owner *owner, const char *field, Json value, JsonKinds allowed)
+require_json(const Identity *identity, const char *field, Json value, JsonKinds allowed)
 {
 	if (!(value.kind & allowed))
-		wrong_json_kind(owner, str_from(field), value, allowed);
+		wrong_json_kind(identity, str_from(field), value, allowed);
 	return value;
 }
 
 /* The same, but the value may also be null or missing. */
 static inline Json
-check_json(const Owner *owner, const char *field, Json value, JsonKinds allowed)
+check_json(const Identity *identity, const char *field, Json value, JsonKinds allowed)
 {
-	return json_is_set(value) ? require_json(owner, field, value, allowed) : value;
+	return json_is_set(value) ? require_json(identity, field, value, allowed) : value;
 }
 
 /* The member that the last part of a dotted field name names, checked by check_json. */
-extern Json checked_member(const Owner *owner, Json object, const char *field,
+extern Json checked_member(const Identity *identity, Json object, const char *field,
 						   JsonKinds allowed);
-extern Json required_member(const Owner *owner, Json object, const char *field,
+extern Json required_member(const Identity *identity, Json object, const char *field,
 							JsonKinds allowed);
 
 /* Raises unless every element or member of the container is of an allowed kind. */
-extern Json require_each(const Owner *owner, const char *field, Json container,
+extern Json require_each(const Identity *identity, const char *field, Json container,
 						 JsonKinds allowed);
 
 /* An ISO 8601 string.  One without an offset is in UTC. */
-extern TimestampTz require_timestamp(const Owner *owner, const char *field, Json value);
+extern TimestampTz require_timestamp(const Identity *identity, const char *field, Json value);
 
 #endif

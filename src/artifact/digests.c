@@ -13,7 +13,7 @@
 static Json
 recorded(const Manifest *manifest)
 {
-	return checked_member(&manifest->artifact.owner, manifest->artifact.metadata,
+	return checked_member(&manifest->artifact.identity, manifest->artifact.metadata,
 						  "metadata.env", JK_OBJECT);
 }
 
@@ -21,7 +21,7 @@ static Str
 checked_digest(const Manifest *manifest, Str key, Json digest)
 {
 	if (digest.kind != JK_MISSING && digest.kind != JK_STRING)
-		wrong_json_kind(&manifest->artifact.owner,
+		wrong_json_kind(&manifest->artifact.identity,
 						str_from(psprintf("metadata.env.%.*s", STR_ARGS(key))), digest,
 						JK_STRING);
 	return json_str(digest);
@@ -30,7 +30,7 @@ checked_digest(const Manifest *manifest, Str key, Json digest)
 Str
 seed_digest(const Manifest *manifest, const DbtNode *seed)
 {
-	Str key = str_from(psprintf(SEED_PREFIX "%.*s", STR_ARGS(seed->owner.id)));
+	Str key = str_from(psprintf(SEED_PREFIX "%.*s", STR_ARGS(seed->identity.unique_id)));
 
 	return checked_digest(manifest, key, json_member(recorded(manifest), key));
 }

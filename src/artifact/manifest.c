@@ -29,13 +29,14 @@ static const struct
 Json
 manifest_collection(const Manifest *manifest, const char *name)
 {
-	return checked_member(&manifest->artifact.owner, manifest->artifact.root, name, JK_OBJECT);
+	return checked_member(&manifest->artifact.identity, manifest->artifact.root, name,
+						  JK_OBJECT);
 }
 
-static Owner
+static Identity
 owner_in(const Manifest *manifest, Str id)
 {
-	return (Owner){manifest->artifact.owner.argument, id};
+	return (Identity){manifest->artifact.identity.argument, id};
 }
 
 /* dbt 1.12 passes over the types that later releases add, and says so. */
@@ -47,9 +48,11 @@ pass_over_node(const DbtNode *node, const char *collection)
 	if (resource_type_kinds(type) != 0 || strcmp(collection, "nodes") != 0)
 		bad_argument(
 			errmsg("\"%.*s\" in %s has resource_type \"%.*s\", which does not belong in \"%s\"",
-				   STR_ARGS(node->owner.id), node->owner.argument, STR_ARGS(type), collection));
+				   STR_ARGS(node->identity.unique_id), node->identity.argument, STR_ARGS(type),
+				   collection));
 	ereport(WARNING, errmsg("ignoring \"%.*s\" in %s, whose resource_type \"%.*s\" is unknown",
-							STR_ARGS(node->owner.id), node->owner.argument, STR_ARGS(type)));
+							STR_ARGS(node->identity.unique_id), node->identity.argument,
+							STR_ARGS(type)));
 }
 
 static void
@@ -73,7 +76,7 @@ read_node_collection(Manifest *manifest, const char *name, NodeKinds kinds)
 		node->index = manifest->node_count++;
 		if (strmap_add(manifest->node_indexes, member.key, node->index) != node->index)
 			bad_argument(errmsg("\"%.*s\" is in two collections of %s", STR_ARGS(member.key),
-								node->owner.argument));
+								node->identity.argument));
 	}
 }
 
@@ -83,7 +86,7 @@ read_nodes(Manifest *manifest)
 	int capacity = 0;
 
 	/* A document that lost its nodes must not pass for a project in which nothing changed. */
-	required_member(&manifest->artifact.owner, manifest->artifact.root, "nodes", JK_OBJECT);
+	required_member(&manifest->artifact.identity, manifest->artifact.root, "nodes", JK_OBJECT);
 
 	for (Size i = 0; i < lengthof(node_collections); i++)
 		capacity += json_size(manifest_collection(manifest, node_collections[i].name));
@@ -105,11 +108,11 @@ read_macros(Manifest *manifest)
 	{
 		Macro *macro = &manifest->macros[member.index];
 
-		macro->owner = owner_in(manifest, member.key);
+		macro->identity = owner_in(manifest, member.key);
 		macro->index = member.index;
-		macro->json = require_json(&macro->owner, "", member.value, JK_OBJECT);
+		macro->json = require_json(&macro->identity, "", member.value, JK_OBJECT);
 		macro->code =
-			json_str(checked_member(&macro->owner, macro->json, "macro_sql", JK_STRING));
+			json_str(checked_member(&macro->identity, macro->json, "macro_sql", JK_STRING));
 		strmap_add(manifest->macro_indexes, member.key, member.index);
 	}
 }
@@ -117,7 +120,7 @@ read_macros(Manifest *manifest)
 static Str
 metadata_str(const Artifact *artifact, const char *field)
 {
-	return json_str(checked_member(&artifact->owner, artifact->metadata, field, JK_STRING));
+	return json_str(checked_member(&artifact->identity, artifact->metadata, field, JK_STRING));
 }
 
 /* Some adapters build on another, and fall back on its macros. */
@@ -167,35 +170,35 @@ const DbtNode *
 same_node_in(const Manifest *manifest, const DbtNode *node)
 {
 	if (node->index < manifest->node_count &&
-		str_equal(manifest->nodes[node->index].owner.id, node->owner.id))
+		str_equal(manifest->nodes[node->index].identity.unique_id, node->identity.unique_id))
 		return &manifest->nodes[node->index];
-	return manifest_node(manifest, node->owner.id);
+	return manifest_node(manifest, node->identity.unique_id);
 }
 
 const Macro *
 same_macro_in(const Manifest *manifest, const Macro *macro)
 {
 	if (macro->index < manifest->macro_count &&
-		str_equal(manifest->macros[macro->index].owner.id, macro->owner.id))
+		str_equal(manifest->macros[macro->index].identity.unique_id, macro->identity.unique_id))
 		return &manifest->macros[macro->index];
-	return manifest_macro(manifest, macro->owner.id);
+	return manifest_macro(manifest, macro->identity.unique_id);
 }
 
 Json
 macro_callee_ids(const Macro *macro)
 {
-	Json depends_on = checked_member(&macro->owner, macro->json, "depends_on", JK_OBJECT);
+	Json depends_on = checked_member(&macro->identity, macro->json, "depends_on", JK_OBJECT);
 
 	return require_each(
-		&macro->owner, "depends_on.macros",
-		checked_member(&macro->owner, depends_on, "depends_on.macros", JK_ARRAY), JK_STRING);
+		&macro->identity, "depends_on.macros",
+		checked_member(&macro->identity, depends_on, "depends_on.macros", JK_ARRAY), JK_STRING);
 }
 
 /* Its id is "macro.PACKAGE.NAME". */
 static Str
 qualified_macro_name(const Macro *macro)
 {
-	Str id = macro->owner.id;
+	Str id = macro->identity.unique_id;
 
 	return str_rest(id, Min(id.len, str_find(id, '.') + 1));
 }
@@ -219,7 +222,7 @@ macro_name(const Macro *macro)
 bool
 is_callable_macro(const Macro *macro)
 {
-	return str_starts_with(macro->owner.id, str_from("macro."));
+	return str_starts_with(macro->identity.unique_id, str_from("macro."));
 }
 
 bool
@@ -246,10 +249,10 @@ macro_source(const Manifest *manifest, Str id)
 static int
 compare_ids(const ListCell *a, const ListCell *b)
 {
-	StaticAssertStmt(offsetof(DbtNode, owner) == 0 && offsetof(Macro, owner) == 0,
+	StaticAssertStmt(offsetof(DbtNode, identity) == 0 && offsetof(Macro, identity) == 0,
 					 "a resource must start with its Owner");
 	CHECK_FOR_INTERRUPTS();
-	return str_compare(((Owner *) lfirst(a))->id, ((Owner *) lfirst(b))->id);
+	return str_compare(((Identity *) lfirst(a))->id, ((Identity *) lfirst(b))->id);
 }
 
 List *
@@ -273,7 +276,7 @@ nodes_by_id(const Manifest *manifest, NodeKinds kinds)
 static Json
 disabled_definitions(const Manifest *manifest)
 {
-	return require_each(&manifest->artifact.owner, "disabled",
+	return require_each(&manifest->artifact.identity, "disabled",
 						manifest_collection(manifest, "disabled"), JK_ARRAY);
 }
 
@@ -305,17 +308,18 @@ patch_file(Str patch_path)
 static List *
 append_files(List *files, const Manifest *manifest, Str id, Json resource)
 {
-	Owner owner = owner_in(manifest, id);
+	Identity identity = owner_in(manifest, id);
 	Str *paths;
 
-	require_json(&owner, "", resource, JK_OBJECT);
-	if (!str_equal(json_str(checked_member(&owner, resource, "package_name", JK_STRING)),
+	require_json(&identity, "", resource, JK_OBJECT);
+	if (!str_equal(json_str(checked_member(&identity, resource, "package_name", JK_STRING)),
 				   manifest->project_name))
 		return files;
 
 	paths = palloc(2 * sizeof(Str));
-	paths[0] = json_str(checked_member(&owner, resource, "original_file_path", JK_STRING));
-	paths[1] = patch_file(json_str(checked_member(&owner, resource, "patch_path", JK_STRING)));
+	paths[0] = json_str(checked_member(&identity, resource, "original_file_path", JK_STRING));
+	paths[1] =
+		patch_file(json_str(checked_member(&identity, resource, "patch_path", JK_STRING)));
 	return lappend(lappend(files, &paths[0]), &paths[1]);
 }
 
@@ -326,7 +330,7 @@ manifest_project_files(const Manifest *manifest)
 	List *files = NIL;
 
 	foreach_dbt_node(node, manifest, NK_ANY)
-		files = append_files(files, manifest, node->owner.id, node->json);
+		files = append_files(files, manifest, node->identity.unique_id, node->json);
 	for (Size i = 0; i < lengthof(other_collections); i++)
 		foreach_json(member, manifest_collection(manifest, other_collections[i]))
 			files = append_files(files, manifest, member.key, member.value);

@@ -12,7 +12,7 @@
 
 typedef struct Macro
 {
-	Owner owner; /* its id is the macro's unique_id */
+	Identity identity;
 	Json json;
 	Str code;
 	int index; /* among the manifest's macros */

@@ -91,8 +91,9 @@ locate_fields(DbtNode *node)
 	const FieldInfo *end = info + FIELD_COUNT;
 
 	if (json_size(node->json) > PG_UINT16_MAX)
-		bad_argument(errmsg("\"%.*s\" in %s has more than %d fields", STR_ARGS(node->owner.id),
-							node->owner.argument, PG_UINT16_MAX));
+		bad_argument(errmsg("\"%.*s\" in %s has more than %d fields",
+							STR_ARGS(node->identity.unique_id), node->identity.argument,
+							PG_UINT16_MAX));
 
 	foreach_json(member, node->json)
 	{
@@ -102,7 +103,7 @@ locate_fields(DbtNode *node)
 			info++;
 		if (order != 0 || member.value.kind == JK_NULL)
 			continue;
-		require_json(&node->owner, info->name.data, member.value, info->kinds);
+		require_json(&node->identity, info->name.data, member.value, info->kinds);
 		node->positions[info->field] = member.index + 1;
 	}
 }
@@ -110,16 +111,17 @@ locate_fields(DbtNode *node)
 static Json
 required_field(const DbtNode *node, Field field)
 {
-	return require_json(&node->owner, field_name(field), node_field(node, field),
+	return require_json(&node->identity, field_name(field), node_field(node, field),
 						field_infos[field].kinds);
 }
 
 bool
-node_read(DbtNode *node, Owner owner, Json json, NodeKinds expected)
+node_read(DbtNode *node, Identity identity, Json json, NodeKinds expected)
 {
 	NodeKinds kinds;
 
-	*node = (DbtNode){.owner = owner, .json = require_json(&owner, "", json, JK_OBJECT)};
+	*node =
+		(DbtNode){.identity = identity, .json = require_json(&identity, "", json, JK_OBJECT)};
 	locate_fields(node);
 
 	kinds = resource_type_kinds(json_str(required_field(node, FIELD_RESOURCE_TYPE))) & expected;
@@ -141,7 +143,7 @@ node_member(const DbtNode *node, Field field, const char *key, JsonKinds allowed
 	Json value = json_get(node_field(node, field), key);
 
 	if (json_is_set(value) && !(value.kind & allowed))
-		wrong_json_kind(&node->owner, str_from(psprintf("%s.%s", field_name(field), key)),
+		wrong_json_kind(&node->identity, str_from(psprintf("%s.%s", field_name(field), key)),
 						value, allowed);
 	return value;
 }
@@ -149,7 +151,7 @@ node_member(const DbtNode *node, Field field, const char *key, JsonKinds allowed
 Json
 node_fqn(const DbtNode *node)
 {
-	return require_each(&node->owner, "fqn", node_field(node, FIELD_FQN), JK_STRING);
+	return require_each(&node->identity, "fqn", node_field(node, FIELD_FQN), JK_STRING);
 }
 
 Json
@@ -157,7 +159,7 @@ node_parent_ids(const DbtNode *node)
 {
 	if (node->kind & (NK_SEED | NK_SOURCE))
 		return MISSING_JSON;
-	return require_each(&node->owner, "depends_on.nodes",
+	return require_each(&node->identity, "depends_on.nodes",
 						node_member(node, FIELD_DEPENDS_ON, "nodes", JK_ARRAY), JK_STRING);
 }
 
@@ -165,22 +167,22 @@ Json
 node_tags(const DbtNode *node)
 {
 	if (node->kind == NK_UNIT_TEST)
-		return require_each(&node->owner, "config.tags",
+		return require_each(&node->identity, "config.tags",
 							node_member(node, FIELD_CONFIG, "tags", JK_STRING | JK_ARRAY),
 							JK_STRING);
-	return require_each(&node->owner, "tags", node_field(node, FIELD_TAGS), JK_STRING);
+	return require_each(&node->identity, "tags", node_field(node, FIELD_TAGS), JK_STRING);
 }
 
 Json
 node_columns(const DbtNode *node)
 {
-	return require_each(&node->owner, "columns", node_field(node, FIELD_COLUMNS), JK_OBJECT);
+	return require_each(&node->identity, "columns", node_field(node, FIELD_COLUMNS), JK_OBJECT);
 }
 
 Json
 column_type(const DbtNode *node, Json column)
 {
-	return checked_member(&node->owner, column, "columns.*.data_type", JK_STRING);
+	return checked_member(&node->identity, column, "columns.*.data_type", JK_STRING);
 }
 
 Json
@@ -188,34 +190,35 @@ column_constraints(const DbtNode *node, Json column)
 {
 	const char *field = "columns.*.constraints";
 
-	return require_each(&node->owner, field,
-						checked_member(&node->owner, column, field, JK_ARRAY), JK_OBJECT);
+	return require_each(&node->identity, field,
+						checked_member(&node->identity, column, field, JK_ARRAY), JK_OBJECT);
 }
 
 /* Where dbt has moved a property into "config", older releases have only the top level. */
 static Json
-from_config_or_top(const Owner *owner, Json resource, const char *field, JsonKinds allowed)
+from_config_or_top(const Identity *identity, Json resource, const char *field,
+				   JsonKinds allowed)
 {
-	Json value = checked_member(owner, json_get(resource, "config"), field, allowed);
+	Json value = checked_member(identity, json_get(resource, "config"), field, allowed);
 
-	return json_is_truthy(value) ? value : checked_member(owner, resource, field, allowed);
+	return json_is_truthy(value) ? value : checked_member(identity, resource, field, allowed);
 }
 
 Json
 column_tags(const DbtNode *node, Json column)
 {
 	const char *field = "columns.*.tags";
-	Json tags = checked_member(&node->owner, column, field, JK_STRING | JK_ARRAY);
+	Json tags = checked_member(&node->identity, column, field, JK_STRING | JK_ARRAY);
 
 	if (!json_is_truthy(tags))
-		tags = from_config_or_top(&node->owner, column, field, JK_STRING | JK_ARRAY);
-	return require_each(&node->owner, field, tags, JK_STRING);
+		tags = from_config_or_top(&node->identity, column, field, JK_STRING | JK_ARRAY);
+	return require_each(&node->identity, field, tags, JK_STRING);
 }
 
 Json
-meta_of(const Owner *owner, Json resource)
+meta_of(const Identity *identity, Json resource)
 {
-	return from_config_or_top(owner, resource, "meta", JK_OBJECT);
+	return from_config_or_top(identity, resource, "meta", JK_OBJECT);
 }
 
 List *

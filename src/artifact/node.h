@@ -110,7 +110,7 @@ typedef enum Field
 
 typedef struct DbtNode
 {
-	Owner owner; /* its id is the node's unique_id */
+	Identity identity;
 	Json json;
 	int index; /* among the manifest's nodes */
 	NodeKind kind;
@@ -122,7 +122,7 @@ typedef struct DbtNode
  * Checks the kinds of the node's fields, and notes where they are.  Returns
  * false if its resource_type is none of the expected kinds.
  */
-extern bool node_read(DbtNode *node, Owner owner, Json json, NodeKinds expected);
+extern bool node_read(DbtNode *node, Identity identity, Json json, NodeKinds expected);
 
 extern const char *field_name(Field field);
 extern const char *resource_type_name(NodeKind kind);
@@ -150,7 +150,7 @@ extern Json node_member(const DbtNode *node, Field field, const char *key, JsonK
 static inline Json
 node_get(const DbtNode *node, const char *key, JsonKinds allowed)
 {
-	return checked_member(&node->owner, node->json, key, allowed);
+	return checked_member(&node->identity, node->json, key, allowed);
 }
 
 /* Arrays of strings. */
@@ -169,12 +169,12 @@ extern Json column_constraints(const DbtNode *node, Json column);
 extern Json column_tags(const DbtNode *node, Json column);
 
 /* Of a node or a column. */
-extern Json meta_of(const Owner *owner, Json resource);
+extern Json meta_of(const Identity *identity, Json resource);
 
 static inline Json
 node_meta(const DbtNode *node)
 {
-	return meta_of(&node->owner, node->json);
+	return meta_of(&node->identity, node->json);
 }
 
 /* The SQL of its pre-hooks and then its post-hooks, as C strings. */

@@ -33,20 +33,20 @@ has_pii_tag(Json tags)
 
 /* dbt keeps tags and meta both at the top and in "config", and does not always merge them. */
 static PersonalMark
-mark_of_resource(const Owner *owner, Json resource)
+mark_of_resource(const Identity *identity, Json resource)
 {
 	const Json places[] = {resource, json_get(resource, "config")};
 	PersonalMark mark = UNMARKED;
 
 	for (Size i = 0; i < lengthof(places); i++)
 	{
-		Json meta = checked_member(owner, places[i], "meta", JK_OBJECT);
+		Json meta = checked_member(identity, places[i], "meta", JK_OBJECT);
 		Json options = json_get(meta, "dbt_state"); /* the review names it if it is no object */
 		PersonalMark contains_pii = mark_of_flag(json_get(meta, "contains_pii"));
 		PersonalMark sensitive = mark_of_flag(json_get(options, "sensitive"));
 
 		if (contains_pii == MARKED_PERSONAL || sensitive == MARKED_PERSONAL ||
-			has_pii_tag(checked_member(owner, places[i], "tags", JK_STRING | JK_ARRAY)))
+			has_pii_tag(checked_member(identity, places[i], "tags", JK_STRING | JK_ARRAY)))
 			return MARKED_PERSONAL;
 		if (contains_pii != UNMARKED || sensitive != UNMARKED)
 			mark = MARKED_NOT_PERSONAL;
@@ -57,11 +57,11 @@ mark_of_resource(const Owner *owner, Json resource)
 PersonalMark
 column_personal_mark(const DbtNode *node, Json column)
 {
-	return mark_of_resource(&node->owner, column);
+	return mark_of_resource(&node->identity, column);
 }
 
 PersonalMark
 node_personal_mark(const DbtNode *node)
 {
-	return mark_of_resource(&node->owner, node->json);
+	return mark_of_resource(&node->identity, node->json);
 }

@@ -12,40 +12,40 @@
 static void
 read_outcome(Outcome *outcome, const Artifact *artifact, Json result)
 {
-	Json id = required_member(&artifact->owner, result, "results[].unique_id", JK_STRING);
+	Json id = required_member(&artifact->identity, result, "results[].unique_id", JK_STRING);
 	Json max_loaded_at = json_get(result, "max_loaded_at");
 	Str status;
 
-	outcome->owner = (Owner){artifact->owner.argument, json_str(id)};
+	outcome->identity = (Identity){artifact->identity.argument, json_str(id)};
 	outcome->json = result;
 
 	/* Previews of dbt 2 capitalize it. */
-	status = json_str(required_member(&outcome->owner, result, "status", JK_STRING));
+	status = json_str(required_member(&outcome->identity, result, "status", JK_STRING));
 	outcome->status = str_from(asc_tolower(status.data, status.len));
 
 	outcome->has_max_loaded_at = json_is_set(max_loaded_at);
 	if (outcome->has_max_loaded_at)
 		outcome->max_loaded_at =
-			require_timestamp(&outcome->owner, "max_loaded_at", max_loaded_at);
+			require_timestamp(&outcome->identity, "max_loaded_at", max_loaded_at);
 }
 
 Outcomes *
 outcomes_read(const char *argument, const Jsonb *document, ArtifactKind kind)
 {
 	Artifact artifact = artifact_open(argument, document, kind);
-	Json results = required_member(&artifact.owner, artifact.root, "results", JK_ARRAY);
+	Json results = required_member(&artifact.identity, artifact.root, "results", JK_ARRAY);
 	Outcomes *outcomes = palloc(sizeof(Outcomes));
 
 	outcomes->artifact = artifact;
 	outcomes->count = json_size(results);
 	outcomes->items = alloc_array(Outcome, outcomes->count);
 	outcomes->indexes = strmap_create(outcomes->count);
-	foreach_json(result, require_each(&artifact.owner, "results", results, JK_OBJECT))
+	foreach_json(result, require_each(&artifact.identity, "results", results, JK_OBJECT))
 	{
 		Outcome *outcome = &outcomes->items[result.index];
 
 		read_outcome(outcome, &artifact, result.value);
-		strmap_add(outcomes->indexes, outcome->owner.id, result.index);
+		strmap_add(outcomes->indexes, outcome->identity.unique_id, result.index);
 	}
 	return outcomes;
 }

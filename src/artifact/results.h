@@ -10,7 +10,7 @@
 
 typedef struct Outcome
 {
-	Owner owner; /* its id is the node's unique_id */
+	Identity identity;
 	Json json;
 	Str status; /* in lower case */
 

@@ -55,7 +55,7 @@ report_finding(Check *check, const DbtNode *node, List *related)
 {
 	Finding *finding = palloc(sizeof(Finding));
 
-	*finding = (Finding){node, related, .key = node ? node->owner.id : str_from("")};
+	*finding = (Finding){node, related, .key = node ? node->identity.unique_id : str_from("")};
 	check->findings = lappend(check->findings, finding);
 	return finding;
 }
@@ -96,7 +96,7 @@ count_setting(const Check *check, const char *name)
 List *
 relate_node(List *related, const DbtNode *node)
 {
-	return lappend(related, unconstify(Str *, &node->owner.id));
+	return lappend(related, unconstify(Str *, &node->identity.unique_id));
 }
 
 List *

@@ -11,7 +11,7 @@
 #include "util/json_builder.h"
 #include "warehouse/location.h"
 
-static const Owner owner = {"config", {"", 0}};
+static const Identity identity = {"config", {"", 0}};
 
 static Severity
 read_severity(const char *field, Json value)
@@ -19,8 +19,8 @@ read_severity(const char *field, Json value)
 	/* That is how YAML reads a bare off. */
 	if (value.kind == JK_FALSE)
 		return SEVERITY_OFF;
-	return require_choice(describe_field(&owner, str_from(field)), severity_names,
-						  json_str(require_json(&owner, field, value, JK_STRING)));
+	return require_choice(describe_field(&identity, str_from(field)), severity_names,
+						  json_str(require_json(&identity, field, value, JK_STRING)));
 }
 
 /* A list of selectors is their union.  It is parsed here so that a rule that is off fails too.
@@ -28,7 +28,7 @@ read_severity(const char *field, Json value)
 static const char *
 read_selectors(const char *field, Json value)
 {
-	List *selectors = read_words(&owner, field, value);
+	List *selectors = read_words(&identity, field, value);
 	const char *selector = selectors ? join_words(selectors, " ") : NULL;
 
 	if (selector)
@@ -43,7 +43,7 @@ refuse_unknown_settings(const AuditRule *rule, const char *field, Json options)
 
 	for (int i = 0; i < setting_count(rule); i++)
 		keys[3 + i] = rule->settings[i].name;
-	refuse_unknown_keys(&owner, field, options, keys);
+	refuse_unknown_keys(&identity, field, options, keys);
 }
 
 static void
@@ -65,7 +65,7 @@ read_rule_options(RuleConfig *config, const AuditRule *rule, const char *field, 
 
 		if (!json_is_set(value))
 			continue;
-		check_setting(&owner, psprintf("%s.%s", field, setting->name), value, setting->type);
+		check_setting(&identity, psprintf("%s.%s", field, setting->name), value, setting->type);
 		config->settings[i] = value;
 	}
 }
@@ -97,12 +97,12 @@ read_rule(const AuditRule *rule, Json entry, Json topic_severity)
 static RuleConfig *
 read_rules(Json root)
 {
-	Json topics = checked_member(&owner, root, "topics", JK_OBJECT);
+	Json topics = checked_member(&identity, root, "topics", JK_OBJECT);
 	Json *entries = alloc_array(Json, audit_rule_count);
 	RuleConfig *rules = alloc_array(RuleConfig, audit_rule_count);
 
-	refuse_unknown_keys(&owner, "topics", topics, topic_names);
-	foreach_json(entry, checked_member(&owner, root, "rules", JK_OBJECT))
+	refuse_unknown_keys(&identity, "topics", topics, topic_names);
+	foreach_json(entry, checked_member(&identity, root, "rules", JK_OBJECT))
 	{
 		const AuditRule *rule = require_rule(entry.key, "config");
 
@@ -114,9 +114,9 @@ read_rules(Json root)
 		rules[i] = read_rule(&audit_rules[i], entries[i],
 							 json_get(topics, topic_names[audit_rules[i].topic]));
 
-	foreach_json(row, checked_member(&owner, root, "evaluator_exceptions", JK_ARRAY))
+	foreach_json(row, checked_member(&identity, root, "evaluator_exceptions", JK_ARRAY))
 	{
-		SeedException *exception = read_seed_exception(&owner, &row);
+		SeedException *exception = read_seed_exception(&identity, &row);
 		RuleConfig *rule = &rules[rule_index(exception->rule)];
 
 		rule->seed_exceptions = lappend(rule->seed_exceptions, exception);
@@ -127,7 +127,7 @@ read_rules(Json root)
 static const char *
 read_environment(Json root)
 {
-	Json name = checked_member(&owner, root, "environment", JK_STRING);
+	Json name = checked_member(&identity, root, "environment", JK_STRING);
 
 	if (!json_is_set(name))
 		return "prod";
@@ -150,11 +150,12 @@ read_audit_config(const Jsonb *document)
 	if (document && root.kind != JK_OBJECT)
 		bad_argument(errmsg("config must be an object"),
 					 errhint("Write it like {\"rules\": {\"root_models\": \"error\"}}."));
-	refuse_unknown_keys(&owner, "", root, keys);
+	refuse_unknown_keys(&identity, "", root, keys);
 
 	config->rules = read_rules(root);
-	config->layers = read_layers(&owner, checked_member(&owner, root, "layers", JK_OBJECT));
-	config->packages = read_words(&owner, "packages", json_get(root, "packages"));
+	config->layers =
+		read_layers(&identity, checked_member(&identity, root, "layers", JK_OBJECT));
+	config->packages = read_words(&identity, "packages", json_get(root, "packages"));
 	config->exclude = read_selectors("exclude", json_get(root, "exclude"));
 	config->environment = read_environment(root);
 	schema_map = json_get(root, "schema_map");

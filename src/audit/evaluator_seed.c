@@ -143,11 +143,11 @@ require_column(Str name, const char *place)
 }
 
 static Str
-row_value(const Owner *owner, const JsonCursor *row, const char *key)
+row_value(const Identity *identity, const JsonCursor *row, const char *key)
 {
 	const char *field = psprintf("evaluator_exceptions[%d].%s", row->index, key);
 
-	return str_trim(json_str(required_member(owner, row->value, field, JK_STRING)));
+	return str_trim(json_str(required_member(identity, row->value, field, JK_STRING)));
 }
 
 /* LIKE would raise for it, but only once a value had matched all the rest. */
@@ -162,18 +162,18 @@ ends_in_escape(Str pattern)
 }
 
 SeedException *
-read_seed_exception(const Owner *owner, const JsonCursor *row)
+read_seed_exception(const Identity *identity, const JsonCursor *row)
 {
 	const char *field = psprintf("evaluator_exceptions[%d]", row->index);
-	const char *place = describe_field(owner, str_from(field));
+	const char *place = describe_field(identity, str_from(field));
 	SeedException *exception = palloc(sizeof(SeedException));
 	Str pattern;
 
-	require_json(owner, field, row->value, JK_OBJECT);
-	exception->rule = require_rule(row_value(owner, row, "fct_name"), place);
-	exception->column = require_column(row_value(owner, row, "column_name"),
+	require_json(identity, field, row->value, JK_OBJECT);
+	exception->rule = require_rule(row_value(identity, row, "fct_name"), place);
+	exception->column = require_column(row_value(identity, row, "column_name"),
 									   psprintf("column_name in %s", place));
-	pattern = row_value(owner, row, "id_to_exclude");
+	pattern = row_value(identity, row, "id_to_exclude");
 	if (ends_in_escape(pattern))
 		bad_argument(errmsg("id_to_exclude in %s must not end with a backslash", place));
 	exception->pattern = str_to_datum(pattern);

@@ -18,7 +18,7 @@ typedef struct SeedException
 } SeedException;
 
 /* Raises for a table or a column that it does not know. */
-extern SeedException *read_seed_exception(const Owner *owner, const JsonCursor *row);
+extern SeedException *read_seed_exception(const Identity *identity, const JsonCursor *row);
 
 /* Drops the findings, and the related items, that the config's rows excuse. */
 extern void apply_seed_exceptions(Check *check);

@@ -64,7 +64,7 @@ emit_finding(FunctionCallInfo fcinfo, const Check *check, const Finding *finding
 	row_add_cstring(&row, check->rule->name);
 	row_add_cstring(&row, severity_names[check->config->severity]);
 	if (finding->node)
-		row_add_str(&row, finding->node->owner.id);
+		row_add_str(&row, finding->node->identity.unique_id);
 	else
 		row_add_null(&row);
 	row_add_related(&row, finding->related);

@@ -40,25 +40,25 @@ find_or_add_layer(List **layers, Str name)
 }
 
 static void
-configure_layer(Layer *layer, const Owner *owner, Json options)
+configure_layer(Layer *layer, const Identity *identity, Json options)
 {
 	static const char *const keys[] = {"folder", "prefixes", NULL};
 	char *field = psprintf("layers.%.*s", STR_ARGS(layer->name));
-	Json folder = checked_member(owner, options, psprintf("%s.folder", field), JK_STRING);
+	Json folder = checked_member(identity, options, psprintf("%s.folder", field), JK_STRING);
 	Json prefixes = json_get(options, "prefixes");
 
-	refuse_unknown_keys(owner, field, options, keys);
+	refuse_unknown_keys(identity, field, options, keys);
 	if (json_is_set(folder))
 		layer->folder = json_str(folder);
 	if (str_has_any(layer->folder, "/\\"))
 		bad_argument(errmsg("%s must be the name of one folder, not a path",
-							describe_field(owner, str_from(psprintf("%s.folder", field)))));
+							describe_field(identity, str_from(psprintf("%s.folder", field)))));
 	if (json_is_set(prefixes))
-		layer->prefixes = read_words(owner, psprintf("%s.prefixes", field), prefixes);
+		layer->prefixes = read_words(identity, psprintf("%s.prefixes", field), prefixes);
 }
 
 List *
-read_layers(const Owner *owner, Json configured)
+read_layers(const Identity *identity, Json configured)
 {
 	List *layers = NIL;
 
@@ -70,8 +70,8 @@ read_layers(const Owner *owner, Json configured)
 		layer->folder = str_from(default_layers[i].folder);
 		layer->prefixes = json_words(json_parse(default_layers[i].prefixes));
 	}
-	foreach_json(entry, require_each(owner, "layers", configured, JK_OBJECT))
-		configure_layer(find_or_add_layer(&layers, entry.key), owner, entry.value);
+	foreach_json(entry, require_each(identity, "layers", configured, JK_OBJECT))
+		configure_layer(find_or_add_layer(&layers, entry.key), identity, entry.value);
 	return layers;
 }
 

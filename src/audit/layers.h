@@ -25,7 +25,7 @@ typedef struct Layer
 
 /* The default Layers, changed and added to by the "layers" of a config, which may be missing.
  */
-extern List *read_layers(const Owner *owner, Json configured);
+extern List *read_layers(const Identity *identity, Json configured);
 
 /* These return NULL if no layer fits.  The longest prefix wins, and the innermost folder. */
 extern const Layer *layer_by_prefix(const List *layers, Str name);

@@ -120,13 +120,13 @@ rules_excused_in(const AuditedProject *project, const DbtNode *node, Json meta)
 
 	/* A mistake in the baseline must not fail the pull request that mends it. */
 	foreach(cell,
-			project->is_baseline ? words_of(names) : read_words(&node->owner, field, names))
+			project->is_baseline ? words_of(names) : read_words(&node->identity, field, names))
 	{
 		Str name = str_from(lfirst(cell));
 		const AuditRule *rule =
 			project->is_baseline ?
 				find_rule(name) :
-				require_rule(name, describe_field(&node->owner, str_from(field)));
+				require_rule(name, describe_field(&node->identity, str_from(field)));
 
 		if (rule)
 			excused |= UINT64CONST(1) << rule_index(rule);
@@ -350,7 +350,8 @@ const DbtNode *
 counterpart_of(const AuditedProject *project, const DbtNode *node)
 {
 	const DbtNode *counterpart =
-		project->other ? manifest_node(project->other->manifest, node->owner.id) : NULL;
+		project->other ? manifest_node(project->other->manifest, node->identity.unique_id) :
+						 NULL;
 
 	return counterpart && counterpart->enabled ? counterpart : NULL;
 }

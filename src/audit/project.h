@@ -133,7 +133,8 @@ has_text(Json description)
 static inline bool
 is_column_described(const DbtNode *node, Json column)
 {
-	return has_text(checked_member(&node->owner, column, "columns.*.description", JK_STRING));
+	return has_text(
+		checked_member(&node->identity, column, "columns.*.description", JK_STRING));
 }
 
 #endif

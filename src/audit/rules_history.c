@@ -136,7 +136,7 @@ end_of_history(const AuditedProject *project)
 
 	if (!project->is_baseline)
 		return DT_NOEND;
-	return require_timestamp(&artifact->owner, "metadata.generated_at",
+	return require_timestamp(&artifact->identity, "metadata.generated_at",
 							 json_get(artifact->metadata, "generated_at"));
 }
 

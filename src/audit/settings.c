@@ -63,45 +63,45 @@ matches_pattern(Json pattern, Str text)
 }
 
 void
-refuse_unknown_keys(const Owner *owner, const char *field, Json object, Choices keys)
+refuse_unknown_keys(const Identity *identity, const char *field, Json object, Choices keys)
 {
 	foreach_json(member, object)
 		if (choice_index(keys, member.key) == NOT_FOUND)
-			bad_argument(
-				errmsg("unknown setting \"%.*s\" in %s", STR_ARGS(member.key),
-					   field[0] ? describe_field(owner, str_from(field)) : owner->argument),
-				errhint_choices(keys, "", member.key));
+			bad_argument(errmsg("unknown setting \"%.*s\" in %s", STR_ARGS(member.key),
+								field[0] ? describe_field(identity, str_from(field)) :
+										   identity->argument),
+						 errhint_choices(keys, "", member.key));
 }
 
 List *
-read_words(const Owner *owner, const char *field, Json value)
+read_words(const Identity *identity, const char *field, Json value)
 {
 	List *words;
 	ListCell *cell;
 
 	/* YAML reads a tag such as 2024 as a number. */
-	check_json(owner, field, value, JK_STRING | JK_ARRAY);
-	words = words_of(require_each(owner, field, value, JK_STRING | JK_NUMBER));
+	check_json(identity, field, value, JK_STRING | JK_ARRAY);
+	words = words_of(require_each(identity, field, value, JK_STRING | JK_NUMBER));
 	foreach(cell, words)
 		if (*(char *) lfirst(cell) == '\0')
 			bad_argument(errmsg("%s must not hold an empty string",
-								describe_field(owner, str_from(field))));
+								describe_field(identity, str_from(field))));
 	return words;
 }
 
 static void
-check_range(const Owner *owner, const char *field, Json value, int least, int most)
+check_range(const Identity *identity, const char *field, Json value, int least, int most)
 {
-	double number = number_of(require_json(owner, field, value, JK_NUMBER));
+	double number = number_of(require_json(identity, field, value, JK_NUMBER));
 
 	if (number < least || number > most)
 		bad_argument(errmsg("%s must be between %d and %d",
-							describe_field(owner, str_from(field)), least, most));
+							describe_field(identity, str_from(field)), least, most));
 }
 
 /* Compiled here once, so that the error names the setting, even if no node gets to it. */
 static void
-check_pattern(const Owner *owner, const char *field, Str pattern)
+check_pattern(const Identity *identity, const char *field, Str pattern)
 {
 	pg_wchar *characters = alloc_array(pg_wchar, pattern.len + 1);
 	int length = pg_mb2wchar_with_len(pattern.data, characters, pattern.len);
@@ -117,43 +117,44 @@ check_pattern(const Owner *owner, const char *field, Str pattern)
 	CHECK_FOR_INTERRUPTS();
 	pg_regerror(status, &compiled, message, sizeof(message));
 	bad_argument(errmsg("\"%.*s\" in %s is not a regular expression: %s", STR_ARGS(pattern),
-						describe_field(owner, str_from(field)), message));
+						describe_field(identity, str_from(field)), message));
 }
 
 void
-check_setting(const Owner *owner, const char *field, Json value, SettingType type)
+check_setting(const Identity *identity, const char *field, Json value, SettingType type)
 {
 	switch (type)
 	{
 		case SETTING_COUNT:
-			check_range(owner, field, value, 1, MAX_NUMBER);
+			check_range(identity, field, value, 1, MAX_NUMBER);
 			if (number_of(value) != floor(number_of(value)))
 				bad_argument(errmsg("%s must be a whole number",
-									describe_field(owner, str_from(field))));
+									describe_field(identity, str_from(field))));
 			break;
 		case SETTING_AMOUNT:
-			check_range(owner, field, value, 0, MAX_NUMBER);
+			check_range(identity, field, value, 0, MAX_NUMBER);
 			break;
 		case SETTING_PERCENT:
-			check_range(owner, field, value, 0, 100);
+			check_range(identity, field, value, 0, 100);
 			break;
 		case SETTING_WORDS:
-			read_words(owner, field, value);
+			read_words(identity, field, value);
 			break;
 		case SETTING_WORD_LISTS:
-			foreach_json(list, require_json(owner, field, value, JK_ARRAY))
-				if (read_words(owner, psprintf("%s[%d]", field, list.index), list.value) == NIL)
+			foreach_json(list, require_json(identity, field, value, JK_ARRAY))
+				if (read_words(identity, psprintf("%s[%d]", field, list.index), list.value) ==
+					NIL)
 					bad_argument(errmsg("%s must not hold an empty list",
-										describe_field(owner, str_from(field))));
+										describe_field(identity, str_from(field))));
 			break;
 		case SETTING_RESOURCE_TYPES:
-			read_words(owner, field, value);
+			read_words(identity, field, value);
 			node_kinds_of(value);
 			break;
 		case SETTING_PATTERNS:
-			require_json(owner, field, value, JK_OBJECT);
-			foreach_json(pattern, require_each(owner, field, value, JK_STRING))
-				check_pattern(owner, field, json_str(pattern.value));
+			require_json(identity, field, value, JK_OBJECT);
+			foreach_json(pattern, require_each(identity, field, value, JK_STRING))
+				check_pattern(identity, field, json_str(pattern.value));
 			break;
 	}
 }

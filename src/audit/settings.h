@@ -27,14 +27,15 @@ typedef struct Setting
 } Setting;
 
 /* Raises unless the value is of that type.  The field is its place in the config. */
-extern void check_setting(const Owner *owner, const char *field, Json value, SettingType type);
+extern void check_setting(const Identity *identity, const char *field, Json value,
+						  SettingType type);
 
 /* Raises, with a suggestion, if the object has another key. */
-extern void refuse_unknown_keys(const Owner *owner, const char *field, Json object,
+extern void refuse_unknown_keys(const Identity *identity, const char *field, Json object,
 								Choices keys);
 
 /* Checks a SETTING_WORDS, which may be unset, and returns trimmed C strings. */
-extern List *read_words(const Owner *owner, const char *field, Json value);
+extern List *read_words(const Identity *identity, const char *field, Json value);
 
 /* These take a value that has been checked. */
 extern double number_of(Json value);

@@ -103,7 +103,8 @@ flag_inputs(const Deferral *deferral, const Selection *selection)
 static List *
 missing_columns(const Deferral *deferral, const DbtNode *node, Oid relid)
 {
-	const DbtNode *previous = manifest_node(deferral->comparison->prod, node->owner.id);
+	const DbtNode *previous =
+		manifest_node(deferral->comparison->prod, node->identity.unique_id);
 	Json old_columns = previous ? node_columns(previous) : MISSING_JSON;
 	List *problems = NIL;
 
@@ -134,7 +135,8 @@ obstacles_at(const Deferral *deferral, const DbtNode *node, Location location)
 static Resolution
 resolve_parent(const Deferral *deferral, const DbtNode *node)
 {
-	const DbtNode *previous = manifest_node(deferral->comparison->prod, node->owner.id);
+	const DbtNode *previous =
+		manifest_node(deferral->comparison->prod, node->identity.unique_id);
 	bool can_defer = previous && !node_is_ephemeral(previous);
 	Location in_ci = locate(node, deferral->schema_map);
 	Location in_prod = can_defer ? locate(previous, deferral->schema_map) : in_ci;
@@ -170,7 +172,7 @@ emit_input(FunctionCallInfo fcinfo, const Deferral *deferral, const DbtNode *nod
 													  resolve_parent(deferral, node);
 	Row row = {.count = 0};
 
-	row_add_str(&row, node->owner.id);
+	row_add_str(&row, node->identity.unique_id);
 	row_add_cstring(&row, resolution.side);
 	row_add_cstring(&row, resolution.location.label);
 	row_add_cstrings(&row, readers);

@@ -119,7 +119,7 @@ find_readers(const Selection *selection, const bool *is_input)
 		CHECK_FOR_INTERRUPTS();
 		if (!(reader->kind & (NK_WITH_BODY | NK_UNIT_TEST)))
 			continue;
-		id = str_to_cstring(reader->owner.id);
+		id = str_to_cstring(reader->identity.unique_id);
 		inputs = inputs_of(&search, reader);
 		foreach(input, inputs)
 			if (is_input[lfirst_int(input)])

@@ -103,7 +103,7 @@ declared_name(const DbtNode *node, const JsonCursor *declared)
 {
 	Str name = declared->key;
 
-	if (checked_member(&node->owner, declared->value, "columns.*.quote", JK_BOOLEAN).kind ==
+	if (checked_member(&node->identity, declared->value, "columns.*.quote", JK_BOOLEAN).kind ==
 		JK_TRUE)
 		return str_to_cstring(name);
 	if (name.len >= 2 && name.data[0] == '"' && name.data[name.len - 1] == '"')

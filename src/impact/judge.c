@@ -27,7 +27,7 @@ is_doubt(Effect effect)
 static Origin
 itself(const Trial *trial)
 {
-	return (Origin){trial->node->owner.id, NULL};
+	return (Origin){trial->node->identity.unique_id, NULL};
 }
 
 static bool
@@ -68,7 +68,7 @@ unseen_way_from(const Trial *trial, const DbtNode *parent, StrMap *read_ids)
 	if (version->traits.may_be_rewritten && hooks_may_read(trial, parent))
 		return "its hooks can write, and may read a parent";
 	if (version->shape && !version->traits.has_hidden_branch &&
-		strmap_get(read_ids, parent->owner.id) == NOT_FOUND)
+		strmap_get(read_ids, parent->identity.unique_id) == NOT_FOUND)
 		return "it has a parent that its SQL does not read";
 	return NULL;
 }
@@ -87,11 +87,11 @@ doubt_of_unseen_reads(const Trial *trial)
 
 		CHECK_FOR_INTERRUPTS();
 		if (trial->impact->pr->progress[input->index] != PROGRESS_DONE)
-			return doubt(itself(trial),
-						 psprintf("it and %.*s read each other", STR_ARGS(input->owner.id)));
+			return doubt(itself(trial), psprintf("it and %.*s read each other",
+												 STR_ARGS(input->identity.unique_id)));
 		if (parent->changes_readers && (way = unseen_way_from(trial, input, read_ids)) != NULL)
-			return doubt(parent->origin,
-						 psprintf("%s, and %.*s is affected", way, STR_ARGS(input->owner.id)));
+			return doubt(parent->origin, psprintf("%s, and %.*s is affected", way,
+												  STR_ARGS(input->identity.unique_id)));
 	}
 	return (Effect){0};
 }
@@ -108,11 +108,11 @@ inherited_doubt(const Trial *trial)
 
 		CHECK_FOR_INTERRUPTS();
 		if (parent->spreads_doubt)
-			return doubt(parent->origin,
-						 psprintf("it reads %.*s, which %s", STR_ARGS(input->owner.id),
-								  parent->impact.kinds & EFFECT_BROKEN ?
-									  "is broken" :
-									  "may have changed in any way"));
+			return doubt(parent->origin, psprintf("it reads %.*s, which %s",
+												  STR_ARGS(input->identity.unique_id),
+												  parent->impact.kinds & EFFECT_BROKEN ?
+													  "is broken" :
+													  "may have changed in any way"));
 	}
 	if (trial->node->kind != NK_SOURCE &&
 		(impact_on(trial->impact->comparison, trial->node) & (REASON_SOURCE | REASON_FUNCTION)))
@@ -133,7 +133,7 @@ is_in_reach_of(const Trial *trial, const WritingHook *hook)
 		 ((trial->node->kind & NK_WITH_SELECT) && version->shape == NULL)))
 		return true;
 	if (location && has_name(hook->words, location->name) &&
-		strmap_get(hook->only_read, trial->node->owner.id) == NOT_FOUND)
+		strmap_get(hook->only_read, trial->node->identity.unique_id) == NOT_FOUND)
 		return true;
 	foreach(cell, version->lineage.relations)
 	{
@@ -168,7 +168,8 @@ was_compiled_against_prod(const Trial *trial)
 	{
 		const DbtNode *parent = lfirst(cell);
 
-		if (node_builds_relation(parent) && strmap_get(deferred, parent->owner.id) == NOT_FOUND)
+		if (node_builds_relation(parent) &&
+			strmap_get(deferred, parent->identity.unique_id) == NOT_FOUND)
 			return false;
 	}
 	return true;

@@ -104,7 +104,7 @@ add_parent_names(NameScope *scope, const Project *side)
 		const DbtNode *there = node_on_side(side, parent);
 
 		CHECK_FOR_INTERRUPTS();
-		strmap_add(scope->parent_ids, parent->owner.id, parent->index);
+		strmap_add(scope->parent_ids, parent->identity.unique_id, parent->index);
 		if (there && side->names->keys[there->index].len > 0)
 			strmap_add(scope->parent_names, side->names->keys[there->index], parent->index);
 	}

@@ -87,7 +87,7 @@ changed_input(const Trial *trial)
 static Origin
 own_origin(const Trial *trial, const char *column)
 {
-	return (Origin){trial->node->owner.id, column};
+	return (Origin){trial->node->identity.unique_id, column};
 }
 
 static Origin

@@ -47,7 +47,8 @@ project_begin(const Manifest *manifest, Json schema_map)
 const DbtNode *
 node_on_side(const Project *side, const DbtNode *node)
 {
-	const DbtNode *found = side && node ? manifest_node(side->manifest, node->owner.id) : NULL;
+	const DbtNode *found =
+		side && node ? manifest_node(side->manifest, node->identity.unique_id) : NULL;
 
 	return found && found->enabled ? found : NULL;
 }

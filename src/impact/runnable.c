@@ -39,7 +39,7 @@ obstacle_on_side(Impact *impact, Project *side, const DbtNode *node)
 	if (node_is_microbatch(there))
 		return "its compiled SQL is for one batch";
 	if ((sql = sql_to_run(impact, side, node)).len == 0)
-		return psprintf("%s has no compiled SQL for it", there->owner.argument);
+		return psprintf("%s has no compiled SQL for it", there->identity.argument);
 
 	statement = parse_statement(str_to_cstring(sql), NULL, NULL);
 	if (statement->failure)
@@ -96,7 +96,7 @@ runnable_select(Impact *impact, Project *side, const DbtNode *node, ParentNamer 
 	ListCell *cell;
 
 	if (statement->failure)
-		elog(ERROR, "\"%.*s\" is not runnable", STR_ARGS(node->owner.id));
+		elog(ERROR, "\"%.*s\" is not runnable", STR_ARGS(node->identity.unique_id));
 	foreach(cell, statement->names)
 	{
 		SqlName *name = lfirst(cell);

@@ -99,7 +99,8 @@ find_writing_project_hooks(Impact *impact)
 		WritingHook *hook = palloc(sizeof(WritingHook));
 		bool wrote;
 
-		*hook = (WritingHook){node->owner.id, strmap_create(64), strmap_create(0), true};
+		*hook =
+			(WritingHook){node->identity.unique_id, strmap_create(64), strmap_create(0), true};
 		wrote = read_project_hook(hook->words, impact->prod, node);
 		if (read_project_hook(hook->words, impact->pr, node) || wrote)
 			impact->writing_hooks = lappend(impact->writing_hooks, hook);
@@ -119,7 +120,7 @@ static void
 find_writing_node_hooks(Impact *impact, const DbtNode *node)
 {
 	const DbtNode *prod = node_on_side(impact->prod, node);
-	WritingHook hook = {.id = node->owner.id};
+	WritingHook hook = {.id = node->identity.unique_id};
 	bool wrote;
 
 	if (prod ? !changes_hooks(impact->comparison, prod, node) : node_hooks(node) == NIL)

@@ -53,7 +53,7 @@ why_no_sql(const Project *project, const DbtNode *node, Str sql)
 		return psprintf("it is written in %.*s", STR_ARGS(language));
 	if (sql.len == 0)
 		return psprintf("%s has no compiled SQL for it; take the manifest from dbt compile",
-						node->owner.argument);
+						node->identity.argument);
 	return NULL;
 }
 
@@ -91,12 +91,12 @@ note_relation(NodeJob *job, const SqlName *name, const DbtNode *node)
 	relation->name = pstrdup(name->name);
 	relation->is_node = node != NULL;
 	relation->is_declared =
-		node && strmap_get(job->scope.parent_ids, node->owner.id) != NOT_FOUND;
+		node && strmap_get(job->scope.parent_ids, node->identity.unique_id) != NOT_FOUND;
 	job->version.lineage.relations = lappend(job->version.lineage.relations, relation);
 	MemoryContextSwitchTo(caller);
 
 	if (node)
-		relation->id = node->owner.id;
+		relation->id = node->identity.unique_id;
 	else
 		relation->id =
 			id_in(job->project->context,
@@ -116,7 +116,7 @@ static void
 resolve_node(NodeJob *job, SqlName *name, const DbtNode *node)
 {
 	const NodeVersion *version = finished_version(job->project, node);
-	bool is_itself = str_equal(node->owner.id, job->node->owner.id);
+	bool is_itself = str_equal(node->identity.unique_id, job->node->identity.unique_id);
 
 	/* Without ref(), a build may read another target's table than the analysis does. */
 	if (!((const ReadRelation *) name->meaning)->is_declared && node->kind != NK_SOURCE)
@@ -125,12 +125,12 @@ resolve_node(NodeJob *job, SqlName *name, const DbtNode *node)
 	if (!is_itself && job->project->progress[node->index] == PROGRESS_UNSEEN)
 		job->unseen = node;
 	else if (!is_itself && version == NULL)
-		fail(job, psprintf("it and %.*s read each other", STR_ARGS(node->owner.id)));
+		fail(job, psprintf("it and %.*s read each other", STR_ARGS(node->identity.unique_id)));
 	else if (!is_itself && version->shape)
 		name->shape = version->shape;
 	else if (!redirect_to_built(job->project, name, node) && !exists_as_written(name))
 		fail(job, psprintf("the columns of %.*s are not known, because it has no relation here",
-						   STR_ARGS(node->owner.id)));
+						   STR_ARGS(node->identity.unique_id)));
 }
 
 static void
@@ -141,13 +141,14 @@ resolve_name(NodeJob *job, SqlName *name)
 	if (name->kind == SQL_NAME_TYPE)
 	{
 		if (node && node->kind != NK_SOURCE)
-			fail(job, psprintf("it uses the row type of %.*s", STR_ARGS(node->owner.id)));
+			fail(job,
+				 psprintf("it uses the row type of %.*s", STR_ARGS(node->identity.unique_id)));
 		return;
 	}
 	if (name->kind == SQL_NAME_FUNCTION)
 	{
 		if (node && !redirect_to_built(job->project, name, node))
-			fail(job, psprintf("%.*s is not built", STR_ARGS(node->owner.id)));
+			fail(job, psprintf("%.*s is not built", STR_ARGS(node->identity.unique_id)));
 		return;
 	}
 
@@ -238,8 +239,9 @@ analyze_sql(NodeJob *job, Str sql)
 {
 	Statement *statement = parse_statement(str_to_cstring(sql), is_analysed_ephemeral, job);
 	AnalysisRequest request = {.statement = statement,
-							   .identity = mix_bytes(NO_FINGERPRINT, job->node->owner.id.data,
-													 job->node->owner.id.len),
+							   .identity =
+								   mix_bytes(NO_FINGERPRINT, job->node->identity.unique_id.data,
+											 job->node->identity.unique_id.len),
 							   .reachable_data = look_at_parents(job, statement)};
 	Materializing table = {job->project,		job->node, job->scope.parents,
 						   job->version.traits, sql,	   request.identity};

@@ -52,7 +52,8 @@ static const char *
 name_of_held_parent(const DbtNode *parent, void *argument)
 {
 	const SideRun *run = argument;
-	const DbtNode *in_pr = manifest_node(run->preview->comparison->pr, parent->owner.id);
+	const DbtNode *in_pr =
+		manifest_node(run->preview->comparison->pr, parent->identity.unique_id);
 	const HeldResult *held = in_pr ? run->preview->runs[in_pr->index].held[run->side] : NULL;
 
 	return held ? held->name : NULL;
@@ -142,7 +143,8 @@ run_side(const Preview *preview, Side side, const DbtNode *version, PreviewedMod
 static void
 run_both_sides(const Preview *preview, NodeRun *run, PreviewedModel *model)
 {
-	const DbtNode *previous = manifest_node(preview->comparison->prod, model->node->owner.id);
+	const DbtNode *previous =
+		manifest_node(preview->comparison->prod, model->node->identity.unique_id);
 	bool is_new = previous == NULL || !previous->enabled;
 
 	if (!run_side(preview, CI, model->node, model) ||
@@ -187,7 +189,7 @@ visit(const Preview *preview, const DbtNode *node)
 	else if (run->obstacle)
 		give_up(run, &model, PREVIEW_NOT_POSSIBLE,
 				psprintf("it depends on %.*s, which was not previewed",
-						 STR_ARGS(run->obstacle->owner.id)));
+						 STR_ARGS(run->obstacle->identity.unique_id)));
 	else if (!(node->kind & NK_BUILT))
 		give_up(run, &model, PREVIEW_NOT_POSSIBLE, "it is no model");
 	else if ((obstacle = why_not_runnable(preview->impact, node)) != NULL)

@@ -62,7 +62,7 @@ find_edges(const Comparison *comparison, Impact *impact)
 			continue;
 		add_edges_of_version(&edges, impact_pr(impact), node, node);
 		add_edges_of_version(&edges, impact_prod(impact),
-							 manifest_node(comparison->prod, node->owner.id), node);
+							 manifest_node(comparison->prod, node->identity.unique_id), node);
 	}
 	return edges;
 }

@@ -55,7 +55,7 @@ accept_matches(Acceptance *acceptance, Scope scope)
 	foreach(cell, select_nodes(&scope, acceptance->selector, NULL).nodes)
 	{
 		CHECK_FOR_INTERRUPTS();
-		strmap_add(acceptance->subjects, ((DbtNode *) lfirst(cell))->owner.id, true);
+		strmap_add(acceptance->subjects, ((DbtNode *) lfirst(cell))->identity.unique_id, true);
 		acceptance->matches++;
 	}
 }

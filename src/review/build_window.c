@@ -59,31 +59,31 @@ find_short_builds(const Evidence *evidence, const Graph *graph)
 
 /* dbt leaves the end of a span out, and a Span has it in. */
 static Span
-read_span(const Owner *owner, const char *field, Json start, Json end)
+read_span(const Identity *identity, const char *field, Json start, Json end)
 {
 	Span span = UNBOUNDED;
 
 	if (json_is_set(start))
-		span.start = (OptionalTime){true, require_timestamp(owner, field, start)};
+		span.start = (OptionalTime){true, require_timestamp(identity, field, start)};
 	if (json_is_set(end))
-		span.end = (OptionalTime){true, require_timestamp(owner, field, end) - 1};
+		span.end = (OptionalTime){true, require_timestamp(identity, field, end) - 1};
 	return span;
 }
 
 static Span
 span_of_batches(const Outcome *outcome)
 {
-	const Owner *owner = &outcome->owner;
+	const Identity *identity = &outcome->identity;
 	const char *field = "batch_results.successful";
-	Json batches =
-		checked_member(owner, checked_member(owner, outcome->json, "batch_results", JK_OBJECT),
-					   field, JK_ARRAY);
+	Json batches = checked_member(
+		identity, checked_member(identity, outcome->json, "batch_results", JK_OBJECT), field,
+		JK_ARRAY);
 	Span all = UNBOUNDED;
 
-	foreach_json(item, require_each(owner, field, batches, JK_ARRAY))
+	foreach_json(item, require_each(identity, field, batches, JK_ARRAY))
 	{
-		Span batch =
-			read_span(owner, field, json_value_at(item.value, 0), json_value_at(item.value, 1));
+		Span batch = read_span(identity, field, json_value_at(item.value, 0),
+							   json_value_at(item.value, 1));
 
 		if (batch.start.is_set && (!all.start.is_set || batch.start.value < all.start.value))
 			all.start = batch.start;
@@ -119,18 +119,18 @@ narrower(Span span, Span other)
 Span
 bounds_of_build(Build build, const DbtNode *prod, const DbtNode *pr)
 {
-	const Owner *owner;
+	const Identity *identity;
 	Json sample;
 	Span asked;
 	Span batches;
 
 	if (build.state != BUILD_PROVEN)
 		return UNBOUNDED;
-	owner = &build.run->artifact.owner;
+	identity = &build.run->artifact.identity;
 	sample = run_argument(build.run, "sample", JK_OBJECT);
 	asked = narrower(
-		read_span(owner, "args.sample", json_get(sample, "start"), json_get(sample, "end")),
-		read_span(owner, "args.event_time_start",
+		read_span(identity, "args.sample", json_get(sample, "start"), json_get(sample, "end")),
+		read_span(identity, "args.event_time_start",
 				  run_argument(build.run, "event_time_start", JK_STRING),
 				  run_argument(build.run, "event_time_end", JK_STRING)));
 

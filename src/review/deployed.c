@@ -42,7 +42,7 @@ nodes_no_longer_deployed(const Comparison *comparison)
 
 	foreach_dbt_node(node, comparison->pr, NK_BUILT)
 	{
-		const DbtNode *previous = manifest_node(comparison->prod, node->owner.id);
+		const DbtNode *previous = manifest_node(comparison->prod, node->identity.unique_id);
 
 		if (previous && node_set_has(before.nodes, previous->index) &&
 			!node_set_has(after.nodes, node->index) && !node_is_ephemeral(node))

@@ -62,7 +62,7 @@ record_entries(Judgement *judgement, const List *entries, float8 *sizes)
 		compared += entry->is_compared;
 
 		/* A removed model is a node of prod. */
-		if (manifest_node(pr, entry->node->owner.id) != entry->node)
+		if (manifest_node(pr, entry->node->identity.unique_id) != entry->node)
 			continue;
 		judgement->standings[entry->node->index] = entry->standing;
 		if (entry->standing == STANDING_DIFFERS || entry->standing == STANDING_UNCHECKED)
@@ -84,7 +84,7 @@ spared_models(const Judgement *judgement)
 		const DbtNode *node = lfirst(cell);
 
 		if (judgement->standings[node->index] == STANDING_SPARED)
-			json_add_element(&ids, json_of_str(node->owner.id));
+			json_add_element(&ids, json_of_str(node->identity.unique_id));
 	}
 	return json_end(&ids);
 }

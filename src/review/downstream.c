@@ -29,7 +29,7 @@ compare_candidates(const void *a, const void *b)
 	CHECK_FOR_INTERRUPTS();
 	return first->rank != second->rank ?
 			   first->rank - second->rank :
-			   str_compare(first->node->owner.id, second->node->owner.id);
+			   str_compare(first->node->identity.unique_id, second->node->identity.unique_id);
 }
 
 /* The nearest to a change come first, but a few exposures before all: people look at those. */
@@ -103,7 +103,7 @@ downstream_to_json(const Review *review, const NodeNames *names, NodeSet changed
 		JsonBuilder object = {0};
 
 		json_begin_object(&object);
-		json_add_text(&object, "name", display_name(names, node->owner.id));
+		json_add_text(&object, "name", display_name(names, node->identity.unique_id));
 		json_add_text(&object, "resource_type", resource_type_name(node->kind));
 		json_add_text(&object, "change", change_of(review, node, changed));
 		json_add_member(&object, "parents", drawn_parents(graph, node, positions, &edges));

@@ -62,8 +62,8 @@ static int
 compare_entries(const ListCell *a, const ListCell *b)
 {
 	CHECK_FOR_INTERRUPTS();
-	return str_compare(((ModelEntry *) lfirst(a))->node->owner.id,
-					   ((ModelEntry *) lfirst(b))->node->owner.id);
+	return str_compare(((ModelEntry *) lfirst(a))->node->identity.unique_id,
+					   ((ModelEntry *) lfirst(b))->node->identity.unique_id);
 }
 
 Json
@@ -82,7 +82,8 @@ entries_to_json(const Judgement *judgement, List *entries)
 		json_begin_object(&model);
 		foreach_json(member, entry->result)
 			json_add_member(&model, str_to_cstring(member.key), member.value);
-		json_add_text(&model, "name", display_name(judgement->names, entry->node->owner.id));
+		json_add_text(&model, "name",
+					  display_name(judgement->names, entry->node->identity.unique_id));
 		json_add_text(&model, "standing", standing_names[entry->standing]);
 		json_add_member(&model, "preview", entry->preview);
 		json_add_element(&array, json_end(&model));

@@ -138,8 +138,9 @@ as_one_line(Str text)
 char *
 describe_failed_outcome(const Outcome *outcome, bool may_show_data)
 {
-	Str whole = json_str(checked_member(&outcome->owner, outcome->json, "message", JK_STRING));
-	Json failures = checked_member(&outcome->owner, outcome->json, "failures", JK_NUMBER);
+	Str whole =
+		json_str(checked_member(&outcome->identity, outcome->json, "message", JK_STRING));
+	Json failures = checked_member(&outcome->identity, outcome->json, "failures", JK_NUMBER);
 	Str message = heart_of_message(whole);
 	bool is_from_database = mentions(whole, "Database Error") || mentions(whole, "ERROR:");
 	const char *kind = kind_of_data_error(message);

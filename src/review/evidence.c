@@ -60,9 +60,10 @@ read_runs(const Jsonb *argument)
 Json
 run_argument(const Outcomes *run, const char *name, JsonKinds allowed)
 {
-	const Owner *owner = &run->artifact.owner;
+	const Identity *identity = &run->artifact.identity;
 
-	return checked_member(owner, checked_member(owner, run->artifact.root, "args", JK_OBJECT),
+	return checked_member(identity,
+						  checked_member(identity, run->artifact.root, "args", JK_OBJECT),
 						  psprintf("args.%s", name), allowed);
 }
 
@@ -96,7 +97,7 @@ executes(const Outcomes *run, const DbtNode *node)
 static Json
 sql_that_ran(const Outcome *outcome)
 {
-	return checked_member(&outcome->owner, outcome->json, "compiled_code", JK_STRING);
+	return checked_member(&outcome->identity, outcome->json, "compiled_code", JK_STRING);
 }
 
 static bool *
@@ -107,7 +108,7 @@ find_nodes_after_other_sql(const Outcomes *run, const Graph *graph)
 
 	foreach_dbt_node(node, graph->manifest, NK_BUILT | NK_FUNCTION)
 	{
-		const Outcome *outcome = outcome_of(run, node->owner.id);
+		const Outcome *outcome = outcome_of(run, node->identity.unique_id);
 		Json compiled = node_get(node, "compiled_code", JK_STRING);
 
 		if (outcome && json_is_set(compiled) && json_is_set(sql_that_ran(outcome)) &&
@@ -146,7 +147,7 @@ static bool
 ran_this_code(const Replay *replay, const DbtNode *node, const Outcome *outcome)
 {
 	Str built =
-		json_str(checked_member(&outcome->owner, outcome->json, "relation_name", JK_STRING));
+		json_str(checked_member(&outcome->identity, outcome->json, "relation_name", JK_STRING));
 	Str wanted = json_str(node_get(node, "relation_name", JK_STRING));
 
 	/* The same code, on another target. */
@@ -174,8 +175,9 @@ was_built_from_nothing(const Outcomes *run, const DbtNode *node, const Outcome *
 	static const char *const creating[] = {"SELECT", "CREATE TABLE AS", "CREATE VIEW",
 										   "CREATE MATERIALIZED VIEW", NULL};
 	Json response =
-		checked_member(&outcome->owner, outcome->json, "adapter_response", JK_OBJECT);
-	Json code = checked_member(&outcome->owner, response, "adapter_response.code", JK_STRING);
+		checked_member(&outcome->identity, outcome->json, "adapter_response", JK_OBJECT);
+	Json code =
+		checked_member(&outcome->identity, response, "adapter_response.code", JK_STRING);
 
 	return !(node->kind & (NK_MODEL | NK_SNAPSHOT)) ||
 		   choice_index(always_anew, node_materialization(node)) != NOT_FOUND ||
@@ -207,12 +209,12 @@ state_after_success(const Replay *replay, History *history, const DbtNode *node,
 static void
 replay_outcome(const Replay *replay, History *history, const Outcome *outcome)
 {
-	const DbtNode *node = manifest_node(replay->comparison->pr, outcome->owner.id);
+	const DbtNode *node = manifest_node(replay->comparison->pr, outcome->identity.unique_id);
 	BuildState before = history->build.state;
 	BuildState state;
 
 	if (replay->is_of_manifest &&
-		is_stamped_as_dropped(&replay->run->artifact, outcome->owner.id))
+		is_stamped_as_dropped(&replay->run->artifact, outcome->identity.unique_id))
 		history->holds_own_rows = true;
 
 	if (node == NULL && !replay->is_of_manifest)
@@ -258,9 +260,9 @@ replay_run(Evidence *evidence, const Replay *replay)
 		int count = list_length(evidence->histories);
 
 		CHECK_FOR_INTERRUPTS();
-		if (strmap_add(evidence->indexes, outcome->owner.id, count) == count)
+		if (strmap_add(evidence->indexes, outcome->identity.unique_id, count) == count)
 			evidence->histories = lappend(evidence->histories, palloc0(sizeof(History)));
-		replay_outcome(replay, history_of(evidence, outcome->owner.id), outcome);
+		replay_outcome(replay, history_of(evidence, outcome->identity.unique_id), outcome);
 	}
 }
 
@@ -289,7 +291,7 @@ discount_early_builds(Evidence *evidence, Comparison *comparison, const Graph *g
 
 		foreach_dbt_node(node, graph->manifest, NK_BUILT | NK_FUNCTION)
 		{
-			const History *history = history_of(evidence, node->owner.id);
+			const History *history = history_of(evidence, node->identity.unique_id);
 
 			if (history && history->build.state == BUILD_PROVEN &&
 				history->run_number == number && impact_on(comparison, node))
@@ -299,7 +301,7 @@ discount_early_builds(Evidence *evidence, Comparison *comparison, const Graph *g
 
 		foreach_dbt_node(node, graph->manifest, NK_BUILT)
 		{
-			History *history = history_of(evidence, node->owner.id);
+			History *history = history_of(evidence, node->identity.unique_id);
 
 			if (is_below[node->index] && history && history->build.state == BUILD_PROVEN &&
 				history->run_number < number)
@@ -339,7 +341,7 @@ has_runs(const Evidence *evidence)
 Build
 build_of(const Evidence *evidence, const DbtNode *node)
 {
-	const History *history = history_of(evidence, node->owner.id);
+	const History *history = history_of(evidence, node->identity.unique_id);
 
 	return history ? history->build : (Build){.state = BUILD_ABSENT};
 }

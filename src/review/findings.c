@@ -229,9 +229,9 @@ findings_to_json(List *findings)
 }
 
 static const char *
-optional_member(const Owner *owner, Json finding, const char *field)
+optional_member(const Identity *identity, Json finding, const char *field)
 {
-	Json value = checked_member(owner, finding, field, JK_STRING);
+	Json value = checked_member(identity, finding, field, JK_STRING);
 
 	return json_is_set(value) ? str_to_cstring(json_str(value)) : NULL;
 }
@@ -239,21 +239,21 @@ optional_member(const Owner *owner, Json finding, const char *field)
 List *
 findings_from_json(Json array)
 {
-	const Owner owner = {"review", {"", 0}};
+	const Identity identity = {"review", {"", 0}};
 	List *findings = NIL;
 
-	foreach_json(item, require_each(&owner, "findings", array, JK_OBJECT))
+	foreach_json(item, require_each(&identity, "findings", array, JK_OBJECT))
 	{
 		Finding *finding = palloc(sizeof(Finding));
-		const char *cause = optional_member(&owner, item.value, "findings[].cause");
+		const char *cause = optional_member(&identity, item.value, "findings[].cause");
 
 		finding->kind = finding_kind_named(
-			json_str(required_member(&owner, item.value, "findings[].kind", JK_STRING)));
-		finding->unique_id = optional_member(&owner, item.value, "findings[].unique_id");
-		finding->name = optional_member(&owner, item.value, "findings[].name");
+			json_str(required_member(&identity, item.value, "findings[].kind", JK_STRING)));
+		finding->unique_id = optional_member(&identity, item.value, "findings[].unique_id");
+		finding->name = optional_member(&identity, item.value, "findings[].name");
 		finding->cause = cause ? cause : "";
 		finding->is_accepted =
-			checked_member(&owner, item.value, "findings[].accepted", JK_BOOLEAN).kind ==
+			checked_member(&identity, item.value, "findings[].accepted", JK_BOOLEAN).kind ==
 			JK_TRUE;
 		if (finding->name == NULL)
 			finding->name = finding->unique_id;

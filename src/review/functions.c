@@ -179,24 +179,24 @@ read_outside_findings(const Jsonb *argument)
 {
 	static const char *const kinds[] = {"step_failed", "deferral_problem", "audit_error",
 										"audit_warning", NULL};
-	const Owner owner = {"findings", {"", 0}};
+	const Identity identity = {"findings", {"", 0}};
 	Json array = argument ? json_root(argument) : MISSING_JSON;
 	List *findings = NIL;
 
 	if (argument && array.kind != JK_ARRAY)
 		bad_argument(errmsg("findings must be an array"));
-	foreach_json(item, require_each(&owner, "findings", array, JK_OBJECT))
+	foreach_json(item, require_each(&identity, "findings", array, JK_OBJECT))
 	{
-		Str kind = json_str(required_member(&owner, item.value, "kind", JK_STRING));
+		Str kind = json_str(required_member(&identity, item.value, "kind", JK_STRING));
 
 		require_choice("the kind of a finding", kinds, kind);
 		findings = lappend(
 			findings,
-			make_finding(finding_kind_named(kind),
-						 json_str(checked_member(&owner, item.value, "unique_id", JK_STRING)),
-						 NULL,
-						 str_to_cstring(json_str(
-							 required_member(&owner, item.value, "detail", JK_STRING)))));
+			make_finding(
+				finding_kind_named(kind),
+				json_str(checked_member(&identity, item.value, "unique_id", JK_STRING)), NULL,
+				str_to_cstring(
+					json_str(required_member(&identity, item.value, "detail", JK_STRING)))));
 	}
 	return findings;
 }
@@ -215,9 +215,10 @@ read_later_failures(const Jsonb *argument, bool may_quote_errors)
 		{
 			CHECK_FOR_INTERRUPTS();
 			if (is_failure(outcome))
-				findings = lappend(
-					findings, make_finding(FINDING_NODE_FAILED, outcome->owner.id, NULL,
-										   describe_failed_outcome(outcome, may_quote_errors)));
+				findings =
+					lappend(findings,
+							make_finding(FINDING_NODE_FAILED, outcome->identity.unique_id, NULL,
+										 describe_failed_outcome(outcome, may_quote_errors)));
 		}
 	}
 	return findings;

@@ -23,7 +23,7 @@ find(Hearing *hearing, FindingKind kind, const char *cause)
 	MemoryContext caller = MemoryContextSwitchTo(hearing->judgement->context);
 
 	hearing->findings =
-		lappend(hearing->findings, make_finding(kind, hearing->result->node->owner.id,
+		lappend(hearing->findings, make_finding(kind, hearing->result->node->identity.unique_id,
 												hearing->judgement->names, cause));
 	MemoryContextSwitchTo(caller);
 }

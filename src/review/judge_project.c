@@ -31,15 +31,16 @@ judge_runs(Judgement *judgement)
 	foreach(cell, failed)
 	{
 		const Outcome *outcome = lfirst(cell);
-		const DbtNode *node = manifest_node(review->comparison->pr, outcome->owner.id);
+		const DbtNode *node =
+			manifest_node(review->comparison->pr, outcome->identity.unique_id);
 
-		add_finding(judgement, FINDING_NODE_FAILED, outcome->owner.id,
+		add_finding(judgement, FINDING_NODE_FAILED, outcome->identity.unique_id,
 					describe_failed_outcome(outcome, may_quote_errors(review, node)));
 	}
 	foreach(cell, outcomes_in_state(review->evidence, BUILD_SKIPPED))
 	{
-		const DbtNode *node =
-			manifest_node(review->comparison->pr, ((Outcome *) lfirst(cell))->owner.id);
+		const DbtNode *node = manifest_node(review->comparison->pr,
+											((Outcome *) lfirst(cell))->identity.unique_id);
 
 		CHECK_FOR_INTERRUPTS();
 		if (node == NULL || !((node->kind & NK_NEVER_RUN) || node_is_ephemeral(node)))
@@ -71,9 +72,9 @@ judge_breakage(Judgement *judgement)
 
 			if (effect->kind != EFFECT_BROKEN)
 				continue;
-			add_finding(judgement, FINDING_BROKEN, node->owner.id,
+			add_finding(judgement, FINDING_BROKEN, node->identity.unique_id,
 						effect->origin.id.len == 0 ||
-								str_equal(effect->origin.id, node->owner.id) ?
+								str_equal(effect->origin.id, node->identity.unique_id) ?
 							effect->detail :
 							psprintf("%s, after the edit to \"%s\"", effect->detail,
 									 display_name(judgement->names, effect->origin.id)));
@@ -134,7 +135,7 @@ judge_name(Judgement *judgement, const DbtNode *prod, const DbtNode *pr)
 	Location before;
 
 	if (reasons & REASON_NAMING_MACRO)
-		add_finding(judgement, FINDING_NAMING_MACRO, pr->owner.id, NULL);
+		add_finding(judgement, FINDING_NAMING_MACRO, pr->identity.unique_id, NULL);
 	if (!(reasons & REASON_RELATION) &&
 		!((reasons & REASON_RENDERED_CONFIGS) &&
 		  edits_naming_config(judgement->review->comparison, pr)))
@@ -142,7 +143,7 @@ judge_name(Judgement *judgement, const DbtNode *prod, const DbtNode *pr)
 	before = locate(prod, MISSING_JSON);
 	if (strcmp(before.name, locate(pr, MISSING_JSON).name) != 0 ||
 		config_differs(prod, pr, "schema") || config_differs(prod, pr, "database"))
-		add_finding(judgement, FINDING_MODEL_MOVED, pr->owner.id,
+		add_finding(judgement, FINDING_MODEL_MOVED, pr->identity.unique_id,
 					psprintf("prod has it as %s", before.label));
 }
 
@@ -154,12 +155,12 @@ judge_relations(Judgement *judgement)
 	ListCell *cell;
 
 	foreach(cell, nodes_no_longer_deployed(review->comparison))
-		add_finding(judgement, FINDING_DEFAULT_SELECTOR, ((DbtNode *) lfirst(cell))->owner.id,
-					NULL);
+		add_finding(judgement, FINDING_DEFAULT_SELECTOR,
+					((DbtNode *) lfirst(cell))->identity.unique_id, NULL);
 	foreach(cell, removed_nodes(review->comparison, NK_BUILT))
 		if (!node_is_ephemeral(lfirst(cell)))
-			add_finding(judgement, FINDING_MODEL_REMOVED, ((DbtNode *) lfirst(cell))->owner.id,
-						NULL);
+			add_finding(judgement, FINDING_MODEL_REMOVED,
+						((DbtNode *) lfirst(cell))->identity.unique_id, NULL);
 
 	foreach_dbt_node(node, review->comparison->pr, NK_BUILT)
 	{
@@ -167,9 +168,9 @@ judge_relations(Judgement *judgement)
 		bool is_built_in_prod = previous && !node_is_ephemeral(previous);
 
 		if (previous == NULL && !node_is_ephemeral(node))
-			add_finding(judgement, FINDING_MODEL_ADDED, node->owner.id, NULL);
+			add_finding(judgement, FINDING_MODEL_ADDED, node->identity.unique_id, NULL);
 		else if (is_built_in_prod && node_is_ephemeral(node))
-			add_finding(judgement, FINDING_MODEL_NOW_EPHEMERAL, node->owner.id, NULL);
+			add_finding(judgement, FINDING_MODEL_NOW_EPHEMERAL, node->identity.unique_id, NULL);
 		else if (is_built_in_prod)
 			judge_name(judgement, previous, node);
 	}
@@ -185,9 +186,10 @@ judge_vars(Judgement *judgement)
 		return;
 	add_finding(
 		judgement, FINDING_VARS, WHOLE_PROJECT,
-		psprintf("\"%s\" %s",
-				 display_name(judgement->names, ((DbtNode *) linitial(readers))->owner.id),
-				 count == 1 ? "reads one" : psprintf("and %d more read one", count - 1)));
+		psprintf(
+			"\"%s\" %s",
+			display_name(judgement->names, ((DbtNode *) linitial(readers))->identity.unique_id),
+			count == 1 ? "reads one" : psprintf("and %d more read one", count - 1)));
 }
 
 /* No manifest has them, so the command records a digest. */
@@ -216,13 +218,13 @@ judge_unseen_code(Judgement *judgement)
 		if (!node_set_has(judgement->changed, node->index))
 			continue;
 		if (edits_incremental_branch(comparison, node))
-			add_finding(judgement, FINDING_INCREMENTAL_BRANCH, node->owner.id, NULL);
+			add_finding(judgement, FINDING_INCREMENTAL_BRANCH, node->identity.unique_id, NULL);
 		if (edits_target_branch(comparison, node))
-			add_finding(judgement, FINDING_TARGET_BRANCH, node->owner.id, NULL);
+			add_finding(judgement, FINDING_TARGET_BRANCH, node->identity.unique_id, NULL);
 	}
 	foreach(cell, changed_project_hooks(comparison))
-		add_finding(judgement, FINDING_PROJECT_HOOK, ((DbtNode *) lfirst(cell))->owner.id,
-					NULL);
+		add_finding(judgement, FINDING_PROJECT_HOOK,
+					((DbtNode *) lfirst(cell))->identity.unique_id, NULL);
 	judge_vars(judgement);
 	judge_flags(judgement);
 }
@@ -246,7 +248,7 @@ judge_other_changes(Judgement *judgement)
 
 	foreach_dbt_node(node, review->comparison->pr, NK_ANY & ~(NK_NEVER_RUN | NK_OPERATION))
 	{
-		Str id = node->owner.id;
+		Str id = node->identity.unique_id;
 		BuildState build = build_of(review->evidence, node).state;
 
 		if (!node_set_has(judgement->changed, node->index) || node_is_ephemeral(node) ||
@@ -311,9 +313,10 @@ judge_unselected_descendants(Judgement *judgement)
 				judgement->standings[node->index] = STANDING_SPARED;
 		}
 		else if (is_reached[node->index] || !is_below_change)
-			add_finding(judgement, FINDING_DOWNSTREAM_NOT_COMPARED, node->owner.id, NULL);
+			add_finding(judgement, FINDING_DOWNSTREAM_NOT_COMPARED, node->identity.unique_id,
+						NULL);
 		else
-			add_finding(judgement, FINDING_NOT_RUN, node->owner.id,
+			add_finding(judgement, FINDING_NOT_RUN, node->identity.unique_id,
 						"downstream of a change, and not selected");
 	}
 }

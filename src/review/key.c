@@ -87,7 +87,7 @@ tested_columns(const KeySearch *search, const DbtNode *test, const char *name,
 
 	if (test->kind != NK_GENERIC_TEST || !test->enabled ||
 		!str_is(json_str(node_member(test, FIELD_TEST_METADATA, "name", JK_STRING)), name) ||
-		!str_equal(json_str(tested_node_id(test)), search->node->owner.id) ||
+		!str_equal(json_str(tested_node_id(test)), search->node->identity.unique_id) ||
 		json_is_truthy(json_get(node_field(test, FIELD_CONFIG), "where")) ||
 		json_is_truthy(json_get(arguments, "row_condition")))
 		return NIL;

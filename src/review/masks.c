@@ -86,7 +86,7 @@ relation_key(const DbtNode *node)
 	StringInfoData key;
 
 	if (relation.len == 0)
-		return node->owner.id;
+		return node->identity.unique_id;
 	initStringInfo(&key);
 	for (int i = 0; i < relation.len; i++)
 		if (relation.data[i] != '"')
@@ -111,7 +111,7 @@ read_marks(SideMasks *side, const Manifest *manifest, const Manifest *other)
 		firsts[node->index] = strmap_add(first_nodes, relation_key(node), node->index);
 		mask = &side->nodes[firsts[node->index]];
 		add_marks(mask, node);
-		add_marks(mask, manifest_node(other, node->owner.id));
+		add_marks(mask, manifest_node(other, node->identity.unique_id));
 		has_marks |= mask->is_near;
 	}
 	foreach_dbt_node(node, manifest, NK_BUILT | NK_SOURCE)
@@ -161,7 +161,7 @@ reads_personal_data(const SideMasks *side, const Graph *graph, const DbtNode *no
 		const NodeMask *mask = mask_of(side, relation->id);
 
 		CHECK_FOR_INTERRUPTS();
-		if (mask && mask->is_near && !str_equal(relation->id, node->owner.id))
+		if (mask && mask->is_near && !str_equal(relation->id, node->identity.unique_id))
 			return true;
 	}
 	return false;
@@ -207,7 +207,8 @@ trace_side(SideMasks *side, Project *project, const Selection *selection)
 
 	foreach(cell, selection->nodes)
 	{
-		const DbtNode *node = manifest_node(manifest, ((DbtNode *) lfirst(cell))->owner.id);
+		const DbtNode *node =
+			manifest_node(manifest, ((DbtNode *) lfirst(cell))->identity.unique_id);
 
 		if (node && (node->kind & NK_BUILT))
 			selected = lappend_int(selected, node->index);
@@ -243,7 +244,7 @@ find_masks(Comparison *comparison, const Impact *impact, const Selection *select
 bool
 is_masked(const Masks *masks, const DbtNode *node, const char *column)
 {
-	const NodeMask *in_prod = masks ? mask_of(&masks->prod, node->owner.id) : NULL;
+	const NodeMask *in_prod = masks ? mask_of(&masks->prod, node->identity.unique_id) : NULL;
 
 	return masks && (covers(&masks->pr.nodes[node->index], column) ||
 					 (in_prod && covers(in_prod, column)));
@@ -252,7 +253,7 @@ is_masked(const Masks *masks, const DbtNode *node, const char *column)
 bool
 is_near_personal_data(const Masks *masks, const DbtNode *node)
 {
-	const NodeMask *in_prod = masks ? mask_of(&masks->prod, node->owner.id) : NULL;
+	const NodeMask *in_prod = masks ? mask_of(&masks->prod, node->identity.unique_id) : NULL;
 
 	return masks && (masks->pr.nodes[node->index].is_near || (in_prod && in_prod->is_near));
 }

@@ -103,7 +103,7 @@ compare_built_model(const Review *review, const DbtNode *node)
 	Attempt attempt = {review, &result};
 	const ErrorData *error;
 
-	if (manifest_node(review->comparison->pr, node->owner.id) != node)
+	if (manifest_node(review->comparison->pr, node->identity.unique_id) != node)
 		return result;
 	error = try_and_roll_back(attempt_comparison, &attempt);
 	if (error)

@@ -49,7 +49,7 @@ node_names_of(const Comparison *comparison)
 	foreach_dbt_node(node, comparison->pr, NK_ANY & ~NK_NAMESAKES)
 		note_name(names, owners, node, number++);
 	foreach_dbt_node(node, comparison->prod, NK_ANY & ~NK_NAMESAKES)
-		if (manifest_node(comparison->pr, node->owner.id) == NULL)
+		if (manifest_node(comparison->pr, node->identity.unique_id) == NULL)
 			note_name(names, owners, node, number++);
 	return names;
 }

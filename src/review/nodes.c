@@ -181,7 +181,7 @@ changed_nodes_to_json(const Review *review, const NodeNames *names)
 	/* A large seed is impacted although no field of it differs. */
 	foreach_dbt_node(node, review->comparison->pr, NK_ANY)
 		if (impact_on(review->comparison, node))
-			edited_node(&collector, node->owner.id, resource_type_name(node->kind),
+			edited_node(&collector, node->identity.unique_id, resource_type_name(node->kind),
 						CHANGE_MODIFIED);
 
 	list_sort(collector.nodes, compare_edited_nodes);

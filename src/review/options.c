@@ -13,16 +13,16 @@
 static List *
 column_option(const DbtNode *node, Json options, const char *field)
 {
-	Json value = checked_member(&node->owner, options, field, JK_STRING | JK_ARRAY);
+	Json value = checked_member(&node->identity, options, field, JK_STRING | JK_ARRAY);
 
-	return column_names_in(require_each(&node->owner, field, value, JK_STRING));
+	return column_names_in(require_each(&node->identity, field, value, JK_STRING));
 }
 
 /* YAML reads 1e-6 as a string. */
 static float8
 tolerance_option(const DbtNode *node, Json options, const char *field, float8 limit)
 {
-	Json value = checked_member(&node->owner, options, field, JK_NUMBER | JK_STRING);
+	Json value = checked_member(&node->identity, options, field, JK_NUMBER | JK_STRING);
 	const char *text;
 	char *end;
 	float8 number;
@@ -43,7 +43,7 @@ window_option(const DbtNode *node, Json options)
 {
 	static const char *const names[] = {"overlap", "all", NULL};
 	const char *field = "meta.dbt_state.window";
-	Json value = checked_member(&node->owner, options, field, JK_STRING);
+	Json value = checked_member(&node->identity, options, field, JK_STRING);
 
 	return json_is_set(value) ? (WindowOption) require_choice(field, names, json_str(value)) :
 								WINDOW_UNSET;
@@ -55,7 +55,8 @@ read_model_options(const DbtNode *node)
 	static const char *const names[] = {
 		"key",	  "exclude_columns", "tolerance",		 "absolute_tolerance",
 		"window", "sensitive",		 "audit_exceptions", NULL};
-	Json options = checked_member(&node->owner, node_meta(node), "meta.dbt_state", JK_OBJECT);
+	Json options =
+		checked_member(&node->identity, node_meta(node), "meta.dbt_state", JK_OBJECT);
 
 	foreach_json(option, options)
 		if (choice_index(names, option.key) == NOT_FOUND)

@@ -127,7 +127,7 @@ trace_nodes(const Judgement *judgement, const float8 *sizes)
 		else if (trace->origin && trace->node->kind == NK_EXPOSURE)
 			trace->origin->exposures =
 				lappend(trace->origin->exposures,
-						display_name(judgement->names, trace->node->owner.id));
+						display_name(judgement->names, trace->node->identity.unique_id));
 	}
 	return traces;
 }
@@ -138,7 +138,7 @@ compare_by_size(const Trace *first, const Trace *second)
 	CHECK_FOR_INTERRUPTS();
 	if (first->size != second->size)
 		return first->size > second->size ? -1 : 1;
-	return str_compare(first->node->owner.id, second->node->owner.id);
+	return str_compare(first->node->identity.unique_id, second->node->identity.unique_id);
 }
 
 static int
@@ -195,10 +195,11 @@ origin_to_json(const Judgement *judgement, Trace *origin)
 	list_sort(origin->heirs, compare_heirs);
 	json_begin_array(&heirs);
 	foreach(cell, origin->heirs)
-		json_add_element(&heirs, json_of_str(((Trace *) lfirst(cell))->node->owner.id));
+		json_add_element(&heirs,
+						 json_of_str(((Trace *) lfirst(cell))->node->identity.unique_id));
 
 	json_begin_object(&object);
-	json_add_member(&object, "unique_id", json_of_str(origin->node->owner.id));
+	json_add_member(&object, "unique_id", json_of_str(origin->node->identity.unique_id));
 	json_add_text(&object, "standing",
 				  standing_names[judgement->standings[origin->node->index]]);
 	json_add_member(&object, "only_inherits",

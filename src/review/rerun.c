@@ -63,10 +63,10 @@ revise(const Judgement *judgement, ModelEntry *entry, const ModelEntry *preview)
 			 !has_other_columns(entry))
 	{
 		entry->standing = STANDING_DATA_MOVED;
-		entry->findings =
-			lappend(preview->findings,
-					make_finding(FINDING_DATA_MOVED, entry->node->owner.id, judgement->names,
-								 "both versions of the SQL agree on today's data"));
+		entry->findings = lappend(
+			preview->findings,
+			make_finding(FINDING_DATA_MOVED, entry->node->identity.unique_id, judgement->names,
+						 "both versions of the SQL agree on today's data"));
 	}
 }
 

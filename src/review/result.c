@@ -150,7 +150,7 @@ model_result_to_json(const ModelResult *result)
 		summary = json_parse(
 			"{\"modified\": 0, \"added\": 0, \"removed\": 0, \"changed_columns\": {}}");
 	json_begin_object(&object);
-	json_add_member(&object, "unique_id", json_of_str(result->node->owner.id));
+	json_add_member(&object, "unique_id", json_of_str(result->node->identity.unique_id));
 	json_add_text(&object, "status", status_name(result));
 	json_add_text(&object, "detail", joined_notes(result));
 	json_add_member(&object, "key", result->key ? json_of_cstrings(result->key) : MISSING_JSON);

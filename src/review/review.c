@@ -60,7 +60,7 @@ selected_models(const Review *review)
 const DbtNode *
 version_in_prod(const Review *review, const DbtNode *node)
 {
-	const DbtNode *previous = manifest_node(review->comparison->prod, node->owner.id);
+	const DbtNode *previous = manifest_node(review->comparison->prod, node->identity.unique_id);
 
 	return previous && previous->enabled ? previous : NULL;
 }

@@ -22,7 +22,7 @@
 static Json
 environment_of(const Artifact *artifact)
 {
-	return checked_member(&artifact->owner, artifact->metadata, "metadata.env", JK_OBJECT);
+	return checked_member(&artifact->identity, artifact->metadata, "metadata.env", JK_OBJECT);
 }
 
 static void
@@ -61,7 +61,7 @@ digest_of_code(const Manifest *manifest)
 	require_success(pg_cryptohash_init(digest));
 	foreach_dbt_node(node, manifest, NK_WITH_BODY | NK_UNIT_TEST | NK_SOURCE)
 	{
-		digest_text(digest, node->owner.id);
+		digest_text(digest, node->identity.unique_id);
 		digest_json(digest, node_get(node, "relation_name", JK_STRING));
 		for (Size i = 0; i < lengthof(fields); i++)
 			digest_json(digest, node_field(node, fields[i]));
@@ -69,7 +69,7 @@ digest_of_code(const Manifest *manifest)
 	for (int i = 0; i < manifest->macro_count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		digest_text(digest, manifest->macros[i].owner.id);
+		digest_text(digest, manifest->macros[i].identity.unique_id);
 		digest_text(digest, manifest->macros[i].code);
 	}
 

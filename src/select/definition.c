@@ -11,7 +11,7 @@
 
 typedef struct Parser
 {
-	const Owner *owner;
+	const Identity *identity;
 	IndirectMode indirect;
 	int nesting;
 } Parser;
@@ -30,8 +30,8 @@ check_nesting(int nesting)
 static Json
 definition_list(Parser parser, Json definition, const char *key)
 {
-	return require_each(parser.owner, key,
-						required_member(parser.owner, definition, key, JK_ARRAY),
+	return require_each(parser.identity, key,
+						required_member(parser.identity, definition, key, JK_ARRAY),
 						JK_STRING | JK_OBJECT);
 }
 
@@ -68,7 +68,7 @@ parse_group(Parser parser, Json definition, const char *key, SelectorKind kind)
 			exclusion = item.value;
 		else
 			bad_argument(errmsg("selector \"%.*s\" has more than one exclude in one %s",
-								STR_ARGS(parser.owner->id), key));
+								STR_ARGS(parser.identity->unique_id), key));
 	}
 	return apply_exclude(parser, group, exclusion);
 }
@@ -77,7 +77,7 @@ parse_group(Parser parser, Json definition, const char *key, SelectorKind kind)
 static int
 read_depth(Parser parser, Json definition, const char *operator, const char *key)
 {
-	Json depth = checked_member(parser.owner, definition, key, JK_NUMBER | JK_STRING);
+	Json depth = checked_member(parser.identity, definition, key, JK_NUMBER | JK_STRING);
 
 	if (!json_is_truthy(json_get(definition, operator)))
 		return 0;
@@ -91,7 +91,7 @@ make_term(Parser parser, Str method, Json value)
 
 	set_term_method(&selector->term, method);
 	selector->term.typed_value =
-		require_json(parser.owner, "value", value, JK_STRING | JK_NUMBER | JK_BOOLEAN);
+		require_json(parser.identity, "value", value, JK_STRING | JK_NUMBER | JK_BOOLEAN);
 	selector->term.value = json_scalar_text(value);
 	return selector;
 }
@@ -99,8 +99,9 @@ make_term(Parser parser, Str method, Json value)
 static Selector *
 parse_full_term(Parser parser, Json definition)
 {
-	Str method = json_str(required_member(parser.owner, definition, "method", JK_STRING));
-	Json indirect = checked_member(parser.owner, definition, "indirect_selection", JK_STRING);
+	Str method = json_str(required_member(parser.identity, definition, "method", JK_STRING));
+	Json indirect =
+		checked_member(parser.identity, definition, "indirect_selection", JK_STRING);
 	Selector *selector = make_term(parser, method, json_get(definition, "value"));
 	Term *term = &selector->term;
 
@@ -134,8 +135,8 @@ parse_any(Parser parser, Json definition)
 }
 
 Selector *
-parse_definition(const Owner *owner, Json definition, IndirectMode indirect)
+parse_definition(const Identity *identity, Json definition, IndirectMode indirect)
 {
-	return parse_any((Parser){owner, indirect, 0},
-					 require_json(owner, "definition", definition, JK_STRING | JK_OBJECT));
+	return parse_any((Parser){identity, indirect, 0},
+					 require_json(identity, "definition", definition, JK_STRING | JK_OBJECT));
 }

@@ -39,15 +39,15 @@ keep_wanted_kinds(const Scope *scope, NodeSet set)
 			set.marks[node->index].membership = NOT_SELECTED;
 }
 
-static Owner
-owner_of_definition(const Evaluation *evaluation, const JsonCursor *entry)
+static Identity
+identity_of_definition(const Evaluation *evaluation, const JsonCursor *entry)
 {
-	Owner owner = {
-		psprintf("the selectors of %s", evaluation->scope->manifest->artifact.owner.argument),
-		entry->key};
+	Identity identity = {psprintf("the selectors of %s",
+								  evaluation->scope->manifest->artifact.identity.argument),
+						 entry->key};
 
-	require_json(&owner, "", entry->value, JK_OBJECT);
-	return owner;
+	require_json(&identity, "", entry->value, JK_OBJECT);
+	return identity;
 }
 
 static void
@@ -60,8 +60,9 @@ static NodeSet
 evaluate_named(Evaluation *evaluation, const JsonCursor *entry)
 {
 	NamedSelector *named = &evaluation->named[entry->index];
-	Owner owner = owner_of_definition(evaluation, entry);
-	ErrorContextCallback callback = {error_context_stack, name_selector_in_error, &owner.id};
+	Identity identity = identity_of_definition(evaluation, entry);
+	ErrorContextCallback callback = {error_context_stack, name_selector_in_error,
+									 &identity.unique_id};
 	NodeSet nodes;
 
 	if (named->in_progress)
@@ -73,8 +74,9 @@ evaluate_named(Evaluation *evaluation, const JsonCursor *entry)
 	error_context_stack = &callback;
 	named->in_progress = true;
 	evaluation->open_definitions++;
-	nodes = evaluate(evaluation, parse_definition(&owner, json_get(entry->value, "definition"),
-												  evaluation->scope->indirect));
+	nodes =
+		evaluate(evaluation, parse_definition(&identity, json_get(entry->value, "definition"),
+											  evaluation->scope->indirect));
 	evaluation->open_definitions--;
 	named->in_progress = false;
 	error_context_stack = callback.previous;
@@ -108,7 +110,7 @@ match_named(Evaluation *evaluation, Str pattern)
 	foreach_json(entry, evaluation->definitions)
 		suggestion_consider(&suggestion, entry.key);
 	bad_argument(errmsg("%s has no selector named \"%.*s\"",
-						evaluation->scope->manifest->artifact.owner.argument,
+						evaluation->scope->manifest->artifact.identity.argument,
 						STR_ARGS(pattern)),
 				 suggestion.found ?
 					 errhint("Did you mean \"selector:%.*s\"?", STR_ARGS(suggestion.best)) :
@@ -245,9 +247,9 @@ evaluate_default(Evaluation *evaluation, const Selector *otherwise)
 {
 	foreach_json(entry, evaluation->definitions)
 	{
-		Owner owner = owner_of_definition(evaluation, &entry);
+		Identity identity = identity_of_definition(evaluation, &entry);
 
-		if (checked_member(&owner, entry.value, "default", JK_BOOLEAN).kind == JK_TRUE)
+		if (checked_member(&identity, entry.value, "default", JK_BOOLEAN).kind == JK_TRUE)
 			return evaluate_named(evaluation, &entry);
 	}
 	return evaluate(evaluation, otherwise);

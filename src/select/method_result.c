@@ -54,7 +54,7 @@ spells_status(Str value, Str status)
 bool
 matches_result(const Search *search, const DbtNode *node)
 {
-	const Outcome *outcome = outcome_of(search->scope->run_results, node->owner.id);
+	const Outcome *outcome = outcome_of(search->scope->run_results, node->identity.unique_id);
 
 	return outcome && spells_status(search->value, outcome->status);
 }
@@ -65,12 +65,12 @@ check_failed_sources(const Scope *scope)
 {
 	foreach_dbt_node(source, scope->manifest, NK_SOURCE)
 	{
-		const Outcome *outcome = outcome_of(scope->pr_sources, source->owner.id);
+		const Outcome *outcome = outcome_of(scope->pr_sources, source->identity.unique_id);
 
 		if (outcome ? !outcome->has_max_loaded_at : node_has_freshness_check(source))
 			ereport(
 				WARNING,
-				errmsg("freshness check of \"%.*s\" %s", STR_ARGS(source->owner.id),
+				errmsg("freshness check of \"%.*s\" %s", STR_ARGS(source->identity.unique_id),
 					   outcome ? "failed" : "failed or did not run"),
 				errdetail(
 					"pr_sources has no max_loaded_at for it, so it does not count as fresher."));
@@ -93,12 +93,12 @@ prepare_source_status(Search *search)
 bool
 matches_source_status(const Search *search, const DbtNode *node)
 {
-	const Outcome *current = outcome_of(search->scope->pr_sources, node->owner.id);
+	const Outcome *current = outcome_of(search->scope->pr_sources, node->identity.unique_id);
 	const Outcome *earlier;
 
 	if (current == NULL || !current->has_max_loaded_at || !str_is(search->value, "fresher"))
 		return false;
-	earlier = outcome_of(search->scope->prod_sources, node->owner.id);
+	earlier = outcome_of(search->scope->prod_sources, node->identity.unique_id);
 	return earlier == NULL || !earlier->has_max_loaded_at ||
 		   current->max_loaded_at > earlier->max_loaded_at;
 }

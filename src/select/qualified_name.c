@@ -10,7 +10,7 @@
 static QualifiedName
 join_fqn(const DbtNode *node)
 {
-	Json fqn = require_json(&node->owner, "fqn", node_fqn(node), JK_ARRAY);
+	Json fqn = require_json(&node->identity, "fqn", node_fqn(node), JK_ARRAY);
 	int last = json_size(fqn) - 1;
 	bool versioned = node_is_versioned(node) && last > 0;
 

@@ -84,7 +84,7 @@ emit_node(FunctionCallInfo fcinfo, const Selection *selection, const TermWriter 
 	Mark mark = selection->set.marks[node->index];
 	Row row = {.count = 0};
 
-	row_add_str(&row, node->owner.id);
+	row_add_str(&row, node->identity.unique_id);
 	row_add_cstring(&row, resource_type_name(node->kind));
 	row_add_str(&row, node_str(node, FIELD_NAME));
 	row_add_cstrings(&row, reason_names(shown_reasons(selection->scope, node)));
@@ -92,7 +92,7 @@ emit_node(FunctionCallInfo fcinfo, const Selection *selection, const TermWriter 
 	if (mark.selected_as == AS_MATCH)
 		row_add_null(&row);
 	else
-		row_add_str(&row, selection->scope->manifest->nodes[mark.via].owner.id);
+		row_add_str(&row, selection->scope->manifest->nodes[mark.via].identity.unique_id);
 	row_add(&row, Int32GetDatum(mark.depth));
 	row_add_str(&row, node_term(terms, node));
 	row_emit(&row, fcinfo);

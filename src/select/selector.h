@@ -68,7 +68,8 @@ extern int parse_depth(Str digits);
 extern bool reads_as_fqn(Str value);
 
 /* definition.c */
-extern Selector *parse_definition(const Owner *owner, Json definition, IndirectMode indirect);
+extern Selector *parse_definition(const Identity *identity, Json definition,
+								  IndirectMode indirect);
 extern void check_nesting(int nesting);
 
 #endif

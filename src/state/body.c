@@ -28,9 +28,9 @@ goes_by_checksum(const NodePair *pair)
 static bool
 checksum_differs(const NodePair *pair)
 {
-	Json prod = check_json(&pair->prod->owner, "checksum",
+	Json prod = check_json(&pair->prod->identity, "checksum",
 						   node_field(pair->prod, FIELD_CHECKSUM), JK_OBJECT);
-	Json pr = check_json(&pair->pr->owner, "checksum", node_field(pair->pr, FIELD_CHECKSUM),
+	Json pr = check_json(&pair->pr->identity, "checksum", node_field(pair->pr, FIELD_CHECKSUM),
 						 JK_OBJECT);
 	Str algorithm = json_str(node_member(pair->pr, FIELD_CHECKSUM, "name", JK_STRING));
 

@@ -145,7 +145,7 @@ read_changes_of(Comparison *comparison, const DbtNode *node, ChangeReader reader
 				void *argument)
 {
 	const DbtNode *prod = enabled_version_in(comparison->prod, node);
-	Change change = {node->owner.id, resource_type_name(node->kind), CHANGE_REMOVED,
+	Change change = {node->identity.unique_id, resource_type_name(node->kind), CHANGE_REMOVED,
 					 .prod = MISSING_JSON, .pr = MISSING_JSON};
 	const ListCell *previous = NULL;
 	ListCell *cell;
@@ -210,7 +210,7 @@ read_macro_changes(Comparison *comparison, ChangeReader reader, void *argument)
 
 	foreach(cell, changed)
 	{
-		Str id = ((const Macro *) lfirst(cell))->owner.id;
+		Str id = ((const Macro *) lfirst(cell))->identity.unique_id;
 		const Macro *current = manifest_macro(comparison->pr, id);
 		Change change = {id, "macro", CHANGE_REMOVED,
 						 .prod = macro_source(comparison->prod, id),

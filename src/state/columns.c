@@ -80,10 +80,10 @@ column_description(const DbtNode *node, Str name, Json column)
 	if (column.kind == JK_MISSING)
 		return column;
 	if (column.kind != JK_OBJECT)
-		wrong_json_kind(&node->owner, str_from(psprintf("columns.%.*s", STR_ARGS(name))),
+		wrong_json_kind(&node->identity, str_from(psprintf("columns.%.*s", STR_ARGS(name))),
 						column, JK_OBJECT);
 	if (json_is_set(description) && description.kind != JK_STRING)
-		wrong_json_kind(&node->owner,
+		wrong_json_kind(&node->identity,
 						str_from(psprintf("columns.%.*s.description", STR_ARGS(name))),
 						description, JK_STRING);
 	return json_of_str(json_str(description));

@@ -57,7 +57,7 @@ can_hold_constraints(const DbtNode *model)
 static Json
 model_constraints(const DbtNode *model)
 {
-	return require_each(&model->owner, "constraints", node_field(model, FIELD_CONSTRAINTS),
+	return require_each(&model->identity, "constraints", node_field(model, FIELD_CONSTRAINTS),
 						JK_OBJECT);
 }
 
@@ -151,9 +151,9 @@ has_constraint(Json constraints, Json wanted)
 }
 
 static char *
-describe_constraint(const Owner *owner, Json constraint, Str type, const Str *column)
+describe_constraint(const Identity *identity, Json constraint, Str type, const Str *column)
 {
-	Str name = json_str(checked_member(owner, constraint, "constraints[].name", JK_STRING));
+	Str name = json_str(checked_member(identity, constraint, "constraints[].name", JK_STRING));
 	StringInfoData text;
 
 	initStringInfo(&text);
@@ -162,7 +162,7 @@ describe_constraint(const Owner *owner, Json constraint, Str type, const Str *co
 		appendStringInfo(&text, " \"%.*s\"", STR_ARGS(name));
 	if (column)
 		appendStringInfo(&text, " on \"%.*s\"", STR_ARGS(*column));
-	foreach_json(item, checked_member(owner, constraint, "constraints[].columns", JK_ARRAY))
+	foreach_json(item, checked_member(identity, constraint, "constraints[].columns", JK_ARRAY))
 		appendStringInfo(&text, "%s\"%.*s\"", item.index > 0 ? ", " : " on ",
 						 STR_ARGS(json_str(item.value)));
 	return text.data;
@@ -172,19 +172,19 @@ describe_constraint(const Owner *owner, Json constraint, Str type, const Str *co
 static void
 inspect_constraints(Inspection *inspection, Json prod, Json pr, const Str *column)
 {
-	const Owner *owner = &inspection->prod->owner;
+	const Identity *identity = &inspection->prod->identity;
 
 	if (!can_hold_constraints(inspection->prod) || json_same_bytes(prod, pr))
 		return;
 	foreach_json(constraint, prod)
 	{
-		Str type =
-			json_str(required_member(owner, constraint.value, "constraints[].type", JK_STRING));
+		Str type = json_str(
+			required_member(identity, constraint.value, "constraints[].type", JK_STRING));
 
 		if (is_enforced(inspection->manifest, type) && !has_constraint(pr, constraint.value))
 			note_break(inspection, "constraint_removed", column,
 					   psprintf("%s was removed",
-								describe_constraint(owner, constraint.value, type, column)));
+								describe_constraint(identity, constraint.value, type, column)));
 	}
 }
 
@@ -242,7 +242,7 @@ is_past_deprecation(const DbtNode *model)
 {
 	Json date = node_field(model, FIELD_DEPRECATION_DATE);
 
-	return json_is_set(date) && require_timestamp(&model->owner, "deprecation_date", date) <
+	return json_is_set(date) && require_timestamp(&model->identity, "deprecation_date", date) <
 									GetCurrentStatementStartTimestamp();
 }
 
@@ -264,7 +264,7 @@ append_if_broken(List *broken, const DbtNode *model, List *breaks)
 	if (breaks == NIL)
 		return broken;
 	contract = palloc(sizeof(BrokenContract));
-	*contract = (BrokenContract){model->owner.id, node_is_versioned(model), breaks};
+	*contract = (BrokenContract){model->identity.unique_id, node_is_versioned(model), breaks};
 	return lappend(broken, contract);
 }
 
@@ -288,8 +288,8 @@ broken_contracts(const Comparison *comparison)
 		const DbtNode *model = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		strmap_add(disabled, model->owner.id, 0);
-		if (manifest_node(comparison->prod, model->owner.id))
+		strmap_add(disabled, model->identity.unique_id, 0);
+		if (manifest_node(comparison->prod, model->identity.unique_id))
 			broken = append_if_broken(broken, model, inspect_removal(model));
 	}
 
@@ -299,8 +299,8 @@ broken_contracts(const Comparison *comparison)
 
 		if (!node_enforces_contract(prod))
 			continue;
-		pr = manifest_node(comparison->pr, prod->owner.id);
-		if (pr == NULL && strmap_get(disabled, prod->owner.id) == NOT_FOUND)
+		pr = manifest_node(comparison->pr, prod->identity.unique_id);
+		if (pr == NULL && strmap_get(disabled, prod->identity.unique_id) == NOT_FOUND)
 			broken = append_if_broken(broken, prod, inspect_removal(prod));
 		else if (pr && pr->enabled && contract_changed(comparison, prod, pr))
 			broken = append_if_broken(broken, pr, inspect_model(comparison->pr, prod, pr));

@@ -73,8 +73,8 @@ compare_timestamp(NodePair *pair)
 
 	if (json_same_bytes(prod, pr))
 		return;
-	if (prod.kind != pr.kind || require_timestamp(&pair->prod->owner, name, prod) !=
-									require_timestamp(&pair->pr->owner, name, pr))
+	if (prod.kind != pr.kind || require_timestamp(&pair->prod->identity, name, prod) !=
+									require_timestamp(&pair->pr->identity, name, pr))
 		note_difference(pair, name, prod, pr);
 }
 
@@ -85,8 +85,8 @@ compare_items(NodePair *pair, bool (*same_item)(Json prod, Json pr))
 	Field field = pair->rule->field;
 	const char *name = field_name(field);
 	Json prod =
-		require_each(&pair->prod->owner, name, node_field(pair->prod, field), JK_OBJECT);
-	Json pr = require_each(&pair->pr->owner, name, node_field(pair->pr, field), JK_OBJECT);
+		require_each(&pair->prod->identity, name, node_field(pair->prod, field), JK_OBJECT);
+	Json pr = require_each(&pair->pr->identity, name, node_field(pair->pr, field), JK_OBJECT);
 	JsonCursor left = json_cursor(prod);
 	JsonCursor right = json_cursor(pr);
 	bool same = json_size(prod) == json_size(pr);

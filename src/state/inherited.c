@@ -53,7 +53,8 @@ inherit_from(NodePair *pair, NodeKind kind)
 		const DbtNode *parent = manifest_node(pair->comparison->pr, json_str(id.value));
 
 		if (parent && parent->kind == kind && pair->passes_change_on[parent->index])
-			note_difference(pair, str_to_cstring(parent->owner.id), MISSING_JSON, MISSING_JSON);
+			note_difference(pair, str_to_cstring(parent->identity.unique_id), MISSING_JSON,
+							MISSING_JSON);
 	}
 }
 
@@ -101,7 +102,8 @@ compare_parents_event_times(NodePair *pair)
 
 		if (prod && pr &&
 			!str_equal(json_str(event_time_of(prod)), json_str(event_time_of(pr))))
-			note_difference(pair, psprintf("%.*s.config.event_time", STR_ARGS(pr->owner.id)),
-							event_time_of(prod), event_time_of(pr));
+			note_difference(
+				pair, psprintf("%.*s.config.event_time", STR_ARGS(pr->identity.unique_id)),
+				event_time_of(prod), event_time_of(pr));
 	}
 }

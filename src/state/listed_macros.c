@@ -165,7 +165,7 @@ macros_called_by_nodes(const ListedMacros *macros)
 void
 note_macro(NodePair *pair, const Macro *macro)
 {
-	Str id = macro->owner.id;
+	Str id = macro->identity.unique_id;
 
 	note_difference(pair, str_to_cstring(id), macro_source(pair->comparison->prod, id),
 					macro_source(pair->comparison->pr, id));
@@ -175,10 +175,10 @@ note_macro(NodePair *pair, const Macro *macro)
 static void
 refuse_undefined_macro(const NodePair *pair)
 {
-	const Owner *owner = &pair->pr->owner;
+	const Identity *identity = &pair->pr->identity;
 	Json ids = node_member(pair->pr, FIELD_DEPENDS_ON, "macros", JK_ARRAY);
 
-	require_each(owner, "depends_on.macros", ids, JK_STRING | JK_NULL);
+	require_each(identity, "depends_on.macros", ids, JK_STRING | JK_NULL);
 
 	/* As in dbt, a project that had the fault before can still be listed. */
 	if (pair->prod && pair->listed_macros->changed == NIL)
@@ -187,7 +187,7 @@ refuse_undefined_macro(const NodePair *pair)
 		if (id.value.kind == JK_NULL || str_is(json_str(id.value), "None"))
 			bad_argument(
 				errmsg("\"%.*s\" in %s depends on a macro or generic test that does not exist",
-					   STR_ARGS(owner->id), owner->argument));
+					   STR_ARGS(identity->unique_id), identity->argument));
 }
 
 void

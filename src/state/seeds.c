@@ -17,7 +17,7 @@ seed_file_state(const Comparison *comparison, const DbtNode *seed)
 	/* Its checksum is then its path, so dbt still sees it move, or cross the limit. */
 	if (!str_is(json_str(node_member(seed, FIELD_CHECKSUM, "name", JK_STRING)), "path"))
 		return SEED_CHECKSUMMED;
-	previous = manifest_node(comparison->prod, seed->owner.id);
+	previous = manifest_node(comparison->prod, seed->identity.unique_id);
 	if (previous == NULL ||
 		!json_equal(node_field(previous, FIELD_CHECKSUM), node_field(seed, FIELD_CHECKSUM)))
 		return SEED_CHECKSUMMED;

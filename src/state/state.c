@@ -320,7 +320,7 @@ changed_project_hooks(Comparison *comparison)
 	List *hooks = NIL;
 
 	foreach_dbt_node(hook, comparison->prod, NK_OPERATION)
-		if (manifest_node(comparison->pr, hook->owner.id) == NULL)
+		if (manifest_node(comparison->pr, hook->identity.unique_id) == NULL)
 			hooks = lappend(hooks, unconstify(DbtNode *, hook));
 	foreach_dbt_node(hook, comparison->pr, NK_OPERATION)
 	{
@@ -401,7 +401,7 @@ warn_of_unverified_seeds(const Comparison *comparison)
 		ereport(
 			WARNING,
 			errmsg("cannot tell whether \"%.*s\" changed",
-				   STR_ARGS(((const DbtNode *) lfirst(cell))->owner.id)),
+				   STR_ARGS(((const DbtNode *) lfirst(cell))->identity.unique_id)),
 			errdetail(
 				"dbt takes no checksum of a seed this large, and assumes that it did not."));
 }
@@ -416,7 +416,7 @@ warn_of_large_seeds(const Comparison *comparison)
 		ereport(
 			WARNING,
 			errmsg("state:modified misses the edit to \"%.*s\"",
-				   STR_ARGS(((const DbtNode *) lfirst(cell))->owner.id)),
+				   STR_ARGS(((const DbtNode *) lfirst(cell))->identity.unique_id)),
 			errdetail("dbt takes no checksum of a seed this large."),
 			errhint(
 				"Select state:impacted, which reads the digest that pg_dbt_state recorded."));

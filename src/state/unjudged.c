@@ -60,8 +60,9 @@ branches_changed(const ProjectFacts *facts, TemplatePair templates)
 static bool
 macro_depends_on(const Conditions *conditions, Condition condition, const Macro *macro)
 {
-	return mention_hits(conditions->searches[condition],
-						make_mention(MENTION_LISTED, macro->owner.id, macro_package(macro)));
+	return mention_hits(
+		conditions->searches[condition],
+		make_mention(MENTION_LISTED, macro->identity.unique_id, macro_package(macro)));
 }
 
 static MacroBranches
@@ -78,7 +79,8 @@ find_macro_branches(const BranchEdits *edits, Condition condition)
 	for (int index = 0; index < pr->macro_count; index++)
 	{
 		const Macro *macro = &pr->macros[index];
-		Str before = json_str(macro_source(facts->macros->prod.manifest, macro->owner.id));
+		Str before =
+			json_str(macro_source(facts->macros->prod.manifest, macro->identity.unique_id));
 		TemplatePair templates;
 
 		MemoryContextReset(scratch);

@@ -57,7 +57,7 @@ newly_dispatched_macros(const Comparison *comparison)
 		{
 			const Macro *callee = manifest_macro(comparison->pr, json_str(id.value));
 
-			if (callee && !lists_id(before, callee->owner.id))
+			if (callee && !lists_id(before, callee->identity.unique_id))
 				macros = lappend(macros, unconstify(Macro *, callee));
 		}
 	}
@@ -95,7 +95,7 @@ unlisted_macros_find(const Comparison *comparison, const List *changed)
 		CHECK_FOR_INTERRUPTS();
 		if (is_builtin_macro(comparison->pr, macro))
 			continue;
-		if (manifest_macro(comparison->pr, macro->owner.id))
+		if (manifest_macro(comparison->pr, macro->identity.unique_id))
 			present = lappend(present, macro);
 		else
 			removed = lappend(removed, macro);
@@ -196,6 +196,6 @@ compare_unlisted_macros(NodePair *pair)
 	foreach(cell, trial_differences(&detailed, compare_listed_macros))
 		strmap_add(listed, str_from(((const Difference *) lfirst(cell))->field), 0);
 	foreach(cell, changes)
-		if (strmap_get(listed, ((const Macro *) lfirst(cell))->owner.id) == NOT_FOUND)
+		if (strmap_get(listed, ((const Macro *) lfirst(cell))->identity.unique_id) == NOT_FOUND)
 			note_macro(pair, lfirst(cell));
 }

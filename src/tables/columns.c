@@ -22,23 +22,23 @@ row_add_words(Row *row, Json value)
 }
 
 void
-row_add_bigint(Row *row, const Owner *owner, const char *field, Json value)
+row_add_bigint(Row *row, const Identity *identity, const char *field, Json value)
 {
 	const int max_length = 18;
 
-	if (!json_is_set(check_json(owner, field, value, JK_NUMBER)))
+	if (!json_is_set(check_json(identity, field, value, JK_NUMBER)))
 		row_add_null(row);
 	else if (str_find(json_scalar_text(value), '.') > max_length)
-		bad_argument(errmsg("%s is too large", describe_field(owner, str_from(field))));
+		bad_argument(errmsg("%s is too large", describe_field(identity, str_from(field))));
 	else
 		row_add(row, DirectFunctionCall1(numeric_int8, PointerGetDatum(value.data)));
 }
 
 void
-row_add_timestamp(Row *row, const Owner *owner, const char *field, Json value)
+row_add_timestamp(Row *row, const Identity *identity, const char *field, Json value)
 {
 	if (json_is_set(value))
-		row_add_time(row, (OptionalTime){true, require_timestamp(owner, field, value)});
+		row_add_time(row, (OptionalTime){true, require_timestamp(identity, field, value)});
 	else
 		row_add_null(row);
 }

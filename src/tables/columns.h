@@ -16,7 +16,8 @@ extern void row_add_text(Row *row, Json value);
 /* An array of scalars, or one, as text[].  It is empty if the value is not set. */
 extern void row_add_words(Row *row, Json value);
 
-extern void row_add_bigint(Row *row, const Owner *owner, const char *field, Json value);
-extern void row_add_timestamp(Row *row, const Owner *owner, const char *field, Json value);
+extern void row_add_bigint(Row *row, const Identity *identity, const char *field, Json value);
+extern void row_add_timestamp(Row *row, const Identity *identity, const char *field,
+							  Json value);
 
 #endif

@@ -39,7 +39,7 @@ emit_effects(FunctionCallInfo fcinfo, const DbtNode *node, const NodeImpact *imp
 		Row row = {.count = 0};
 
 		CHECK_FOR_INTERRUPTS();
-		row_add_str(&row, node->owner.id);
+		row_add_str(&row, node->identity.unique_id);
 		row_add_cstring(&row, effect->column);
 		row_add_cstring(&row, effect_name(effect->kind));
 		row_add_str(&row, effect->origin.id);

@@ -45,7 +45,7 @@ emit_source(const LineageRow *start, const ParentColumn *source)
 	Row row = {.count = 0};
 
 	CHECK_FOR_INTERRUPTS();
-	row_add_str(&row, start->node->owner.id);
+	row_add_str(&row, start->node->identity.unique_id);
 	row_add_cstring(&row, start->column);
 	row_add_cstring(&row, start->data_type);
 	row_add_cstring(&row, start->kind);

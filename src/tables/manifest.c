@@ -67,7 +67,7 @@ emit_node(Table *table, const DbtNode *node)
 	Row *row = &table->row;
 	Str materialization = node_materialization(node);
 
-	row_add_str(row, node->owner.id);
+	row_add_str(row, node->identity.unique_id);
 	row_add_cstring(row, resource_type_name(node->kind));
 	row_add_text(row, node_field(node, FIELD_NAME));
 	row_add_text(row, node_field(node, FIELD_PACKAGE_NAME));
@@ -108,7 +108,7 @@ emit_model(Table *table, const DbtNode *model)
 	Json unique_key = node_member(model, FIELD_CONFIG, "unique_key", JK_STRING | JK_ARRAY);
 	Row *row = &table->row;
 
-	row_add_str(row, model->owner.id);
+	row_add_str(row, model->identity.unique_id);
 	row_add_text(row, node_get(model, "alias", JK_STRING));
 	row_add_text(row, node_member(model, FIELD_CHECKSUM, "checksum", JK_STRING));
 	row_add_str(row, node_materialization(model));
@@ -125,7 +125,7 @@ emit_model(Table *table, const DbtNode *model)
 	row_add_text(row, node_field(model, FIELD_ORIGINAL_FILE_PATH));
 	row_add_text(row, node_get(model, "path", JK_STRING));
 	row_add_text(row, node_field(model, FIELD_PATCH_PATH));
-	row_add_timestamp(row, &artifact->owner, "metadata.generated_at",
+	row_add_timestamp(row, &artifact->identity, "metadata.generated_at",
 					  json_get(artifact->metadata, "generated_at"));
 	row_add_cstring(row, metadata_hash(model));
 	if (json_is_set(unique_key))
@@ -168,14 +168,14 @@ emit_columns(Table *table, const DbtNode *node)
 		foreach_json(constraint, column_constraints(node, column->value))
 			constraints =
 				list_concat(constraints, json_words(json_get(constraint.value, "type")));
-		row_add_str(row, node->owner.id);
+		row_add_str(row, node->identity.unique_id);
 		row_add_cstring(row, resource_type_name(node->kind));
 		row_add_str(row, column->key);
 		row_add_text(row, column_type(node, column->value));
-		row_add_str(row, json_str(checked_member(&node->owner, column->value,
+		row_add_str(row, json_str(checked_member(&node->identity, column->value,
 												 "columns.*.description", JK_STRING)));
 		row_add_words(row, column_tags(node, column->value));
-		row_add_object(row, meta_of(&node->owner, column->value));
+		row_add_object(row, meta_of(&node->identity, column->value));
 		row_add_cstrings(row, constraints);
 		row_emit(row, table->fcinfo);
 	}
@@ -187,7 +187,7 @@ emit_test(Table *table, const DbtNode *test)
 	Str severity = json_str(config_str(test, "severity"));
 	Row *row = &table->row;
 
-	row_add_str(row, test->owner.id);
+	row_add_str(row, test->identity.unique_id);
 	row_add_text(row, node_field(test, FIELD_NAME));
 	row_add_text(row, node_field(test, FIELD_PACKAGE_NAME));
 	row_add_cstring(row, test->kind == NK_GENERIC_TEST ? "generic" :
@@ -223,8 +223,8 @@ emit_edges(Table *table, const DbtNode *child)
 		if (lfirst(cell) == previous)
 			continue;
 		previous = lfirst(cell);
-		row_add_str(&table->row, previous->owner.id);
-		row_add_str(&table->row, child->owner.id);
+		row_add_str(&table->row, previous->identity.unique_id);
+		row_add_str(&table->row, child->identity.unique_id);
 		row_emit(&table->row, table->fcinfo);
 	}
 }

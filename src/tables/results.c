@@ -25,11 +25,11 @@ list_outcomes(FunctionCallInfo fcinfo, const char *argument, ArtifactKind kind,
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < outcomes->count; i++)
 	{
-		row_add_str(&row, outcomes->items[i].owner.id);
+		row_add_str(&row, outcomes->items[i].identity.unique_id);
 		row_add_str(&row, outcomes->items[i].status);
 		add_details(&row, &outcomes->items[i]);
 		row_add_text(&row, json_get(artifact->metadata, "invocation_id"));
-		row_add_timestamp(&row, &artifact->owner, "metadata.generated_at",
+		row_add_timestamp(&row, &artifact->identity, "metadata.generated_at",
 						  json_get(artifact->metadata, "generated_at"));
 		row_emit(&row, fcinfo);
 	}
@@ -39,31 +39,32 @@ list_outcomes(FunctionCallInfo fcinfo, const char *argument, ArtifactKind kind,
 static Json
 member(const Outcome *outcome, const char *key, JsonKinds allowed)
 {
-	return checked_member(&outcome->owner, outcome->json, key, allowed);
+	return checked_member(&outcome->identity, outcome->json, key, allowed);
 }
 
 static double
-seconds_in(const Owner *owner, const char *field, Json number, int unit)
+seconds_in(const Identity *identity, const char *field, Json number, int unit)
 {
 	double seconds = unit * DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow,
 															   PointerGetDatum(number.data)));
 
 	if (fabs(seconds) > MAX_SECONDS)
-		bad_argument(errmsg("%s is too large", describe_field(owner, str_from(field))));
+		bad_argument(errmsg("%s is too large", describe_field(identity, str_from(field))));
 	return seconds;
 }
 
 static void
-row_add_interval(Row *row, const Owner *owner, const char *field, Json number, int unit)
+row_add_interval(Row *row, const Identity *identity, const char *field, Json number, int unit)
 {
 	Interval *interval = palloc0(sizeof(Interval));
 
-	if (!json_is_set(check_json(owner, field, number, JK_NUMBER)))
+	if (!json_is_set(check_json(identity, field, number, JK_NUMBER)))
 	{
 		row_add_null(row);
 		return;
 	}
-	interval->time = (TimeOffset) rint(seconds_in(owner, field, number, unit) * USECS_PER_SEC);
+	interval->time =
+		(TimeOffset) rint(seconds_in(identity, field, number, unit) * USECS_PER_SEC);
 	interval->day = (int32) (interval->time / USECS_PER_DAY);
 	interval->time %= USECS_PER_DAY;
 	row_add(row, IntervalPGetDatum(interval));
@@ -72,27 +73,28 @@ row_add_interval(Row *row, const Owner *owner, const char *field, Json number, i
 static void
 add_run_details(Row *row, const Outcome *outcome)
 {
-	const Owner *owner = &outcome->owner;
+	const Identity *identity = &outcome->identity;
 	Json seconds = member(outcome, "execution_time", JK_NUMBER);
 	Json affected = json_get(member(outcome, "adapter_response", JK_OBJECT), "rows_affected");
 	Json execution = MISSING_JSON;
 
-	foreach_json(phase,
-				 require_each(owner, "timing", member(outcome, "timing", JK_ARRAY), JK_OBJECT))
+	foreach_json(
+		phase, require_each(identity, "timing", member(outcome, "timing", JK_ARRAY), JK_OBJECT))
 		if (str_is(json_str(json_get(phase.value, "name")), "execute"))
 			execution = phase.value;
 
 	if (json_is_set(seconds))
-		row_add(row, Float8GetDatum(seconds_in(owner, "execution_time", seconds, 1)));
+		row_add(row, Float8GetDatum(seconds_in(identity, "execution_time", seconds, 1)));
 	else
 		row_add_null(row);
-	row_add_timestamp(row, owner, "timing[].started_at", json_get(execution, "started_at"));
-	row_add_timestamp(row, owner, "timing[].completed_at", json_get(execution, "completed_at"));
+	row_add_timestamp(row, identity, "timing[].started_at", json_get(execution, "started_at"));
+	row_add_timestamp(row, identity, "timing[].completed_at",
+					  json_get(execution, "completed_at"));
 
 	/* The driver says -1 where it has no count. */
-	row_add_bigint(row, owner, "adapter_response.rows_affected",
+	row_add_bigint(row, identity, "adapter_response.rows_affected",
 				   str_is(json_scalar_text(affected), "-1") ? MISSING_JSON : affected);
-	row_add_bigint(row, owner, "failures", json_get(outcome->json, "failures"));
+	row_add_bigint(row, identity, "failures", json_get(outcome->json, "failures"));
 	row_add_text(row, member(outcome, "message", JK_STRING | JK_NUMBER));
 	row_add_text(row, member(outcome, "relation_name", JK_STRING));
 }
@@ -102,15 +104,16 @@ row_add_threshold(Row *row, const Outcome *outcome, const char *field)
 {
 	static const char *const periods[] = {"minute", "hour", "day", NULL};
 	static const int seconds[] = {SECS_PER_MINUTE, SECS_PER_HOUR, SECS_PER_DAY};
-	const Owner *owner = &outcome->owner;
+	const Identity *identity = &outcome->identity;
 	Json threshold =
-		checked_member(owner, member(outcome, "criteria", JK_OBJECT), field, JK_OBJECT);
-	Json period = checked_member(owner, threshold, psprintf("%s.period", field), JK_STRING);
+		checked_member(identity, member(outcome, "criteria", JK_OBJECT), field, JK_OBJECT);
+	Json period = checked_member(identity, threshold, psprintf("%s.period", field), JK_STRING);
 
 	if (json_is_set(period))
-		row_add_interval(row, owner, psprintf("%s.count", field), json_get(threshold, "count"),
-						 seconds[require_choice(describe_field(owner, str_from(field)), periods,
-												json_str(period))]);
+		row_add_interval(row, identity, psprintf("%s.count", field),
+						 json_get(threshold, "count"),
+						 seconds[require_choice(describe_field(identity, str_from(field)),
+												periods, json_str(period))]);
 	else
 		row_add_null(row);
 }
@@ -121,9 +124,9 @@ add_freshness_details(Row *row, const Outcome *outcome)
 	const char *age = "max_loaded_at_time_ago_in_s";
 
 	row_add_time(row, (OptionalTime){outcome->has_max_loaded_at, outcome->max_loaded_at});
-	row_add_timestamp(row, &outcome->owner, "snapshotted_at",
+	row_add_timestamp(row, &outcome->identity, "snapshotted_at",
 					  json_get(outcome->json, "snapshotted_at"));
-	row_add_interval(row, &outcome->owner, age, json_get(outcome->json, age), 1);
+	row_add_interval(row, &outcome->identity, age, json_get(outcome->json, age), 1);
 	row_add_threshold(row, outcome, "criteria.warn_after");
 	row_add_threshold(row, outcome, "criteria.error_after");
 	row_add_text(row, member(outcome, "error", JK_STRING | JK_NUMBER));

@@ -47,7 +47,7 @@ check_tags(Check *check, const DbtNode *node, Json tags)
 		stray = list_nth(check->strays, index);
 		stray->tag = str_from(lfirst(cell));
 		if (stray->last_carrier != node)
-			stray->ids = lappend(stray->ids, str_to_cstring(node->owner.id));
+			stray->ids = lappend(stray->ids, str_to_cstring(node->identity.unique_id));
 		stray->last_carrier = node;
 	}
 }

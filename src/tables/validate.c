@@ -67,32 +67,32 @@ validate_shape(const DbtNode *node, const FieldShape *shape)
 	Json holder = str_has(path, '.') ?
 					  json_member(node->json, str_slice(path, 0, str_find(path, '.'))) :
 					  node->json;
-	Json value = checked_member(&node->owner, holder, shape->path, shape->kinds);
+	Json value = checked_member(&node->identity, holder, shape->path, shape->kinds);
 
 	if (shape->item_kinds != 0)
-		require_each(&node->owner, shape->path, value, shape->item_kinds);
+		require_each(&node->identity, shape->path, value, shape->item_kinds);
 }
 
 static void
-validate_constraints(const Owner *owner, Json constraints)
+validate_constraints(const Identity *identity, Json constraints)
 {
 	foreach_json(constraint, constraints)
 	{
-		required_member(owner, constraint.value, "constraints[].type", JK_STRING);
-		checked_member(owner, constraint.value, "constraints[].name", JK_STRING);
-		checked_member(owner, constraint.value, "constraints[].columns", JK_ARRAY);
+		required_member(identity, constraint.value, "constraints[].type", JK_STRING);
+		checked_member(identity, constraint.value, "constraints[].name", JK_STRING);
+		checked_member(identity, constraint.value, "constraints[].columns", JK_ARRAY);
 	}
 }
 
 static void
 validate_column(const DbtNode *node, Json column)
 {
-	checked_member(&node->owner, column, "columns.*.description", JK_STRING);
-	checked_member(&node->owner, column, "columns.*.quote", JK_BOOLEAN);
+	checked_member(&node->identity, column, "columns.*.description", JK_STRING);
+	checked_member(&node->identity, column, "columns.*.quote", JK_BOOLEAN);
 	column_type(node, column);
 	column_tags(node, column);
-	meta_of(&node->owner, column);
-	validate_constraints(&node->owner, column_constraints(node, column));
+	meta_of(&node->identity, column);
+	validate_constraints(&node->identity, column_constraints(node, column));
 }
 
 static void
@@ -101,14 +101,14 @@ validate_node(const DbtNode *node)
 	for (Size i = 0; i < lengthof(node_shapes); i++)
 		if (node->kind & node_shapes[i].read_for)
 			validate_shape(node, &node_shapes[i]);
-	require_json(&node->owner, "fqn", node_fqn(node), JK_ARRAY);
+	require_json(&node->identity, "fqn", node_fqn(node), JK_ARRAY);
 	node_parent_ids(node);
 	if (node->kind & NK_LOCATED)
-		required_member(&node->owner, node->json, "schema", JK_STRING);
+		required_member(&node->identity, node->json, "schema", JK_STRING);
 	if (node->positions[FIELD_DEPRECATION_DATE])
-		require_timestamp(&node->owner, "deprecation_date",
+		require_timestamp(&node->identity, "deprecation_date",
 						  node_field(node, FIELD_DEPRECATION_DATE));
-	validate_constraints(&node->owner, node_field(node, FIELD_CONSTRAINTS));
+	validate_constraints(&node->identity, node_field(node, FIELD_CONSTRAINTS));
 	foreach_json(column, node_columns(node))
 		validate_column(node, column.value);
 }
@@ -116,7 +116,7 @@ validate_node(const DbtNode *node)
 void
 validate_manifest(const Manifest *manifest)
 {
-	const Owner *owner = &manifest->artifact.owner;
+	const Identity *identity = &manifest->artifact.identity;
 	ListCell *cell;
 
 	foreach_dbt_node(node, manifest, NK_ANY)
@@ -129,6 +129,6 @@ validate_manifest(const Manifest *manifest)
 	foreach(cell, manifest_disabled_models(manifest))
 		node_enforces_contract(lfirst(cell));
 	manifest_project_files(manifest);
-	checked_member(owner, manifest->artifact.metadata, "metadata.env", JK_OBJECT);
-	require_each(owner, "selectors", manifest_collection(manifest, "selectors"), JK_OBJECT);
+	checked_member(identity, manifest->artifact.metadata, "metadata.env", JK_OBJECT);
+	require_each(identity, "selectors", manifest_collection(manifest, "selectors"), JK_OBJECT);
 }

@@ -51,7 +51,7 @@ emit_drift(const DriftSearch *search, const DbtNode *node, const char *relation,
 	Row row = {.count = 0};
 
 	row_add_cstring(&row, drift.kind);
-	row_add_cstring(&row, node ? str_to_cstring(node->owner.id) : NULL);
+	row_add_cstring(&row, node ? str_to_cstring(node->identity.unique_id) : NULL);
 	row_add_cstring(&row, relation);
 	row_add_cstring(&row, column ? str_to_cstring(*column) : NULL);
 	row_add_cstring(&row, drift.detail);

@@ -60,7 +60,7 @@ Location
 locate(const DbtNode *node, Json schema_map)
 {
 	Str database = node_str(node, FIELD_DATABASE);
-	Str schema = json_str(required_member(&node->owner, node->json, "schema", JK_STRING));
+	Str schema = json_str(required_member(&node->identity, node->json, "schema", JK_STRING));
 	Str name =
 		json_str(node_get(node, node->kind == NK_SOURCE ? "identifier" : "alias", JK_STRING));
 	Str label = json_str(node_get(node, "relation_name", JK_STRING));
@@ -212,7 +212,7 @@ find_attribute_named(TupleDesc columns, Str name)
 AttrNumber
 find_declared_column(Oid relid, const DbtNode *node, const JsonCursor *column)
 {
-	if (checked_member(&node->owner, column->value, "columns.*.quote", JK_BOOLEAN).kind ==
+	if (checked_member(&node->identity, column->value, "columns.*.quote", JK_BOOLEAN).kind ==
 		JK_TRUE)
 		return user_column(relid, catalog_name(column->key, true));
 	return find_column_named(relid, column->key);
