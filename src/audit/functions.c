@@ -135,11 +135,11 @@ attach_baseline(AuditedProject *project, const Manifest *manifest)
 
 	project->other = baseline;
 	baseline->other = project;
-	project->comparison = baseline->comparison = comparison_begin(manifest, project->manifest);
+	project->manifests = baseline->manifests = manifest_pair_begin(manifest, project->manifest);
 	baseline->extension_schema = project->extension_schema;
 
 	/* A manifest held against itself has nothing new, and would pass whatever it holds. */
-	warn_of_same_invocation(project->comparison);
+	warn_of_same_invocation(project->manifests);
 }
 
 /* The baseline is left whole: more findings there make none here look new. */
@@ -150,7 +150,7 @@ judge_only_selected(AuditedProject *project, const char *selector)
 				   NK_ANY,
 				   INDIRECT_EAGER,
 				   ON_BREAK_WARN,
-				   .comparison = project->comparison,
+				   .manifests = project->manifests,
 				   .schema_map = project->config->schema_map};
 	NodeSet selected = select_nodes(&scope, selector, NULL).set;
 

@@ -316,7 +316,7 @@ typedef struct SelectorCall
 static void
 flag_selected(const SelectorCall *call)
 {
-	Scope scope = {call->manifest, NK_ANY, INDIRECT_EMPTY, ON_BREAK_WARN, .comparison = NULL};
+	Scope scope = {call->manifest, NK_ANY, INDIRECT_EMPTY, ON_BREAK_WARN, .manifests = NULL};
 	NodeSet set = select_nodes(&scope, call->selector, NULL).set;
 
 	foreach_dbt_node(node, call->manifest, NK_ANY)
@@ -362,7 +362,7 @@ differs_from_counterpart(const AuditedProject *project, const DbtNode *node)
 	const DbtNode *counterpart = counterpart_of(project, node);
 
 	return counterpart == NULL ||
-		   comparison_verdict(project->comparison, project->is_baseline ? counterpart : node)
+		   state_verdict(project->manifests, project->is_baseline ? counterpart : node)
 				   .modified != 0;
 }
 

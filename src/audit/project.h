@@ -58,7 +58,7 @@ typedef struct AuditedProject
 	Adjacency tests; /* from a node to the data tests that are about it */
 
 	/* In an audit against a baseline there are two projects, and each knows the other. */
-	Comparison *comparison;
+	ManifestPair *manifests;
 	struct AuditedProject *other;
 	bool is_baseline;
 

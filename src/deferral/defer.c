@@ -21,7 +21,7 @@ enum
 
 typedef struct Deferral
 {
-	Comparison *comparison;
+	ManifestPair *manifests;
 	Json schema_map;
 	bool favor_state;
 } Deferral;
@@ -69,7 +69,7 @@ flag_unreadable_sources(const Deferral *deferral, const Selection *selection, bo
 {
 	StrMap *built = NULL;
 
-	foreach_dbt_node(source, deferral->comparison->pr, NK_SOURCE)
+	foreach_dbt_node(source, deferral->manifests->pr, NK_SOURCE)
 	{
 		Location location = locate(source, deferral->schema_map);
 
@@ -86,7 +86,7 @@ flag_unreadable_sources(const Deferral *deferral, const Selection *selection, bo
 static bool *
 flag_inputs(const Deferral *deferral, const Selection *selection)
 {
-	const Manifest *pr = deferral->comparison->pr;
+	const Manifest *pr = deferral->manifests->pr;
 	bool *is_input = alloc_array(bool, pr->node_count);
 
 	foreach_dbt_node(node, pr, NK_BUILT | NK_FUNCTION)
@@ -104,7 +104,7 @@ static List *
 missing_columns(const Deferral *deferral, const DbtNode *node, Oid relid)
 {
 	const DbtNode *previous =
-		manifest_node(deferral->comparison->prod, node->identity.unique_id);
+		manifest_node(deferral->manifests->prod, node->identity.unique_id);
 	Json old_columns = previous ? node_columns(previous) : MISSING_JSON;
 	List *problems = NIL;
 
@@ -113,7 +113,7 @@ missing_columns(const Deferral *deferral, const DbtNode *node, Oid relid)
 		bool is_new = json_member(old_columns, column.key).kind == JK_MISSING;
 
 		if ((node_enforces_contract(node) ||
-			 (is_new && comparison_verdict(deferral->comparison, node).modified != 0)) &&
+			 (is_new && state_verdict(deferral->manifests, node).modified != 0)) &&
 			find_declared_column(relid, node, &column) == InvalidAttrNumber)
 			problems =
 				lappend(problems, psprintf("it lacks column \"%.*s\"", STR_ARGS(column.key)));
@@ -136,7 +136,7 @@ static Resolution
 resolve_parent(const Deferral *deferral, const DbtNode *node)
 {
 	const DbtNode *previous =
-		manifest_node(deferral->comparison->prod, node->identity.unique_id);
+		manifest_node(deferral->manifests->prod, node->identity.unique_id);
 	bool can_defer = previous && !node_is_ephemeral(previous);
 	Location in_ci = locate(node, deferral->schema_map);
 	Location in_prod = can_defer ? locate(previous, deferral->schema_map) : in_ci;
@@ -186,13 +186,13 @@ Datum
 dbt_state_defer(PG_FUNCTION_ARGS)
 {
 	Json schema_map = read_schema_map(optional_jsonb(fcinfo, ARG_SCHEMA_MAP));
-	Comparison *comparison =
-		compare_documents(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
-	Deferral deferral = {comparison, schema_map,
+	ManifestPair *manifests =
+		read_manifest_pair(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
+	Deferral deferral = {manifests, schema_map,
 						 bool_argument(fcinfo, ARG_FAVOR_STATE, "favor_state")};
-	Scope scope = {comparison->pr,			 NK_LISTED,
-				   INDIRECT_EAGER,			 ON_BREAK_WARN,
-				   .comparison = comparison, .schema_map = schema_map};
+	Scope scope = {manifests->pr,		   NK_LISTED,
+				   INDIRECT_EAGER,		   ON_BREAK_WARN,
+				   .manifests = manifests, .schema_map = schema_map};
 	Selection selection;
 	List **readers;
 	List *inputs = NIL;
@@ -202,7 +202,7 @@ dbt_state_defer(PG_FUNCTION_ARGS)
 	selection = select_nodes(&scope, optional_text(fcinfo, ARG_SELECTOR),
 							 optional_text(fcinfo, ARG_EXCLUDE));
 	readers = find_readers(&selection, flag_inputs(&deferral, &selection));
-	foreach_dbt_node(node, comparison->pr, NK_ANY)
+	foreach_dbt_node(node, manifests->pr, NK_ANY)
 		if (readers[node->index] != NIL)
 			inputs = lappend(inputs, unconstify(DbtNode *, node));
 	foreach(cell, sort_by_id(inputs))

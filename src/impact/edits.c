@@ -52,11 +52,11 @@ comes_out_the_same(const DbtNode *prod, const DbtNode *pr, Str key)
 }
 
 static void
-judge_configs(Edit *edit, Comparison *comparison, const DbtNode *prod, const DbtNode *node)
+judge_configs(Edit *edit, ManifestPair *manifests, const DbtNode *prod, const DbtNode *node)
 {
 	ListCell *cell;
 
-	foreach(cell, all_differences(comparison, node))
+	foreach(cell, all_differences(manifests, node))
 	{
 		const Difference *difference = lfirst(cell);
 		const char *change;
@@ -79,9 +79,9 @@ judge_configs(Edit *edit, Comparison *comparison, const DbtNode *prod, const Dbt
 }
 
 static bool
-hooks_run_changed_code(Comparison *comparison, const DbtNode *prod, const DbtNode *node)
+hooks_run_changed_code(ManifestPair *manifests, const DbtNode *prod, const DbtNode *node)
 {
-	const ProjectFacts *facts = comparison_facts(comparison);
+	const ProjectFacts *facts = project_facts_of(manifests);
 	List *mentions = mentions_in_hooks(node);
 
 	return reaches_changed_macro(&facts->macros->pr, mentions) ||
@@ -116,14 +116,14 @@ doubt_of_reasons(const DbtNode *node, Reasons reasons)
 }
 
 static const char *
-doubt_of_jinja(Comparison *comparison, const DbtNode *prod, const DbtNode *node,
+doubt_of_jinja(ManifestPair *manifests, const DbtNode *prod, const DbtNode *node,
 			   bool hides_edit)
 {
-	if (hooks_run_changed_code(comparison, prod, node))
+	if (hooks_run_changed_code(manifests, prod, node))
 		return "a macro or var in its hooks changed";
-	if (edits_incremental_branch(comparison, node))
+	if (edits_incremental_branch(manifests, node))
 		return "it changed in what only later, incremental runs use";
-	if (edits_target_branch(comparison, node))
+	if (edits_target_branch(manifests, node))
 		return "it changed in what depends on the target, or on the command that runs it";
 	return hides_edit ?
 			   "it was edited, and its Jinja has a branch that the compile did not show" :
@@ -141,22 +141,22 @@ may_change_settings(const Project *pr, const DbtNode *node)
 }
 
 bool
-changes_hooks(Comparison *comparison, const DbtNode *prod, const DbtNode *node)
+changes_hooks(ManifestPair *manifests, const DbtNode *prod, const DbtNode *node)
 {
 	static const char *const keys[] = {"sql_header", "pre-hook", "post-hook"};
 
 	for (Size i = 0; i < lengthof(keys); i++)
-		if (!json_equal_but_for_targets(comparison_facts(comparison)->target_names,
+		if (!json_equal_but_for_targets(project_facts_of(manifests)->target_names,
 										json_get(node_field(prod, FIELD_CONFIG), keys[i]),
 										json_get(node_field(node, FIELD_CONFIG), keys[i])))
 			return true;
-	return hooks_run_changed_code(comparison, prod, node);
+	return hooks_run_changed_code(manifests, prod, node);
 }
 
 Edit
-edit_of(Comparison *comparison, const Project *pr, const DbtNode *node)
+edit_of(ManifestPair *manifests, const Project *pr, const DbtNode *node)
 {
-	Reasons reasons = impact_on(comparison, node);
+	Reasons reasons = impact_on(manifests, node);
 	const DbtNode *prod = node_on_side(pr->prod, node);
 	Edit edit = {0};
 	NodeTraits traits = {0};
@@ -168,7 +168,7 @@ edit_of(Comparison *comparison, const Project *pr, const DbtNode *node)
 	if (!edit.is_own || !(node->kind & NK_WITH_BODY))
 	{
 		if (edit.doubt == NULL && (reasons & REASONS_IN_CONFIG) && node->kind != NK_SOURCE)
-			judge_configs(&edit, comparison, prod, node);
+			judge_configs(&edit, manifests, prod, node);
 		return edit;
 	}
 
@@ -184,9 +184,9 @@ edit_of(Comparison *comparison, const Project *pr, const DbtNode *node)
 	if (reasons & REASON_CONTRACT)
 		edit.need_to_build = "its contract changed";
 	if (reasons & REASONS_IN_CONFIG)
-		judge_configs(&edit, comparison, prod, node);
+		judge_configs(&edit, manifests, prod, node);
 	if (edit.doubt == NULL)
-		edit.doubt = doubt_of_jinja(comparison, prod, node,
+		edit.doubt = doubt_of_jinja(manifests, prod, node,
 									edit.changes_code && traits.has_hidden_branch);
 	if (edit.doubt == NULL && edit.changes_code && traits.may_be_rewritten &&
 		may_change_settings(pr, node))

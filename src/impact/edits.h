@@ -25,9 +25,9 @@ typedef struct Edit
 } Edit;
 
 /* Takes a node of pr. */
-extern Edit edit_of(Comparison *comparison, const Project *pr, const DbtNode *node);
+extern Edit edit_of(ManifestPair *manifests, const Project *pr, const DbtNode *node);
 
 /* Did its hooks change, or the macros or vars in them? */
-extern bool changes_hooks(Comparison *comparison, const DbtNode *prod, const DbtNode *node);
+extern bool changes_hooks(ManifestPair *manifests, const DbtNode *prod, const DbtNode *node);
 
 #endif

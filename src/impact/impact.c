@@ -30,7 +30,7 @@ cached_edit(Impact *impact, const DbtNode *node)
 
 	if (!judgement->is_edit_known)
 	{
-		*edit = edit_of(impact->comparison, impact->pr, node);
+		*edit = edit_of(impact->manifests, impact->pr, node);
 		if (edit->doubt)
 			edit->doubt = MemoryContextStrdup(impact->pr->context, edit->doubt);
 		if (edit->need_to_build)
@@ -141,7 +141,7 @@ finish_in_pr(Project *pr, const DbtNode *node)
 				   .judgement = judgement_of(impact, node),
 				   .prod = before ? node_version(impact->prod, before) : NULL};
 	const DbtNode *unseen = NULL;
-	bool is_untouched = trial.prod && impact_on(impact->comparison, node) == 0;
+	bool is_untouched = trial.prod && impact_on(impact->manifests, node) == 0;
 
 	if (is_untouched && trial.judgement->is_suspect)
 	{
@@ -217,27 +217,27 @@ create_side(Impact *impact, const Manifest *manifest, Json schema_map, MacroFact
 }
 
 Impact *
-impact_find(Comparison *comparison, Json schema_map)
+impact_find(ManifestPair *manifests, Json schema_map)
 {
-	const ProjectFacts *facts = comparison_facts(comparison);
+	const ProjectFacts *facts = project_facts_of(manifests);
 	const MacroGraph *prod_graph = facts->macros->prod.graph;
 	MacroFacts macros =
-		macro_facts_find(comparison->pr, facts->macros->pr.graph, facts->conditions);
+		macro_facts_find(manifests->pr, facts->macros->pr.graph, facts->conditions);
 	Impact *impact = palloc0(sizeof(Impact));
 	int settings;
 
-	impact->comparison = comparison;
-	impact->judgements = alloc_array(Judgement, comparison->pr->node_count);
-	impact->pr = create_side(impact, comparison->pr, schema_map, macros, finish_in_pr);
+	impact->manifests = manifests;
+	impact->judgements = alloc_array(Judgement, manifests->pr->node_count);
+	impact->pr = create_side(impact, manifests->pr, schema_map, macros, finish_in_pr);
 	if (prod_graph != macros.graph)
-		macros = macro_facts_find(comparison->prod, prod_graph, NULL);
-	impact->prod = create_side(impact, comparison->prod, schema_map, macros, finish_in_prod);
+		macros = macro_facts_find(manifests->prod, prod_graph, NULL);
+	impact->prod = create_side(impact, manifests->prod, schema_map, macros, finish_in_prod);
 	impact->prod->prod = impact->pr->prod = impact->prod;
 	impact->prod->pr = impact->pr->pr = impact->pr;
 
 	find_suspects(impact);
 	settings = pin_analysis_settings();
-	foreach_dbt_node(node, comparison->pr, NK_ANY)
+	foreach_dbt_node(node, manifests->pr, NK_ANY)
 		if (judgement_of(impact, node)->is_suspect)
 			node_version(impact->pr, node);
 	restore_settings(settings);

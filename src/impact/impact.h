@@ -55,7 +55,7 @@ typedef struct Impact Impact;
  * Works out every node's effects, in the current memory context.  It opens subtransactions, so
  * the SQL function must be PARALLEL UNSAFE.  schema_map comes from read_schema_map.
  */
-extern Impact *impact_find(Comparison *comparison, Json schema_map);
+extern Impact *impact_find(ManifestPair *manifests, Json schema_map);
 
 /* Takes a node of pr.  NULL if it is untouched; never NULL if state:impacted selects it. */
 extern const NodeImpact *node_impact(const Impact *impact, const DbtNode *node);

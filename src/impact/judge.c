@@ -115,7 +115,7 @@ inherited_doubt(const Trial *trial)
 													  "may have changed in any way"));
 	}
 	if (trial->node->kind != NK_SOURCE &&
-		(impact_on(trial->impact->comparison, trial->node) & (REASON_SOURCE | REASON_FUNCTION)))
+		(impact_on(trial->impact->manifests, trial->node) & (REASON_SOURCE | REASON_FUNCTION)))
 		return doubt(itself(trial), "a source or function that it reads changed");
 	return (Effect){0};
 }
@@ -396,7 +396,7 @@ judge_node(Trial *trial)
 
 	if (judgement->impact.kinds == 0 && need_to_build)
 		add_effect(trial->impact, judgement, doubt(itself(trial), need_to_build));
-	if (judgement->impact.kinds == 0 && impact_on(trial->impact->comparison, trial->node) != 0)
+	if (judgement->impact.kinds == 0 && impact_on(trial->impact->manifests, trial->node) != 0)
 		add_effect(trial->impact, judgement,
 				   (Effect){.kind = EFFECT_NONE, .origin = itself(trial)});
 

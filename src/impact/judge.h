@@ -36,7 +36,7 @@ typedef struct WritingHook
 
 struct Impact
 {
-	Comparison *comparison;
+	ManifestPair *manifests;
 	Project *prod;
 	Project *pr;
 	Judgement *judgements; /* by the index of the pr node */

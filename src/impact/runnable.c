@@ -13,7 +13,7 @@
 static Str
 sql_to_run(Impact *impact, const Project *side, const DbtNode *node)
 {
-	if (impact_on(impact->comparison, node) & REASON_INLINED)
+	if (impact_on(impact->manifests, node) & REASON_INLINED)
 		return compiled_sql(node_on_side(side, node));
 	return sql_on_side(impact, side, node);
 }

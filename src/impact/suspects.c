@@ -93,7 +93,7 @@ find_writing_project_hooks(Impact *impact)
 {
 	ListCell *cell;
 
-	foreach(cell, changed_project_hooks(impact->comparison))
+	foreach(cell, changed_project_hooks(impact->manifests))
 	{
 		const DbtNode *node = lfirst(cell);
 		WritingHook *hook = palloc(sizeof(WritingHook));
@@ -123,7 +123,7 @@ find_writing_node_hooks(Impact *impact, const DbtNode *node)
 	WritingHook hook = {.id = node->identity.unique_id};
 	bool wrote;
 
-	if (prod ? !changes_hooks(impact->comparison, prod, node) : node_hooks(node) == NIL)
+	if (prod ? !changes_hooks(impact->manifests, prod, node) : node_hooks(node) == NIL)
 		return;
 	hook.words = strmap_create(64);
 	wrote = read_node_hooks(hook.words, impact->prod, prod);
@@ -150,10 +150,10 @@ find_suspects(Impact *impact)
 
 	find_writing_project_hooks(impact);
 	foreach_dbt_node(node, manifest, NK_BUILT)
-		if (impact_on(impact->comparison, node) != 0)
+		if (impact_on(impact->manifests, node) != 0)
 			find_writing_node_hooks(impact, node);
 	foreach_dbt_node(node, manifest, NK_ANY)
-		if (impact_on(impact->comparison, node) != 0 || impact->writing_hooks != NIL)
+		if (impact_on(impact->manifests, node) != 0 || impact->writing_hooks != NIL)
 			edited = lappend_int(edited, node->index);
 	if (edited == NIL)
 		return;

@@ -34,7 +34,7 @@ typedef struct NodeRun
 
 typedef struct Preview
 {
-	Comparison *comparison;
+	ManifestPair *manifests;
 	Impact *impact;
 	Schedule schedule;
 	Holdings *holdings;
@@ -53,7 +53,7 @@ name_of_held_parent(const DbtNode *parent, void *argument)
 {
 	const SideRun *run = argument;
 	const DbtNode *in_pr =
-		manifest_node(run->preview->comparison->pr, parent->identity.unique_id);
+		manifest_node(run->preview->manifests->pr, parent->identity.unique_id);
 	const HeldResult *held = in_pr ? run->preview->runs[in_pr->index].held[run->side] : NULL;
 
 	return held ? held->name : NULL;
@@ -72,7 +72,7 @@ inherit_from_inputs(const Preview *preview, const DbtNode *node, NodeRun *run)
 		CHECK_FOR_INTERRUPTS();
 		if (influence == INFLUENCE_UNKNOWN && run->obstacle == NULL)
 			run->obstacle =
-				parent->obstacle ? parent->obstacle : &preview->comparison->pr->nodes[*input];
+				parent->obstacle ? parent->obstacle : &preview->manifests->pr->nodes[*input];
 		run->influence = Max(run->influence, influence);
 		run->row_security_hides |= parent->row_security_hides;
 	}
@@ -86,12 +86,12 @@ has_own_cause(const Preview *preview, const DbtNode *node)
 
 	if (!is_affected(preview->impact, node))
 		return false;
-	if (impact_on(preview->comparison, node))
+	if (impact_on(preview->manifests, node))
 		return true;
 	foreach(cell, node_impact(preview->impact, node)->effects)
 	{
 		const Effect *effect = lfirst(cell);
-		const DbtNode *origin = manifest_node(preview->comparison->pr, effect->origin.id);
+		const DbtNode *origin = manifest_node(preview->manifests->pr, effect->origin.id);
 
 		CHECK_FOR_INTERRUPTS();
 		if (effect->kind == EFFECT_BROKEN || origin == NULL)
@@ -144,7 +144,7 @@ static void
 run_both_sides(const Preview *preview, NodeRun *run, PreviewedModel *model)
 {
 	const DbtNode *previous =
-		manifest_node(preview->comparison->prod, model->node->identity.unique_id);
+		manifest_node(preview->manifests->prod, model->node->identity.unique_id);
 	bool is_new = previous == NULL || !previous->enabled;
 
 	if (!run_side(preview, CI, model->node, model) ||
@@ -223,11 +223,11 @@ release_after(const Preview *preview, const DbtNode *reader)
 }
 
 void
-preview_models(Comparison *comparison, Impact *impact, const List *wanted, PreviewReader reader,
-			   void *argument)
+preview_models(ManifestPair *manifests, Impact *impact, const List *wanted,
+			   PreviewReader reader, void *argument)
 {
-	Preview preview = {comparison, impact, schedule_preview(comparison, impact, wanted),
-					   holdings_create(), alloc_array(NodeRun, comparison->pr->node_count)};
+	Preview preview = {manifests, impact, schedule_preview(manifests, impact, wanted),
+					   holdings_create(), alloc_array(NodeRun, manifests->pr->node_count)};
 	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "dbt_state preview",
 												  ALLOCSET_DEFAULT_SIZES);
 	ListCell *cell;

@@ -34,7 +34,7 @@ typedef struct PreviewedModel
 typedef void (*PreviewReader)(const PreviewedModel *model, void *argument);
 
 /* Takes models, seeds and snapshots of pr.  The reader gets each once, after those above it. */
-extern void preview_models(Comparison *comparison, Impact *impact, const List *wanted,
+extern void preview_models(ManifestPair *manifests, Impact *impact, const List *wanted,
 						   PreviewReader reader, void *argument);
 
 #endif

@@ -52,17 +52,17 @@ add_edges_of_version(Edges *edges, Project *side, const DbtNode *version, const 
 }
 
 static Edges
-find_edges(const Comparison *comparison, Impact *impact)
+find_edges(const ManifestPair *manifests, Impact *impact)
 {
-	Edges edges = {comparison->pr, impact, NIL, NIL};
+	Edges edges = {manifests->pr, impact, NIL, NIL};
 
-	foreach_dbt_node(node, comparison->pr, NK_BUILT)
+	foreach_dbt_node(node, manifests->pr, NK_BUILT)
 	{
 		if (!is_affected(impact, node) && !node_is_ephemeral(node))
 			continue;
 		add_edges_of_version(&edges, impact_pr(impact), node, node);
 		add_edges_of_version(&edges, impact_prod(impact),
-							 manifest_node(comparison->prod, node->identity.unique_id), node);
+							 manifest_node(manifests->prod, node->identity.unique_id), node);
 	}
 	return edges;
 }
@@ -89,10 +89,10 @@ find_last_readers(Schedule *schedule, const Manifest *pr)
 }
 
 Schedule
-schedule_preview(const Comparison *comparison, Impact *impact, const List *wanted)
+schedule_preview(const ManifestPair *manifests, Impact *impact, const List *wanted)
 {
-	const Manifest *pr = comparison->pr;
-	Edges edges = find_edges(comparison, impact);
+	const Manifest *pr = manifests->pr;
+	Edges edges = find_edges(manifests, impact);
 	Adjacency readers = adjacency_build(pr->node_count, edges.inputs, edges.readers);
 	const int *order = topological_order(&readers, pr->node_count);
 	Schedule schedule = {.inputs =

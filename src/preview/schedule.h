@@ -25,7 +25,7 @@ typedef struct Schedule
 } Schedule;
 
 /* Takes DbtNodes of pr. */
-extern Schedule schedule_preview(const Comparison *comparison, Impact *impact,
+extern Schedule schedule_preview(const ManifestPair *manifests, Impact *impact,
 								 const List *wanted);
 
 #endif

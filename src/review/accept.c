@@ -23,12 +23,12 @@ struct Acceptance
 
 /* A finding about the whole project is accepted by the name of its kind. */
 static bool
-is_subject(const Comparison *comparison, Str word)
+is_subject(const ManifestPair *manifests, Str word)
 {
 	if (str_is(word, finding_rules[FINDING_VARS].name) ||
 		str_is(word, finding_rules[FINDING_FLAGS].name))
 		return true;
-	return manifest_node(comparison->pr, word) || manifest_node(comparison->prod, word);
+	return manifest_node(manifests->pr, word) || manifest_node(manifests->prod, word);
 }
 
 /* In a selector a comma is an intersection, which between two unique_ids nobody means. */
@@ -39,7 +39,7 @@ accept_subjects(Acceptance *acceptance, Str word)
 	int count = str_split(word, ",", &parts);
 
 	for (int i = 0; i < count; i++)
-		if (parts[i].len > 0 && !is_subject(acceptance->review->comparison, parts[i]))
+		if (parts[i].len > 0 && !is_subject(acceptance->review->manifests, parts[i]))
 			return false;
 	for (int i = 0; i < count; i++)
 		strmap_add(acceptance->subjects, parts[i], true);
@@ -65,13 +65,13 @@ static void
 accept_matches_in_prod(void *argument)
 {
 	Acceptance *acceptance = argument;
-	const Comparison *comparison = acceptance->review->comparison;
+	const ManifestPair *manifests = acceptance->review->manifests;
 
 	accept_matches(acceptance,
-				   (Scope){.manifest = comparison->prod,
+				   (Scope){.manifest = manifests->prod,
 						   .indirect = INDIRECT_EAGER,
 						   .on_break = ON_BREAK_WARN,
-						   .comparison = comparison_begin(comparison->pr, comparison->prod)});
+						   .manifests = manifest_pair_begin(manifests->pr, manifests->prod)});
 }
 
 static void

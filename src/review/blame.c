@@ -14,7 +14,7 @@ is_understood(const Review *review, const DbtNode *node)
 {
 	const NodeImpact *impact = node_impact(review->impact, node);
 
-	if (unverified_var_readers(review->comparison) != NIL)
+	if (unverified_var_readers(review->manifests) != NIL)
 		return false;
 	if (impact)
 		return !(impact->kinds & (EFFECT_NEW | EFFECT_BROKEN | EFFECT_UNKNOWN));

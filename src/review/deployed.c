@@ -25,14 +25,14 @@ select_by_default(void *argument)
 }
 
 List *
-nodes_no_longer_deployed(const Comparison *comparison)
+nodes_no_longer_deployed(const ManifestPair *manifests)
 {
-	DefaultSelection before = {.manifest = comparison->prod};
-	DefaultSelection after = {.manifest = comparison->pr};
+	DefaultSelection before = {.manifest = manifests->prod};
+	DefaultSelection after = {.manifest = manifests->pr};
 	List *nodes = NIL;
 
-	if (json_equal(manifest_collection(comparison->prod, "selectors"),
-				   manifest_collection(comparison->pr, "selectors")))
+	if (json_equal(manifest_collection(manifests->prod, "selectors"),
+				   manifest_collection(manifests->pr, "selectors")))
 		return NIL;
 
 	/* One that needs state or results takes other nodes on each run, and none for good. */
@@ -40,9 +40,9 @@ nodes_no_longer_deployed(const Comparison *comparison)
 		try_and_roll_back(select_by_default, &after))
 		return NIL;
 
-	foreach_dbt_node(node, comparison->pr, NK_BUILT)
+	foreach_dbt_node(node, manifests->pr, NK_BUILT)
 	{
-		const DbtNode *previous = manifest_node(comparison->prod, node->identity.unique_id);
+		const DbtNode *previous = manifest_node(manifests->prod, node->identity.unique_id);
 
 		if (previous && node_set_has(before.nodes, previous->index) &&
 			!node_set_has(after.nodes, node->index) && !node_is_ephemeral(node))

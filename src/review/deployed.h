@@ -8,6 +8,6 @@
 #include "state/state.h"
 
 /* The DbtNodes of pr that prod's default selection builds, and the pull request's does not. */
-extern List *nodes_no_longer_deployed(const Comparison *comparison);
+extern List *nodes_no_longer_deployed(const ManifestPair *manifests);
 
 #endif

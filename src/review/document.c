@@ -49,7 +49,7 @@ judge_models(const Judgement *judgement, ReviewMethod method)
 static int
 record_entries(Judgement *judgement, const List *entries, float8 *sizes)
 {
-	const Manifest *pr = judgement->review->comparison->pr;
+	const Manifest *pr = judgement->review->manifests->pr;
 	int compared = 0;
 	ListCell *cell;
 
@@ -79,7 +79,7 @@ spared_models(const Judgement *judgement)
 	ListCell *cell;
 
 	json_begin_array(&ids);
-	foreach(cell, nodes_by_id(judgement->review->comparison->pr, NK_BUILT))
+	foreach(cell, nodes_by_id(judgement->review->manifests->pr, NK_BUILT))
 	{
 		const DbtNode *node = lfirst(cell);
 
@@ -106,7 +106,7 @@ review_document(const Review *review, ReviewMethod method, const char *accept)
 	Judgement *judgement = judgement_begin(review);
 	Json nodes = changed_nodes_to_json(review, judgement->names);
 	List *entries = judge_models(judgement, method);
-	float8 *sizes = alloc_array(float8, review->comparison->pr->node_count);
+	float8 *sizes = alloc_array(float8, review->manifests->pr->node_count);
 	int compared = record_entries(judgement, entries, sizes);
 	ReviewVerdict if_clean = VERDICT_NO_DATA_DIFFERENCES;
 	JsonBuilder document = {0};

@@ -30,7 +30,7 @@ struct Evidence
 /* One run, while it is replayed. */
 typedef struct Replay
 {
-	Comparison *comparison;
+	ManifestPair *manifests;
 	const Outcomes *run;
 	int run_number;
 	bool is_of_manifest;	 /* by its invocation or its stamp */
@@ -133,7 +133,7 @@ static bool
 ran_same_sql(const Replay *replay, const DbtNode *node, const Outcome *outcome)
 {
 	Json compiled = node_get(node, "compiled_code", JK_STRING);
-	Reasons reasons = impact_on(replay->comparison, node);
+	Reasons reasons = impact_on(replay->manifests, node);
 
 	if (reasons & (REASON_CONFIGS | REASON_CONTRACT | REASON_MATERIALIZATION_MACRO))
 		return false;
@@ -209,7 +209,7 @@ state_after_success(const Replay *replay, History *history, const DbtNode *node,
 static void
 replay_outcome(const Replay *replay, History *history, const Outcome *outcome)
 {
-	const DbtNode *node = manifest_node(replay->comparison->pr, outcome->identity.unique_id);
+	const DbtNode *node = manifest_node(replay->manifests->pr, outcome->identity.unique_id);
 	BuildState before = history->build.state;
 	BuildState state;
 
@@ -282,7 +282,7 @@ is_run_of(const Outcomes *run, const Manifest *manifest, const char **digest)
 
 /* A model that was built before a changed parent read prod's parent, or an earlier push's. */
 static void
-discount_early_builds(Evidence *evidence, Comparison *comparison, const Graph *graph)
+discount_early_builds(Evidence *evidence, ManifestPair *manifests, const Graph *graph)
 {
 	for (int number = 1; number < list_length(evidence->runs); number++)
 	{
@@ -294,7 +294,7 @@ discount_early_builds(Evidence *evidence, Comparison *comparison, const Graph *g
 			const History *history = history_of(evidence, node->identity.unique_id);
 
 			if (history && history->build.state == BUILD_PROVEN &&
-				history->run_number == number && impact_on(comparison, node))
+				history->run_number == number && impact_on(manifests, node))
 				changed = lappend_int(changed, node->index);
 		}
 		adjacency_spread(&graph->children, changed, is_below);
@@ -312,7 +312,7 @@ discount_early_builds(Evidence *evidence, Comparison *comparison, const Graph *g
 }
 
 const Evidence *
-weigh_evidence(List *runs, Comparison *comparison, const Graph *graph)
+weigh_evidence(List *runs, ManifestPair *manifests, const Graph *graph)
 {
 	Evidence *evidence = palloc0(sizeof(Evidence));
 	const char *digest = NULL;
@@ -322,13 +322,13 @@ weigh_evidence(List *runs, Comparison *comparison, const Graph *graph)
 	evidence->indexes = strmap_create(runs ? ((Outcomes *) linitial(runs))->count : 0);
 	foreach(cell, runs)
 	{
-		Replay replay = {comparison, lfirst(cell), foreach_current_index(cell),
-						 is_run_of(lfirst(cell), comparison->pr, &digest),
+		Replay replay = {manifests, lfirst(cell), foreach_current_index(cell),
+						 is_run_of(lfirst(cell), manifests->pr, &digest),
 						 find_nodes_after_other_sql(lfirst(cell), graph)};
 
 		replay_run(evidence, &replay);
 	}
-	discount_early_builds(evidence, comparison, graph);
+	discount_early_builds(evidence, manifests, graph);
 	return evidence;
 }
 

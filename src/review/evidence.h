@@ -35,7 +35,7 @@ typedef struct Evidence Evidence;
 extern List *read_runs(const Jsonb *argument);
 
 /* Takes NIL if there are no runs.  Then every node is BUILD_ABSENT. */
-extern const Evidence *weigh_evidence(List *runs, Comparison *comparison, const Graph *graph);
+extern const Evidence *weigh_evidence(List *runs, ManifestPair *manifests, const Graph *graph);
 
 extern bool has_runs(const Evidence *evidence);
 extern Build build_of(const Evidence *evidence, const DbtNode *node);

@@ -13,16 +13,16 @@ const char *const standing_names[] = {"unchecked",	"same",	  "differs",
 Judgement *
 judgement_begin(const Review *review)
 {
-	const Manifest *pr = review->comparison->pr;
+	const Manifest *pr = review->manifests->pr;
 	Judgement *judgement = palloc(sizeof(Judgement));
 
 	*judgement = (Judgement){.review = review,
-							 .names = node_names_of(review->comparison),
+							 .names = node_names_of(review->manifests),
 							 .context = CurrentMemoryContext,
 							 .changed = node_set_create(pr),
 							 .standings = alloc_array(Standing, pr->node_count)};
 	foreach_dbt_node(node, pr, NK_ANY)
-		if (impact_on(review->comparison, node))
+		if (impact_on(review->manifests, node))
 			node_set_add(judgement->changed, node->index,
 						 (Mark){SELECTED, AS_MATCH, node->index, 0});
 	return judgement;

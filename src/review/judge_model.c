@@ -49,7 +49,7 @@ require_proof(Hearing *hearing)
 			find(hearing, FINDING_STALE_ROWS, cause);
 			break;
 		default:
-			if (impact_on(review->comparison, result->node) == REASON_UNVERIFIABLE)
+			if (impact_on(review->manifests, result->node) == REASON_UNVERIFIABLE)
 				find(hearing, FINDING_LARGE_SEED, NULL);
 			else
 				find(hearing, FINDING_NO_EVIDENCE, cause);

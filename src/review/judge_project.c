@@ -31,15 +31,14 @@ judge_runs(Judgement *judgement)
 	foreach(cell, failed)
 	{
 		const Outcome *outcome = lfirst(cell);
-		const DbtNode *node =
-			manifest_node(review->comparison->pr, outcome->identity.unique_id);
+		const DbtNode *node = manifest_node(review->manifests->pr, outcome->identity.unique_id);
 
 		add_finding(judgement, FINDING_NODE_FAILED, outcome->identity.unique_id,
 					describe_failed_outcome(outcome, may_quote_errors(review, node)));
 	}
 	foreach(cell, outcomes_in_state(review->evidence, BUILD_SKIPPED))
 	{
-		const DbtNode *node = manifest_node(review->comparison->pr,
+		const DbtNode *node = manifest_node(review->manifests->pr,
 											((Outcome *) lfirst(cell))->identity.unique_id);
 
 		CHECK_FOR_INTERRUPTS();
@@ -58,7 +57,7 @@ judge_breakage(Judgement *judgement)
 {
 	const Review *review = judgement->review;
 
-	foreach_dbt_node(node, review->comparison->pr, NK_ANY)
+	foreach_dbt_node(node, review->manifests->pr, NK_ANY)
 	{
 		const NodeImpact *impact = node_impact(review->impact, node);
 		BuildState build = build_of(review->evidence, node).state;
@@ -88,7 +87,7 @@ judge_contracts(Judgement *judgement)
 	ListCell *cell;
 	ListCell *break_cell;
 
-	foreach(cell, broken_contracts(judgement->review->comparison))
+	foreach(cell, broken_contracts(judgement->review->manifests))
 	{
 		const BrokenContract *contract = lfirst(cell);
 
@@ -109,13 +108,13 @@ config_differs(const DbtNode *prod, const DbtNode *pr, const char *key)
 
 /* dbt itself can miss one that a config() call sets. */
 static bool
-edits_naming_config(Comparison *comparison, const DbtNode *node)
+edits_naming_config(ManifestPair *manifests, const DbtNode *node)
 {
 	static const char *const fields[] = {"config.alias", "config.schema", "config.database",
 										 NULL};
 	ListCell *cell;
 
-	foreach(cell, all_differences(comparison, node))
+	foreach(cell, all_differences(manifests, node))
 	{
 		const Difference *difference = lfirst(cell);
 
@@ -131,14 +130,14 @@ edits_naming_config(Comparison *comparison, const DbtNode *node)
 static void
 judge_name(Judgement *judgement, const DbtNode *prod, const DbtNode *pr)
 {
-	Reasons reasons = impact_on(judgement->review->comparison, pr);
+	Reasons reasons = impact_on(judgement->review->manifests, pr);
 	Location before;
 
 	if (reasons & REASON_NAMING_MACRO)
 		add_finding(judgement, FINDING_NAMING_MACRO, pr->identity.unique_id, NULL);
 	if (!(reasons & REASON_RELATION) &&
 		!((reasons & REASON_RENDERED_CONFIGS) &&
-		  edits_naming_config(judgement->review->comparison, pr)))
+		  edits_naming_config(judgement->review->manifests, pr)))
 		return;
 	before = locate(prod, MISSING_JSON);
 	if (strcmp(before.name, locate(pr, MISSING_JSON).name) != 0 ||
@@ -154,15 +153,15 @@ judge_relations(Judgement *judgement)
 	const Review *review = judgement->review;
 	ListCell *cell;
 
-	foreach(cell, nodes_no_longer_deployed(review->comparison))
+	foreach(cell, nodes_no_longer_deployed(review->manifests))
 		add_finding(judgement, FINDING_DEFAULT_SELECTOR,
 					((DbtNode *) lfirst(cell))->identity.unique_id, NULL);
-	foreach(cell, removed_nodes(review->comparison, NK_BUILT))
+	foreach(cell, removed_nodes(review->manifests, NK_BUILT))
 		if (!node_is_ephemeral(lfirst(cell)))
 			add_finding(judgement, FINDING_MODEL_REMOVED,
 						((DbtNode *) lfirst(cell))->identity.unique_id, NULL);
 
-	foreach_dbt_node(node, review->comparison->pr, NK_BUILT)
+	foreach_dbt_node(node, review->manifests->pr, NK_BUILT)
 	{
 		const DbtNode *previous = version_in_prod(review, node);
 		bool is_built_in_prod = previous && !node_is_ephemeral(previous);
@@ -179,7 +178,7 @@ judge_relations(Judgement *judgement)
 static void
 judge_vars(Judgement *judgement)
 {
-	const List *readers = unverified_var_readers(judgement->review->comparison);
+	const List *readers = unverified_var_readers(judgement->review->manifests);
 	int count = list_length(readers);
 
 	if (readers == NIL)
@@ -196,11 +195,10 @@ judge_vars(Judgement *judgement)
 static void
 judge_flags(Judgement *judgement)
 {
-	const Comparison *comparison = judgement->review->comparison;
+	const ManifestPair *manifests = judgement->review->manifests;
 	Json before =
-		json_get(json_get(comparison->prod->artifact.metadata, "env"), "dbt_state.flags");
-	Json after =
-		json_get(json_get(comparison->pr->artifact.metadata, "env"), "dbt_state.flags");
+		json_get(json_get(manifests->prod->artifact.metadata, "env"), "dbt_state.flags");
+	Json after = json_get(json_get(manifests->pr->artifact.metadata, "env"), "dbt_state.flags");
 
 	if (json_is_set(before) && json_is_set(after) && !json_equal(before, after))
 		add_finding(judgement, FINDING_FLAGS, WHOLE_PROJECT, NULL);
@@ -210,19 +208,19 @@ judge_flags(Judgement *judgement)
 static void
 judge_unseen_code(Judgement *judgement)
 {
-	Comparison *comparison = judgement->review->comparison;
+	ManifestPair *manifests = judgement->review->manifests;
 	ListCell *cell;
 
-	foreach_dbt_node(node, comparison->pr, NK_BUILT | NK_SOURCE | NK_FUNCTION)
+	foreach_dbt_node(node, manifests->pr, NK_BUILT | NK_SOURCE | NK_FUNCTION)
 	{
 		if (!node_set_has(judgement->changed, node->index))
 			continue;
-		if (edits_incremental_branch(comparison, node))
+		if (edits_incremental_branch(manifests, node))
 			add_finding(judgement, FINDING_INCREMENTAL_BRANCH, node->identity.unique_id, NULL);
-		if (edits_target_branch(comparison, node))
+		if (edits_target_branch(manifests, node))
 			add_finding(judgement, FINDING_TARGET_BRANCH, node->identity.unique_id, NULL);
 	}
-	foreach(cell, changed_project_hooks(comparison))
+	foreach(cell, changed_project_hooks(manifests))
 		add_finding(judgement, FINDING_PROJECT_HOOK,
 					((DbtNode *) lfirst(cell))->identity.unique_id, NULL);
 	judge_vars(judgement);
@@ -235,7 +233,7 @@ excluded_nodes(const Review *review)
 	Scope scope = review->scope;
 
 	if (review->request.exclude == NULL)
-		return node_set_create(review->comparison->pr);
+		return node_set_create(review->manifests->pr);
 	return select_nodes(&scope, review->request.exclude, NULL).set;
 }
 
@@ -246,7 +244,7 @@ judge_other_changes(Judgement *judgement)
 	const Review *review = judgement->review;
 	NodeSet excluded = excluded_nodes(review);
 
-	foreach_dbt_node(node, review->comparison->pr, NK_ANY & ~(NK_NEVER_RUN | NK_OPERATION))
+	foreach_dbt_node(node, review->manifests->pr, NK_ANY & ~(NK_NEVER_RUN | NK_OPERATION))
 	{
 		Str id = node->identity.unique_id;
 		BuildState build = build_of(review->evidence, node).state;
@@ -261,7 +259,7 @@ judge_other_changes(Judgement *judgement)
 				continue;
 			if (is_proven_unaffected(review, node))
 				judgement->standings[node->index] = STANDING_SPARED;
-			else if (impact_on(review->comparison, node) != REASON_UNVERIFIABLE)
+			else if (impact_on(review->manifests, node) != REASON_UNVERIFIABLE)
 				add_finding(judgement, FINDING_NOT_SELECTED, id, NULL);
 			else if (node_set_has(excluded, node->index))
 				add_finding(judgement, FINDING_NOT_RUN, id, "a large seed that is excluded");
@@ -324,7 +322,7 @@ judge_unselected_descendants(Judgement *judgement)
 void
 judge_project(Judgement *judgement)
 {
-	if (is_same_invocation(judgement->review->comparison))
+	if (is_same_invocation(judgement->review->manifests))
 		add_finding(judgement, FINDING_SAME_INVOCATION, WHOLE_PROJECT, NULL);
 	judge_runs(judgement);
 	judge_breakage(judgement);

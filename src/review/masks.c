@@ -228,11 +228,11 @@ trace_side(SideMasks *side, Project *project, const Selection *selection)
 }
 
 const Masks *
-find_masks(Comparison *comparison, const Impact *impact, const Selection *selection)
+find_masks(ManifestPair *manifests, const Impact *impact, const Selection *selection)
 {
 	Masks *masks = palloc(sizeof(Masks));
-	bool prod_has_marks = read_marks(&masks->prod, comparison->prod, comparison->pr);
-	bool pr_has_marks = read_marks(&masks->pr, comparison->pr, comparison->prod);
+	bool prod_has_marks = read_marks(&masks->prod, manifests->prod, manifests->pr);
+	bool pr_has_marks = read_marks(&masks->pr, manifests->pr, manifests->prod);
 
 	if (!prod_has_marks && !pr_has_marks)
 		return NULL;

@@ -12,7 +12,7 @@
 typedef struct Masks Masks;
 
 /* For the selected nodes.  NULL, which masks nothing, if neither manifest marks anything. */
-extern const Masks *find_masks(Comparison *comparison, const Impact *impact,
+extern const Masks *find_masks(ManifestPair *manifests, const Impact *impact,
 							   const Selection *selection);
 
 /* These take a node of pr.  The column is named as in the catalog. */

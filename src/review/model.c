@@ -103,7 +103,7 @@ compare_built_model(const Review *review, const DbtNode *node)
 	Attempt attempt = {review, &result};
 	const ErrorData *error;
 
-	if (manifest_node(review->comparison->pr, node->identity.unique_id) != node)
+	if (manifest_node(review->manifests->pr, node->identity.unique_id) != node)
 		return result;
 	error = try_and_roll_back(attempt_comparison, &attempt);
 	if (error)
@@ -121,7 +121,7 @@ compare_built_models(const Review *review, ResultReader reader, void *argument)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state model", ALLOCSET_DEFAULT_SIZES);
 	List *nodes =
-		list_concat(removed_nodes(review->comparison, NK_BUILT), selected_models(review));
+		list_concat(removed_nodes(review->manifests, NK_BUILT), selected_models(review));
 	ListCell *cell;
 
 	foreach(cell, sort_by_id(nodes))

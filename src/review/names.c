@@ -8,7 +8,7 @@
 
 struct NodeNames
 {
-	const Comparison *comparison;
+	const ManifestPair *manifests;
 	StrMap *shared;
 };
 
@@ -39,17 +39,17 @@ note_name(NodeNames *names, StrMap *owners, const DbtNode *node, int number)
 }
 
 const NodeNames *
-node_names_of(const Comparison *comparison)
+node_names_of(const ManifestPair *manifests)
 {
 	NodeNames *names = palloc(sizeof(NodeNames));
-	StrMap *owners = strmap_create(comparison->pr->node_count);
+	StrMap *owners = strmap_create(manifests->pr->node_count);
 	int number = 0;
 
-	*names = (NodeNames){comparison, strmap_create(0)};
-	foreach_dbt_node(node, comparison->pr, NK_ANY & ~NK_NAMESAKES)
+	*names = (NodeNames){manifests, strmap_create(0)};
+	foreach_dbt_node(node, manifests->pr, NK_ANY & ~NK_NAMESAKES)
 		note_name(names, owners, node, number++);
-	foreach_dbt_node(node, comparison->prod, NK_ANY & ~NK_NAMESAKES)
-		if (manifest_node(comparison->pr, node->identity.unique_id) == NULL)
+	foreach_dbt_node(node, manifests->prod, NK_ANY & ~NK_NAMESAKES)
+		if (manifest_node(manifests->pr, node->identity.unique_id) == NULL)
 			note_name(names, owners, node, number++);
 	return names;
 }
@@ -57,11 +57,11 @@ node_names_of(const Comparison *comparison)
 char *
 display_name(const NodeNames *names, Str unique_id)
 {
-	const DbtNode *node = manifest_node(names->comparison->pr, unique_id);
+	const DbtNode *node = manifest_node(names->manifests->pr, unique_id);
 	Str name;
 
 	if (node == NULL)
-		node = manifest_node(names->comparison->prod, unique_id);
+		node = manifest_node(names->manifests->prod, unique_id);
 	if (node == NULL || (node->kind & NK_NAMESAKES))
 		return str_to_cstring(unique_id);
 	name = short_name(node);

@@ -9,7 +9,7 @@
 
 typedef struct NodeNames NodeNames;
 
-extern const NodeNames *node_names_of(const Comparison *comparison);
+extern const NodeNames *node_names_of(const ManifestPair *manifests);
 
 /* The unique_id itself if the name is ambiguous, or if neither manifest has the node. */
 extern char *display_name(const NodeNames *names, Str unique_id);

@@ -142,8 +142,8 @@ edited_node_to_json(const Review *review, const NodeNames *names, EditedNode *ed
 		[CHANGE_ADDED] = "added", [CHANGE_REMOVED] = "removed", [CHANGE_MODIFIED] = "modified"};
 	const DbtNode *node = edited->kind == CHANGE_REMOVED ?
 							  NULL :
-							  manifest_node(review->comparison->pr, edited->unique_id);
-	Reasons impact = node ? impact_on(review->comparison, node) : 0;
+							  manifest_node(review->manifests->pr, edited->unique_id);
+	Reasons impact = node ? impact_on(review->manifests, node) : 0;
 	JsonBuilder object = {0};
 
 	json_begin_object(&object);
@@ -154,9 +154,8 @@ edited_node_to_json(const Review *review, const NodeNames *names, EditedNode *ed
 	json_add_member(&object, "reasons",
 					json_of_cstrings(reason_names(impact ? impact : edited->reasons)));
 	json_add_member(&object, "impacted", json_of_bool(node == NULL || impact != 0));
-	json_add_member(
-		&object, "dbt_detects",
-		json_of_bool(node && comparison_verdict(review->comparison, node).modified != 0));
+	json_add_member(&object, "dbt_detects",
+					json_of_bool(node && state_verdict(review->manifests, node).modified != 0));
 	json_add_member(&object, "edits", json_end(&edited->edits));
 	return json_end(&object);
 }
@@ -176,11 +175,11 @@ changed_nodes_to_json(const Review *review, const NodeNames *names)
 	JsonBuilder array = {0};
 	ListCell *cell;
 
-	read_node_changes(review->comparison, collect_change, &collector);
+	read_node_changes(review->manifests, collect_change, &collector);
 
 	/* A large seed is impacted although no field of it differs. */
-	foreach_dbt_node(node, review->comparison->pr, NK_ANY)
-		if (impact_on(review->comparison, node))
+	foreach_dbt_node(node, review->manifests->pr, NK_ANY)
+		if (impact_on(review->manifests, node))
 			edited_node(&collector, node->identity.unique_id, resource_type_name(node->kind),
 						CHANGE_MODIFIED);
 

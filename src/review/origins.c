@@ -73,12 +73,12 @@ origin_by_analysis(const Judgement *judgement, Trace *traces, const DbtNode *nod
 
 	/* An edit to its code may have an effect that the analysis did not get to see. */
 	if (impact && (impact->kinds & (EFFECT_UNKNOWN | EFFECT_BROKEN)) &&
-		(impact_on(review->comparison, node) & ~REASON_CONFIGS))
+		(impact_on(review->manifests, node) & ~REASON_CONFIGS))
 		return NULL;
 	foreach(cell, impact ? impact->effects : NIL)
 	{
 		const DbtNode *edited =
-			manifest_node(review->comparison->pr, ((Effect *) lfirst(cell))->origin.id);
+			manifest_node(review->manifests->pr, ((Effect *) lfirst(cell))->origin.id);
 
 		CHECK_FOR_INTERRUPTS();
 		if (edited == node)
@@ -217,7 +217,7 @@ origins_to_json(const Judgement *judgement, const float8 *sizes)
 	JsonBuilder array = {0};
 	ListCell *cell;
 
-	foreach_dbt_node(node, judgement->review->comparison->pr, NK_ORIGIN)
+	foreach_dbt_node(node, judgement->review->manifests->pr, NK_ORIGIN)
 		if (is_edited(judgement, node))
 			origins = lappend(origins, &traces[node->index]);
 	list_sort(origins, compare_origins);

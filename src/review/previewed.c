@@ -11,7 +11,7 @@
 #include "state/changes.h"
 #include "util/subtransaction.h"
 
-typedef struct PreviewComparison
+typedef struct PreviewPass
 {
 	const Review *review;
 	ResultReader reader;
@@ -20,18 +20,18 @@ typedef struct PreviewComparison
 	/* Of the model at hand. */
 	const PreviewedModel *model;
 	ModelResult result;
-} PreviewComparison;
+} PreviewPass;
 
 static void
 attempt_comparison(void *argument)
 {
-	PreviewComparison *comparison = argument;
-	const PreviewedModel *model = comparison->model;
+	PreviewPass *pass = argument;
+	const PreviewedModel *model = pass->model;
 	ModelSides sides = {.queries = {model->queries[PROD], model->queries[CI]},
 						.columns = {model->columns[PROD], model->columns[CI]}};
 
-	compare_sides(comparison->review, &sides, &comparison->result);
-	comparison->result.summary.row_security_hides[CI] = model->row_security_hides;
+	compare_sides(pass->review, &sides, &pass->result);
+	pass->result.summary.row_security_hides[CI] = model->row_security_hides;
 }
 
 static void
@@ -43,27 +43,27 @@ conclude(ModelResult *result, ModelStatus status, const char *note)
 }
 
 static void
-compare_results(PreviewComparison *comparison)
+compare_results(PreviewPass *pass)
 {
-	ModelResult *result = &comparison->result;
-	const ErrorData *error = try_and_roll_back(attempt_comparison, comparison);
+	ModelResult *result = &pass->result;
+	const ErrorData *error = try_and_roll_back(attempt_comparison, pass);
 
 	if (error)
 		conclude(result, MODEL_ERROR,
-				 describe_error(error, may_quote_errors(comparison->review, result->node)));
-	else if (comparison->model->row_security_hides)
+				 describe_error(error, may_quote_errors(pass->review, result->node)));
+	else if (pass->model->row_security_hides)
 		add_note(result, "row security hides rows of what it reads");
 }
 
 static void
 read_previewed_model(const PreviewedModel *model, void *argument)
 {
-	PreviewComparison *comparison = argument;
-	const Review *review = comparison->review;
+	PreviewPass *pass = argument;
+	const Review *review = pass->review;
 	const DbtNode *node = model->node;
-	ModelResult *result = &comparison->result;
+	ModelResult *result = &pass->result;
 
-	comparison->model = model;
+	pass->model = model;
 	*result = (ModelResult){.node = node, .is_previewed = true};
 	if (node_is_ephemeral(node))
 		result->status = MODEL_EPHEMERAL;
@@ -78,7 +78,7 @@ read_previewed_model(const PreviewedModel *model, void *argument)
 	else if (model->outcome == PREVIEW_NOT_NEEDED && model->row_security_hides)
 		conclude(result, MODEL_NOT_PREVIEWED, "row security hides rows of what it reads");
 	else if (model->outcome == PREVIEW_NOT_NEEDED &&
-			 list_member_ptr(unverified_var_readers(review->comparison), node))
+			 list_member_ptr(unverified_var_readers(review->manifests), node))
 		conclude(result, MODEL_NOT_PREVIEWED,
 				 "it reads a var, and one side has no compiled SQL for it");
 	else if (model->outcome == PREVIEW_NOT_NEEDED)
@@ -87,17 +87,16 @@ read_previewed_model(const PreviewedModel *model, void *argument)
 	else if (version_in_prod(review, node) == NULL)
 		result->status = MODEL_NEW;
 	else
-		compare_results(comparison);
-	comparison->reader(result, comparison->argument);
+		compare_results(pass);
+	pass->reader(result, pass->argument);
 }
 
 void
 compare_previews(const Review *review, const List *nodes, ResultReader reader, void *argument)
 {
-	PreviewComparison comparison = {.review = review, .reader = reader, .argument = argument};
+	PreviewPass pass = {.review = review, .reader = reader, .argument = argument};
 
-	preview_models(review->comparison, review->impact, nodes, read_previewed_model,
-				   &comparison);
+	preview_models(review->manifests, review->impact, nodes, read_previewed_model, &pass);
 }
 
 void
@@ -106,7 +105,7 @@ compare_previewed_models(const Review *review, ResultReader reader, void *argume
 	ListCell *cell;
 
 	compare_previews(review, selected_models(review), reader, argument);
-	foreach(cell, removed_nodes(review->comparison, NK_BUILT))
+	foreach(cell, removed_nodes(review->manifests, NK_BUILT))
 	{
 		CHECK_FOR_INTERRUPTS();
 		reader(

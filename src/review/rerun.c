@@ -74,7 +74,7 @@ void
 rerun_models(const Judgement *judgement, const List *entries)
 {
 	Rerun rerun = {judgement, NIL,
-				   alloc_array(ModelEntry *, judgement->review->comparison->pr->node_count)};
+				   alloc_array(ModelEntry *, judgement->review->manifests->pr->node_count)};
 	ListCell *cell;
 
 	foreach(cell, entries)

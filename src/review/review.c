@@ -15,25 +15,25 @@ review_begin(ReviewRequest request)
 	List *runs;
 
 	review->request = request;
-	review->comparison = compare_documents(request.prod, request.pr);
+	review->manifests = read_manifest_pair(request.prod, request.pr);
 	review->schema_map = read_schema_map(request.schema_map);
 	check_given_span(request.given);
 	runs = read_runs(request.run_results);
 
-	review->scope = (Scope){.manifest = review->comparison->pr,
+	review->scope = (Scope){.manifest = review->manifests->pr,
 							.kinds = NK_LISTED,
 							.indirect = INDIRECT_EAGER,
 							.on_break = ON_BREAK_WARN,
-							.comparison = review->comparison,
+							.manifests = review->manifests,
 							.schema_map = review->schema_map,
-							.impact = impact_find(review->comparison, review->schema_map),
+							.impact = impact_find(review->manifests, review->schema_map),
 							.run_results = runs ? llast(runs) : NULL};
 	review->selection = select_nodes(&review->scope, request.selector, request.exclude);
-	review->evidence = weigh_evidence(runs, review->comparison, &review->selection.graph);
+	review->evidence = weigh_evidence(runs, review->manifests, &review->selection.graph);
 	review->was_built_short = find_short_builds(review->evidence, &review->selection.graph);
 	review->impact = review->scope.impact;
 	if (request.sample > 0 || request.wants_profiles)
-		review->masks = find_masks(review->comparison, review->impact, &review->selection);
+		review->masks = find_masks(review->manifests, review->impact, &review->selection);
 	return review;
 }
 
@@ -60,7 +60,7 @@ selected_models(const Review *review)
 const DbtNode *
 version_in_prod(const Review *review, const DbtNode *node)
 {
-	const DbtNode *previous = manifest_node(review->comparison->prod, node->identity.unique_id);
+	const DbtNode *previous = manifest_node(review->manifests->prod, node->identity.unique_id);
 
 	return previous && previous->enabled ? previous : NULL;
 }

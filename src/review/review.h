@@ -29,7 +29,7 @@ typedef struct Review
 {
 	ReviewRequest request;
 	Json schema_map;
-	Comparison *comparison;
+	ManifestPair *manifests;
 	Scope scope;
 	Selection selection;
 	const Evidence *evidence;

@@ -59,13 +59,13 @@ is_state_subselector(const Term *term)
 static void
 check_invocations(const Scope *scope)
 {
-	warn_of_same_invocation(scope->comparison);
+	warn_of_same_invocation(scope->manifests);
 }
 
 static void
 check_large_seeds(const Scope *scope)
 {
-	warn_of_large_seeds(scope->comparison);
+	warn_of_large_seeds(scope->manifests);
 }
 
 /* One line for each break. */
@@ -91,7 +91,7 @@ check_contracts(const Scope *scope)
 	ListCell *cell;
 
 	initStringInfo(&errors);
-	foreach(cell, broken_contracts(scope->comparison))
+	foreach(cell, broken_contracts(scope->manifests))
 	{
 		const BrokenContract *contract = lfirst(cell);
 		StringInfoData breaks;
@@ -128,7 +128,7 @@ analyze_once(Scope *scope)
 	MemoryContext caller = MemoryContextSwitchTo(scope->context);
 
 	if (scope->impact == NULL)
-		scope->impact = impact_find(scope->comparison, scope->schema_map);
+		scope->impact = impact_find(scope->manifests, scope->schema_map);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -139,7 +139,7 @@ prepare_state(Search *search)
 	bool compares_all = choice == STATE_MODIFIED || choice == STATE_UNMODIFIED;
 	bool looks_past_dbt = choice == STATE_IMPACTED || choice == STATE_AFFECTED;
 
-	if (search->scope->comparison == NULL)
+	if (search->scope->manifests == NULL)
 		bad_argument(
 			errmsg("selector \"state:%.*s\" needs a manifest to compare with, but prod is NULL",
 				   STR_ARGS(search->value)));
@@ -158,7 +158,7 @@ prepare_state(Search *search)
 bool
 matches_state(const Search *search, const DbtNode *node)
 {
-	Verdict verdict = comparison_verdict(search->scope->comparison, node);
+	Verdict verdict = state_verdict(search->scope->manifests, node);
 
 	switch (search->choice)
 	{
@@ -171,7 +171,7 @@ matches_state(const Search *search, const DbtNode *node)
 		case STATE_UNMODIFIED:
 			return verdict.modified == 0;
 		case STATE_IMPACTED:
-			return impact_on(search->scope->comparison, node) != 0;
+			return impact_on(search->scope->manifests, node) != 0;
 		case STATE_AFFECTED:
 			return is_affected(search->scope->impact, node);
 		default:

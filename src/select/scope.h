@@ -26,7 +26,7 @@ typedef struct Scope
 	BreakPolicy on_break;
 
 	/* Each is NULL if the caller did not pass what it takes. */
-	Comparison *comparison;
+	ManifestPair *manifests;
 	const Outcomes *run_results;
 	const Outcomes *prod_sources;
 	const Outcomes *pr_sources;

@@ -69,11 +69,11 @@ shown_reasons(const Scope *scope, const DbtNode *node)
 {
 	Verdict verdict;
 
-	if (scope->comparison == NULL)
+	if (scope->manifests == NULL)
 		return 0;
 	if (scope->shows_impact)
-		return impact_on(scope->comparison, node);
-	verdict = comparison_verdict(scope->comparison, node);
+		return impact_on(scope->manifests, node);
+	verdict = state_verdict(scope->manifests, node);
 	return verdict.is_new ? REASON_NEW : verdict.modified;
 }
 
@@ -135,7 +135,7 @@ dbt_state_select(PG_FUNCTION_ARGS)
 		prod = manifest_read("prod", PG_GETARG_JSONB_P(ARG_PROD));
 	scope.manifest = manifest_read("pr", optional_jsonb(fcinfo, ARG_PR));
 	if (prod)
-		scope.comparison = comparison_begin(prod, scope.manifest);
+		scope.manifests = manifest_pair_begin(prod, scope.manifest);
 	scope.run_results =
 		optional_outcomes(fcinfo, ARG_RUN_RESULTS, "run_results", ARTIFACT_RUN_RESULTS);
 	scope.prod_sources =

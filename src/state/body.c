@@ -20,8 +20,8 @@ lacks_code(const Manifest *manifest, const DbtNode *node)
 static bool
 goes_by_checksum(const NodePair *pair)
 {
-	return lacks_code(pair->comparison->prod, pair->prod) ||
-		   lacks_code(pair->comparison->pr, pair->pr);
+	return lacks_code(pair->manifests->prod, pair->prod) ||
+		   lacks_code(pair->manifests->pr, pair->pr);
 }
 
 /* A checksum that was never taken equals no other. */

@@ -19,12 +19,12 @@ enabled_version_in(const Manifest *manifest, const DbtNode *other)
 }
 
 List *
-removed_nodes(const Comparison *comparison, NodeKinds kinds)
+removed_nodes(const ManifestPair *manifests, NodeKinds kinds)
 {
 	List *removed = NIL;
 
-	foreach_dbt_node(node, comparison->prod, kinds)
-		if (enabled_version_in(comparison->pr, node) == NULL)
+	foreach_dbt_node(node, manifests->prod, kinds)
+		if (enabled_version_in(manifests->pr, node) == NULL)
 			removed = lappend(removed, unconstify(DbtNode *, node));
 	return sort_by_id(removed);
 }
@@ -115,9 +115,9 @@ was_said(StrMap *said, Str path)
 
 /* The rules for what dbt passes over are broad, and yield to those that said it first. */
 static List *
-explain_node(Comparison *comparison, const DbtNode *node)
+explain_node(ManifestPair *manifests, const DbtNode *node)
 {
-	List *differences = all_differences(comparison, node);
+	List *differences = all_differences(manifests, node);
 	StrMap *said = differences ? strmap_create(list_length(differences)) : NULL;
 	List *leaves = NIL;
 	ListCell *cell;
@@ -141,10 +141,10 @@ explain_node(Comparison *comparison, const DbtNode *node)
 }
 
 static void
-read_changes_of(Comparison *comparison, const DbtNode *node, ChangeReader reader,
+read_changes_of(ManifestPair *manifests, const DbtNode *node, ChangeReader reader,
 				void *argument)
 {
-	const DbtNode *prod = enabled_version_in(comparison->prod, node);
+	const DbtNode *prod = enabled_version_in(manifests->prod, node);
 	Change change = {node->identity.unique_id, resource_type_name(node->kind), CHANGE_REMOVED,
 					 .prod = MISSING_JSON, .pr = MISSING_JSON};
 	const ListCell *previous = NULL;
@@ -154,7 +154,7 @@ read_changes_of(Comparison *comparison, const DbtNode *node, ChangeReader reader
 	{
 		change.kind = CHANGE_ADDED;
 		change.reason = REASON_NEW;
-		change.dbt_detects = comparison_verdict(comparison, node).modified != 0;
+		change.dbt_detects = state_verdict(manifests, node).modified != 0;
 	}
 	if (prod == NULL || prod == node)
 	{
@@ -163,7 +163,7 @@ read_changes_of(Comparison *comparison, const DbtNode *node, ChangeReader reader
 	}
 
 	change.kind = CHANGE_MODIFIED;
-	foreach(cell, explain_node(comparison, node))
+	foreach(cell, explain_node(manifests, node))
 	{
 		const Difference *difference = lfirst(cell);
 
@@ -181,19 +181,19 @@ read_changes_of(Comparison *comparison, const DbtNode *node, ChangeReader reader
 }
 
 void
-read_node_changes(Comparison *comparison, ChangeReader reader, void *argument)
+read_node_changes(ManifestPair *manifests, ChangeReader reader, void *argument)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state change", ALLOCSET_DEFAULT_SIZES);
 	ListCell *cell;
 
-	foreach(cell, sort_by_id(list_concat(removed_nodes(comparison, NK_ANY),
-										 nodes_by_id(comparison->pr, NK_ANY))))
+	foreach(cell, sort_by_id(list_concat(removed_nodes(manifests, NK_ANY),
+										 nodes_by_id(manifests->pr, NK_ANY))))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
 
 		CHECK_FOR_INTERRUPTS();
-		read_changes_of(comparison, lfirst(cell), reader, argument);
+		read_changes_of(manifests, lfirst(cell), reader, argument);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(scratch);
 	}
@@ -201,9 +201,9 @@ read_node_changes(Comparison *comparison, ChangeReader reader, void *argument)
 }
 
 void
-read_macro_changes(Comparison *comparison, ChangeReader reader, void *argument)
+read_macro_changes(ManifestPair *manifests, ChangeReader reader, void *argument)
 {
-	const ListedMacros *macros = comparison_listed_macros(comparison);
+	const ListedMacros *macros = listed_macros_of(manifests);
 	List *changed = sort_by_id(changed_macros(macros));
 	const bool *is_called = changed ? macros_called_by_nodes(macros) : NULL;
 	ListCell *cell;
@@ -211,10 +211,9 @@ read_macro_changes(Comparison *comparison, ChangeReader reader, void *argument)
 	foreach(cell, changed)
 	{
 		Str id = ((const Macro *) lfirst(cell))->identity.unique_id;
-		const Macro *current = manifest_macro(comparison->pr, id);
-		Change change = {id, "macro", CHANGE_REMOVED,
-						 .prod = macro_source(comparison->prod, id),
-						 .pr = macro_source(comparison->pr, id)};
+		const Macro *current = manifest_macro(manifests->pr, id);
+		Change change = {id, "macro", CHANGE_REMOVED, .prod = macro_source(manifests->prod, id),
+						 .pr = macro_source(manifests->pr, id)};
 
 		CHECK_FOR_INTERRUPTS();
 		if (current)

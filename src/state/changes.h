@@ -30,10 +30,10 @@ typedef struct Change
 typedef void (*ChangeReader)(const Change *change, void *argument);
 
 /* Each goes by id, and then by reason and field. */
-extern void read_node_changes(Comparison *comparison, ChangeReader reader, void *argument);
-extern void read_macro_changes(Comparison *comparison, ChangeReader reader, void *argument);
+extern void read_node_changes(ManifestPair *manifests, ChangeReader reader, void *argument);
+extern void read_macro_changes(ManifestPair *manifests, ChangeReader reader, void *argument);
 
 /* The nodes that are enabled in prod but not in pr, in the order of their ids. */
-extern List *removed_nodes(const Comparison *comparison, NodeKinds kinds);
+extern List *removed_nodes(const ManifestPair *manifests, NodeKinds kinds);
 
 #endif

@@ -85,7 +85,7 @@ compiles_repeatably(const NodePair *pair, const List *mentions)
 	const Conditions *conditions = pair->facts->conditions;
 
 	/* The value of a var may be Jinja too, and ask for any of the conditions. */
-	return is_from_one_release(pair->comparison) && !node_is_microbatch(pair->pr) &&
+	return is_from_one_release(pair->manifests) && !node_is_microbatch(pair->pr) &&
 		   !reads_any_var(pair->facts->vars, mentions) &&
 		   !depends_on(conditions, CONDITION_EARLIER_RUN, mentions) &&
 		   !depends_on(conditions, CONDITION_TARGET, mentions) &&

@@ -107,7 +107,7 @@ is_set_by_macro(const NodePair *pair, Str argument)
 {
 	foreach_json(id, node_member(pair->pr, FIELD_DEPENDS_ON, "macros", JK_ARRAY))
 	{
-		const Macro *macro = manifest_macro(pair->comparison->pr, json_str(id.value));
+		const Macro *macro = manifest_macro(pair->manifests->pr, json_str(id.value));
 
 		if (macro && config_argument(macro->code, argument).spelling)
 			return true;
@@ -131,7 +131,7 @@ differs_in_style_only(const NodePair *pair, Str key, Json prod, Json pr)
 	const char *prod_call;
 	const char *pr_call;
 
-	if (style_of(pair->comparison->prod) == style_of(pair->comparison->pr))
+	if (style_of(pair->manifests->prod) == style_of(pair->manifests->pr))
 		return false;
 
 	prod_call = config_argument(node_str(pair->prod, FIELD_RAW_CODE), argument).spelling;
@@ -148,8 +148,8 @@ differs_in_style_only(const NodePair *pair, Str key, Json prod, Json pr)
 
 	/* From 1.12, dbt also keeps the Jinja of a YAML file, and forgets a config() call in a
 	 * macro. */
-	return (style_of(pair->comparison->prod) == STYLE_VALUES ||
-			style_of(pair->comparison->pr) == STYLE_VALUES) &&
+	return (style_of(pair->manifests->prod) == STYLE_VALUES ||
+			style_of(pair->manifests->pr) == STYLE_VALUES) &&
 		   !prod_call && !pr_call && renders_alike(pair, key) &&
 		   (holds_jinja(prod) != holds_jinja(pr) ||
 			((prod.kind == JK_MISSING || pr.kind == JK_MISSING) &&
@@ -291,8 +291,8 @@ compare_keys(NodePair *pair, KeyGroup group)
 	Json pr = node_field(pair->pr, FIELD_UNRENDERED_CONFIG);
 	NodeKind kind = pair->pr->kind;
 
-	if (may_hide_configs(pair->comparison->prod, pair->prod) ||
-		may_hide_configs(pair->comparison->pr, pair->pr))
+	if (may_hide_configs(pair->manifests->prod, pair->prod) ||
+		may_hide_configs(pair->manifests->pr, pair->pr))
 	{
 		foreach_json_pair(config, node_field(pair->prod, FIELD_CONFIG),
 						  node_field(pair->pr, FIELD_CONFIG))

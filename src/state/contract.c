@@ -108,9 +108,9 @@ compare_contracts(NodePair *pair)
 }
 
 static bool
-contract_changed(const Comparison *comparison, const DbtNode *prod, const DbtNode *pr)
+contract_changed(const ManifestPair *manifests, const DbtNode *prod, const DbtNode *pr)
 {
-	NodePair pair = {.comparison = comparison, .prod = prod, .pr = pr};
+	NodePair pair = {.manifests = manifests, .prod = prod, .pr = pr};
 
 	compare_contracts(&pair);
 	return pair.differences != NIL;
@@ -276,34 +276,34 @@ compare_ids(const ListCell *a, const ListCell *b)
 }
 
 List *
-broken_contracts(const Comparison *comparison)
+broken_contracts(const ManifestPair *manifests)
 {
 	StrMap *disabled = strmap_create(0);
 	List *broken = NIL;
 	ListCell *cell;
 
 	/* dbt judges a disabled model by what is left of it in pr. */
-	foreach(cell, manifest_disabled_models(comparison->pr))
+	foreach(cell, manifest_disabled_models(manifests->pr))
 	{
 		const DbtNode *model = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
 		strmap_add(disabled, model->identity.unique_id, 0);
-		if (manifest_node(comparison->prod, model->identity.unique_id))
+		if (manifest_node(manifests->prod, model->identity.unique_id))
 			broken = append_if_broken(broken, model, inspect_removal(model));
 	}
 
-	foreach_dbt_node(prod, comparison->prod, NK_MODEL)
+	foreach_dbt_node(prod, manifests->prod, NK_MODEL)
 	{
 		const DbtNode *pr;
 
 		if (!node_enforces_contract(prod))
 			continue;
-		pr = manifest_node(comparison->pr, prod->identity.unique_id);
+		pr = manifest_node(manifests->pr, prod->identity.unique_id);
 		if (pr == NULL && strmap_get(disabled, prod->identity.unique_id) == NOT_FOUND)
 			broken = append_if_broken(broken, prod, inspect_removal(prod));
-		else if (pr && pr->enabled && contract_changed(comparison, prod, pr))
-			broken = append_if_broken(broken, pr, inspect_model(comparison->pr, prod, pr));
+		else if (pr && pr->enabled && contract_changed(manifests, prod, pr))
+			broken = append_if_broken(broken, pr, inspect_model(manifests->pr, prod, pr));
 	}
 	list_sort(broken, compare_ids);
 	return broken;

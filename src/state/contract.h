@@ -24,6 +24,6 @@ typedef struct BrokenContract
 extern void compare_contracts(NodePair *pair);
 
 /* In the order of their ids. */
-extern List *broken_contracts(const Comparison *comparison);
+extern List *broken_contracts(const ManifestPair *manifests);
 
 #endif

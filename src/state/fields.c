@@ -201,9 +201,9 @@ lacks_unrendered_location(const Manifest *manifest, const DbtNode *source)
 void
 compare_source_location(NodePair *pair)
 {
-	bool unrendered = pair->comparison->pr->artifact.release >= DBT_RELEASE(1, 12, 0) &&
-					  !lacks_unrendered_location(pair->comparison->prod, pair->prod) &&
-					  !lacks_unrendered_location(pair->comparison->pr, pair->pr);
+	bool unrendered = pair->manifests->pr->artifact.release >= DBT_RELEASE(1, 12, 0) &&
+					  !lacks_unrendered_location(pair->manifests->prod, pair->prod) &&
+					  !lacks_unrendered_location(pair->manifests->pr, pair->pr);
 
 	compare_named_field(pair, unrendered ? FIELD_UNRENDERED_DATABASE : FIELD_DATABASE);
 	compare_named_field(pair, unrendered ? FIELD_UNRENDERED_SCHEMA : FIELD_SCHEMA);

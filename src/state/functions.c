@@ -8,14 +8,14 @@
 #include "state/contract.h"
 #include "util/call.h"
 
-static Comparison *
-comparison_of_arguments(FunctionCallInfo fcinfo)
+static ManifestPair *
+manifests_of_arguments(FunctionCallInfo fcinfo)
 {
-	Comparison *comparison =
-		compare_documents(optional_jsonb(fcinfo, 0), optional_jsonb(fcinfo, 1));
+	ManifestPair *manifests =
+		read_manifest_pair(optional_jsonb(fcinfo, 0), optional_jsonb(fcinfo, 1));
 
-	warn_of_same_invocation(comparison);
-	return comparison;
+	warn_of_same_invocation(manifests);
+	return manifests;
 }
 
 static void
@@ -40,12 +40,12 @@ SQL_FUNCTION(dbt_state_changes);
 Datum
 dbt_state_changes(PG_FUNCTION_ARGS)
 {
-	Comparison *comparison = comparison_of_arguments(fcinfo);
+	ManifestPair *manifests = manifests_of_arguments(fcinfo);
 
 	InitMaterializedSRF(fcinfo, 0);
-	warn_of_unverified_seeds(comparison);
-	read_macro_changes(comparison, emit_change, fcinfo);
-	read_node_changes(comparison, emit_change, fcinfo);
+	warn_of_unverified_seeds(manifests);
+	read_macro_changes(manifests, emit_change, fcinfo);
+	read_node_changes(manifests, emit_change, fcinfo);
 	return (Datum) 0;
 }
 
@@ -59,7 +59,7 @@ dbt_state_breaking_changes(PG_FUNCTION_ARGS)
 	ListCell *break_cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	foreach(cell, broken_contracts(comparison_of_arguments(fcinfo)))
+	foreach(cell, broken_contracts(manifests_of_arguments(fcinfo)))
 	{
 		const BrokenContract *contract = lfirst(cell);
 

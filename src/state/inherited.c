@@ -50,7 +50,7 @@ inherit_from(NodePair *pair, NodeKind kind)
 {
 	foreach_json(id, node_parent_ids(pair->pr))
 	{
-		const DbtNode *parent = manifest_node(pair->comparison->pr, json_str(id.value));
+		const DbtNode *parent = manifest_node(pair->manifests->pr, json_str(id.value));
 
 		if (parent && parent->kind == kind && pair->passes_change_on[parent->index])
 			note_difference(pair, str_to_cstring(parent->identity.unique_id), MISSING_JSON,
@@ -97,8 +97,8 @@ compare_parents_event_times(NodePair *pair)
 		return;
 	foreach_json(id, node_parent_ids(pair->pr))
 	{
-		const DbtNode *prod = manifest_node(pair->comparison->prod, json_str(id.value));
-		const DbtNode *pr = manifest_node(pair->comparison->pr, json_str(id.value));
+		const DbtNode *prod = manifest_node(pair->manifests->prod, json_str(id.value));
+		const DbtNode *pr = manifest_node(pair->manifests->pr, json_str(id.value));
 
 		if (prod && pr &&
 			!str_equal(json_str(event_time_of(prod)), json_str(event_time_of(pr))))

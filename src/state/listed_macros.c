@@ -167,8 +167,8 @@ note_macro(NodePair *pair, const Macro *macro)
 {
 	Str id = macro->identity.unique_id;
 
-	note_difference(pair, str_to_cstring(id), macro_source(pair->comparison->prod, id),
-					macro_source(pair->comparison->pr, id));
+	note_difference(pair, str_to_cstring(id), macro_source(pair->manifests->prod, id),
+					macro_source(pair->manifests->pr, id));
 }
 
 /* For a generic test that is not defined, dbt lists null or "None", by its release. */

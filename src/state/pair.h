@@ -53,12 +53,12 @@ typedef uint32 Audience;
 
 /* Two manifests.  All that is worked out from them is in the cache, which only state.c reads.
  */
-typedef struct Comparison
+typedef struct ManifestPair
 {
 	const Manifest *prod;
 	const Manifest *pr;
-	struct ComparisonCache *cache;
-} Comparison;
+	struct ManifestPairCache *cache;
+} ManifestPair;
 
 /* What the rules of state:impacted know of the two projects as wholes. */
 typedef struct ProjectFacts
@@ -93,7 +93,7 @@ typedef struct Difference
 /* All that a rule's function may read, and the list that it adds to. */
 struct NodePair
 {
-	const Comparison *comparison;
+	const ManifestPair *manifests;
 	const DbtNode *prod; /* NULL for a new node */
 	const DbtNode *pr;
 	bool wants_details; /* if not, one difference for each rule is enough */
@@ -121,19 +121,19 @@ extern List *reason_names(Reasons reasons);
 static inline bool
 involves_dbt2(const NodePair *pair)
 {
-	return is_from_dbt2(pair->comparison->prod) || is_from_dbt2(pair->comparison->pr);
+	return is_from_dbt2(pair->manifests->prod) || is_from_dbt2(pair->manifests->pr);
 }
 
 static inline bool
 crosses_to_dbt2(const NodePair *pair)
 {
-	return is_from_dbt2(pair->comparison->prod) != is_from_dbt2(pair->comparison->pr);
+	return is_from_dbt2(pair->manifests->prod) != is_from_dbt2(pair->manifests->pr);
 }
 
 static inline bool
-is_from_one_release(const Comparison *comparison)
+is_from_one_release(const ManifestPair *manifests)
 {
-	return comparison->prod->artifact.release == comparison->pr->artifact.release;
+	return manifests->prod->artifact.release == manifests->pr->artifact.release;
 }
 
 #endif

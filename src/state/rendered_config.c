@@ -54,9 +54,8 @@ static bool
 is_comparable(const NodePair *pair, Str key)
 {
 	return is_compared_config(pair->pr->kind, key) &&
-		   (is_from_one_release(pair->comparison) || is_hook_key(key) ||
-			str_is(key, "grants") || str_is(key, "column_types") ||
-			json_is_set(written_config(pair->pr, key)));
+		   (is_from_one_release(pair->manifests) || is_hook_key(key) || str_is(key, "grants") ||
+			str_is(key, "column_types") || json_is_set(written_config(pair->pr, key)));
 }
 
 static bool
@@ -206,7 +205,7 @@ shows_effect_of_target(const NodePair *pair, const Setting *setting)
 }
 
 TargetEffects *
-target_effects_find(const Comparison *comparison, const ProjectFacts *facts)
+target_effects_find(const ManifestPair *manifests, const ProjectFacts *facts)
 {
 	TargetEffects *effects = palloc(sizeof(TargetEffects));
 	MemoryContext caller = CurrentMemoryContext;
@@ -218,10 +217,10 @@ target_effects_find(const Comparison *comparison, const ProjectFacts *facts)
 	MemoryContextSwitchTo(scratch);
 
 	/* A project's hook has the configs of its top level, so it is a good witness of them. */
-	foreach_dbt_node(node, comparison->pr, NK_BUILT | NK_OPERATION)
+	foreach_dbt_node(node, manifests->pr, NK_BUILT | NK_OPERATION)
 	{
-		NodePair pair = {.comparison = comparison,
-						 .prod = same_node_in(comparison->prod, node),
+		NodePair pair = {.manifests = manifests,
+						 .prod = same_node_in(manifests->prod, node),
 						 .pr = node,
 						 .facts = facts};
 

@@ -11,7 +11,7 @@
 typedef struct TargetEffects TargetEffects;
 
 /* Reads the other members of the facts. */
-extern TargetEffects *target_effects_find(const Comparison *comparison,
+extern TargetEffects *target_effects_find(const ManifestPair *manifests,
 										  const ProjectFacts *facts);
 
 /* A rule's function. */

@@ -16,7 +16,7 @@ typedef enum SeedFileState
 } SeedFileState;
 
 /* Takes a seed of pr. */
-extern SeedFileState seed_file_state(const Comparison *comparison, const DbtNode *seed);
+extern SeedFileState seed_file_state(const ManifestPair *manifests, const DbtNode *seed);
 
 /* Rules' functions. */
 extern void compare_seed_digests(NodePair *pair);

@@ -80,7 +80,7 @@ edits_location_by_target(const NodePair *pair)
 		Str after = node_str(pair->pr, written);
 
 		/* Not every release of dbt records how it is written. */
-		if ((before.len == 0 || after.len == 0) && !is_from_one_release(pair->comparison))
+		if ((before.len == 0 || after.len == 0) && !is_from_one_release(pair->manifests))
 			continue;
 		if (!str_equal(before, after) && (is_chosen_by_target(pair, pair->prod, written) ||
 										  is_chosen_by_target(pair, pair->pr, written)))

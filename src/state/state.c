@@ -31,7 +31,7 @@ typedef struct NodeAnswers
 	Reasons impact;
 } NodeAnswers;
 
-typedef struct ComparisonCache
+typedef struct ManifestPairCache
 {
 	MemoryContext context;
 	MemoryContext scratch; /* reset after each node */
@@ -42,50 +42,50 @@ typedef struct ComparisonCache
 	const ProjectFacts *facts;
 	const bool *passes_change_on;
 	const BranchEdits *branch_edits;
-} ComparisonCache;
+} ManifestPairCache;
 
-Comparison *
-comparison_begin(const Manifest *prod, const Manifest *pr)
+ManifestPair *
+manifest_pair_begin(const Manifest *prod, const Manifest *pr)
 {
-	Comparison *comparison = palloc(sizeof(Comparison));
-	ComparisonCache *cache = palloc0(sizeof(ComparisonCache));
+	ManifestPair *manifests = palloc(sizeof(ManifestPair));
+	ManifestPairCache *cache = palloc0(sizeof(ManifestPairCache));
 
 	cache->context = CurrentMemoryContext;
 	cache->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state node", ALLOCSET_DEFAULT_SIZES);
 	cache->listed_macros = listed_macros_find(prod, pr);
 	cache->answers = alloc_array(NodeAnswers, pr->node_count);
-	*comparison = (Comparison){prod, pr, cache};
-	return comparison;
+	*manifests = (ManifestPair){prod, pr, cache};
+	return manifests;
 }
 
-Comparison *
-compare_documents(const Jsonb *prod, const Jsonb *pr)
+ManifestPair *
+read_manifest_pair(const Jsonb *prod, const Jsonb *pr)
 {
 	const Manifest *previous = manifest_read("prod", prod);
 
-	return comparison_begin(previous, manifest_read("pr", pr));
+	return manifest_pair_begin(previous, manifest_read("pr", pr));
 }
 
 const ListedMacros *
-comparison_listed_macros(const Comparison *comparison)
+listed_macros_of(const ManifestPair *manifests)
 {
-	return comparison->cache->listed_macros;
+	return manifests->cache->listed_macros;
 }
 
 /* Returns the context to pass to leave_scratch.  Nothing in between may enter it again. */
 static MemoryContext
-enter_scratch(const Comparison *comparison)
+enter_scratch(const ManifestPair *manifests)
 {
-	Assert(CurrentMemoryContext != comparison->cache->scratch);
-	return MemoryContextSwitchTo(comparison->cache->scratch);
+	Assert(CurrentMemoryContext != manifests->cache->scratch);
+	return MemoryContextSwitchTo(manifests->cache->scratch);
 }
 
 static void
-leave_scratch(const Comparison *comparison, MemoryContext caller)
+leave_scratch(const ManifestPair *manifests, MemoryContext caller)
 {
 	MemoryContextSwitchTo(caller);
-	MemoryContextReset(comparison->cache->scratch);
+	MemoryContextReset(manifests->cache->scratch);
 }
 
 static pg_attribute_always_inline void
@@ -97,24 +97,24 @@ prefetch_after(const Manifest *manifest, const DbtNode *node)
 
 /* Enough for the rules of state:modified. */
 static NodePair
-pair_for_modified(const Comparison *comparison, const DbtNode *node)
+pair_for_modified(const ManifestPair *manifests, const DbtNode *node)
 {
-	return (NodePair){.comparison = comparison,
-					  .prod = same_node_in(comparison->prod, node),
+	return (NodePair){.manifests = manifests,
+					  .prod = same_node_in(manifests->prod, node),
 					  .pr = node,
-					  .listed_macros = comparison->cache->listed_macros};
+					  .listed_macros = manifests->cache->listed_macros};
 }
 
 static Verdict
-judge(const Comparison *comparison, const DbtNode *node)
+judge(const ManifestPair *manifests, const DbtNode *node)
 {
-	NodePair pair = pair_for_modified(comparison, node);
+	NodePair pair = pair_for_modified(manifests, node);
 	Verdict verdict = {.is_new = pair.prod == NULL};
 	ListCell *cell;
 
 	/* Nodes are mostly judged in order, and the two manifests mostly agree on it. */
-	prefetch_after(comparison->pr, node);
-	prefetch_after(comparison->prod, pair.prod);
+	prefetch_after(manifests->pr, node);
+	prefetch_after(manifests->prod, pair.prod);
 	foreach(cell, apply_rules(pair, SEEN_BY_MODIFIED | SEEN_BY_SUBSELECTOR))
 	{
 		const Rule *rule = ((const Difference *) lfirst(cell))->rule;
@@ -131,46 +131,46 @@ judge(const Comparison *comparison, const DbtNode *node)
 }
 
 Verdict
-comparison_verdict(Comparison *comparison, const DbtNode *node)
+state_verdict(ManifestPair *manifests, const DbtNode *node)
 {
-	NodeAnswers *answers = &comparison->cache->answers[node->index];
+	NodeAnswers *answers = &manifests->cache->answers[node->index];
 
-	Assert(node == &comparison->pr->nodes[node->index]);
+	Assert(node == &manifests->pr->nodes[node->index]);
 	if (!answers->has_verdict)
 	{
-		MemoryContext caller = enter_scratch(comparison);
+		MemoryContext caller = enter_scratch(manifests);
 
-		answers->verdict = judge(comparison, node);
+		answers->verdict = judge(manifests, node);
 		answers->has_verdict = true;
-		leave_scratch(comparison, caller);
+		leave_scratch(manifests, caller);
 	}
 	return answers->verdict;
 }
 
 static const ProjectFacts *
-find_facts(const Comparison *comparison)
+find_facts(const ManifestPair *manifests)
 {
 	ProjectFacts *facts = palloc0(sizeof(ProjectFacts));
 
 	facts->macros =
-		unlisted_macros_find(comparison, changed_macros(comparison->cache->listed_macros));
+		unlisted_macros_find(manifests, changed_macros(manifests->cache->listed_macros));
 	facts->conditions = conditions_find(facts->macros->pr.graph);
-	facts->vars = var_changes_find(comparison, facts->macros->pr.graph);
-	facts->target_names = target_names_find(comparison->prod, comparison->pr);
-	facts->target_effects = target_effects_find(comparison, facts);
+	facts->vars = var_changes_find(manifests, facts->macros->pr.graph);
+	facts->target_names = target_names_find(manifests->prod, manifests->pr);
+	facts->target_effects = target_effects_find(manifests, facts);
 	return facts;
 }
 
 const ProjectFacts *
-comparison_facts(Comparison *comparison)
+project_facts_of(ManifestPair *manifests)
 {
-	ComparisonCache *cache = comparison->cache;
+	ManifestPairCache *cache = manifests->cache;
 
 	if (cache->facts == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(cache->context);
 
-		cache->facts = find_facts(comparison);
+		cache->facts = find_facts(manifests);
 		MemoryContextSwitchTo(caller);
 	}
 	return cache->facts;
@@ -178,43 +178,43 @@ comparison_facts(Comparison *comparison)
 
 /* Enough for the rules that look at the node alone. */
 static NodePair
-pair_for_impacted(Comparison *comparison, const DbtNode *node)
+pair_for_impacted(ManifestPair *manifests, const DbtNode *node)
 {
-	NodePair pair = pair_for_modified(comparison, node);
+	NodePair pair = pair_for_modified(manifests, node);
 
-	pair.facts = comparison_facts(comparison);
-	pair.is_modified = comparison_verdict(comparison, node).modified != 0;
+	pair.facts = project_facts_of(manifests);
+	pair.is_modified = state_verdict(manifests, node).modified != 0;
 	return pair;
 }
 
 static Reasons
 reasons_from_rules(NodePair pair, Audience audience)
 {
-	MemoryContext caller = enter_scratch(pair.comparison);
+	MemoryContext caller = enter_scratch(pair.manifests);
 	Reasons reasons = 0;
 	ListCell *cell;
 
 	foreach(cell, apply_rules(pair, audience))
 		reasons |= ((const Difference *) lfirst(cell))->rule->reason;
-	leave_scratch(pair.comparison, caller);
+	leave_scratch(pair.manifests, caller);
 	return reasons;
 }
 
 static bool
 answer_in_scratch(bool (*question)(const NodePair *pair), NodePair pair)
 {
-	MemoryContext caller = enter_scratch(pair.comparison);
+	MemoryContext caller = enter_scratch(pair.manifests);
 	bool answer = question(&pair);
 
-	leave_scratch(pair.comparison, caller);
+	leave_scratch(pair.manifests, caller);
 	return answer;
 }
 
 /* A source's tags or freshness are nothing to its readers. */
 static bool
-changed_for_its_readers(Comparison *comparison, const DbtNode *node)
+changed_for_its_readers(ManifestPair *manifests, const DbtNode *node)
 {
-	NodePair pair = pair_for_impacted(comparison, node);
+	NodePair pair = pair_for_impacted(manifests, node);
 
 	if (node->kind == NK_SOURCE)
 		return pair.prod && answer_in_scratch(names_another_table, pair);
@@ -222,27 +222,27 @@ changed_for_its_readers(Comparison *comparison, const DbtNode *node)
 }
 
 static const bool *
-find_inherited_changes(Comparison *comparison)
+find_inherited_changes(ManifestPair *manifests)
 {
 	List *changed = NIL;
 
-	foreach_dbt_node(node, comparison->pr, NK_ANY)
-		if (is_judged_by_its_readers(node) && changed_for_its_readers(comparison, node))
+	foreach_dbt_node(node, manifests->pr, NK_ANY)
+		if (is_judged_by_its_readers(node) && changed_for_its_readers(manifests, node))
 			changed = lappend_int(changed, node->index);
-	return spread_inherited_changes(comparison->pr, changed);
+	return spread_inherited_changes(manifests->pr, changed);
 }
 
 static NodePair
-pair_for_all_rules(Comparison *comparison, const DbtNode *node)
+pair_for_all_rules(ManifestPair *manifests, const DbtNode *node)
 {
-	ComparisonCache *cache = comparison->cache;
-	NodePair pair = pair_for_impacted(comparison, node);
+	ManifestPairCache *cache = manifests->cache;
+	NodePair pair = pair_for_impacted(manifests, node);
 
 	if (cache->passes_change_on == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(cache->context);
 
-		cache->passes_change_on = find_inherited_changes(comparison);
+		cache->passes_change_on = find_inherited_changes(manifests);
 		MemoryContextSwitchTo(caller);
 	}
 	pair.passes_change_on = cache->passes_change_on;
@@ -250,17 +250,17 @@ pair_for_all_rules(Comparison *comparison, const DbtNode *node)
 }
 
 Reasons
-impact_on(Comparison *comparison, const DbtNode *node)
+impact_on(ManifestPair *manifests, const DbtNode *node)
 {
-	NodeAnswers *answers = &comparison->cache->answers[node->index];
-	Verdict verdict = comparison_verdict(comparison, node);
+	NodeAnswers *answers = &manifests->cache->answers[node->index];
+	Verdict verdict = state_verdict(manifests, node);
 
 	if (verdict.is_new)
 		return REASON_NEW;
 	if (!answers->has_impact)
 	{
 		answers->impact =
-			verdict.modified | reasons_from_rules(pair_for_all_rules(comparison, node),
+			verdict.modified | reasons_from_rules(pair_for_all_rules(manifests, node),
 												  SEEN_BY_IMPACTED | SEEN_BY_INHERITED);
 		answers->has_impact = true;
 	}
@@ -268,9 +268,9 @@ impact_on(Comparison *comparison, const DbtNode *node)
 }
 
 List *
-all_differences(Comparison *comparison, const DbtNode *node)
+all_differences(ManifestPair *manifests, const DbtNode *node)
 {
-	NodePair pair = pair_for_all_rules(comparison, node);
+	NodePair pair = pair_for_all_rules(manifests, node);
 
 	Assert(pair.prod != NULL);
 	pair.wants_details = true;
@@ -278,11 +278,11 @@ all_differences(Comparison *comparison, const DbtNode *node)
 }
 
 static bool
-ask_of_branches(Comparison *comparison, const DbtNode *node,
+ask_of_branches(ManifestPair *manifests, const DbtNode *node,
 				bool (*question)(const BranchEdits *edits, const NodePair *pair))
 {
-	ComparisonCache *cache = comparison->cache;
-	NodePair pair = pair_for_all_rules(comparison, node);
+	ManifestPairCache *cache = manifests->cache;
+	NodePair pair = pair_for_all_rules(manifests, node);
 	MemoryContext caller;
 	bool answer;
 
@@ -294,37 +294,37 @@ ask_of_branches(Comparison *comparison, const DbtNode *node,
 		cache->branch_edits = branch_edits_find(pair.facts);
 		MemoryContextSwitchTo(caller);
 	}
-	caller = enter_scratch(comparison);
+	caller = enter_scratch(manifests);
 	answer = question(cache->branch_edits, &pair);
-	leave_scratch(comparison, caller);
+	leave_scratch(manifests, caller);
 	return answer;
 }
 
 bool
-edits_incremental_branch(Comparison *comparison, const DbtNode *node)
+edits_incremental_branch(ManifestPair *manifests, const DbtNode *node)
 {
-	return impact_on(comparison, node) != 0 &&
-		   ask_of_branches(comparison, node, changes_later_runs);
+	return impact_on(manifests, node) != 0 &&
+		   ask_of_branches(manifests, node, changes_later_runs);
 }
 
 bool
-edits_target_branch(Comparison *comparison, const DbtNode *node)
+edits_target_branch(ManifestPair *manifests, const DbtNode *node)
 {
-	return impact_on(comparison, node) != 0 &&
-		   ask_of_branches(comparison, node, changes_other_targets);
+	return impact_on(manifests, node) != 0 &&
+		   ask_of_branches(manifests, node, changes_other_targets);
 }
 
 List *
-changed_project_hooks(Comparison *comparison)
+changed_project_hooks(ManifestPair *manifests)
 {
 	List *hooks = NIL;
 
-	foreach_dbt_node(hook, comparison->prod, NK_OPERATION)
-		if (manifest_node(comparison->pr, hook->identity.unique_id) == NULL)
+	foreach_dbt_node(hook, manifests->prod, NK_OPERATION)
+		if (manifest_node(manifests->pr, hook->identity.unique_id) == NULL)
 			hooks = lappend(hooks, unconstify(DbtNode *, hook));
-	foreach_dbt_node(hook, comparison->pr, NK_OPERATION)
+	foreach_dbt_node(hook, manifests->pr, NK_OPERATION)
 	{
-		NodePair pair = pair_for_impacted(comparison, hook);
+		NodePair pair = pair_for_impacted(manifests, hook);
 
 		if (pair.prod == NULL || answer_in_scratch(changes_project_hook, pair))
 			hooks = lappend(hooks, unconstify(DbtNode *, hook));
@@ -333,71 +333,70 @@ changed_project_hooks(Comparison *comparison)
 }
 
 List *
-unverified_var_readers(Comparison *comparison)
+unverified_var_readers(ManifestPair *manifests)
 {
 	List *readers = NIL;
 
-	if (comparison_facts(comparison)->vars->are_known)
+	if (project_facts_of(manifests)->vars->are_known)
 		return NIL;
-	foreach_dbt_node(node, comparison->pr, NK_RUN | NK_OPERATION)
+	foreach_dbt_node(node, manifests->pr, NK_RUN | NK_OPERATION)
 	{
 		/* A build of the node shows what its vars do on a first run. */
-		bool will_be_judged = node->kind != NK_OPERATION && impact_on(comparison, node) != 0;
-		NodePair pair = pair_for_impacted(comparison, node);
+		bool will_be_judged = node->kind != NK_OPERATION && impact_on(manifests, node) != 0;
+		NodePair pair = pair_for_impacted(manifests, node);
 
 		if (pair.prod == NULL)
 			continue;
 		if ((!will_be_judged && answer_in_scratch(reads_var_unseen, pair)) ||
-			ask_of_branches(comparison, node, reads_var_in_branch))
+			ask_of_branches(manifests, node, reads_var_in_branch))
 			readers = lappend(readers, unconstify(DbtNode *, node));
 	}
 	return sort_by_id(readers);
 }
 
 static List *
-seeds_in_state(const Comparison *comparison, SeedFileState state)
+seeds_in_state(const ManifestPair *manifests, SeedFileState state)
 {
 	List *seeds = NIL;
 
-	foreach_dbt_node(seed, comparison->pr, NK_SEED)
-		if (seed_file_state(comparison, seed) == state)
+	foreach_dbt_node(seed, manifests->pr, NK_SEED)
+		if (seed_file_state(manifests, seed) == state)
 			seeds = lappend(seeds, unconstify(DbtNode *, seed));
 	return sort_by_id(seeds);
 }
 
 List *
-unverified_seeds(const Comparison *comparison)
+unverified_seeds(const ManifestPair *manifests)
 {
-	return seeds_in_state(comparison, SEED_WITHOUT_DIGEST);
+	return seeds_in_state(manifests, SEED_WITHOUT_DIGEST);
 }
 
 bool
-is_same_invocation(const Comparison *comparison)
+is_same_invocation(const ManifestPair *manifests)
 {
-	Str invocation = comparison->pr->artifact.invocation_id;
+	Str invocation = manifests->pr->artifact.invocation_id;
 
-	return invocation.len > 0 &&
-		   str_equal(invocation, comparison->prod->artifact.invocation_id);
+	return invocation.len > 0 && str_equal(invocation, manifests->prod->artifact.invocation_id);
 }
 
 void
-warn_of_same_invocation(const Comparison *comparison)
+warn_of_same_invocation(const ManifestPair *manifests)
 {
-	if (is_same_invocation(comparison))
+	if (is_same_invocation(manifests))
 		ereport(
 			WARNING, errmsg("prod and pr come from the same invocation of dbt"),
 			errdetail("Both have invocation_id \"%.*s\".",
-					  STR_ARGS(comparison->pr->artifact.invocation_id)),
+					  STR_ARGS(manifests->pr->artifact.invocation_id)),
 			errhint(
 				"dbt overwrites target/manifest.json, so keep the manifest of prod in another folder."));
 }
 
 void
-warn_of_unverified_seeds(const Comparison *comparison)
+warn_of_unverified_seeds(const ManifestPair *manifests)
 {
 	ListCell *cell;
 
-	foreach(cell, unverified_seeds(comparison))
+	foreach(cell, unverified_seeds(manifests))
 		ereport(
 			WARNING,
 			errmsg("cannot tell whether \"%.*s\" changed",
@@ -407,12 +406,12 @@ warn_of_unverified_seeds(const Comparison *comparison)
 }
 
 void
-warn_of_large_seeds(const Comparison *comparison)
+warn_of_large_seeds(const ManifestPair *manifests)
 {
 	ListCell *cell;
 
-	warn_of_unverified_seeds(comparison);
-	foreach(cell, seeds_in_state(comparison, SEED_OTHER_DIGEST))
+	warn_of_unverified_seeds(manifests);
+	foreach(cell, seeds_in_state(manifests, SEED_OTHER_DIGEST))
 		ereport(
 			WARNING,
 			errmsg("state:modified misses the edit to \"%.*s\"",

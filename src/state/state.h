@@ -18,23 +18,23 @@ typedef struct Verdict
  * Answers are worked out when they are first asked for, and kept in the memory context that is
  * current here.  Each DbtNode that the functions below take is one of pr.
  */
-extern Comparison *comparison_begin(const Manifest *prod, const Manifest *pr);
+extern ManifestPair *manifest_pair_begin(const Manifest *prod, const Manifest *pr);
 
 /* Raises if either is NULL. */
-extern Comparison *compare_documents(const Jsonb *prod, const Jsonb *pr);
+extern ManifestPair *read_manifest_pair(const Jsonb *prod, const Jsonb *pr);
 
-extern Verdict comparison_verdict(Comparison *comparison, const DbtNode *node);
+extern Verdict state_verdict(ManifestPair *manifests, const DbtNode *node);
 
 /* Why state:impacted selects the node; 0 if it does not.  REASON_NEW comes alone. */
-extern Reasons impact_on(Comparison *comparison, const DbtNode *node);
+extern Reasons impact_on(ManifestPair *manifests, const DbtNode *node);
 
 /* Every Difference from the node that prod has, also those that select nothing. */
-extern List *all_differences(Comparison *comparison, const DbtNode *node);
+extern List *all_differences(ManifestPair *manifests, const DbtNode *node);
 
-extern const struct ListedMacros *comparison_listed_macros(const Comparison *comparison);
+extern const struct ListedMacros *listed_macros_of(const ManifestPair *manifests);
 
 /* The macro graphs, the conditions in them, the vars that changed and the targets' names. */
-extern const ProjectFacts *comparison_facts(Comparison *comparison);
+extern const ProjectFacts *project_facts_of(ManifestPair *manifests);
 
 /*
  * What a build from scratch on CI's target cannot judge.  The first two are false for a node
@@ -45,35 +45,35 @@ extern const ProjectFacts *comparison_facts(Comparison *comparison);
  * Did something change that only a later run of this incremental model or snapshot uses: code
  * under is_incremental(), a macro or var that is read there, its strategy or its key?
  */
-extern bool edits_incremental_branch(Comparison *comparison, const DbtNode *node);
+extern bool edits_incremental_branch(ManifestPair *manifests, const DbtNode *node);
 
 /*
  * Did code or a config change that is chosen by target or env_var, so that CI may not have
  * run it?  A change in an ephemeral model, a function or a source counts for that node alone.
  */
-extern bool edits_target_branch(Comparison *comparison, const DbtNode *node);
+extern bool edits_target_branch(ManifestPair *manifests, const DbtNode *node);
 
 /*
  * The on-run-start and on-run-end hooks that were added, removed or edited, or whose macros or
  * vars were.  DbtNodes by id, each as pr has it or else as prod did.
  */
-extern List *changed_project_hooks(Comparison *comparison);
+extern List *changed_project_hooks(ManifestPair *manifests);
 
 /*
  * The DbtNodes, by id, that read a var which may have changed unseen: neither digests nor the
  * compiled SQL settle it, nor will a build of the node, if state:impacted selects it anyway.
  */
-extern List *unverified_var_readers(Comparison *comparison);
+extern List *unverified_var_readers(ManifestPair *manifests);
 
 /* The DbtNodes, by id, of the seeds that have REASON_UNVERIFIABLE. */
-extern List *unverified_seeds(const Comparison *comparison);
+extern List *unverified_seeds(const ManifestPair *manifests);
 
 /* Two mistakes that look like a clean result. */
-extern bool is_same_invocation(const Comparison *comparison);
-extern void warn_of_same_invocation(const Comparison *comparison);
-extern void warn_of_unverified_seeds(const Comparison *comparison);
+extern bool is_same_invocation(const ManifestPair *manifests);
+extern void warn_of_same_invocation(const ManifestPair *manifests);
+extern void warn_of_unverified_seeds(const ManifestPair *manifests);
 
 /* For state:modified: of those seeds, and of the ones that only a digest shows to be edited. */
-extern void warn_of_large_seeds(const Comparison *comparison);
+extern void warn_of_large_seeds(const ManifestPair *manifests);
 
 #endif

@@ -134,7 +134,7 @@ branches_read_changed_parent(const NodePair *pair, const SplitTemplate *code)
 {
 	foreach_json(id, node_parent_ids(pair->pr))
 	{
-		const DbtNode *parent = manifest_node(pair->comparison->pr, json_str(id.value));
+		const DbtNode *parent = manifest_node(pair->manifests->pr, json_str(id.value));
 
 		if (parent && pair->passes_change_on[parent->index] &&
 			branches_hold_string(code, node_str(parent, FIELD_NAME)))
@@ -171,9 +171,9 @@ node_branches_changed(const BranchEdits *edits, const MacroBranches *macros,
 	return branches_changed(edits->facts, code) ||
 		   branches_read_changed_parent(pair, code.pr) ||
 		   branches_changed(edits->facts, split_hooks(edits, macros->condition, pair)) ||
-		   search_hits(macros->edited, mentions_at_build(pair->comparison->pr, pair->pr)) ||
+		   search_hits(macros->edited, mentions_at_build(pair->manifests->pr, pair->pr)) ||
 		   lost_macro_with_branches(edits, macros->condition,
-									mentions_at_build(pair->comparison->prod, pair->prod));
+									mentions_at_build(pair->manifests->prod, pair->prod));
 }
 
 static bool
@@ -204,7 +204,7 @@ is_plain_label(Str key)
 static bool
 has_custom_machinery(const NodePair *pair)
 {
-	const Manifest *pr = pair->comparison->pr;
+	const Manifest *pr = pair->manifests->pr;
 	Str materialization = node_materialization(pair->pr);
 	ListCell *cell;
 
@@ -256,7 +256,7 @@ machinery_changed(const NodePair *pair)
 {
 	return trial_differences(pair, compare_machinery_macros) != NIL ||
 		   reads_changed_var(pair->facts->vars,
-							 mentions_of_machinery(pair->comparison->pr, pair->pr));
+							 mentions_of_machinery(pair->manifests->pr, pair->pr));
 }
 
 bool
@@ -309,7 +309,7 @@ changes_other_targets(const BranchEdits *edits, const NodePair *pair)
 	return config_by_target_changed(pair) ||
 		   node_branches_changed(edits, &edits->on_other_targets, pair) ||
 		   search_hits(edits->on_other_targets.edited,
-					   mentions_of_naming(pair->comparison->pr, pair->pr));
+					   mentions_of_naming(pair->manifests->pr, pair->pr));
 }
 
 static bool
@@ -337,7 +337,7 @@ reads_var_in_branch(const BranchEdits *edits, const NodePair *pair)
 	if (node_keeps_rows(pair->pr) &&
 		(branches_read_var(edits, &edits->on_later_runs, pair, mentions) ||
 		 reads_any_var(edits->facts->vars,
-					   mentions_of_machinery(pair->comparison->pr, pair->pr))))
+					   mentions_of_machinery(pair->manifests->pr, pair->pr))))
 		return true;
 	return branches_read_var(edits, &edits->on_other_targets, pair, mentions);
 }
@@ -366,6 +366,6 @@ reads_var_unseen(const NodePair *pair)
 	return (compiled_state(pair) != COMPILED_ALIKE &&
 			reads_any_var(vars, mentions_in_code(pair->pr))) ||
 		   reads_any_var(vars, mentions_in_hooks(pair->pr)) ||
-		   reads_any_var(vars, mentions_of_machinery(pair->comparison->pr, pair->pr)) ||
+		   reads_any_var(vars, mentions_of_machinery(pair->manifests->pr, pair->pr)) ||
 		   var_may_have_changed_config(pair);
 }

@@ -37,25 +37,25 @@ has_all_macros(const Manifest *manifest, Json ids)
  * went.  That is all that shows of a new order of dispatch.
  */
 static List *
-newly_dispatched_macros(const Comparison *comparison)
+newly_dispatched_macros(const ManifestPair *manifests)
 {
 	List *macros = NIL;
 
-	for (int index = 0; index < comparison->pr->macro_count; index++)
+	for (int index = 0; index < manifests->pr->macro_count; index++)
 	{
-		const Macro *caller = &comparison->pr->macros[index];
-		const Macro *previous = same_macro_in(comparison->prod, caller);
+		const Macro *caller = &manifests->pr->macros[index];
+		const Macro *previous = same_macro_in(manifests->prod, caller);
 		Json before = previous ? macro_callee_ids(previous) : MISSING_JSON;
 		Json after = macro_callee_ids(caller);
 
 		CHECK_FOR_INTERRUPTS();
 		if (previous == NULL || json_same_bytes(before, after) ||
 			!str_equal(previous->code, caller->code) ||
-			!has_all_macros(comparison->pr, before) || !has_all_macros(comparison->prod, after))
+			!has_all_macros(manifests->pr, before) || !has_all_macros(manifests->prod, after))
 			continue;
 		foreach_json(id, after)
 		{
-			const Macro *callee = manifest_macro(comparison->pr, json_str(id.value));
+			const Macro *callee = manifest_macro(manifests->pr, json_str(id.value));
 
 			if (callee && !lists_id(before, callee->identity.unique_id))
 				macros = lappend(macros, unconstify(Macro *, callee));
@@ -80,10 +80,10 @@ make_side(const Manifest *manifest, const MacroGraph *graph, const List *changed
 }
 
 UnlistedMacros *
-unlisted_macros_find(const Comparison *comparison, const List *changed)
+unlisted_macros_find(const ManifestPair *manifests, const List *changed)
 {
 	UnlistedMacros *macros = palloc(sizeof(UnlistedMacros));
-	const MacroGraph *pr_graph = macro_graph_build(comparison->pr);
+	const MacroGraph *pr_graph = macro_graph_build(manifests->pr);
 	List *removed = NIL;
 	List *present = NIL;
 	ListCell *cell;
@@ -93,9 +93,9 @@ unlisted_macros_find(const Comparison *comparison, const List *changed)
 		Macro *macro = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (is_builtin_macro(comparison->pr, macro))
+		if (is_builtin_macro(manifests->pr, macro))
 			continue;
-		if (manifest_macro(comparison->pr, macro->identity.unique_id))
+		if (manifest_macro(manifests->pr, macro->identity.unique_id))
 			present = lappend(present, macro);
 		else
 			removed = lappend(removed, macro);
@@ -103,11 +103,11 @@ unlisted_macros_find(const Comparison *comparison, const List *changed)
 
 	/* Where the project's macros are the same, one graph serves both. */
 	macros->prod =
-		make_side(comparison->prod,
-				  removed || present ? macro_graph_build(comparison->prod) : pr_graph, removed);
-	if (is_from_one_release(comparison))
-		present = list_concat(present, newly_dispatched_macros(comparison));
-	macros->pr = make_side(comparison->pr, pr_graph, present);
+		make_side(manifests->prod,
+				  removed || present ? macro_graph_build(manifests->prod) : pr_graph, removed);
+	if (is_from_one_release(manifests))
+		present = list_concat(present, newly_dispatched_macros(manifests));
+	macros->pr = make_side(manifests->pr, pr_graph, present);
 	return macros;
 }
 

@@ -24,7 +24,7 @@ typedef struct UnlistedMacros
 } UnlistedMacros;
 
 /* Takes the list of changed_macros. */
-extern UnlistedMacros *unlisted_macros_find(const Comparison *comparison, const List *changed);
+extern UnlistedMacros *unlisted_macros_find(const ManifestPair *manifests, const List *changed);
 
 /* Can one of these Mentions run a macro that the project or a package changed? */
 extern bool reaches_changed_macro(const MacroSide *side, const List *mentions);

@@ -38,14 +38,14 @@ is_changed_var(const Mention *mention, const void *names)
 }
 
 VarChanges *
-var_changes_find(const Comparison *comparison, const MacroGraph *graph)
+var_changes_find(const ManifestPair *manifests, const MacroGraph *graph)
 {
 	VarChanges *vars = palloc0(sizeof(VarChanges));
 
 	vars->any_read = search_for_mentions(graph, is_var, NULL, WITH_BUILTINS);
-	vars->are_known = has_var_digests(comparison->prod) && has_var_digests(comparison->pr);
+	vars->are_known = has_var_digests(manifests->prod) && has_var_digests(manifests->pr);
 	if (vars->are_known)
-		vars->names = vars_with_other_digests(comparison->prod, comparison->pr);
+		vars->names = vars_with_other_digests(manifests->prod, manifests->pr);
 	if (vars->names != NIL)
 		vars->changed_read =
 			search_for_mentions(graph, is_changed_var, vars->names, WITH_BUILTINS);
@@ -95,7 +95,7 @@ compare_var_digests(NodePair *pair)
 	else
 		mentions =
 			list_concat(list_concat(mentions_in_node(pair->pr), mentions_in_configs(pair->pr)),
-						mentions_of_machinery(pair->comparison->pr, pair->pr));
+						mentions_of_machinery(pair->manifests->pr, pair->pr));
 
 	if (pair->wants_details)
 		note_vars_read(pair, mentions_found(search, mentions));

@@ -17,7 +17,7 @@ typedef struct VarChanges
 } VarChanges;
 
 /* Takes the graph of pr. */
-extern VarChanges *var_changes_find(const Comparison *comparison, const MacroGraph *graph);
+extern VarChanges *var_changes_find(const ManifestPair *manifests, const MacroGraph *graph);
 
 /* Each takes a list of Mentions, and looks through macros too. */
 extern bool reads_any_var(const VarChanges *vars, const List *mentions);

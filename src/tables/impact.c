@@ -54,16 +54,16 @@ SQL_FUNCTION(dbt_state_impact);
 Datum
 dbt_state_impact(PG_FUNCTION_ARGS)
 {
-	Comparison *comparison;
+	ManifestPair *manifests;
 	const Impact *impact;
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	comparison =
-		compare_documents(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
-	warn_of_same_invocation(comparison);
-	impact = impact_find(comparison, read_schema_map(optional_jsonb(fcinfo, ARG_SCHEMA_MAP)));
-	foreach(cell, nodes_by_id(comparison->pr, NK_ANY))
+	manifests =
+		read_manifest_pair(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
+	warn_of_same_invocation(manifests);
+	impact = impact_find(manifests, read_schema_map(optional_jsonb(fcinfo, ARG_SCHEMA_MAP)));
+	foreach(cell, nodes_by_id(manifests->pr, NK_ANY))
 		if (node_impact(impact, lfirst(cell)))
 			emit_effects(fcinfo, lfirst(cell), node_impact(impact, lfirst(cell)));
 	return (Datum) 0;

@@ -71,7 +71,7 @@ nodes_to_check(const Manifest *manifest, const char *selector)
 {
 	/* A hook's tag is dbt's own. */
 	Scope scope = {manifest, NK_ANY & ~NK_OPERATION, INDIRECT_EAGER, ON_BREAK_WARN,
-				   .comparison = NULL};
+				   .manifests = NULL};
 
 	return selector ? select_nodes(&scope, selector, NULL).nodes :
 					  nodes_by_id(manifest, scope.kinds);
