@@ -26,7 +26,7 @@ enum
 };
 
 static void
-row_add_related(Row *row, const List *related)
+row_add_related(ResultRow *row, const List *related)
 {
 	Datum *elements = alloc_array(Datum, list_length(related));
 	ListCell *cell;
@@ -42,7 +42,7 @@ row_add_related(Row *row, const List *related)
 
 /* A package's paths are relative to the package, and would point at the wrong file. */
 static void
-row_add_path(Row *row, const Check *check, const DbtNode *node)
+row_add_path(ResultRow *row, const Check *check, const DbtNode *node)
 {
 	Str path = {"", 0};
 
@@ -58,7 +58,7 @@ row_add_path(Row *row, const Check *check, const DbtNode *node)
 static void
 emit_finding(FunctionCallInfo fcinfo, const Check *check, const Finding *finding)
 {
-	Row row;
+	ResultRow row;
 
 	row.count = 0;
 	row_add_cstring(&row, check->rule->name);
@@ -77,7 +77,7 @@ emit_finding(FunctionCallInfo fcinfo, const Check *check, const Finding *finding
 static void
 emit_omission(FunctionCallInfo fcinfo, const Check *check, const char *detail)
 {
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 	List *related = NIL;
 	ListCell *cell;
 
@@ -199,7 +199,7 @@ SQL_FUNCTION(dbt_state_rules);
 Datum
 dbt_state_rules(PG_FUNCTION_ARGS)
 {
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < audit_rule_count; i++)

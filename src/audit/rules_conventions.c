@@ -6,7 +6,7 @@
 
 #include "audit/judges.h"
 #include "select/wildcard.h"
-#include "tables/owner.h"
+#include "artifact_rows/owner.h"
 #include "warehouse/types.h"
 
 /* The state becomes the setting's words, without which the rule would pass anything. */

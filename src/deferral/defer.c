@@ -170,7 +170,7 @@ emit_input(FunctionCallInfo fcinfo, const Deferral *deferral, const DbtNode *nod
 {
 	Resolution resolution = node->kind == NK_SOURCE ? resolve_source(deferral, node) :
 													  resolve_parent(deferral, node);
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	row_add_str(&row, node->identity.unique_id);
 	row_add_cstring(&row, resolution.side);

@@ -55,6 +55,6 @@ extern List *columns_with_change(const DiffSummary *summary, ColumnChange change
 
 /* The columns of dbt_state_diff_summary that follow its status. */
 #define SUMMARY_COLUMN_COUNT 15
-extern void row_add_summary(Row *row, const DiffSummary *summary);
+extern void row_add_summary(ResultRow *row, const DiffSummary *summary);
 
 #endif

@@ -72,7 +72,7 @@ warn_of_doubts(const DiffSummary *summary)
 }
 
 static void
-row_add_span(Row *row, Span span)
+row_add_span(ResultRow *row, Span span)
 {
 	row_add_time(row, span.start);
 	row_add_time(row, span.end);
@@ -83,7 +83,7 @@ SQL_FUNCTION(dbt_state_overlap);
 Datum
 dbt_state_overlap(PG_FUNCTION_ARGS)
 {
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 	Oid relids[2];
 	Window window;
 
@@ -99,7 +99,7 @@ dbt_state_overlap(PG_FUNCTION_ARGS)
 static void
 emit_difference(const DiffRow *difference, void *fcinfo)
 {
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	row_add_cstring(&row, row_status_names[difference->status]);
 	row_add_json(&row, difference->key);
@@ -186,7 +186,7 @@ modified_by_column(const DiffSummary *summary)
 }
 
 void
-row_add_summary(Row *row, const DiffSummary *summary)
+row_add_summary(ResultRow *row, const DiffSummary *summary)
 {
 	static const RowStatus statuses[] = {ROW_IDENTICAL, ROW_MODIFIED, ROW_ADDED, ROW_REMOVED};
 
@@ -214,7 +214,7 @@ Datum
 dbt_state_diff_summary(PG_FUNCTION_ARGS)
 {
 	DiffRequest request = read_request(fcinfo);
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 	DiffSummary summary;
 
 	request.count_outside = bool_argument(fcinfo, ARG_COUNT_OUTSIDE, "count_outside");
@@ -231,7 +231,7 @@ Datum
 dbt_state_schema_diff(PG_FUNCTION_ARGS)
 {
 	static const char *const change_names[] = {"added", "removed", "retyped"};
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 	const Source *sources[2];
 	Columns *columns;
 	Oid relids[2];

@@ -143,7 +143,7 @@ emit_as_texts(const Datum *values, const bool *nulls, void *argument)
 	const RowPrinter *printer = argument;
 	Datum *texts = palloc0(printer->width * sizeof(Datum));
 	int width = printer->width;
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	for (int i = 0; i < width; i++)
 		if (!nulls[i])

@@ -47,7 +47,7 @@ emit_measures(FunctionCallInfo fcinfo, const Measured *prod, const Measured *ci)
 {
 	for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
 	{
-		Row row = {.count = 0};
+		ResultRow row = {.count = 0};
 
 		if (prod->values[measure].kind == JK_MISSING && ci->values[measure].kind == JK_MISSING)
 			continue;

@@ -80,7 +80,7 @@ read_preview_request(FunctionCallInfo fcinfo)
 }
 
 static void
-add_declared_column(Row *row, const FormData_pg_attribute *column, Json value)
+add_declared_column(ResultRow *row, const FormData_pg_attribute *column, Json value)
 {
 	Oid input;
 	Oid parameter;
@@ -107,7 +107,7 @@ emit_result(const ModelResult *result, void *argument)
 	FunctionCallInfo fcinfo = argument;
 	TupleDesc columns = ((ReturnSetInfo *) fcinfo->resultinfo)->setDesc;
 	Json model = model_result_to_json(result);
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	for (int i = 0; i < columns->natts; i++)
 	{

@@ -82,7 +82,7 @@ emit_node(FunctionCallInfo fcinfo, const Selection *selection, const TermWriter 
 		  const DbtNode *node)
 {
 	Mark mark = selection->set.marks[node->index];
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	row_add_str(&row, node->identity.unique_id);
 	row_add_cstring(&row, resource_type_name(node->kind));

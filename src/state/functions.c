@@ -22,7 +22,7 @@ static void
 emit_change(const Change *change, void *fcinfo)
 {
 	static const char *const kind_names[] = {"added", "removed", "modified"};
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	row_add_str(&row, change->id);
 	row_add_cstring(&row, change->resource_type);
@@ -54,7 +54,7 @@ SQL_FUNCTION(dbt_state_breaking_changes);
 Datum
 dbt_state_breaking_changes(PG_FUNCTION_ARGS)
 {
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 	ListCell *cell;
 	ListCell *break_cell;
 

@@ -104,7 +104,7 @@ choice_argument(FunctionCallInfo fcinfo, int position, const char *name, Choices
 }
 
 void
-row_add(Row *row, Datum value)
+row_add(ResultRow *row, Datum value)
 {
 	Assert(row->count < MAX_RESULT_COLUMNS);
 	row->values[row->count] = value;
@@ -112,20 +112,20 @@ row_add(Row *row, Datum value)
 }
 
 void
-row_add_null(Row *row)
+row_add_null(ResultRow *row)
 {
 	row_add(row, (Datum) 0);
 	row->nulls[row->count - 1] = true;
 }
 
 void
-row_add_str(Row *row, Str value)
+row_add_str(ResultRow *row, Str value)
 {
 	row_add(row, str_to_datum(value));
 }
 
 void
-row_add_cstring(Row *row, const char *value)
+row_add_cstring(ResultRow *row, const char *value)
 {
 	if (value)
 		row_add_str(row, str_from(value));
@@ -134,7 +134,7 @@ row_add_cstring(Row *row, const char *value)
 }
 
 void
-row_add_cstrings(Row *row, const List *values)
+row_add_cstrings(ResultRow *row, const List *values)
 {
 	Datum *elements = alloc_array(Datum, list_length(values));
 	ListCell *cell;
@@ -149,7 +149,7 @@ row_add_cstrings(Row *row, const List *values)
 }
 
 void
-row_add_json(Row *row, Json value)
+row_add_json(ResultRow *row, Json value)
 {
 	if (value.kind == JK_MISSING)
 		row_add_null(row);
@@ -158,7 +158,7 @@ row_add_json(Row *row, Json value)
 }
 
 void
-row_add_time(Row *row, OptionalTime time)
+row_add_time(ResultRow *row, OptionalTime time)
 {
 	if (time.is_set)
 		row_add(row, TimestampTzGetDatum(time.value));
@@ -167,14 +167,14 @@ row_add_time(Row *row, OptionalTime time)
 }
 
 static void
-check_width(const Row *row, TupleDesc type)
+check_width(const ResultRow *row, TupleDesc type)
 {
 	if (type == NULL || row->count != type->natts)
 		refuse_old_declaration();
 }
 
 void
-row_emit(Row *row, FunctionCallInfo fcinfo)
+row_emit(ResultRow *row, FunctionCallInfo fcinfo)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 
@@ -185,7 +185,7 @@ row_emit(Row *row, FunctionCallInfo fcinfo)
 }
 
 Datum
-row_result(Row *row, FunctionCallInfo fcinfo)
+row_result(ResultRow *row, FunctionCallInfo fcinfo)
 {
 	TupleDesc type;
 

@@ -49,25 +49,25 @@ extern int choice_argument(FunctionCallInfo fcinfo, int position, const char *na
 #define MAX_RESULT_COLUMNS 32
 
 /* A result row, filled in from left to right. */
-typedef struct Row
+typedef struct ResultRow
 {
 	Datum values[MAX_RESULT_COLUMNS];
 	bool nulls[MAX_RESULT_COLUMNS];
 	int count;
-} Row;
+} ResultRow;
 
-extern void row_add(Row *row, Datum value);
-extern void row_add_null(Row *row);
-extern void row_add_str(Row *row, Str value);
-extern void row_add_cstring(Row *row, const char *value);
-extern void row_add_cstrings(Row *row, const List *values);
-extern void row_add_json(Row *row, Json value);
-extern void row_add_time(Row *row, OptionalTime time);
+extern void row_add(ResultRow *row, Datum value);
+extern void row_add_null(ResultRow *row);
+extern void row_add_str(ResultRow *row, Str value);
+extern void row_add_cstring(ResultRow *row, const char *value);
+extern void row_add_cstrings(ResultRow *row, const List *values);
+extern void row_add_json(ResultRow *row, Json value);
+extern void row_add_time(ResultRow *row, OptionalTime time);
 
 /* Appends the row to the set begun by InitMaterializedSRF, and empties it. */
-extern void row_emit(Row *row, FunctionCallInfo fcinfo);
+extern void row_emit(ResultRow *row, FunctionCallInfo fcinfo);
 
 /* The row as the result of a function with OUT parameters. */
-extern Datum row_result(Row *row, FunctionCallInfo fcinfo);
+extern Datum row_result(ResultRow *row, FunctionCallInfo fcinfo);
 
 #endif

@@ -48,7 +48,7 @@ emit_drift(const DriftSearch *search, const DbtNode *node, const char *relation,
 		   const Str *column, Drift drift)
 {
 	static const char *const severity_names[] = {"info", "warn", "error"};
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	row_add_cstring(&row, drift.kind);
 	row_add_cstring(&row, node ? str_to_cstring(node->identity.unique_id) : NULL);

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "tables/validate.h"
+#include "artifact_rows/validate.h"
 
 #define NK_LOCATED (NK_BUILT | NK_SOURCE | NK_DATA_TEST | NK_FUNCTION)
 

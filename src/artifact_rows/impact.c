@@ -36,7 +36,7 @@ emit_effects(FunctionCallInfo fcinfo, const DbtNode *node, const NodeImpact *imp
 	foreach(cell, effects)
 	{
 		const Effect *effect = lfirst(cell);
-		Row row = {.count = 0};
+		ResultRow row = {.count = 0};
 
 		CHECK_FOR_INTERRUPTS();
 		row_add_str(&row, node->identity.unique_id);

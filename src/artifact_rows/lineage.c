@@ -42,7 +42,7 @@ typedef struct LineageRow
 static void
 emit_source(const LineageRow *start, const ParentColumn *source)
 {
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	CHECK_FOR_INTERRUPTS();
 	row_add_str(&row, start->node->identity.unique_id);

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "tables/owner.h"
+#include "artifact_rows/owner.h"
 
 Json
 group_of(const DbtNode *node)

@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "tables/columns.h"
-#include "tables/results.h"
-#include "tables/validate.h"
+#include "artifact_rows/columns.h"
+#include "artifact_rows/results.h"
+#include "artifact_rows/validate.h"
 
 static const char *const kind_names[] = {"manifest", "run_results", "sources", "catalog"};
 
@@ -31,7 +31,7 @@ dbt_state_inspect(PG_FUNCTION_ARGS)
 	Artifact artifact = artifact_open("artifact", document, ANY_ARTIFACT);
 	const Identity *identity = &artifact.identity;
 	const char *generated_at = "metadata.generated_at";
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	validate(&artifact, document);
 	row_add_cstring(&row, kind_names[artifact.kind]);

@@ -85,7 +85,7 @@ dbt_state_check_tags(PG_FUNCTION_ARGS)
 	const Manifest *manifest = manifest_read("manifest", optional_jsonb(fcinfo, ARG_MANIFEST));
 	const StrArray *allowed = optional_words(fcinfo, ARG_ALLOWED, "allowed");
 	Check check = {strmap_create(0), NIL};
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 	ListCell *cell;
 
 	if (allowed == NULL)

@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "tables/columns.h"
+#include "artifact_rows/columns.h"
 
 void
-row_add_text(Row *row, Json value)
+row_add_text(ResultRow *row, Json value)
 {
 	if (json_is_set(value))
 		row_add_str(row, json_scalar_text(value));
@@ -16,13 +16,13 @@ row_add_text(Row *row, Json value)
 }
 
 void
-row_add_words(Row *row, Json value)
+row_add_words(ResultRow *row, Json value)
 {
 	row_add_cstrings(row, json_words(value));
 }
 
 void
-row_add_bigint(Row *row, const Identity *identity, const char *field, Json value)
+row_add_bigint(ResultRow *row, const Identity *identity, const char *field, Json value)
 {
 	const int max_length = 18;
 
@@ -35,7 +35,7 @@ row_add_bigint(Row *row, const Identity *identity, const char *field, Json value
 }
 
 void
-row_add_timestamp(Row *row, const Identity *identity, const char *field, Json value)
+row_add_timestamp(ResultRow *row, const Identity *identity, const char *field, Json value)
 {
 	if (json_is_set(value))
 		row_add_time(row, (OptionalTime){true, require_timestamp(identity, field, value)});

@@ -8,19 +8,19 @@
 
 #include "utils/timestamp.h"
 
-#include "tables/columns.h"
-#include "tables/results.h"
+#include "artifact_rows/columns.h"
+#include "artifact_rows/results.h"
 
 /* Well within what an interval holds. */
 #define MAX_SECONDS 1e12
 
 static Datum
 list_outcomes(FunctionCallInfo fcinfo, const char *argument, ArtifactKind kind,
-			  void (*add_details)(Row *, const Outcome *))
+			  void (*add_details)(ResultRow *, const Outcome *))
 {
 	const Outcomes *outcomes = outcomes_read(argument, optional_jsonb(fcinfo, 0), kind);
 	const Artifact *artifact = &outcomes->artifact;
-	Row row = {.count = 0};
+	ResultRow row = {.count = 0};
 
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < outcomes->count; i++)
@@ -54,7 +54,8 @@ seconds_in(const Identity *identity, const char *field, Json number, int unit)
 }
 
 static void
-row_add_interval(Row *row, const Identity *identity, const char *field, Json number, int unit)
+row_add_interval(ResultRow *row, const Identity *identity, const char *field, Json number,
+				 int unit)
 {
 	Interval *interval = palloc0(sizeof(Interval));
 
@@ -71,7 +72,7 @@ row_add_interval(Row *row, const Identity *identity, const char *field, Json num
 }
 
 static void
-add_run_details(Row *row, const Outcome *outcome)
+add_run_details(ResultRow *row, const Outcome *outcome)
 {
 	const Identity *identity = &outcome->identity;
 	Json seconds = member(outcome, "execution_time", JK_NUMBER);
@@ -100,7 +101,7 @@ add_run_details(Row *row, const Outcome *outcome)
 }
 
 static void
-row_add_threshold(Row *row, const Outcome *outcome, const char *field)
+row_add_threshold(ResultRow *row, const Outcome *outcome, const char *field)
 {
 	static const char *const periods[] = {"minute", "hour", "day", NULL};
 	static const int seconds[] = {SECS_PER_MINUTE, SECS_PER_HOUR, SECS_PER_DAY};
@@ -119,7 +120,7 @@ row_add_threshold(Row *row, const Outcome *outcome, const char *field)
 }
 
 static void
-add_freshness_details(Row *row, const Outcome *outcome)
+add_freshness_details(ResultRow *row, const Outcome *outcome)
 {
 	const char *age = "max_loaded_at_time_ago_in_s";
 
@@ -137,7 +138,7 @@ validate_outcomes(const Outcomes *outcomes)
 {
 	for (int i = 0; i < outcomes->count; i++)
 	{
-		Row row = {.count = 0};
+		ResultRow row = {.count = 0};
 
 		CHECK_FOR_INTERRUPTS();
 		if (outcomes->artifact.kind == ARTIFACT_SOURCES)

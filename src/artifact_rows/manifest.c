@@ -9,14 +9,14 @@
 #include "utils/memutils.h"
 
 #include "artifact/manifest.h"
-#include "tables/columns.h"
-#include "tables/owner.h"
+#include "artifact_rows/columns.h"
+#include "artifact_rows/owner.h"
 
 typedef struct Table
 {
 	FunctionCallInfo fcinfo;
 	const Manifest *manifest;
-	Row row;
+	ResultRow row;
 } Table;
 
 static Datum
@@ -48,7 +48,7 @@ config_str(const DbtNode *node, const char *key)
 }
 
 static void
-row_add_owner(Row *row, const Manifest *manifest, const DbtNode *node)
+row_add_owner(ResultRow *row, const Manifest *manifest, const DbtNode *node)
 {
 	List *names = owners_of(manifest, node);
 
@@ -56,7 +56,7 @@ row_add_owner(Row *row, const Manifest *manifest, const DbtNode *node)
 }
 
 static void
-row_add_object(Row *row, Json value)
+row_add_object(ResultRow *row, Json value)
 {
 	row_add_json(row, json_is_set(value) ? value : json_parse("{}"));
 }
@@ -64,7 +64,7 @@ row_add_object(Row *row, Json value)
 static void
 emit_node(Table *table, const DbtNode *node)
 {
-	Row *row = &table->row;
+	ResultRow *row = &table->row;
 	Str materialization = node_materialization(node);
 
 	row_add_str(row, node->identity.unique_id);
@@ -106,7 +106,7 @@ emit_model(Table *table, const DbtNode *model)
 {
 	const Artifact *artifact = &table->manifest->artifact;
 	Json unique_key = node_member(model, FIELD_CONFIG, "unique_key", JK_STRING | JK_ARRAY);
-	Row *row = &table->row;
+	ResultRow *row = &table->row;
 
 	row_add_str(row, model->identity.unique_id);
 	row_add_text(row, node_get(model, "alias", JK_STRING));
@@ -152,7 +152,7 @@ compare_keys(const ListCell *a, const ListCell *b)
 static void
 emit_columns(Table *table, const DbtNode *node)
 {
-	Row *row = &table->row;
+	ResultRow *row = &table->row;
 	List *columns = NIL;
 	ListCell *cell;
 
@@ -185,7 +185,7 @@ static void
 emit_test(Table *table, const DbtNode *test)
 {
 	Str severity = json_str(config_str(test, "severity"));
-	Row *row = &table->row;
+	ResultRow *row = &table->row;
 
 	row_add_str(row, test->identity.unique_id);
 	row_add_text(row, node_field(test, FIELD_NAME));

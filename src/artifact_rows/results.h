@@ -2,8 +2,8 @@
  * results.h
  *		run_results.json and sources.json as tables.
  */
-#ifndef DBT_STATE_TABLES_RESULTS_H
-#define DBT_STATE_TABLES_RESULTS_H
+#ifndef DBT_STATE_ARTIFACT_ROWS_RESULTS_H
+#define DBT_STATE_ARTIFACT_ROWS_RESULTS_H
 
 #include "artifact/results.h"
 
