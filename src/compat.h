@@ -39,10 +39,6 @@
 #define pg_noreturn pg_attribute_noreturn()
 #endif
 
-#define SQL_FUNCTION(name) \
-	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
-	PG_FUNCTION_INFO_V1(name)
-
 /* From 18, a grouped query's output reads its keys through an entry of the range table. */
 #if PG_VERSION_NUM < 180000
 #define grouped_expressions(entry) NIL

@@ -16,7 +16,7 @@
 
 #include "analysis/functions.h"
 #include "analysis/walk.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 /* Postgres calls these stable, like a cast that only depends on the time zone. */
 static const char *const clock_functions[] = {"now", "statement_timestamp",

@@ -9,7 +9,7 @@
 #include "utils/datum.h"
 
 #include "analysis/walk.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 /*
  * Nodes whose result follows from their own fields and their arguments alone, by the names that

@@ -14,7 +14,7 @@
 
 #include "analysis/functions.h"
 #include "analysis/statement.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 #include "util/words.h"
 
 static bool

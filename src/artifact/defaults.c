@@ -7,7 +7,7 @@
 #include "utils/memutils.h"
 
 #include "artifact/defaults.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 /* JSON, without the noise of escaped quotes. */
 #define JSON_TEXT(...) #__VA_ARGS__

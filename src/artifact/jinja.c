@@ -8,7 +8,7 @@
 
 #include "artifact/jinja.h"
 #include "artifact/jinja_lexer.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 bool
 has_jinja(Str text)

@@ -6,7 +6,7 @@
 
 #include "artifact/manifest.h"
 #include "util/alloc.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 /* Metrics were another thing before this schema, and dbt drops them when it reads one. */
 #define FIRST_SCHEMA_WITH_METRICS 10

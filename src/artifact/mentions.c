@@ -9,7 +9,7 @@
 
 #include "artifact/jinja.h"
 #include "artifact/mentions.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 #define NO_NAME ((Str){"", 0})
 

@@ -6,7 +6,7 @@
 
 #include "artifact/defaults.h"
 #include "artifact/node.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 typedef struct FieldInfo
 {

@@ -6,7 +6,7 @@
 #define DBT_STATE_AUDIT_SETTINGS_H
 
 #include "artifact/node.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 typedef enum SettingType
 {

@@ -13,7 +13,7 @@
 #include "impact/hooks.h"
 #include "util/words.h"
 #include "util/alloc.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 /* In rising order of caution: where branches meet, the higher one counts. */
 typedef enum Place

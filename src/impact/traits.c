@@ -7,7 +7,7 @@
 #include "impact/traits.h"
 #include "util/words.h"
 #include "util/alloc.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 MacroFacts
 macro_facts_find(const Manifest *manifest, const MacroGraph *graph,

@@ -9,7 +9,7 @@
 #include "review/evidence.h"
 #include "review/stamp.h"
 #include "util/alloc.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 #include "util/json_builder.h"
 
 /* What the runs so far say of one unique_id. */

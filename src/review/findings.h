@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_FINDINGS_H
 #define DBT_STATE_FINDINGS_H
 
-#include "util/errors.h"
+#include "util/spelling.h"
 #include "util/json.h"
 
 /* The first that applies wins. */

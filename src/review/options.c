@@ -8,7 +8,7 @@
 
 #include "review/key.h"
 #include "review/options.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 static List *
 column_option(const DbtNode *node, Json options, const char *field)

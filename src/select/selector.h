@@ -8,7 +8,7 @@
 #include "nodes/pg_list.h"
 
 #include "artifact/artifact.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 /* Linux passes no longer argument to dbt itself. */
 #define MAX_SELECTOR_BYTES (128 * 1024)

@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "state/conditions.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 static bool
 is_named(const Mention *mention, Choices names)

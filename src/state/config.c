@@ -18,7 +18,7 @@
 #include "artifact/defaults.h"
 #include "artifact/jinja.h"
 #include "state/config.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 typedef enum ConfigStyle
 {

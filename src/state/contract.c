@@ -10,7 +10,7 @@
 #include "state/columns.h"
 #include "state/contract.h"
 #include "state/fields.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 #define CONSTRAINT_TYPES(...) ((const char *const[]){__VA_ARGS__})
 

@@ -6,7 +6,7 @@
 #define DBT_STATE_PAIR_H
 
 #include "artifact/manifest.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 /* In the order in which the "reasons" column lists them. */
 typedef enum Reason

@@ -11,7 +11,7 @@
 
 #include "state/zones.h"
 #include "util/alloc.h"
-#include "util/errors.h"
+#include "util/spelling.h"
 
 /* How a token depends on the condition. */
 typedef enum Dependence

@@ -9,9 +9,14 @@
 
 #include "nodes/pg_list.h"
 
-#include "util/errors.h"
+#include "util/spelling.h"
 #include "util/json.h"
 #include "compat.h"
+
+/* Declares a function that SQL can call. */
+#define SQL_FUNCTION(name) \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
+	PG_FUNCTION_INFO_V1(name)
 
 /* A text[] argument or result. */
 typedef struct StrArray

@@ -1,13 +1,13 @@
 /*
- * errors.c
- *		Closed sets of words, and suggestions for a misspelled one.
+ * spelling.c
+ *		Checking a word against those that are allowed, and suggesting the one that was meant.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "utils/varlena.h"
 
-#include "util/errors.h"
+#include "util/spelling.h"
 
 /* The distance is quadratic to compute, and nobody mistypes anything longer. */
 #define MAX_TYPO_LENGTH 255
