@@ -250,9 +250,10 @@ static int
 compare_ids(const ListCell *a, const ListCell *b)
 {
 	StaticAssertStmt(offsetof(DbtNode, identity) == 0 && offsetof(Macro, identity) == 0,
-					 "a resource must start with its Owner");
+					 "a resource must start with its Identity");
 	CHECK_FOR_INTERRUPTS();
-	return str_compare(((Identity *) lfirst(a))->id, ((Identity *) lfirst(b))->id);
+	return str_compare(((Identity *) lfirst(a))->unique_id,
+					   ((Identity *) lfirst(b))->unique_id);
 }
 
 List *

@@ -5,6 +5,10 @@
 #ifndef DBT_STATE_ERRORS_H
 #define DBT_STATE_ERRORS_H
 
+#include "miscadmin.h"
+
+#include "util/str.h"
+
 /* Tells our own errors, which never quote a row, from those of the user's queries. */
 #define OWN_ERROR_DOMAIN "dbt_state"
 

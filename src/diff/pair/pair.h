@@ -14,7 +14,7 @@ typedef struct Pairer Pairer;
 extern Pairer *pairer_begin(Tally *tally, Size memory);
 
 /* A partition must hold every record of each key that it holds. */
-extern void pair_partition(Pairer *pairer, Spill *records, int partition);
+extern void pair_partition(Pairer *pairer, Spill *spill, int partition);
 
 /* Until this has matched up the repeated keys, the tally is not complete. */
 extern void pairer_end(Pairer *pairer, Progress progress);

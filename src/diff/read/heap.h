@@ -84,6 +84,7 @@ lazy_row_load(LazyRow *row, int count)
 
 	if (row->loaded >= count)
 		return;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): other rows are loaded */
 	if (unlikely(HeapTupleHeaderGetNatts(header) < count))
 	{
 		/* Columns that were added later may have a default. */

@@ -83,6 +83,8 @@ sites_of_shards(const List *shards)
 
 		site->relations = lappend(site->relations, pstrdup(shard->name));
 	}
+	if (sites == NIL)
+		return NIL;
 	foreach(cell, sites)
 	{
 		nodes = lappend(nodes, &((Site *) lfirst(cell))->node);

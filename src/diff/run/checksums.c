@@ -98,7 +98,7 @@ next_split_bits(const DiffPlan *plan, const Narrowing *state)
 	int64 rows = Max(state->unsettled_rows[PROD], state->unsettled_rows[CI]);
 	int64 affordable =
 		Min(MAX_BUCKETS, (int64) diff_memory_kb * 1024 / (8 * (int64) sizeof(BucketSum)));
-	int64 wanted = Min(rows / FEWEST_ROWS_PER_BUCKET / site_count(plan), affordable);
+	int64 wanted = Min(rows / FEWEST_ROWS_PER_BUCKET / Max(site_count(plan), 1), affordable);
 	int bits;
 
 	if ((double) rows <= SHARE_THAT_IS_JUST_FETCHED * (double) (rows + state->identical) ||

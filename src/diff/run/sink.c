@@ -170,6 +170,7 @@ fingerprint_of(const Sink *sink, LazyRow *row, char *key_end)
 {
 	const uint64 mark_of_bytes = UINT64CONST(0x9E3779B97F4A7C15);
 	HeapTupleHeader header = row->tuple.t_data;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only heap rows get here */
 	int width = HeapTupleHeaderGetNatts(header);
 	uint64 hash;
 
@@ -261,8 +262,10 @@ sink_row(Sink *sink, LazyRow *row, uint64 position)
 	else if (job->phase == PHASE_SUM)
 	{
 		int split_bits = job->spec->split_bits;
-		BucketSum *sum = &sink->sums[bucket << split_bits | (int) (key_hash >> buckets->bits &
-																   ((1U << split_bits) - 1))];
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a sum has buckets */
+		uint64 rest_of_hash = key_hash >> buckets->bits;
+		BucketSum *sum =
+			&sink->sums[bucket << split_bits | (int) (rest_of_hash & ((1U << split_bits) - 1))];
 
 		sum->rows++;
 		sum->hashes += hash_of_cells(sink, row, key_end);
