@@ -168,36 +168,48 @@ breakage_of(const Preview *preview, const DbtNode *node)
 	return NULL;
 }
 
+/* NULL if nothing is in the way. */
+static const char *
+obstacle_to(const Preview *preview, const NodeRun *run, const DbtNode *node)
+{
+	if (run->obstacle)
+		return psprintf("it depends on %.*s, which was not previewed",
+						STR_ARGS(run->obstacle->identity.unique_id));
+	if (node->kind == NK_SOURCE && (node_impact(preview->impact, node)->kinds & EFFECT_NEW))
+		return NULL;
+	return node->kind & NK_BUILT ? why_not_runnable(preview->impact, node) : "it is no model";
+}
+
+static void
+try_to_run(const Preview *preview, NodeRun *run, PreviewedModel *model)
+{
+	const DbtNode *node = model->node;
+	const Effect *breakage = breakage_of(preview, node);
+	const char *obstacle = breakage ? NULL : obstacle_to(preview, run, node);
+
+	if (breakage)
+		give_up(run, model, PREVIEW_FAILED, breakage->detail);
+	else if (obstacle)
+		give_up(run, model, PREVIEW_NOT_POSSIBLE, obstacle);
+	else if (node->kind == NK_SOURCE || node_is_ephemeral(node))
+		run->influence = INFLUENCE_DIFFERS; /* the SQL of its readers has all that it takes */
+	else
+		run_both_sides(preview, run, model);
+}
+
 static PreviewedModel
 visit(const Preview *preview, const DbtNode *node)
 {
 	NodeRun *run = &preview->runs[node->index];
 	PreviewedModel model = {.node = node, .outcome = PREVIEW_NOT_NEEDED};
-	bool affected = is_affected(preview->impact, node);
-	const char *obstacle;
 
 	inherit_from_inputs(preview, node, run);
-	if (!affected)
+	if (!is_affected(preview->impact, node))
 		model.reason = "the pull request cannot affect it";
 	else if (run->influence == INFLUENCE_NONE && !has_own_cause(preview, node))
 		model.reason = "all that it reads came out the same";
-	else if (node->kind == NK_SOURCE &&
-			 (node_impact(preview->impact, node)->kinds & EFFECT_NEW))
-		run->influence = INFLUENCE_DIFFERS;
-	else if (breakage_of(preview, node))
-		give_up(run, &model, PREVIEW_FAILED, breakage_of(preview, node)->detail);
-	else if (run->obstacle)
-		give_up(run, &model, PREVIEW_NOT_POSSIBLE,
-				psprintf("it depends on %.*s, which was not previewed",
-						 STR_ARGS(run->obstacle->identity.unique_id)));
-	else if (!(node->kind & NK_BUILT))
-		give_up(run, &model, PREVIEW_NOT_POSSIBLE, "it is no model");
-	else if ((obstacle = why_not_runnable(preview->impact, node)) != NULL)
-		give_up(run, &model, PREVIEW_NOT_POSSIBLE, obstacle);
-	else if (node_is_ephemeral(node))
-		run->influence = INFLUENCE_DIFFERS; /* its readers run it, as a part of their SQL */
 	else
-		run_both_sides(preview, run, &model);
+		try_to_run(preview, run, &model);
 
 	run->is_done = true;
 	model.row_security_hides = run->row_security_hides;

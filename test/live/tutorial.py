@@ -44,7 +44,9 @@ def check_tutorial(work: Path) -> None:
             "INPUT_GITHUB_TOKEN": "token",
         }
         script = "".join([*steps, action, clean_up])
-        done = subprocess.run(["sh", "-ec", script], cwd=ROOT, env=environment, capture_output=True, encoding="utf-8")
+        done = subprocess.run(
+            ["sh", "-ec", script], cwd=ROOT, env=environment, capture_output=True, encoding="utf-8"
+        )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "exit status 1\n**Differences found" in done.stdout, done.stdout
     [comment] = comments
