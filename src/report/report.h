@@ -53,8 +53,8 @@ extern Listing list_differences(const Document *document, Verbosity verbosity, i
 
 /* model.c */
 extern bool model_differs(Json model);
-extern char *summarize_model(Json model);
-extern char *describe_model(Json model, Verbosity verbosity);
+extern char *summarize_model(Json entry);
+extern char *describe_model(Json entry, Verbosity verbosity);
 extern char *describe_comparison(Json model);
 
 /* profile.c: each takes a member of a model's "profiles", which may be missing. */
