@@ -14,7 +14,7 @@ from harness.paths import BUILD, ROOT
 from harness.postgres import literal, psql, read_file
 from harness.real_dbt import Dbt, install, install_dbt2
 
-MODEL_COUNTS = [250, 2500, 7500]
+MODEL_COUNTS = [250, 2500]
 SIDES = ["prod", "pr"]
 COMMAND_MODELS = 2500
 COMMAND = BUILD / "bin" / "pg_dbt_state"
