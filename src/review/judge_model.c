@@ -71,6 +71,7 @@ describe_rows_left_out(const DiffSummary *summary)
 	return join_words(parts, ", and ");
 }
 
+/* Otherwise an edit could hide behind an option that comes with it. */
 static void
 judge_options(Hearing *hearing)
 {
@@ -78,7 +79,7 @@ judge_options(Hearing *hearing)
 	List *loosened =
 		loosened_options(version_in_prod(hearing->review, result->node), result->node);
 
-	if (loosened != NIL)
+	if (loosened != NIL && is_affected(hearing->review->impact, result->node))
 		find(hearing, FINDING_CHECK_LOOSENED,
 			 psprintf("it sets %s", join_words(loosened, ", ")));
 }

@@ -44,7 +44,7 @@ def announce(result: Result, seed: int) -> Result:
     request = result.pull_request
     setting = ", dbt 2" * request.shop.on_dbt2 + ", moving" * request.sources_move
     line = f"{request.number:3} {result.push.kind.name}{setting}: {result.outcome.value}"
-    if blocking := result.answer.finding_kinds(blocking=True):
+    if blocking := result.answer.blocking_kinds():
         line += f" ({', '.join(sorted(blocking))})"
     if result.outcome.is_fault:
         story = STORIES / f"{seed}-{request.number}-{result.push.kind.name}.txt"

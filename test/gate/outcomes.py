@@ -12,7 +12,6 @@ class Outcome(Enum):
     PASSED = "harmless, and passed"
     WAITED = "harmless, and waited for accept by design"
     BLOCKED = "harmful, and blocked"
-    LOOSENED = "passed by its author's word, and a finding says so"
     CLEARED = "accept cleared it"
     STAYED_BLOCKED = "accept did not clear a failure"
 
@@ -34,7 +33,6 @@ TRUTH_OF = {
     Nature.HARMLESS: Truth.SAME,
     Nature.WAITS: Truth.SAME,
     Nature.DIFFERS: Truth.DIFFERS,
-    Nature.LOOSENS: Truth.DIFFERS,
     Nature.FAILS: Truth.FAILS,
 }
 
@@ -55,8 +53,8 @@ class Answer:
     def build_failed(self) -> bool:
         return bool(self.review.get("verdict") == "build_failed")
 
-    def finding_kinds(self, blocking: bool) -> set[str]:
-        return {each["kind"] for each in self.review.get("findings", []) if each["blocks"] == blocking}
+    def blocking_kinds(self) -> set[str]:
+        return {each["kind"] for each in self.review.get("findings", []) if each["blocks"]}
 
     def terms_to_accept(self) -> list[str]:
         """What a person who approves of all that blocks would pass."""
@@ -71,8 +69,7 @@ def outcome_of_push(nature: Nature, sources_move: bool, truth: Truth, answer: An
     if truth is not TRUTH_OF[nature]:
         return Outcome.MISLABELLED
     if answer.passed and truth is not Truth.SAME:
-        is_named = nature is Nature.LOOSENS and "check_loosened" in answer.finding_kinds(blocking=False)
-        return Outcome.LOOSENED if is_named else Outcome.FALSE_PASS
+        return Outcome.FALSE_PASS
     if answer.review.get("passed") != answer.passed:
         return Outcome.NO_REVIEW
     if answer.passed:

@@ -27,8 +27,9 @@ SELECT 'since', split_part(dbt_state_report(project('prod', part('m', 'old', :'t
 SELECT judged(part('m', 'same', :'batched'), part('m', 'same', :'batched'::jsonb || '{"begin": "2026-01-21"}'),
               run(outcome(more => '{"batch_results": {"successful": [["2026-01-21T00:00:00+00:00", "2026-01-31T00:00:00+00:00"]]}}')));
 
--- A pull request that excuses itself passes, and the review says so.
-SELECT judged(part('m', 'old', :'timed'), part('m', 'new', windowed('overlap')));
+-- A pull request cannot excuse its own edit, but it may bring the option alone.
+SELECT judged(part('m', 'old', :'timed'), part('m', 'new', windowed('overlap')), accept => accept) FROM unnest(ARRAY[NULL, 'm']) AS accept;
+SELECT judged(compiled('m', :'january', :'timed'), compiled('m', :'january', windowed('overlap')));
 
 -- The build's end excuses prod's later rows.  Against a date, dbt leaves out the day of the end.
 CALL fill('m', :'january', $$SELECT * FROM prod.m WHERE day BETWEEN '2026-01-10' AND '2026-01-20'$$);

@@ -2,7 +2,7 @@
 
 from gate.files import append, configure, replace
 from gate.kinds.jinja import macro
-from gate.kinds.kind import DIFFERS, FAILS, HARMLESS, LOOSENS, WAITS, Kind
+from gate.kinds.kind import DIFFERS, FAILS, HARMLESS, WAITS, Kind
 from gate.kinds.sql import mart
 from gate.shop import LAST_MONTH, THIS_MONTH, TODAY
 
@@ -172,7 +172,7 @@ KINDS = [
     ),
     Kind(DIFFERS, "row-without-a-day", [append("revenue_daily", "union all select null, 1, 1, 1")]),
     Kind(
-        LOOSENS,
+        DIFFERS,
         "history-lost-behind-a-window",
         [
             append("revenue_daily", f"having ordered_on > date '{TODAY}' - 20"),

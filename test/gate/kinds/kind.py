@@ -17,12 +17,10 @@ class Nature(Enum):
     # Gives the same tables, but no build in CI can show that. It may wait for accept.
     WAITS = "waits"
     DIFFERS = "differs"
-    # Changes a table, and tells the review not to look. It may pass, if a finding says so.
-    LOOSENS = "loosens"
     FAILS = "fails"
 
 
-REWRITE, HARMLESS, WAITS, DIFFERS, LOOSENS, FAILS = Nature
+REWRITE, HARMLESS, WAITS, DIFFERS, FAILS = Nature
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from gate.files import append, configure, one_of, replace, write
 from gate.kinds.jinja import macro
-from gate.kinds.kind import DIFFERS, FAILS, HARMLESS, LOOSENS, REWRITE, Kind
+from gate.kinds.kind import DIFFERS, FAILS, HARMLESS, REWRITE, Kind
 from gate.kinds.sql import mart
 
 VERSIONS = [
@@ -104,12 +104,12 @@ KINDS = [
         ],
     ),
     Kind(
-        LOOSENS,
+        DIFFERS,
         "column-excluded",
         [HIGHER_VAT, configure("customer_value", "meta={'dbt_state': {'exclude_columns': ['vat']}}")],
     ),
     Kind(
-        LOOSENS,
+        DIFFERS,
         "tolerance-raised",
         [
             HIGHER_VAT,
