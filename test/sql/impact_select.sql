@@ -105,5 +105,7 @@ INSERT INTO cases SELECT want, 'select id from t', after FROM (VALUES
     ('broken', $$select id from t where a = 'one'$$)) AS v (want, after);
 
 SELECT count(*) FROM cases;
+-- A server that was built without libxml refuses that SQL.
+DELETE FROM cases WHERE before LIKE '%xmlelement%' AND NOT EXISTS (SELECT FROM pg_config WHERE setting LIKE '%--with-libxml%');
 SELECT *, change(before, after) FROM cases WHERE change(before, after) IS DISTINCT FROM want;
 DROP SCHEMA raw CASCADE;
