@@ -291,7 +291,7 @@ node_keeps_rows(const DbtNode *node)
 bool
 node_is_microbatch(const DbtNode *node)
 {
-	Json strategy = json_get(node_field(node, FIELD_CONFIG), "incremental_strategy");
+	Json strategy = node_member(node, FIELD_CONFIG, "incremental_strategy", JK_STRING);
 
 	return str_is(json_str(strategy), "microbatch") &&
 		   str_is(node_materialization(node), "incremental");

@@ -9,13 +9,6 @@
 #include "util/json_builder.h"
 
 static bool
-is_microbatch(const DbtNode *node)
-{
-	return str_is(json_str(node_member(node, FIELD_CONFIG, "incremental_strategy", JK_STRING)),
-				  "microbatch");
-}
-
-static bool
 has_sampled_parent(const Graph *graph, const DbtNode *node, const Outcomes *run)
 {
 	if (!json_is_set(run_argument(run, "sample", JK_OBJECT)))
@@ -43,7 +36,7 @@ find_short_builds(const Evidence *evidence, const Graph *graph)
 
 		if (build.state == BUILD_PROVEN)
 		{
-			if (is_microbatch(node) || has_sampled_parent(graph, node, build.run))
+			if (node_is_microbatch(node) || has_sampled_parent(graph, node, build.run))
 				limited = lappend_int(limited, node->index);
 		}
 		else if (!node_is_ephemeral(node))

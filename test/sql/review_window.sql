@@ -40,6 +40,9 @@ FROM unnest('{2026-01-21T00:00:00Z, 2026-01-21T09:00:00Z, 2026-01-22T00:00:00Z}'
 \set sampled '{"sample": {"start": "2026-01-21T00:00:00Z", "end": "2026-02-05T00:00:00Z"}}'
 CALL fill('m', :'january', $$SELECT id, day, CASE WHEN id = 1 THEN 100 ELSE amount END AS amount FROM prod.m$$);
 SELECT edit_judged(:'timed', run(args => :'sampled'));
+-- dbt builds a table whole, though it has the microbatch strategy of its folder.
+SELECT edit_judged(:'batched'::jsonb || '{"materialized": "table"}',
+                   run(args => '{"event_time_start": "2026-01-21T00:00:00", "event_time_end": "2026-01-31T00:00:00"}'));
 
 -- One that they did limit may have a partial first week, which is not compared.
 CALL fill('m', :'january', $$SELECT id, day, CASE WHEN id = 19 THEN 0 ELSE amount END AS amount FROM prod.m WHERE id >= 19$$);
