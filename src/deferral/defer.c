@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "util/alloc.h"
-#include "util/call.h"
 #include "deferral/obstacles.h"
 #include "deferral/readers.h"
+#include "util/alloc.h"
+#include "util/call.h"
 
 enum
 {
@@ -29,11 +29,12 @@ typedef struct Deferral
 /* Where dbt will look for a parent, and what it will meet there. */
 typedef struct Resolution
 {
-	const char *side;
+	const char *side; /* "prod", "ci" or "source" */
 	Location location;
 	List *problems; /* C strings */
 } Resolution;
 
+/* A spelling of the location that is the same for equal locations. */
 static char *
 qualified_name_of(Location location)
 {
@@ -97,8 +98,9 @@ flag_inputs(const Deferral *deferral, const Selection *selection)
 }
 
 /*
- * Documentation goes stale without breaking a build.  A column counts only if a contract
- * promises it, or if it comes with an edit that the selection leaves unbuilt.
+ * One problem for each declared column that the relation lacks.  Documentation goes stale
+ * without breaking a build, so a column counts only if a contract promises it, or if it comes
+ * with an edit that the selection leaves unbuilt.
  */
 static List *
 missing_columns(const Deferral *deferral, const DbtNode *node, Oid relid)
@@ -121,6 +123,7 @@ missing_columns(const Deferral *deferral, const DbtNode *node, Oid relid)
 	return problems;
 }
 
+/* All that would go wrong if a reader looked for the node there, as C strings. */
 static List *
 obstacles_at(const Deferral *deferral, const DbtNode *node, Location location)
 {
@@ -132,6 +135,10 @@ obstacles_at(const Deferral *deferral, const DbtNode *node, Location location)
 					   OidIsValid(relid) ? missing_columns(deferral, node, relid) : NIL);
 }
 
+/*
+ * As in dbt, a parent is deferred if prod has built it, unless the CI schema has it too and
+ * favor_state is off.
+ */
 static Resolution
 resolve_parent(const Deferral *deferral, const DbtNode *node)
 {
@@ -164,6 +171,7 @@ resolve_source(const Deferral *deferral, const DbtNode *source)
 	return (Resolution){"source", location, obstacles_to_reading(location)};
 }
 
+/* The readers are ids, as C strings. */
 static void
 emit_input(FunctionCallInfo fcinfo, const Deferral *deferral, const DbtNode *node,
 		   const List *readers)
@@ -190,9 +198,12 @@ dbt_state_defer(PG_FUNCTION_ARGS)
 		read_manifest_pair(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
 	Deferral deferral = {manifests, schema_map,
 						 bool_argument(fcinfo, ARG_FAVOR_STATE, "favor_state")};
-	Scope scope = {manifests->pr,		   NK_LISTED,
-				   INDIRECT_EAGER,		   ON_BREAK_WARN,
-				   .manifests = manifests, .schema_map = schema_map};
+	Scope scope = {.manifest = manifests->pr,
+				   .kinds = NK_LISTED,
+				   .indirect = INDIRECT_EAGER,
+				   .on_break = ON_BREAK_WARN,
+				   .manifests = manifests,
+				   .schema_map = schema_map};
 	Selection selection;
 	List **readers;
 	List *inputs = NIL;
@@ -209,6 +220,7 @@ dbt_state_defer(PG_FUNCTION_ARGS)
 	{
 		const DbtNode *node = lfirst(cell);
 
+		CHECK_FOR_INTERRUPTS();
 		emit_input(fcinfo, &deferral, node, readers[node->index]);
 	}
 	return (Datum) 0;

@@ -18,7 +18,7 @@
 static const char other_database[] = "it is in another database, and cannot be checked";
 
 static List *
-only(const char *obstacle)
+sole_obstacle(const char *obstacle)
 {
 	return list_make1(pstrdup(obstacle));
 }
@@ -38,7 +38,10 @@ describe_denial(const char *privilege, const char *object)
 					quote_identifier(GetUserNameFromId(GetUserId(), false)), privilege, object);
 }
 
-/* A mapped schema only mirrors what dbt will read, so its privileges say nothing. */
+/*
+ * The schema must exist, and has_own says whether the role has the privilege on the object
+ * itself.  A mapped schema only mirrors what dbt will read, so its privileges say nothing.
+ */
 static List *
 missing_privileges(Location location, bool has_own, const char *own_privilege)
 {
@@ -63,10 +66,10 @@ obstacles_to_reading(Location location)
 	List *obstacles;
 
 	if (location.local_schema == NULL)
-		return only(other_database);
+		return sole_obstacle(other_database);
 	tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
 	if (!HeapTupleIsValid(tuple))
-		return only("the relation is missing");
+		return sole_obstacle("the relation is missing");
 	is_populated = ((Form_pg_class) GETSTRUCT(tuple))->relispopulated;
 	ReleaseSysCache(tuple);
 
@@ -82,6 +85,7 @@ obstacles_to_reading(Location location)
 	return obstacles;
 }
 
+/* The OIDs of the functions of that name in that schema. */
 static List *
 find_overloads(Location location)
 {
@@ -115,13 +119,13 @@ obstacles_to_calling(Location location)
 	ListCell *cell;
 
 	if (location.local_schema == NULL)
-		return only(other_database);
+		return sole_obstacle(other_database);
 
 	/* Foreign tables mirror a schema without its functions, and nothing could clear that. */
 	if (location.is_mapped)
 		return NIL;
 	if (overloads == NIL)
-		return only("the function is missing");
+		return sole_obstacle("the function is missing");
 	foreach(cell, overloads)
 		may_execute |= has_privilege(has_function_privilege_id, lfirst_oid(cell), "EXECUTE");
 	return missing_privileges(location, may_execute, "EXECUTE");

@@ -7,7 +7,7 @@
 
 #include "warehouse/location.h"
 
-/* Of any arguments, since dbt too goes by the name alone. */
+/* With any arguments, since dbt too goes by the name alone. */
 extern bool function_exists(Location location);
 
 /* Each returns C strings, which are clauses about "it", and NIL if nothing is in the way. */

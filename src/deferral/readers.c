@@ -10,13 +10,14 @@
  */
 #include "postgres.h"
 
+#include "deferral/readers.h"
 #include "util/alloc.h"
 #include "util/topological_order.h"
-#include "deferral/readers.h"
 
+/* An ephemeral model with a longer list than this stands in for its list. */
 #define MAX_COPIED_INPUTS 32
 
-typedef struct Search
+typedef struct ReaderSearch
 {
 	const Graph *graph;
 	const bool *is_input;
@@ -25,10 +26,10 @@ typedef struct Search
 	/* A node is in the list that is being made if its mark is the current one. */
 	int *marks;
 	int current_mark;
-} Search;
+} ReaderSearch;
 
 static List *
-append_once(Search *search, List *indexes, int index)
+append_once(ReaderSearch *search, List *indexes, int index)
 {
 	CHECK_FOR_INTERRUPTS();
 	if (search->marks[index] == search->current_mark)
@@ -37,8 +38,9 @@ append_once(Search *search, List *indexes, int index)
 	return lappend_int(indexes, index);
 }
 
+/* Appends the list of an ephemeral model.  Any other node has none. */
 static List *
-append_inlined(Search *search, List *indexes, int ephemeral)
+append_inlined(ReaderSearch *search, List *indexes, int ephemeral)
 {
 	ListCell *cell;
 
@@ -47,8 +49,9 @@ append_inlined(Search *search, List *indexes, int ephemeral)
 	return indexes;
 }
 
+/* Appends what the child reads: its parents that are inputs, and its ephemeral ones' lists. */
 static List *
-append_parents(Search *search, List *indexes, int child)
+append_parents(ReaderSearch *search, List *indexes, int child)
 {
 	foreach_neighbor(parent, &search->graph->parents, child)
 	{
@@ -61,8 +64,9 @@ append_parents(Search *search, List *indexes, int child)
 	return indexes;
 }
 
+/* Makes the list of each ephemeral model, parents first. */
 static void
-list_inlined_inputs(Search *search)
+list_inlined_inputs(ReaderSearch *search)
 {
 	const Manifest *manifest = search->graph->manifest;
 	const int *order = topological_order(&search->graph->children, manifest->node_count);
@@ -77,9 +81,9 @@ list_inlined_inputs(Search *search)
 	}
 }
 
-/* The result also holds the stand-ins that were opened on the way. */
+/* The indexes of the inputs that a node reads, and of the stand-ins that were opened. */
 static List *
-inputs_of(Search *search, const DbtNode *reader)
+inputs_of(ReaderSearch *search, const DbtNode *reader)
 {
 	List *indexes = NIL;
 
@@ -101,10 +105,10 @@ List **
 find_readers(const Selection *selection, const bool *is_input)
 {
 	int node_count = selection->graph.manifest->node_count;
-	Search search = {.graph = &selection->graph,
-					 .is_input = is_input,
-					 .inlined = alloc_array(List *, node_count),
-					 .marks = alloc_array(int, node_count)};
+	ReaderSearch search = {.graph = &selection->graph,
+						   .is_input = is_input,
+						   .inlined = alloc_array(List *, node_count),
+						   .marks = alloc_array(int, node_count)};
 	List **readers = alloc_array(List *, node_count);
 	ListCell *cell;
 

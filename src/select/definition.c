@@ -9,6 +9,7 @@
 
 #include "select/methods.h"
 
+/* It is passed by value, so that the nesting falls again on the way back. */
 typedef struct Parser
 {
 	const Identity *identity;
@@ -27,6 +28,7 @@ check_nesting(int nesting)
 					 errdetail("The limit is %d levels.", MAX_SELECTOR_NESTING));
 }
 
+/* The member of this key, which must be an array of definitions. */
 static Json
 definition_list(Parser parser, Json definition, const char *key)
 {
@@ -35,7 +37,7 @@ definition_list(Parser parser, Json definition, const char *key)
 						JK_STRING | JK_OBJECT);
 }
 
-/* Takes the definition's "exclude" list out of the selector. */
+/* Subtracts the definition's "exclude" list, if it has one, from the selector. */
 static Selector *
 apply_exclude(Parser parser, Selector *selector, Json definition)
 {
@@ -54,6 +56,7 @@ apply_exclude(Parser parser, Selector *selector, Json definition)
 	return make_group(SELECTOR_DIFFERENCE, list_make2(selector, excluded), INDIRECT_EAGER);
 }
 
+/* Parses a union or an intersection.  One of its items may be an "exclude" for the whole. */
 static Selector *
 parse_group(Parser parser, Json definition, const char *key, SelectorKind kind)
 {
@@ -84,6 +87,7 @@ read_depth(Parser parser, Json definition, const char *operator, const char *key
 	return json_is_truthy(depth) ? parse_depth(json_scalar_text(depth)) : UNLIMITED_DEPTH;
 }
 
+/* A term without graph operators. */
 static Selector *
 make_term(Parser parser, Str method, Json value)
 {
@@ -96,6 +100,7 @@ make_term(Parser parser, Str method, Json value)
 	return selector;
 }
 
+/* Parses the form with "method" and "value". */
 static Selector *
 parse_full_term(Parser parser, Json definition)
 {
@@ -115,6 +120,7 @@ parse_full_term(Parser parser, Json definition)
 	return apply_exclude(parser, selector, definition);
 }
 
+/* Parses a definition of any form. */
 static Selector *
 parse_any(Parser parser, Json definition)
 {

@@ -16,7 +16,7 @@
 typedef struct NamedSelector
 {
 	bool in_progress;
-	NodeSet nodes;
+	NodeSet nodes; /* without marks until it has been evaluated */
 } NamedSelector;
 
 typedef struct Evaluation
@@ -31,6 +31,7 @@ typedef struct Evaluation
 
 static NodeSet evaluate(Evaluation *evaluation, const Selector *selector);
 
+/* Drops the nodes of other resource types, and the tests that are still pending. */
 static void
 keep_wanted_kinds(const Scope *scope, NodeSet set)
 {
@@ -39,6 +40,7 @@ keep_wanted_kinds(const Scope *scope, NodeSet set)
 			set.marks[node->index].membership = NOT_SELECTED;
 }
 
+/* Names an entry of "selectors" for errors.  Raises unless it is an object. */
 static Identity
 identity_of_definition(const Evaluation *evaluation, const JsonCursor *entry)
 {
@@ -56,6 +58,7 @@ name_selector_in_error(void *name)
 	errcontext("selector \"%.*s\"", STR_ARGS(*(const Str *) name));
 }
 
+/* The result is shared by all references to the selector, so the caller must not change it. */
 static NodeSet
 evaluate_named(Evaluation *evaluation, const JsonCursor *entry)
 {
@@ -90,6 +93,7 @@ evaluate_named(Evaluation *evaluation, const JsonCursor *entry)
 	return named->nodes;
 }
 
+/* The union of the named selectors that match the pattern.  Raises if none does. */
 static NodeSet
 match_named(Evaluation *evaluation, Str pattern)
 {
@@ -117,14 +121,15 @@ match_named(Evaluation *evaluation, Str pattern)
 					 0);
 }
 
+/* The nodes that a term's method matches, before graph operators and tests. */
 static NodeSet
 match_method(Scope *scope, const Selector *selector)
 {
 	const Method *method = selector->term.method;
-	Search search = {.scope = scope,
-					 .term = &selector->term,
-					 .kinds = method->kinds,
-					 .value = selector->term.value};
+	TermSearch search = {.scope = scope,
+						 .term = &selector->term,
+						 .kinds = method->kinds,
+						 .value = selector->term.value};
 	NodeSet set = node_set_create(scope->manifest);
 
 	if (method->prepare)
@@ -139,7 +144,10 @@ match_method(Scope *scope, const Selector *selector)
 	return set;
 }
 
-/* A descendant may also be the parent of a nearer one, but is still shown as a descendant. */
+/*
+ * The "@" operator.  A descendant may also be the parent of a nearer one, but is still shown
+ * as a descendant.
+ */
 static NodeSet
 walk_down_then_up(const Graph *graph, NodeSet matched)
 {
@@ -151,6 +159,7 @@ walk_down_then_up(const Graph *graph, NodeSet matched)
 	return descendants;
 }
 
+/* May change the matched set, and return it. */
 static NodeSet
 apply_graph_operators(const Graph *graph, const Term *term, NodeSet matched)
 {
@@ -182,6 +191,7 @@ evaluate_term(Evaluation *evaluation, const Selector *selector)
 	return set;
 }
 
+/* Each operand's memory is freed before the next, so a long selector needs no more. */
 static NodeSet
 evaluate_group(Evaluation *evaluation, const Selector *group)
 {
@@ -227,6 +237,7 @@ evaluate_group(Evaluation *evaluation, const Selector *group)
 	return set;
 }
 
+/* Returns a new set, which may hold pending tests. */
 static NodeSet
 evaluate(Evaluation *evaluation, const Selector *selector)
 {

@@ -16,7 +16,10 @@ typedef struct Selection
 	List *nodes; /* DbtNodes, in the order of their ids */
 } Selection;
 
-/* The two texts are as dbt's --select and --exclude take them, and each may be NULL. */
+/*
+ * The two texts are as dbt's --select and --exclude take them, and each may be NULL. Raises on
+ * a bad selector.  The scope keeps what it works out in the current memory context.
+ */
 extern Selection select_nodes(Scope *scope, const char *select, const char *exclude);
 
 #endif

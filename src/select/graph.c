@@ -54,8 +54,9 @@ compare_starts(const void *a, const void *b)
 }
 
 /*
- * A limit counts edges from each node of the set.  Without one, a node that is itself
- * some way from a match joins that much later, and so every depth comes out least.
+ * Fills in the starts by round, and returns their number.  A limit counts edges from each node
+ * of the set.  Without one, a node that is itself some way from a match joins that much later,
+ * and so every depth comes out least.
  */
 static int
 list_starts(NodeSet from, bool is_limited, Start *starts)
@@ -83,6 +84,9 @@ graph_walk(const Graph *graph, NodeSet from, SelectedAs direction, int max_edges
 	int *queue = alloc_array(int, from.size);
 	int head = 0;
 	int tail = 0;
+
+	Assert(direction == AS_DOWNSTREAM || direction == AS_UPSTREAM);
+	Assert(max_edges > 0);
 
 	for (int round = 0; round < max_edges && (head < tail || starts < starts_end); round++)
 	{

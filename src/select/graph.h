@@ -18,7 +18,9 @@ typedef struct Graph
 
 extern Graph graph_build(const Manifest *manifest);
 
-/* A new set: the selected nodes, and those within so many edges AS_DOWNSTREAM or AS_UPSTREAM.
+/*
+ * A new set: the selected nodes, and those within max_edges of one, which is at least 1. The
+ * direction is AS_DOWNSTREAM or AS_UPSTREAM.
  */
 extern NodeSet graph_walk(const Graph *graph, NodeSet from, SelectedAs direction,
 						  int max_edges);

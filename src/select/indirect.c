@@ -9,6 +9,7 @@
 
 #include "select/indirect.h"
 
+/* Is each parent of the test in the set, or of a kind that is always available? */
 static bool
 has_all_parents(const Graph *graph, const DbtNode *test, NodeSet available,
 				NodeKinds also_available)
@@ -23,6 +24,7 @@ has_all_parents(const Graph *graph, const DbtNode *test, NodeSet available,
 	return true;
 }
 
+/* Selects the pending tests of these kinds that have the parents which the mode asks for. */
 static void
 select_pending(const Graph *graph, NodeSet set, IndirectMode mode, NodeKinds tests,
 			   NodeKinds also_available)

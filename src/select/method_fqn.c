@@ -8,6 +8,7 @@
 #include "select/qualified_name.h"
 #include "select/wildcard.h"
 
+/* What prepare_fqn works out from the value. */
 typedef struct NamePattern
 {
 	bool has_wildcard;
@@ -25,7 +26,7 @@ wildcards_match_leaves(int release)
 }
 
 void
-prepare_fqn(Search *search)
+prepare_fqn(TermSearch *search)
 {
 	NamePattern *pattern = palloc(sizeof(NamePattern));
 	Str *parts;
@@ -39,9 +40,10 @@ prepare_fqn(Search *search)
 		dots == 0 ?
 			search->value :
 			str_from(psprintf("%.*s_%.*s", STR_ARGS(parts[dots - 1]), STR_ARGS(parts[dots])));
-	search->more = pattern;
+	search->prepared = pattern;
 }
 
+/* Does the name have at least so many? */
 static bool
 has_dots(Str name, int wanted)
 {
@@ -55,9 +57,9 @@ has_dots(Str name, int wanted)
 
 /* Plain parts select everything under them.  A wildcard must cover the whole rest. */
 static bool
-matches_dotted(const Search *search, Str name)
+matches_dotted(const TermSearch *search, Str name)
 {
-	const NamePattern *pattern = search->more;
+	const NamePattern *pattern = search->prepared;
 	Str value = search->value;
 
 	if (pattern->has_wildcard)
@@ -76,9 +78,9 @@ matches_version_of(Str tail, const QualifiedName *name)
 }
 
 bool
-matches_fqn(const Search *search, const DbtNode *node)
+matches_fqn(const TermSearch *search, const DbtNode *node)
 {
-	const NamePattern *pattern = search->more;
+	const NamePattern *pattern = search->prepared;
 	const QualifiedName *name = qualified_name(search->scope, node);
 
 	return str_equal(name->leaf, search->value) || matches_version_of(pattern->tail, name) ||

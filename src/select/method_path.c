@@ -28,6 +28,7 @@ split_path(Str path, Str **components)
 	return kept;
 }
 
+/* Puts a slash before each component, so that equal paths are spelled alike. */
 static Str
 join_path(const Str *components, int count)
 {
@@ -42,6 +43,7 @@ join_path(const Str *components, int count)
 	return (Str){repalloc(path.data, path.len + 1), path.len};
 }
 
+/* The set of the project's files and of all their folders, as join_path spells them. */
 static StrMap *
 list_project_paths(const Manifest *manifest)
 {
@@ -56,18 +58,22 @@ list_project_paths(const Manifest *manifest)
 		Str path = join_path(components, count);
 
 		/* The file and its folders, up to the first that is known. */
-		for (; strmap_get(paths, path) == NOT_FOUND; path.len -= components[--count].len + 1)
+		while (strmap_get(paths, path) == NOT_FOUND)
 		{
 			CHECK_FOR_INTERRUPTS();
 			strmap_add(paths, path, 0);
+			count--;
+			path.len -= components[count].len + 1;
 		}
 		pfree(components);
 	}
 	return paths;
 }
 
-/* A package's paths are relative to the package, so they count only if the project has them
- * too. */
+/*
+ * A package's paths are relative to the package, so they count only if the project has them
+ * too.
+ */
 static bool
 exists_in_project(Scope *scope, const DbtNode *node, const Str *components, int count)
 {
@@ -86,14 +92,14 @@ exists_in_project(Scope *scope, const DbtNode *node, const Str *components, int 
 }
 
 void
-prepare_path(Search *search)
+prepare_path(TermSearch *search)
 {
 	if (str_starts_with(search->value, str_from("/")))
 		bad_argument(
 			errmsg("selector \"path:%.*s\" is an absolute path", STR_ARGS(search->value)),
 			errhint("Give it relative to the project's folder."));
 	search->part_count = split_path(search->value, &search->parts);
-	search->more = alloc_array(bool, search->part_count + 1);
+	search->prepared = alloc_array(bool, search->part_count + 1);
 }
 
 /*
@@ -101,7 +107,7 @@ prepare_path(Search *search)
  * pattern can account for the components so far; "**" stands for any number of folders.
  */
 static void
-advance(const Search *search, bool *reached, Str component)
+advance(const TermSearch *search, bool *reached, Str component)
 {
 	for (int i = search->part_count; i >= 0; i--)
 	{
@@ -113,8 +119,9 @@ advance(const Search *search, bool *reached, Str component)
 	}
 }
 
+/* Lets each "**" stand for no folder, and says whether the whole pattern is now used up. */
 static bool
-pattern_is_complete(const Search *search, bool *reached)
+pattern_is_complete(const TermSearch *search, bool *reached)
 {
 	for (int i = 0; i < search->part_count; i++)
 	{
@@ -124,17 +131,19 @@ pattern_is_complete(const Search *search, bool *reached)
 	return reached[search->part_count];
 }
 
+/* A pattern that ends in a slash or in "**" names only folders. */
 static bool
-can_match_file(const Search *search)
+can_match_file(const TermSearch *search)
 {
 	return search->part_count > 0 && !str_is(search->parts[search->part_count - 1], "**") &&
 		   str_find_last(search->value, PATH_SEPARATORS) < search->value.len - 1;
 }
 
+/* Would the pattern expand to this file?  With or_folder, a folder above it will do. */
 static bool
-expands_to(const Search *search, const DbtNode *node, Str path, bool or_folder)
+expands_to(const TermSearch *search, const DbtNode *node, Str path, bool or_folder)
 {
-	bool *reached = search->more;
+	bool *reached = search->prepared;
 	Str *components;
 	int count = split_path(path, &components);
 	bool found = false;
@@ -154,7 +163,7 @@ expands_to(const Search *search, const DbtNode *node, Str path, bool or_folder)
 }
 
 bool
-matches_path(const Search *search, const DbtNode *node)
+matches_path(const TermSearch *search, const DbtNode *node)
 {
 	Str patch_path = node_str(node, FIELD_PATCH_PATH);
 
@@ -172,7 +181,7 @@ file_name_of(const DbtNode *node)
 
 /* With its extension or without. */
 bool
-matches_file(const Search *search, const DbtNode *node)
+matches_file(const TermSearch *search, const DbtNode *node)
 {
 	Str name = file_name_of(node);
 	int dot = str_find_last(name, ".");

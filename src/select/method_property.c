@@ -9,7 +9,7 @@
 #include "select/wildcard.h"
 
 bool
-matches_tag(const Search *search, const DbtNode *node)
+matches_tag(const TermSearch *search, const DbtNode *node)
 {
 	Json tags = node_tags(node);
 
@@ -20,7 +20,7 @@ matches_tag(const Search *search, const DbtNode *node)
 }
 
 bool
-matches_group(const Search *search, const DbtNode *node)
+matches_group(const TermSearch *search, const DbtNode *node)
 {
 	Str group = json_str(node_member(node, FIELD_CONFIG, "group", JK_STRING));
 
@@ -28,7 +28,7 @@ matches_group(const Search *search, const DbtNode *node)
 }
 
 void
-prepare_access(Search *search)
+prepare_access(TermSearch *search)
 {
 	static const char *const levels[] = {"private", "protected", "public", NULL};
 
@@ -36,26 +36,27 @@ prepare_access(Search *search)
 }
 
 bool
-matches_access(const Search *search, const DbtNode *node)
+matches_access(const TermSearch *search, const DbtNode *node)
 {
 	return str_equal(search->value, node_access(node));
 }
 
 void
-prepare_package(Search *search)
+prepare_package(TermSearch *search)
 {
 	if (str_is(search->value, "this") && search->scope->manifest->project_name.len > 0)
 		search->value = search->scope->manifest->project_name;
 }
 
 bool
-matches_package(const Search *search, const DbtNode *node)
+matches_package(const TermSearch *search, const DbtNode *node)
 {
 	return wildcard_match(search->value, node_str(node, FIELD_PACKAGE_NAME));
 }
 
+/* For source:, exposure: and the other methods that take a dotted name. */
 void
-prepare_name(Search *search)
+prepare_name(TermSearch *search)
 {
 	bool is_source = search->kinds == NK_SOURCE;
 
@@ -69,22 +70,24 @@ prepare_name(Search *search)
 }
 
 bool
-matches_name(const Search *search, const DbtNode *node)
+matches_name(const TermSearch *search, const DbtNode *node)
 {
+	static const Field of_source[] = {FIELD_PACKAGE_NAME, FIELD_SOURCE_NAME, FIELD_NAME};
+	static const Field of_others[] = {FIELD_PACKAGE_NAME, FIELD_NAME};
 	bool is_source = node->kind == NK_SOURCE;
-	const Str *part = search->parts;
-	const Str *end = part + search->part_count;
+	const Field *fields = is_source ? of_source : of_others;
 
-	if (search->part_count == (is_source ? 3 : 2) &&
-		!wildcard_match(*part++, node_str(node, FIELD_PACKAGE_NAME)))
-		return false;
-	if (is_source && !wildcard_match(*part++, node_str(node, FIELD_SOURCE_NAME)))
-		return false;
-	return part == end || wildcard_match(*part, node_str(node, FIELD_NAME));
+	/* Only a name with all its parts starts with the package. */
+	if (search->part_count < (is_source ? 3 : 2))
+		fields++;
+	for (int i = 0; i < search->part_count; i++)
+		if (!wildcard_match(search->parts[i], node_str(node, fields[i])))
+			return false;
+	return true;
 }
 
 void
-prepare_config(Search *search)
+prepare_config(TermSearch *search)
 {
 	if (search->term->config_key.len == 0)
 		bad_argument(
@@ -97,8 +100,9 @@ prepare_config(Search *search)
 	search->part_count = str_split(search->term->config_key, ".", &search->parts);
 }
 
+/* Follows the parts of the term's config key into a config. */
 static Json
-descend(const Search *search, Json value)
+value_at_key(const TermSearch *search, Json value)
 {
 	for (int i = 0; i < search->part_count && json_is_set(value); i++)
 	{
@@ -110,7 +114,7 @@ descend(const Search *search, Json value)
 
 /* Text never equals a number, so only a YAML selector can ask for one. */
 static bool
-config_value_matches(const Search *search, Json value)
+config_value_matches(const TermSearch *search, Json value)
 {
 	if (value.kind & JK_BOOLEAN)
 		return str_equal_nocase(search->value, json_scalar_text(value));
@@ -120,12 +124,12 @@ config_value_matches(const Search *search, Json value)
 }
 
 bool
-matches_config(const Search *search, const DbtNode *node)
+matches_config(const TermSearch *search, const DbtNode *node)
 {
-	Json value = descend(search, node_field(node, FIELD_CONFIG));
+	Json value = value_at_key(search, node_field(node, FIELD_CONFIG));
 
 	if (value.kind == JK_MISSING)
-		value = descend(search, default_config(node->kind));
+		value = value_at_key(search, default_config(node->kind));
 	if (value.kind != JK_ARRAY)
 		return config_value_matches(search, value);
 	foreach_json(element, value)
@@ -135,7 +139,7 @@ matches_config(const Search *search, const DbtNode *node)
 }
 
 void
-prepare_resource_type(Search *search)
+prepare_resource_type(TermSearch *search)
 {
 	/* dbt accepts the last five too, although its graph holds none of them. */
 	static const char *const types[] = {
@@ -151,21 +155,21 @@ prepare_resource_type(Search *search)
 }
 
 void
-prepare_test_type(Search *search)
+prepare_test_type(TermSearch *search)
 {
 	static const char *const types[] = {"generic", "schema", "data", "singular", "unit", NULL};
 	static const NodeKinds kinds[] = {NK_GENERIC_TEST, NK_GENERIC_TEST, NK_DATA_TEST,
 									  NK_SINGULAR_TEST, NK_UNIT_TEST};
 
-	/* dbt also takes any piece of the last three words. */
-	for (Size i = 2; i < lengthof(kinds); i++)
+	/* dbt also takes any piece of "data", "singular" or "unit". */
+	for (Size i = choice_index(types, str_from("data")); i < lengthof(kinds); i++)
 		if (str_search(str_from(types[i]), search->value) >= 0)
 			search->value = str_from(types[i]);
 	search->kinds = kinds[require_value(search, types)];
 }
 
 bool
-matches_test_name(const Search *search, const DbtNode *node)
+matches_test_name(const TermSearch *search, const DbtNode *node)
 {
 	Json name = node->kind == NK_UNIT_TEST ?
 					node_field(node, FIELD_NAME) :
@@ -183,13 +187,14 @@ typedef enum VersionChoice
 } VersionChoice;
 
 void
-prepare_version(Search *search)
+prepare_version(TermSearch *search)
 {
 	static const char *const choices[] = {"latest", "prerelease", "old", "none", NULL};
 
 	search->choice = require_value(search, choices);
 }
 
+/* Returns false unless the whole text is a number. */
 static bool
 read_number(Str text, double *number)
 {
@@ -214,7 +219,7 @@ version_precedes(Json a, Json b)
 }
 
 bool
-matches_version(const Search *search, const DbtNode *node)
+matches_version(const TermSearch *search, const DbtNode *node)
 {
 	Json version = node_field(node, FIELD_VERSION);
 	Json latest = node_field(node, FIELD_LATEST_VERSION);

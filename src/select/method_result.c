@@ -6,8 +6,9 @@
 
 #include "select/methods.h"
 
+/* Raises if the argument that the method needs was NULL. */
 static void
-require_outcomes(const Search *search, const Outcomes *outcomes, const char *file,
+require_outcomes(const TermSearch *search, const Outcomes *outcomes, const char *file,
 				 const char *argument)
 {
 	if (outcomes == NULL)
@@ -17,7 +18,7 @@ require_outcomes(const Search *search, const Outcomes *outcomes, const char *fil
 }
 
 void
-prepare_result(Search *search)
+prepare_result(TermSearch *search)
 {
 	static const char *const statuses[] = {
 		"success",
@@ -52,7 +53,7 @@ spells_status(Str value, Str status)
 }
 
 bool
-matches_result(const Search *search, const DbtNode *node)
+matches_result(const TermSearch *search, const DbtNode *node)
 {
 	const Outcome *outcome = outcome_of(search->scope->run_results, node->identity.unique_id);
 
@@ -78,7 +79,7 @@ check_failed_sources(const Scope *scope)
 }
 
 void
-prepare_source_status(Search *search)
+prepare_source_status(TermSearch *search)
 {
 	static const char *const statuses[] = {"fresher", NULL};
 
@@ -91,7 +92,7 @@ prepare_source_status(Search *search)
 }
 
 bool
-matches_source_status(const Search *search, const DbtNode *node)
+matches_source_status(const TermSearch *search, const DbtNode *node)
 {
 	const Outcome *current = outcome_of(search->scope->pr_sources, node->identity.unique_id);
 	const Outcome *earlier;

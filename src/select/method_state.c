@@ -16,6 +16,8 @@ typedef enum StateChoice
 	STATE_UNMODIFIED,
 	STATE_IMPACTED,
 	STATE_AFFECTED,
+
+	/* From here on come the sub-selectors of state:modified. */
 	STATE_BODY,
 	STATE_CONFIGS,
 	STATE_RELATION,
@@ -82,6 +84,7 @@ describe_breaks(StringInfo text, const BrokenContract *contract)
 	}
 }
 
+/* Warns of each broken contract, and raises one error for all that the scope makes errors. */
 static void
 check_contracts(const Scope *scope)
 {
@@ -98,7 +101,9 @@ check_contracts(const Scope *scope)
 
 		if (contract->is_error && scope->on_break == ON_BREAK_ERROR)
 		{
-			first_error = error_count++ == 0 ? contract : first_error;
+			if (first_error == NULL)
+				first_error = contract;
+			error_count++;
 			describe_breaks(&errors, contract);
 			continue;
 		}
@@ -122,6 +127,7 @@ check_contracts(const Scope *scope)
 				"Make the change in a new version of the model, or pass on_breaking_change => 'warn'."));
 }
 
+/* Runs the impact analysis, unless the scope has its result. */
 static void
 analyze_once(Scope *scope)
 {
@@ -133,7 +139,7 @@ analyze_once(Scope *scope)
 }
 
 void
-prepare_state(Search *search)
+prepare_state(TermSearch *search)
 {
 	StateChoice choice = require_value(search, state_names);
 	bool compares_all = choice == STATE_MODIFIED || choice == STATE_UNMODIFIED;
@@ -156,7 +162,7 @@ prepare_state(Search *search)
 }
 
 bool
-matches_state(const Search *search, const DbtNode *node)
+matches_state(const TermSearch *search, const DbtNode *node)
 {
 	Verdict verdict = state_verdict(search->scope->manifests, node);
 

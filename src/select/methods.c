@@ -7,31 +7,35 @@
 #include "select/methods.h"
 
 static const Method methods[] = {
-	{"fqn", NK_ANY & ~NK_SOURCE, prepare_fqn, matches_fqn, false},
-	{"path", NK_ANY, prepare_path, matches_path, false},
-	{"file", NK_ANY, NULL, matches_file, false},
-	{"tag", NK_ANY, NULL, matches_tag, false},
-	{"package", NK_ANY, prepare_package, matches_package, false},
-	{"config", NK_IN_NODES | NK_SOURCE, prepare_config, matches_config, false},
-	{"group", NK_IN_NODES | NK_METRIC, NULL, matches_group, false},
-	{"access", NK_MODEL, prepare_access, matches_access, true},
-	{"version", NK_MODEL, prepare_version, matches_version, true},
-	{"resource_type", NK_ANY, prepare_resource_type, NULL, true},
-	{"test_type", NK_TEST, prepare_test_type, NULL, true},
-	{"test_name", NK_GENERIC_TEST | NK_UNIT_TEST, NULL, matches_test_name, false},
-	{"source", NK_SOURCE, prepare_name, matches_name, false},
-	{"exposure", NK_EXPOSURE, prepare_name, matches_name, false},
-	{"metric", NK_METRIC, prepare_name, matches_name, false},
-	{"semantic_model", NK_SEMANTIC_MODEL, prepare_name, matches_name, false},
-	{"saved_query", NK_SAVED_QUERY, prepare_name, matches_name, false},
-	{"unit_test", NK_UNIT_TEST, prepare_name, matches_name, false},
-	{"function", NK_FUNCTION, prepare_name, matches_name, false},
-	{"state", NK_ANY, prepare_state, matches_state, true},
-	{"result", NK_ANY, prepare_result, matches_result, true},
-	{"source_status", NK_ANY, prepare_source_status, matches_source_status, true},
+	{"fqn", NK_ANY & ~NK_SOURCE, prepare_fqn, matches_fqn, .may_match_nothing = false},
+	{"path", NK_ANY, prepare_path, matches_path, .may_match_nothing = false},
+	{"file", NK_ANY, NULL, matches_file, .may_match_nothing = false},
+	{"tag", NK_ANY, NULL, matches_tag, .may_match_nothing = false},
+	{"package", NK_ANY, prepare_package, matches_package, .may_match_nothing = false},
+	{"config", NK_IN_NODES | NK_SOURCE, prepare_config, matches_config,
+	 .may_match_nothing = false},
+	{"group", NK_IN_NODES | NK_METRIC, NULL, matches_group, .may_match_nothing = false},
+	{"access", NK_MODEL, prepare_access, matches_access, .may_match_nothing = true},
+	{"version", NK_MODEL, prepare_version, matches_version, .may_match_nothing = true},
+	{"resource_type", NK_ANY, prepare_resource_type, NULL, .may_match_nothing = true},
+	{"test_type", NK_TEST, prepare_test_type, NULL, .may_match_nothing = true},
+	{"test_name", NK_GENERIC_TEST | NK_UNIT_TEST, NULL, matches_test_name,
+	 .may_match_nothing = false},
+	{"source", NK_SOURCE, prepare_name, matches_name, .may_match_nothing = false},
+	{"exposure", NK_EXPOSURE, prepare_name, matches_name, .may_match_nothing = false},
+	{"metric", NK_METRIC, prepare_name, matches_name, .may_match_nothing = false},
+	{"semantic_model", NK_SEMANTIC_MODEL, prepare_name, matches_name,
+	 .may_match_nothing = false},
+	{"saved_query", NK_SAVED_QUERY, prepare_name, matches_name, .may_match_nothing = false},
+	{"unit_test", NK_UNIT_TEST, prepare_name, matches_name, .may_match_nothing = false},
+	{"function", NK_FUNCTION, prepare_name, matches_name, .may_match_nothing = false},
+	{"state", NK_ANY, prepare_state, matches_state, .may_match_nothing = true},
+	{"result", NK_ANY, prepare_result, matches_result, .may_match_nothing = true},
+	{"source_status", NK_ANY, prepare_source_status, matches_source_status,
+	 .may_match_nothing = true},
 
 	/* Matches no node itself: evaluate.c puts the named definitions in its place. */
-	{"selector", 0, NULL, NULL, true},
+	{"selector", 0, NULL, NULL, .may_match_nothing = true},
 };
 
 const Method *
@@ -49,8 +53,9 @@ find_method(Str name)
 				 errhint_choices(names, "", name));
 }
 
+/* Reports at this level unless the value is a choice.  Returns its index, or NOT_FOUND. */
 static int
-check_value(const Search *search, Choices choices, int level)
+check_value(const TermSearch *search, Choices choices, int level)
 {
 	const char *method = search->term->method->name;
 	int index = choice_index(choices, search->value);
@@ -64,13 +69,13 @@ check_value(const Search *search, Choices choices, int level)
 }
 
 int
-require_value(const Search *search, Choices choices)
+require_value(const TermSearch *search, Choices choices)
 {
 	return check_value(search, choices, ERROR);
 }
 
 void
-warn_unless_value(const Search *search, Choices choices)
+warn_unless_value(const TermSearch *search, Choices choices)
 {
 	check_value(search, choices, WARNING);
 }

@@ -48,6 +48,7 @@ node_set_add(NodeSet set, int index, Mark mark)
 void
 node_set_unite(NodeSet set, NodeSet other)
 {
+	Assert(set.size == other.size);
 	for (int i = 0; i < set.size; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -62,6 +63,7 @@ node_set_unite(NodeSet set, NodeSet other)
 void
 node_set_intersect(NodeSet set, NodeSet other)
 {
+	Assert(set.size == other.size);
 	for (int i = 0; i < set.size; i++)
 	{
 		Membership membership = Min(set.marks[i].membership, other.marks[i].membership);
@@ -77,6 +79,7 @@ node_set_intersect(NodeSet set, NodeSet other)
 void
 node_set_subtract(NodeSet set, NodeSet other)
 {
+	Assert(set.size == other.size);
 	for (int i = 0; i < set.size; i++)
 	{
 		CHECK_FOR_INTERRUPTS();

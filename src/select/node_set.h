@@ -23,12 +23,13 @@ typedef enum SelectedAs
 	AS_TEST
 } SelectedAs;
 
+/* Whether a node is in a set, and how it came there. */
 typedef struct Mark
 {
-	uint8 membership;
-	uint8 selected_as;
-	int via;   /* the index of the matched node, which for a match is its own */
-	int depth; /* in edges from there */
+	uint8 membership;  /* a Membership */
+	uint8 selected_as; /* a SelectedAs */
+	int via;		   /* the index of the matched node, which for a match is its own */
+	int depth;		   /* in edges from there */
 } Mark;
 
 typedef struct NodeSet
@@ -37,10 +38,13 @@ typedef struct NodeSet
 	Mark *marks; /* by node index */
 } NodeSet;
 
+/* An empty set with room for each node of the manifest. */
 extern NodeSet node_set_create(const Manifest *manifest);
+
+/* A pending test does not count here, nor for node_set_has. */
 extern bool node_set_is_empty(NodeSet set);
 
-/* Keeps the mark that the node has, if that is the nearer one. */
+/* Gives the node this mark, unless it has a higher membership or a nearer match already. */
 extern void node_set_add(NodeSet set, int index, Mark mark);
 
 /* These change the first set. */

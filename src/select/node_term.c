@@ -35,13 +35,17 @@ struct TermWriter
 	Rivals *rivals;
 };
 
+/* The kinds that share the node's resource_type. */
 static NodeKinds
 same_type_as(const DbtNode *node)
 {
 	return node->kind & NK_DATA_TEST ? NK_DATA_TEST : node->kind;
 }
 
-/* Unit tests are the only nodes with a method whose names need not be unique. */
+/*
+ * The name under which a node's rivals are kept.  Unit tests are the only nodes with a method
+ * of their own whose names need not be unique.
+ */
 static Str
 lookup_name(const TermWriter *writer, const DbtNode *node)
 {
@@ -56,9 +60,12 @@ lookup_name(const TermWriter *writer, const DbtNode *node)
 static Rivals *
 rivals_of(const TermWriter *writer, Str name)
 {
-	return &writer->rivals[Max(0, strmap_get(writer->slots, name))];
+	int slot = strmap_get(writer->slots, name);
+
+	return &writer->rivals[slot == NOT_FOUND ? 0 : slot];
 }
 
+/* Notes a node that has this very name.  A second of one type makes twins. */
 static void
 note_same(Rivals *rivals, const DbtNode *node)
 {
@@ -66,6 +73,7 @@ note_same(Rivals *rivals, const DbtNode *node)
 	rivals->same |= same_type_as(node);
 }
 
+/* Notes the node as a rival of each name that its own starts with. */
 static void
 note_folders(const TermWriter *writer, const DbtNode *node, Str name)
 {
@@ -77,6 +85,7 @@ note_folders(const TermWriter *writer, const DbtNode *node, Str name)
 	}
 }
 
+/* Notes the node under every name that would select it. */
 static void
 note_rival(const TermWriter *writer, const DbtNode *node)
 {
@@ -90,6 +99,16 @@ note_rival(const TermWriter *writer, const DbtNode *node)
 		rivals_of(writer, name->leaf)->other |= node->kind;
 	if (node->kind == NK_UNIT_TEST)
 		note_same(rivals_of(writer, lookup_name(writer, node)), node);
+}
+
+static Str
+last_two_parts(Str name)
+{
+	int last_dot = str_find_last(name, ".");
+
+	if (last_dot < 0)
+		return name;
+	return str_rest(name, str_find_last(str_slice(name, 0, last_dot), ".") + 1);
 }
 
 /* Any name that ends in orders.v2 takes version 2 of every model called orders. */
@@ -121,8 +140,7 @@ note_version_rivals(const TermWriter *writer)
 		if (node->kind & NK_WITH_METHOD)
 			continue;
 		name = lookup_name(writer, node);
-		ending = str_rest(
-			name, str_find_last(str_slice(name, 0, Max(0, str_find_last(name, "."))), ".") + 1);
+		ending = last_two_parts(name);
 		model = strmap_get(first_model, ending);
 		if (model != NOT_FOUND &&
 			(model != node->index || strmap_get(shared, ending) != NOT_FOUND))
@@ -171,14 +189,17 @@ append_literal(StringInfo term, Str name, Place place)
 	for (int i = 0; i < name.len; i++)
 	{
 		char c = name.data[i];
+		bool is_blank = (unsigned char) c <= ' ';
 
 		CHECK_FOR_INTERRUPTS();
-		if (c == ',' || (unsigned char) c <= ' ')
-			appendStringInfoString(term, place == IN_FOLDER ? "?" :
-										 c == ','			? "[+--]" :
-															  "[!!-~]");
+		if (place == IN_FOLDER && (c == ',' || is_blank))
+			appendStringInfoChar(term, '?');
+		else if (c == ',')
+			appendStringInfoString(term, "[+--]"); /* the range around a comma */
+		else if (is_blank)
+			appendStringInfoString(term, "[!!-~]"); /* anything but visible ASCII */
 		else if (c == '.' && place == IN_DOTTED_PART)
-			appendStringInfoString(term, "[--/]");
+			appendStringInfoString(term, "[--/]"); /* the range around a dot */
 		else if (strchr("*?[+", c))
 			appendStringInfo(term, "[%c]", c);
 		else
@@ -186,6 +207,7 @@ append_literal(StringInfo term, Str name, Place place)
 	}
 }
 
+/* Writes source:shop.app.orders, or the like. */
 static void
 append_method_term(StringInfo term, const DbtNode *node)
 {
@@ -214,6 +236,8 @@ append_fqn_term(StringInfo term, const QualifiedName *name, bool to_the_end)
 	if (!reads_as_fqn(full))
 		appendStringInfoString(term, "fqn:");
 	append_literal(term, str_slice(full, 0, folders), IN_FOLDER);
+
+	/* The characters up to the comma include most that mean something in a set or a term. */
 	if (to_the_end && rest.len > 0 && (unsigned char) rest.data[0] > ',')
 	{
 		int length = first_character_length(rest);
@@ -224,6 +248,7 @@ append_fqn_term(StringInfo term, const QualifiedName *name, bool to_the_end)
 	append_literal(term, rest, IN_NAME);
 }
 
+/* Writes the term that dbt ls prints.  For to_the_end, see append_fqn_term. */
 static void
 append_plain_term(StringInfo term, Scope *scope, const DbtNode *node, bool to_the_end)
 {

@@ -9,9 +9,10 @@
 
 typedef struct TermWriter TermWriter;
 
+/* Reads every name in the manifest once, to find the rivals of the selected nodes. */
 extern TermWriter *term_writer_create(const Selection *selection);
 
-/* Takes a node of the writer's selection. */
+/* Takes a node of the writer's selection, and returns its dbt_selector. */
 extern Str node_term(const TermWriter *writer, const DbtNode *node);
 
 #endif

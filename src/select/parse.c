@@ -33,6 +33,7 @@ make_group(SelectorKind kind, List *operands, IndirectMode indirect)
 	return group;
 }
 
+/* Counts those that the text starts with. */
 static int
 count_digits(Str text)
 {
@@ -43,7 +44,6 @@ count_digits(Str text)
 	return count;
 }
 
-/* No digits mean no limit. */
 int
 parse_depth(Str digits)
 {
@@ -68,6 +68,7 @@ has_extension(Str value, const char *extension)
 		   str_equal_nocase(str_rest(value, value.len - suffix.len), suffix);
 }
 
+/* The method that dbt uses for a value which names none. */
 static const char *
 implied_method(Str value)
 {
@@ -132,7 +133,8 @@ parse_operators(Term *term, Str text)
 	int plus;
 
 	term->childrens_parents = str_starts_with(text, str_from("@"));
-	text = str_rest(text, term->childrens_parents);
+	if (term->childrens_parents)
+		text = str_rest(text, 1);
 
 	digits = count_digits(text);
 	if (digits < text.len && text.data[digits] == '+')
@@ -144,9 +146,11 @@ parse_operators(Term *term, Str text)
 	plus = str_find_last(text, "+");
 	if (plus >= 0 && count_digits(str_rest(text, plus + 1)) == text.len - plus - 1)
 	{
-		/* "+0" reaches nothing, yet dbt refuses it after "@" like any other suffix. */
-		term->children_depth =
-			Max(term->childrens_parents, parse_depth(str_rest(text, plus + 1)));
+		term->children_depth = parse_depth(str_rest(text, plus + 1));
+
+		/* "+0" reaches nothing, yet dbt refuses it after "@".  So must check_term. */
+		if (term->childrens_parents && term->children_depth == 0)
+			term->children_depth = 1;
 		text.len = plus;
 	}
 	return text;
@@ -176,6 +180,7 @@ parse_term(Str text, IndirectMode indirect)
 	return selector;
 }
 
+/* Takes one word of a selector, which is not empty. */
 static Selector *
 parse_intersection(Str text, IndirectMode indirect)
 {
@@ -226,9 +231,10 @@ separator_length(const char *text)
 		if (strncmp(text, pasted[i], strlen(pasted[i])) == 0 &&
 			(!IS_HIGHBIT_SET(*text) || GetDatabaseEncoding() == PG_UTF8))
 			return (int) strlen(pasted[i]);
-	return scanner_isspace(*text);
+	return scanner_isspace(*text) ? 1 : 0;
 }
 
+/* The argument's name is for errors.  Empty text gives a union of nothing. */
 static Selector *
 parse_union(const char *argument, const char *text, IndirectMode indirect)
 {

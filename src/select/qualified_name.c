@@ -7,6 +7,7 @@
 #include "select/qualified_name.h"
 #include "util/alloc.h"
 
+/* All four strings of the result point into one buffer. */
 static QualifiedName
 join_fqn(const DbtNode *node)
 {

@@ -15,6 +15,7 @@ typedef struct QualifiedName
 	Str version;  /* v2, or empty */
 } QualifiedName;
 
+/* It is made once, and kept in the scope.  Raises if the node has no fqn. */
 extern const QualifiedName *qualified_name(Scope *scope, const DbtNode *node);
 
 #endif

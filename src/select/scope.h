@@ -20,8 +20,8 @@ typedef enum BreakPolicy
 
 typedef struct Scope
 {
-	const Manifest *manifest;
-	NodeKinds kinds;
+	const Manifest *manifest; /* the one to select from */
+	NodeKinds kinds;		  /* as --resource-type */
 	IndirectMode indirect;
 	BreakPolicy on_break;
 
@@ -37,10 +37,10 @@ typedef struct Scope
 
 	/* What one term works out and later ones reuse, in a context that outlives them. */
 	MemoryContext context;
-	struct QualifiedName *qualified_names;
-	StrMap *project_paths;
-	List *checks_done;
-	bool shows_impact; /* some term is state:impacted or state:affected */
+	struct QualifiedName *qualified_names; /* by node index */
+	StrMap *project_paths;				   /* the project's files and folders */
+	List *checks_done;					   /* see check_once */
+	bool shows_impact;					   /* some term is state:impacted or state:affected */
 } Scope;
 
 #endif

@@ -24,9 +24,12 @@ enum
 };
 
 static const char *const break_policy_names[] = {"error", "warn", NULL};
-static const char *const selected_as_names[] = {"match", "downstream", "upstream", "test"};
+static const char *const selected_as_names[] = {[AS_MATCH] = "match",
+												[AS_DOWNSTREAM] = "downstream",
+												[AS_UPSTREAM] = "upstream",
+												[AS_TEST] = "test"};
 
-/* What dbt's --resource-type takes. */
+/* Reads resource_types, which takes what dbt's --resource-type does, or NULL. */
 static NodeKinds
 wanted_kinds(const StrArray *types)
 {
@@ -51,12 +54,15 @@ wanted_kinds(const StrArray *types)
 		CHECK_FOR_INTERRUPTS();
 		if (str_is(type, "default"))
 			kinds |= NK_LISTED;
+		else if (str_is(type, "all"))
+			kinds |= NK_LISTED | NK_ANALYSIS;
 		else
-			kinds |= str_is(type, "all") ? NK_LISTED | NK_ANALYSIS : resource_type_kinds(type);
+			kinds |= resource_type_kinds(type);
 	}
 	return kinds;
 }
 
+/* Reads a run_results.json or a sources.json.  NULL if the argument is. */
 static const Outcomes *
 optional_outcomes(FunctionCallInfo fcinfo, int position, const char *name, ArtifactKind kind)
 {
@@ -64,6 +70,7 @@ optional_outcomes(FunctionCallInfo fcinfo, int position, const char *name, Artif
 									outcomes_read(name, PG_GETARG_JSONB_P(position), kind);
 }
 
+/* The reasons of state:impacted are shown only if some term asked for them. */
 static Reasons
 shown_reasons(const Scope *scope, const DbtNode *node)
 {
@@ -109,10 +116,12 @@ emit_selection(FunctionCallInfo fcinfo, const Selection *selection)
 
 	foreach(cell, selection->nodes)
 	{
+		CHECK_FOR_INTERRUPTS();
 		emit_node(fcinfo, selection, terms, lfirst(cell));
 		MemoryContextReset(scratch);
 	}
 	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
 }
 
 SQL_FUNCTION(dbt_state_select);

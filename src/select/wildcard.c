@@ -40,6 +40,7 @@ set_length(Str pattern)
 	return str_has(rest, ']') ? first + 2 + str_find(rest, ']') : 0;
 }
 
+/* Takes what stands between the brackets of a set, which is never empty. */
 static bool
 set_contains(Str members, Str character)
 {

@@ -7,7 +7,7 @@
 
 #include "util/str.h"
 
-/* Takes at most the product of the two lengths in steps. */
+/* Does the pattern match the whole text?  The steps are at most the product of the lengths. */
 extern bool wildcard_match(Str pattern, Str text);
 
 /* The bytes of the first character of a string that is not empty. */

@@ -17,6 +17,7 @@ lacks_code(const Manifest *manifest, const DbtNode *node)
 		   (code.kind == JK_MISSING || str_is(json_str(code), "--placeholder--"));
 }
 
+/* Must the file's checksum stand in for the code? */
 static bool
 goes_by_checksum(const NodePair *pair)
 {
@@ -65,6 +66,7 @@ compare_code(NodePair *pair)
 		note_field(pair, goes_by_checksum(pair) ? FIELD_CHECKSUM : FIELD_RAW_CODE);
 }
 
+/* For a seed, which has no code. */
 void
 compare_file_checksum(NodePair *pair)
 {

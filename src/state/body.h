@@ -12,6 +12,7 @@ extern void compare_code(NodePair *pair);
 extern void compare_file_checksum(NodePair *pair);
 extern void compare_unit_tests(NodePair *pair);
 
+/* Does dbt take the node's code for changed?  False for a kind of node that has none. */
 extern bool code_differs(const NodePair *pair);
 
 #endif

@@ -15,6 +15,7 @@
 #define IN_ZONE(zone) (1 << (zone))
 #define IN_BRANCHES (IN_ZONE(ZONE_BRANCH) | IN_ZONE(ZONE_DELEGATED))
 
+/* A token of Jinja, or a piece of SQL: a name, a number, a symbol or the rest of a string. */
 typedef struct Word
 {
 	Str text;
@@ -62,6 +63,7 @@ length_through(Str text, const char *end, SqlState *state)
 	return position + (int) strlen(end);
 }
 
+/* The length of the next word.  Sets the state if that opens a string or a comment. */
 static int
 read_plain_sql(Str text, SqlState *state)
 {
@@ -117,6 +119,7 @@ read_sql_word(SplitTemplate *template, Str text, Zone zone, SqlState *state)
 	return str_rest(text, length);
 }
 
+/* Fills in the template's words.  Each takes the zone of the token that it comes from. */
 static void
 read_words(SplitTemplate *template, JinjaTokens tokens, const Zone *zones)
 {
@@ -130,7 +133,10 @@ read_words(SplitTemplate *template, JinjaTokens tokens, const Zone *zones)
 		if (tokens.items[at].kind == JINJA_TEXT)
 		{
 			while (text.len > 0)
+			{
+				CHECK_FOR_INTERRUPTS();
 				text = read_sql_word(template, text, zones[at], &state);
+			}
 			continue;
 		}
 
@@ -148,6 +154,7 @@ word_at(const SplitTemplate *template, int position)
 	return list_nth(template->words, position);
 }
 
+/* Is the word this SQL, in any case?  Takes any position. */
 static bool
 is_sql(const SplitTemplate *template, int position, const char *text)
 {
@@ -273,6 +280,7 @@ branches_hold_string(const SplitTemplate *template, Str text)
 	return false;
 }
 
+/* The Words of some zones, which are given as IN_ZONE bits. */
 static List *
 words_in(const SplitTemplate *template, int zones)
 {
@@ -288,6 +296,7 @@ words_in(const SplitTemplate *template, int zones)
 	return words;
 }
 
+/* Do those zones hold the same words in the same order? */
 static bool
 same_words(const SplitTemplate *prod, const SplitTemplate *pr, int zones)
 {
@@ -301,13 +310,17 @@ same_words(const SplitTemplate *prod, const SplitTemplate *pr, int zones)
 		const Word *a = lfirst(left);
 		const Word *b = lfirst(right);
 
+		CHECK_FOR_INTERRUPTS();
 		if (a->kind != b->kind || !str_equal(a->text, b->text))
 			return false;
 	}
 	return list_length(before) == list_length(after);
 }
 
-/* Into another CTE that was there before.  Renaming its own, or wrapping it, is no move. */
+/*
+ * Did a branch move into another CTE that was there before?  Renaming its own, or wrapping it,
+ * is no move.
+ */
 static bool
 branch_has_moved(const SplitTemplate *prod, const SplitTemplate *pr)
 {
@@ -321,6 +334,7 @@ branch_has_moved(const SplitTemplate *prod, const SplitTemplate *pr)
 		Str from = ((const Word *) lfirst(left))->cte;
 		Str to = ((const Word *) lfirst(right))->cte;
 
+		CHECK_FOR_INTERRUPTS();
 		if (!str_equal(from, to) && strmap_get(prod->ctes, to) != NOT_FOUND &&
 			strmap_get(pr->ctes, from) != NOT_FOUND)
 			return true;

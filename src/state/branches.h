@@ -10,7 +10,7 @@
 /* A template, with each token sorted by whether it is sure to run. */
 typedef struct SplitTemplate SplitTemplate;
 
-/* Takes CONDITION_EARLIER_RUN or CONDITION_TARGET. */
+/* Takes CONDITION_EARLIER_RUN or CONDITION_TARGET. The result points into the code. */
 extern SplitTemplate *split_template(Str code, Str package, const Conditions *conditions,
 									 Condition condition);
 

@@ -10,6 +10,7 @@
 #include "state/changes.h"
 #include "state/listed_macros.h"
 
+/* The manifest's node with the same id.  NULL if it has none, or that one is disabled. */
 static const DbtNode *
 enabled_version_in(const Manifest *manifest, const DbtNode *other)
 {
@@ -34,7 +35,7 @@ static List *
 append_leaves(List *leaves, const Difference *difference)
 {
 	int count = list_length(leaves);
-	bool is_users = str_starts_with(str_from(difference->field), str_from("config."));
+	bool is_config = str_starts_with(str_from(difference->field), str_from("config."));
 
 	check_stack_depth();
 	if (difference->prod.kind == JK_OBJECT && difference->pr.kind == JK_OBJECT)
@@ -43,8 +44,9 @@ append_leaves(List *leaves, const Difference *difference)
 		{
 			Difference *leaf;
 
-			if (is_users ? json_equal(member.left, member.right) :
-						   records_equal(member.key, member.left, member.right))
+			/* In a config, which is the user's own dictionary, no default is filled in. */
+			if (is_config ? json_equal(member.left, member.right) :
+							records_equal(member.key, member.left, member.right))
 				continue;
 			leaf = palloc(sizeof(Difference));
 			*leaf = (Difference){difference->rule,
@@ -57,6 +59,7 @@ append_leaves(List *leaves, const Difference *difference)
 										 lappend(leaves, unconstify(Difference *, difference));
 }
 
+/* For sorting by reason, and then by field. */
 static int
 compare_differences(const ListCell *a, const ListCell *b)
 {
@@ -69,7 +72,7 @@ compare_differences(const ListCell *a, const ListCell *b)
 	return strcmp(first->field, second->field);
 }
 
-/* A config goes by the name of the field that it sets. */
+/* Drops "config.", so that config.tags and tags count as one field. */
 static Str
 path_of_field(const char *field)
 {
@@ -79,6 +82,7 @@ path_of_field(const char *field)
 														path;
 }
 
+/* The path without its last part.  Empty if it has only one. */
 static Str
 parent_path(Str path)
 {
@@ -86,39 +90,42 @@ parent_path(Str path)
 	return str_slice(path, 0, Max(0, str_find_last(path, ".")));
 }
 
-/* The values in a map of the paths that have been said. */
+/* The values in a map of dotted paths: was the path itself listed, or only one beneath it? */
 enum
 {
-	SAID_IN_PART,
-	SAID_WHOLE
+	LISTED_IN_PART,
+	LISTED_WHOLE
 };
 
 static void
-mark_as_said(StrMap *said, Str path)
+mark_as_listed(StrMap *listed, Str path)
 {
-	strmap_add(said, path, SAID_WHOLE);
+	strmap_add(listed, path, LISTED_WHOLE);
 	for (path = parent_path(path); path.len > 0; path = parent_path(path))
-		strmap_add(said, path, SAID_IN_PART);
+		strmap_add(listed, path, LISTED_IN_PART);
 }
 
-/* Has this path been said, or a part of it, or the whole of one above it? */
+/* Has this path been listed, or a part of it, or the whole of one above it? */
 static bool
-was_said(StrMap *said, Str path)
+was_listed(StrMap *listed, Str path)
 {
-	if (strmap_get(said, path) != NOT_FOUND)
+	if (strmap_get(listed, path) != NOT_FOUND)
 		return true;
 	for (path = parent_path(path); path.len > 0; path = parent_path(path))
-		if (strmap_get(said, path) == SAID_WHOLE)
+		if (strmap_get(listed, path) == LISTED_WHOLE)
 			return true;
 	return false;
 }
 
-/* The rules for what dbt passes over are broad, and yield to those that said it first. */
+/*
+ * The node's Differences, each narrowed to the innermost members, and sorted.  The rules for
+ * what dbt passes over are broad, and yield to a rule that listed the field first.
+ */
 static List *
 explain_node(ManifestPair *manifests, const DbtNode *node)
 {
 	List *differences = all_differences(manifests, node);
-	StrMap *said = differences ? strmap_create(list_length(differences)) : NULL;
+	StrMap *listed = differences ? strmap_create(list_length(differences)) : NULL;
 	List *leaves = NIL;
 	ListCell *cell;
 	ListCell *leaf_cell;
@@ -130,9 +137,9 @@ explain_node(ManifestPair *manifests, const DbtNode *node)
 			Difference *leaf = lfirst(leaf_cell);
 
 			if (leaf->rule->seen_by == SEEN_BY_CHANGES &&
-				was_said(said, path_of_field(leaf->field)))
+				was_listed(listed, path_of_field(leaf->field)))
 				continue;
-			mark_as_said(said, path_of_field(leaf->field));
+			mark_as_listed(listed, path_of_field(leaf->field));
 			leaves = lappend(leaves, leaf);
 		}
 	}
@@ -140,6 +147,7 @@ explain_node(ManifestPair *manifests, const DbtNode *node)
 	return leaves;
 }
 
+/* Takes a node of pr, or a node of prod that was removed. */
 static void
 read_changes_of(ManifestPair *manifests, const DbtNode *node, ChangeReader reader,
 				void *argument)
@@ -150,14 +158,17 @@ read_changes_of(ManifestPair *manifests, const DbtNode *node, ChangeReader reade
 	const ListCell *previous = NULL;
 	ListCell *cell;
 
+	/* Only a node that was removed comes from prod itself. */
+	if (prod == node)
+	{
+		reader(&change, argument);
+		return;
+	}
 	if (prod == NULL)
 	{
 		change.kind = CHANGE_ADDED;
 		change.reason = REASON_NEW;
 		change.dbt_detects = state_verdict(manifests, node).modified != 0;
-	}
-	if (prod == NULL || prod == node)
-	{
 		reader(&change, argument);
 		return;
 	}

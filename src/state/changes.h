@@ -14,6 +14,7 @@ typedef enum ChangeKind
 	CHANGE_MODIFIED
 } ChangeKind;
 
+/* One row of dbt_state_changes. */
 typedef struct Change
 {
 	Str id;
@@ -21,16 +22,18 @@ typedef struct Change
 	ChangeKind kind;
 	Reason reason;	   /* 0 for a removal */
 	const char *field; /* NULL unless it was modified */
-	Json prod;
+	Json prod;		   /* the two values, each missing if there is none */
 	Json pr;
-	bool dbt_detects;
+	bool dbt_detects; /* it is a cause for state:modified */
 } Change;
 
 /* Gets each change in memory that is reset soon after. */
 typedef void (*ChangeReader)(const Change *change, void *argument);
 
-/* Each goes by id, and then by reason and field. */
+/* Calls the reader for each change to a node, in the order of id, reason and field. */
 extern void read_node_changes(ManifestPair *manifests, ChangeReader reader, void *argument);
+
+/* Calls the reader for each macro that was added, edited or removed, in the order of id. */
 extern void read_macro_changes(ManifestPair *manifests, ChangeReader reader, void *argument);
 
 /* The nodes that are enabled in prod but not in pr, in the order of their ids. */

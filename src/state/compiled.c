@@ -9,7 +9,7 @@
 #include "state/target_names.h"
 #include "state/vars.h"
 
-/* dbt puts the ephemeral models in the order in which it lists them. */
+/* Cuts the inlined ephemeral models out of the SQL. They come in the order of extra_ctes. */
 static Str
 own_compiled_sql(const DbtNode *node, Str sql)
 {
@@ -49,6 +49,7 @@ compiled_state(const NodePair *pair)
 	return COMPILED_OTHERWISE;
 }
 
+/* Does state:modified, or an earlier rule of state:impacted, select the node? */
 static bool
 is_selected_already(const NodePair *pair)
 {
@@ -68,7 +69,10 @@ note_compiled_sql(NodePair *pair)
 					node_get(pair->pr, "compiled_code", JK_STRING));
 }
 
-/* Without digests, there is no telling a var's doing from the target's. */
+/*
+ * Without digests, other SQL from a node that reads a var is put down to that var, although
+ * the target may be the cause.
+ */
 void
 compare_compiled_var_reader(NodePair *pair)
 {
@@ -93,7 +97,10 @@ compiles_repeatably(const NodePair *pair, const List *mentions)
 		   !depends_on(conditions, CONDITION_WAREHOUSE, mentions);
 }
 
-/* For a model that reads other nodes' tags from the graph, say. */
+/*
+ * Other SQL from the same code counts if the model reads the project itself, such as other
+ * nodes' tags from the graph.
+ */
 void
 compare_compiled_project_reader(NodePair *pair)
 {

@@ -14,7 +14,7 @@ typedef enum CompiledState
 	COMPILED_OTHERWISE
 } CompiledState;
 
-/* Leaves out the ephemeral models that dbt has put into the SQL. */
+/* Compares the compiled SQL, less the ephemeral models that dbt has put into it. */
 extern CompiledState compiled_state(const NodePair *pair);
 
 /* Rules' functions. */

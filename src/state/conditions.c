@@ -10,12 +10,14 @@
 #include "state/conditions.h"
 #include "util/spelling.h"
 
+/* Unlike is_global_named, this allows a qualifier, as in adapter.get_relation. */
 static bool
 is_named(const Mention *mention, Choices names)
 {
 	return mention->kind == MENTION_NAME && choice_index(names, mention->name) != NOT_FOUND;
 }
 
+/* Looking up "this" is how a model asks by hand whether it has been built before. */
 static bool
 asks_for_earlier_run(const Mention *mention, const void *unused pg_attribute_unused())
 {
@@ -65,6 +67,7 @@ asks_for_moment(const Mention *mention, const void *unused pg_attribute_unused()
 		   (str_is(mention->name, "modules") && str_is(mention->member, "datetime"));
 }
 
+/* Every method of the adapter counts, but for the few that are known to send no query. */
 static bool
 asks_the_warehouse(const Mention *mention, const void *unused pg_attribute_unused())
 {
@@ -83,6 +86,7 @@ asks_the_warehouse(const Mention *mention, const void *unused pg_attribute_unuse
 		   (str_is(mention->qualifier, "adapter") && !is_named(mention, local_methods));
 }
 
+/* A dispatch counts, as does a call of one of dbt's macros, which mostly dispatch. */
 static bool
 asks_for_project(const Mention *mention, const void *unused pg_attribute_unused())
 {
@@ -92,6 +96,7 @@ asks_for_project(const Mention *mention, const void *unused pg_attribute_unused(
 		   str_is(mention->qualifier, "dbt") || str_is(mention->qualifier, "config");
 }
 
+/* Reading only a node's name or place is not reading its properties. */
 static bool
 asks_for_properties(const Mention *mention, const void *unused pg_attribute_unused())
 {

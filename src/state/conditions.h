@@ -7,6 +7,7 @@
 
 #include "artifact/macro_graph.h"
 
+/* Something besides its own code that a template may ask for. */
 typedef enum Condition
 {
 	CONDITION_EARLIER_RUN, /* is_incremental(), and the ways of asking the same by hand */
@@ -24,12 +25,13 @@ typedef struct Conditions
 	const MacroSearch *searches[CONDITION_COUNT];
 } Conditions;
 
+/* The result points into the graph. */
 extern Conditions *conditions_find(const MacroGraph *graph);
 
-/* Does the mention itself ask for it, and not through a macro? */
+/* Does the mention itself ask for the condition, and not through a macro? */
 extern bool is_condition(const Mention *mention, Condition condition);
 
-/* Does one of these Mentions, or a macro that it leads to? */
+/* Does one of these Mentions ask for the condition, itself or through any macro? */
 static inline bool
 depends_on(const Conditions *conditions, Condition condition, const List *mentions)
 {

@@ -20,6 +20,7 @@
 #include "state/config.h"
 #include "util/spelling.h"
 
+/* The rows of the table above. */
 typedef enum ConfigStyle
 {
 	STYLE_VALUES,
@@ -30,6 +31,7 @@ typedef enum ConfigStyle
 
 static const char *const relation_keys[] = {"database", "schema", "alias", NULL};
 
+/* The only configs that dbt compares for a data test. */
 static const char *const test_keys[] = {
 	"severity",	  "where",	  "limit",			"fail_calc",
 	"warn_if",	  "error_if", "store_failures", "store_failures_as",
@@ -53,6 +55,7 @@ is_relation_key(Str key)
 	return choice_index(relation_keys, key) != NOT_FOUND;
 }
 
+/* Does dbt compare this config for this kind of node? */
 static bool
 counts_as_config(NodeKind kind, Str key)
 {
@@ -63,29 +66,37 @@ counts_as_config(NodeKind kind, Str key)
 	return kind != NK_METRIC || !str_is(key, "group");
 }
 
-/* A hook has an underscore as an argument, a hyphen in "config", and either in between. */
 Str
-respell_hook(Str key, char separator)
+as_config_key(Str key)
 {
-	if (str_is(key, "pre-hook") || str_is(key, "pre_hook"))
-		return str_from(separator == '-' ? "pre-hook" : "pre_hook");
-	if (str_is(key, "post-hook") || str_is(key, "post_hook"))
-		return str_from(separator == '-' ? "post-hook" : "post_hook");
-	return key;
+	if (str_is(key, "pre_hook"))
+		return str_from("pre-hook");
+	return str_is(key, "post_hook") ? str_from("post-hook") : key;
+}
+
+Str
+as_argument_name(Str key)
+{
+	if (str_is(key, "pre-hook"))
+		return str_from("pre_hook");
+	return str_is(key, "post-hook") ? str_from("post_hook") : key;
 }
 
 bool
 is_hook_key(Str key)
 {
-	return !str_equal(respell_hook(key, '-'), respell_hook(key, '_'));
+	return !str_equal(as_config_key(key), as_argument_name(key));
 }
 
 static Json
 rendered_value(const DbtNode *node, Str key)
 {
-	return json_member(node_field(node, FIELD_CONFIG), respell_hook(key, '-'));
+	return json_member(node_field(node, FIELD_CONFIG), as_config_key(key));
 }
 
+/*
+ * Compares the rendered values.  Unlike same_rendered_config, it fills in no default config.
+ */
 static bool
 renders_alike(const NodePair *pair, Str key)
 {
@@ -115,7 +126,10 @@ is_set_by_macro(const NodePair *pair, Str argument)
 	return false;
 }
 
-/* With the flag turned off, a 1.12 project goes on storing values. */
+/*
+ * Are both stored values the rendered ones?  A 1.12 project goes on storing those if it turns
+ * state_modified_compare_more_unrendered_values off.
+ */
 static bool
 stores_values(const NodePair *pair, Str key, Json prod, Json pr)
 {
@@ -127,7 +141,7 @@ stores_values(const NodePair *pair, Str key, Json prod, Json pr)
 static bool
 differs_in_style_only(const NodePair *pair, Str key, Json prod, Json pr)
 {
-	Str argument = respell_hook(key, '_');
+	Str argument = as_argument_name(key);
 	const char *prod_call;
 	const char *pr_call;
 
@@ -146,8 +160,7 @@ differs_in_style_only(const NodePair *pair, Str key, Json prod, Json pr)
 								  !stores_values(pair, key, prod, pr);
 	}
 
-	/* From 1.12, dbt also keeps the Jinja of a YAML file, and forgets a config() call in a
-	 * macro. */
+	/* From 1.12, dbt also keeps the Jinja of YAML files, and forgets config() in a macro. */
 	return (style_of(pair->manifests->prod) == STYLE_VALUES ||
 			style_of(pair->manifests->pr) == STYLE_VALUES) &&
 		   !prod_call && !pr_call && renders_alike(pair, key) &&
@@ -172,12 +185,13 @@ stored_alike(NodeKind kind, Str key, Json prod, Json pr)
 
 typedef enum KeyGroup
 {
-	KEYS_OF_RELATION,
-	KEYS_COUNTED,
-	KEYS_OF_LABELS, /* left to compare_labels */
-	KEYS_UNCOUNTED
+	KEYS_OF_RELATION, /* for state:modified.relation */
+	KEYS_COUNTED,	  /* for state:modified.configs */
+	KEYS_OF_LABELS,	  /* left to compare_labels */
+	KEYS_UNCOUNTED	  /* dbt passes over them */
 } KeyGroup;
 
+/* Says which rule a config belongs to. */
 static KeyGroup
 group_of(NodeKind kind, Str key)
 {
@@ -247,7 +261,7 @@ static bool
 is_written_plainly(const NodePair *pair, Str key)
 {
 	Json written = json_member(node_field(pair->pr, FIELD_UNRENDERED_CONFIG), key);
-	Str argument = respell_hook(key, '_');
+	Str argument = as_argument_name(key);
 
 	/* These merge with levels that are not recorded, so only state:impacted can judge them. */
 	if (str_is(key, "grants") || str_is(key, "meta"))
@@ -275,7 +289,10 @@ compare_versions_keys(NodePair *pair, KeyGroup group)
 			note_config(pair, &config);
 }
 
-/* Only dbt 1 writes it among the unrendered configs, so the two engines seem to disagree. */
+/*
+ * Could the model's version have set it?  Only dbt 1 writes that among the unrendered configs,
+ * so the two engines seem to disagree.
+ */
 static bool
 may_be_versions_own(const NodePair *pair, Str key)
 {
@@ -284,6 +301,10 @@ may_be_versions_own(const NodePair *pair, Str key)
 								rendered_value(pair->pr, key));
 }
 
+/*
+ * Notes the configs of one group that are written otherwise.  Where a manifest does not say
+ * how they are written, the rendered ones stand in.
+ */
 static void
 compare_keys(NodePair *pair, KeyGroup group)
 {
@@ -337,7 +358,7 @@ compare_uncounted_configs(NodePair *pair)
 
 /* Is it written alike, in a way that can come out differently on another target? */
 static bool
-depends_on_target(const NodePair *pair, const char *key)
+label_depends_on_target(const NodePair *pair, const char *key)
 {
 	Json prod = json_get(node_field(pair->prod, FIELD_UNRENDERED_CONFIG), key);
 	Json pr = json_get(node_field(pair->pr, FIELD_UNRENDERED_CONFIG), key);
@@ -351,7 +372,7 @@ depends_on_target(const NodePair *pair, const char *key)
 static void
 compare_label(NodePair *pair, const char *key, Json prod, Json pr)
 {
-	if (!records_equal(str_from(key), prod, pr) && !depends_on_target(pair, key))
+	if (!records_equal(str_from(key), prod, pr) && !label_depends_on_target(pair, key))
 		note_difference(pair, key, prod, pr);
 }
 

@@ -7,6 +7,7 @@
 
 #include "state/pair.h"
 
+/* The configs that state:modified.configs compares. */
 extern void compare_configs(NodePair *pair);
 
 /* Only database, schema and alias, which compare_configs leaves out. */
@@ -21,22 +22,33 @@ extern void compare_labels(NodePair *pair);
 /* Is it a key that compare_configs or compare_relation_configs looks at? */
 extern bool is_compared_config(NodeKind kind, Str key);
 
+/* Takes either spelling. */
 extern bool is_hook_key(Str key);
 
-/* Turns "pre-hook" into "pre_hook" or back.  Any other key stays as it is. */
-extern Str respell_hook(Str key, char separator);
+/*
+ * A hook is "pre-hook" in the rendered config, "pre_hook" as an argument of config(), and
+ * either in the unrendered config.  These give the first and the second spelling.  Any other
+ * key stays as it is.
+ */
+extern Str as_config_key(Str key);
+extern Str as_argument_name(Str key);
 
 /* Are two rendered values the same, once dbt's defaults are filled in? */
 extern bool same_rendered_config(const NodePair *pair, Str key, Json prod, Json pr);
 
-/* Null, or an array or object that holds nothing but such values. */
+/* Is it missing, null, an empty array, or an object that holds only such values? */
 extern bool is_blank_value(Json value);
+
+/* Does any string in the value hold Jinja, at any depth? */
 extern bool holds_jinja(Json value);
 
 /* Does a macro that the pr node lists pass this argument to config()? */
 extern bool is_set_by_macro(const NodePair *pair, Str argument);
 
-/* dbt 2 leaves what a model's version sets out of its unrendered config. */
+/*
+ * Is this a versioned model in a manifest of dbt 2, which leaves what the version sets out of
+ * the unrendered config?
+ */
 extern bool hides_versions_config(const NodePair *pair);
 
 #endif

@@ -33,8 +33,10 @@ static const struct
 	{"spark", CONSTRAINT_TYPES(NULL)},
 };
 
+/* For an adapter that is not listed above. */
 static const char *const enforced_by_default[] = {"not_null", "foreign_key", NULL};
 
+/* Does the manifest's warehouse enforce this type of constraint? */
 static bool
 is_enforced(const Manifest *manifest, Str constraint_type)
 {
@@ -67,7 +69,7 @@ contract_checksum(const DbtNode *model)
 	return node_member(model, FIELD_CONTRACT, "checksum", JK_STRING);
 }
 
-/* What the checksum covers, since dbt 2 writes none and it would not say what changed. */
+/* Compares what the checksum covers.  dbt 2 writes none, and it would not say what changed. */
 static void
 compare_contract_terms(NodePair *pair)
 {
@@ -119,13 +121,14 @@ contract_changed(const ManifestPair *manifests, const DbtNode *prod, const DbtNo
 /* The breaks of one model's contract, as they are found. */
 typedef struct Inspection
 {
-	const Manifest *manifest;
+	const Manifest *manifest; /* of pr, whose adapter decides what is enforced */
 	const DbtNode *prod;
 	const DbtNode *pr;
-	bool had_constraints;
+	bool had_constraints; /* in prod, on the model or on any column */
 	List *breaks;
 } Inspection;
 
+/* The column may be NULL. */
 static List *
 append_break(List *breaks, const char *kind, const Str *column, const char *detail)
 {
@@ -150,6 +153,7 @@ has_constraint(Json constraints, Json wanted)
 	return false;
 }
 
+/* Gives text such as: unique constraint "pk" on "id".  The column may be NULL. */
 static char *
 describe_constraint(const Identity *identity, Json constraint, Str type, const Str *column)
 {
@@ -195,6 +199,7 @@ base_type(Str type)
 	return str_trim(str_slice(type, 0, str_find(type, '(')));
 }
 
+/* Takes a column that prod has.  It is missing in pr if it was removed. */
 static void
 inspect_column(Inspection *inspection, Str name, Json prod, Json pr)
 {
@@ -216,6 +221,7 @@ inspect_column(Inspection *inspection, Str name, Json prod, Json pr)
 	inspect_constraints(inspection, constraints, column_constraints(inspection->pr, pr), &name);
 }
 
+/* Returns the Breaks of a model whose contract prod enforces. */
 static List *
 inspect_model(const Manifest *manifest, const DbtNode *prod, const DbtNode *pr)
 {
@@ -246,6 +252,7 @@ is_past_deprecation(const DbtNode *model)
 									GetCurrentStatementStartTimestamp();
 }
 
+/* Returns the Break, if any, of a model that was deleted or disabled. */
 static List *
 inspect_removal(const DbtNode *model)
 {

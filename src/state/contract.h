@@ -7,9 +7,10 @@
 
 #include "state/pair.h"
 
+/* One way in which a contract was broken. */
 typedef struct Break
 {
-	const char *kind;
+	const char *kind;	/* as dbt_state_breaking_changes names it */
 	const char *column; /* NULL if it concerns the model as a whole */
 	const char *detail;
 } Break;
@@ -21,9 +22,10 @@ typedef struct BrokenContract
 	List *breaks;
 } BrokenContract;
 
+/* A rule's function.  It notes any change to an enforced contract, breaking or not. */
 extern void compare_contracts(NodePair *pair);
 
-/* In the order of their ids. */
+/* The BrokenContracts, in the order of their ids. */
 extern List *broken_contracts(const ManifestPair *manifests);
 
 #endif

@@ -21,8 +21,7 @@ void
 compare_member(NodePair *pair, const char *parent, Str key, Json prod, Json pr)
 {
 	if (!records_equal(key, prod, pr))
-		note_difference(pair, psprintf("%s%s%.*s", parent, parent[0] ? "." : "", STR_ARGS(key)),
-						prod, pr);
+		note_difference(pair, psprintf("%s.%.*s", parent, STR_ARGS(key)), prod, pr);
 }
 
 void
@@ -31,6 +30,7 @@ compare_field(NodePair *pair)
 	compare_named_field(pair, pair->rule->field);
 }
 
+/* Takes a path with dots, from the top of the node. */
 static void
 compare_at(NodePair *pair, const char *path)
 {
@@ -54,6 +54,7 @@ compare_path(NodePair *pair)
 	compare_at(pair, pair->rule->path);
 }
 
+/* Notes each member of the field, which is an object, by itself. */
 void
 compare_members(NodePair *pair)
 {

@@ -21,7 +21,8 @@ manifests_of_arguments(FunctionCallInfo fcinfo)
 static void
 emit_change(const Change *change, void *fcinfo)
 {
-	static const char *const kind_names[] = {"added", "removed", "modified"};
+	static const char *const kind_names[] = {
+		[CHANGE_ADDED] = "added", [CHANGE_REMOVED] = "removed", [CHANGE_MODIFIED] = "modified"};
 	ResultRow row = {.count = 0};
 
 	row_add_str(&row, change->id);

@@ -45,6 +45,7 @@ spread_inherited_changes(const Manifest *pr, List *changed)
 	return passes_change_on;
 }
 
+/* Notes each parent of this kind that passes a change on. */
 static void
 inherit_from(NodePair *pair, NodeKind kind)
 {
@@ -76,6 +77,7 @@ inherit_from_functions(NodePair *pair)
 	inherit_from(pair, NK_FUNCTION);
 }
 
+/* The same ref() may now mean another node.  If the code changed, that explains it. */
 void
 compare_parents_under_same_code(NodePair *pair)
 {

@@ -7,12 +7,16 @@
 
 #include "state/pair.h"
 
-/* Ephemeral models, functions and sources: no comparison of their own can show a change. */
+/*
+ * Is it an ephemeral model, a function or a source?  dbt builds no rows for those, so a change
+ * in one shows only in the nodes that read it.
+ */
 extern bool is_judged_by_its_readers(const DbtNode *node);
 
 /*
- * Takes the indexes of the pr nodes of that sort which changed in themselves.  Returns a flag
- * for each pr node, which is set for those and for the others of that sort that read them.
+ * Takes the indexes of the pr nodes that are judged by their readers and changed in
+ * themselves.  Returns a flag for each pr node.  It is set for those, and for each ephemeral
+ * model or function that reads a flagged node.
  */
 extern bool *spread_inherited_changes(const Manifest *pr, List *changed);
 

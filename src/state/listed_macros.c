@@ -23,10 +23,11 @@ struct ListedMacros
 
 	/* These are only set if some macro changed. */
 	const MacroGraph *code; /* NULL unless pr is from dbt 2 */
-	Adjacency callees;
-	Reach *to_changed;
+	Adjacency callees;		/* between vertices */
+	Reach *to_changed;		/* which vertices lead to a changed one */
 };
 
+/* NOT_FOUND if neither manifest has the macro. */
 static int
 vertex_of(const ListedMacros *macros, Str id)
 {
@@ -46,6 +47,7 @@ macro_at(const ListedMacros *macros, int vertex)
 	return vertex < count ? &macros->pr->macros[vertex] : &macros->prod->macros[vertex - count];
 }
 
+/* A macro that both manifests have counts only at its vertex in pr. */
 static bool
 has_changed(const ListedMacros *macros, int vertex)
 {
@@ -62,7 +64,7 @@ has_changed(const ListedMacros *macros, int vertex)
 			!is_builtin_macro(macros->pr, macro));
 }
 
-/* For a Json array of ids. */
+/* Takes an array of macros' ids, and skips those that neither manifest has. */
 static List *
 append_vertices(const ListedMacros *macros, List *vertices, Json ids)
 {
@@ -76,6 +78,7 @@ append_vertices(const ListedMacros *macros, List *vertices, Json ids)
 	return vertices;
 }
 
+/* The edges from each macro of pr to those that it calls. */
 static Adjacency
 find_callees(const ListedMacros *macros)
 {
@@ -129,6 +132,7 @@ changed_macros(const ListedMacros *macros)
 	return list_copy(macros->changed);
 }
 
+/* For dbt 2: the vertices of the macros that the node's code and hooks call. */
 static List *
 calls_in_code(const ListedMacros *macros, const DbtNode *node)
 {
@@ -144,6 +148,7 @@ calls_in_code(const ListedMacros *macros, const DbtNode *node)
 	return vertices;
 }
 
+/* The vertices of the macros that the node itself calls, perhaps with repeats. */
 static List *
 macros_of_node(const ListedMacros *macros, const DbtNode *node)
 {
@@ -171,7 +176,10 @@ note_macro(NodePair *pair, const Macro *macro)
 					macro_source(pair->manifests->pr, id));
 }
 
-/* For a generic test that is not defined, dbt lists null or "None", by its release. */
+/*
+ * Raises if the node uses a generic test that is not defined.  dbt lists null or "None" for
+ * that, by its release.
+ */
 static void
 refuse_undefined_macro(const NodePair *pair)
 {

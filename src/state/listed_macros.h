@@ -1,7 +1,6 @@
 /*
  * listed_macros.h
- *		Which macros changed, and which nodes call one by the lists in the manifest, as dbt sees
- * it.
+ *		Which macros changed, and which nodes call one by the lists in the manifest.
  */
 #ifndef DBT_STATE_LISTED_MACROS_H
 #define DBT_STATE_LISTED_MACROS_H
@@ -10,12 +9,16 @@
 
 typedef struct ListedMacros ListedMacros;
 
+/* Compares the macros of the two manifests, which must outlive the result. */
 extern ListedMacros *listed_macros_find(const Manifest *prod, const Manifest *pr);
 
 /* The Macros that were added, edited or removed, each as pr has it or else as prod did. */
 extern List *changed_macros(const ListedMacros *macros);
 
-/* By the index of a macro of pr: does some node call it, at any depth?  Some macro changed. */
+/*
+ * By the index of a macro of pr: does some node call it, at any depth?  Call this only if some
+ * macro changed.
+ */
 extern const bool *macros_called_by_nodes(const ListedMacros *macros);
 
 /* Notes the macro as a difference, with both of its texts. */

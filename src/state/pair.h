@@ -37,22 +37,21 @@ typedef enum Reason
 	REASON_COMPILED_SQL = 1 << 21
 } Reason;
 
-typedef uint32 Reasons;
+typedef uint32 Reasons; /* a set of Reason */
 
-/* What a rule counts for. */
+/* Which answers a rule counts for. */
 typedef enum SeenBy
 {
-	SEEN_BY_MODIFIED = 1 << 0,
-	SEEN_BY_SUBSELECTOR = 1 << 1, /* the one named like the rule's reason */
-	SEEN_BY_IMPACTED = 1 << 2,	  /* beyond what state:modified sees */
+	SEEN_BY_MODIFIED = 1 << 0,	  /* state:modified */
+	SEEN_BY_SUBSELECTOR = 1 << 1, /* state:modified.REASON, for the rule's reason */
+	SEEN_BY_IMPACTED = 1 << 2,	  /* state:impacted, beyond state:modified */
 	SEEN_BY_INHERITED = 1 << 3,	  /* the same, for a change that comes from a parent */
-	SEEN_BY_CHANGES = 1 << 4
+	SEEN_BY_CHANGES = 1 << 4	  /* dbt_state_changes */
 } SeenBy;
 
-typedef uint32 Audience;
+typedef uint32 Audience; /* a set of SeenBy */
 
-/* Two manifests.  All that is worked out from them is in the cache, which only state.c reads.
- */
+/* Two manifests.  What is worked out from them is in the cache, which only state.c reads. */
 typedef struct ManifestPair
 {
 	const Manifest *prod;
@@ -72,20 +71,26 @@ typedef struct ProjectFacts
 
 typedef struct NodePair NodePair;
 
+/*
+ * One line of the table in rules.c.  Its function notes a Difference for each change that it
+ * finds.
+ */
 typedef struct Rule
 {
 	NodeKinds kinds;
 	Reason reason;
 	Audience seen_by;
 	void (*compare)(NodePair *pair);
+
+	/* What a shared function such as compare_field or compare_path is to look at. */
 	Field field;
-	const char *path; /* in its place, with dots, for what is not in the table of fields */
+	const char *path; /* with dots, for what is not in the table of fields */
 } Rule;
 
 typedef struct Difference
 {
 	const Rule *rule;
-	const char *field;
+	const char *field; /* with dots; may be NULL unless the pair wants_details */
 	Json prod;
 	Json pr;
 } Difference;
@@ -101,29 +106,32 @@ struct NodePair
 
 	/* Only for the rules that are SEEN_BY_IMPACTED or SEEN_BY_INHERITED. */
 	const ProjectFacts *facts;
-	bool is_modified;
+	bool is_modified; /* state:modified selects the node */
 
-	/* Only for the latter.  By the index of a pr node: does its change reach its readers? */
+	/* Only for SEEN_BY_INHERITED.  By index in pr: does a change in it reach its readers? */
 	const bool *passes_change_on;
 
-	const Rule *rule;
+	const Rule *rule; /* the one that is being applied */
 	List *differences;
 };
 
+/* Adds a Difference under the current rule.  The field's name is not copied. */
 extern void note_difference(NodePair *pair, const char *field, Json prod, Json pr);
 
 /* What a rule's function would note, as Differences.  The pair is left as it is. */
 extern List *trial_differences(const NodePair *pair, void (*compare)(NodePair *pair));
 
-/* As C strings. */
+/* The names that SQL shows for these reasons, as C strings. */
 extern List *reason_names(Reasons reasons);
 
+/* Did dbt 2 write either manifest? */
 static inline bool
 involves_dbt2(const NodePair *pair)
 {
 	return is_from_dbt2(pair->manifests->prod) || is_from_dbt2(pair->manifests->pr);
 }
 
+/* Did dbt 2 write one of them, and dbt 1 the other? */
 static inline bool
 crosses_to_dbt2(const NodePair *pair)
 {

@@ -65,7 +65,7 @@ is_object_or_unset(Json value)
 }
 
 static bool
-differs(const NodePair *pair, Str key, Json prod, Json pr)
+differs_beyond_names(const NodePair *pair, Str key, Json prod, Json pr)
 {
 	return !json_same_bytes(prod, pr) && !same_rendered_config(pair, key, prod, pr) &&
 		   !json_equal_but_for_targets(pair->facts->target_names, prod, pr);
@@ -82,7 +82,7 @@ differing_settings(const NodePair *pair)
 		return NIL;
 	foreach_json_pair(config, prod, pr)
 	{
-		if (!differs(pair, config.key, config.left, config.right) ||
+		if (!differs_beyond_names(pair, config.key, config.left, config.right) ||
 			!is_comparable(pair, config.key))
 			continue;
 		if (!is_object_or_unset(config.left) || !is_object_or_unset(config.right))
@@ -137,7 +137,7 @@ is_written_by_target(const NodePair *pair, const Setting *setting)
 static ConfigArgument
 argument_in_code(const NodePair *pair, Str key)
 {
-	return config_argument(node_str(pair->pr, FIELD_RAW_CODE), respell_hook(key, '_'));
+	return config_argument(node_str(pair->pr, FIELD_RAW_CODE), as_argument_name(key));
 }
 
 /* Could config() in the node's code or macros have given it another value on another target? */
@@ -149,7 +149,7 @@ is_set_in_code_by_target(const NodePair *pair, const Setting *setting)
 
 	/* A plain value may still stand in one branch of an "if". */
 	if (!(merges_with_other_levels ? argument.is_computed : argument.spelling != NULL) &&
-		!is_set_by_macro(pair, respell_hook(setting->key, '_')))
+		!is_set_by_macro(pair, as_argument_name(setting->key)))
 		return false;
 	return varies_between_runs(pair, mentions_in_code(pair->pr));
 }
@@ -319,7 +319,7 @@ modified_keys(const NodePair *pair)
 	{
 		Str field = str_from(((const Difference *) lfirst(cell))->field);
 
-		strmap_add(keys, respell_hook(str_rest(field, strlen("config.")), '-'), 0);
+		strmap_add(keys, as_config_key(str_rest(field, strlen("config."))), 0);
 	}
 	return keys;
 }

@@ -15,7 +15,6 @@
 #include "state/fields.h"
 #include "state/inherited.h"
 #include "state/listed_macros.h"
-#include "state/properties.h"
 #include "state/rendered_config.h"
 #include "state/rules.h"
 #include "state/seeds.h"
@@ -27,6 +26,10 @@
 #define NK_COMPARED (NK_WITH_BODY & ~NK_GENERIC_TEST)
 #define NK_SEMANTIC (NK_SEMANTIC_MODEL | NK_SAVED_QUERY)
 
+/*
+ * The audiences of the table.  FOR_BOTH is state:modified and its sub-selector.  FOR_DOUBT
+ * selects a node although no difference can be listed.
+ */
 #define FOR_MODIFIED (SEEN_BY_MODIFIED | SEEN_BY_CHANGES)
 #define FOR_BOTH (FOR_MODIFIED | SEEN_BY_SUBSELECTOR)
 #define FOR_SUBSELECTOR SEEN_BY_SUBSELECTOR
@@ -35,6 +38,7 @@
 #define FOR_DOUBT SEEN_BY_IMPACTED
 #define FOR_CHANGES SEEN_BY_CHANGES
 
+/* After the function may come the Field or the .path that it is to compare. */
 #define RULE(kinds_, reason_, audience, ...) \
 	{.kinds = (kinds_), \
 	 .reason = REASON_##reason_, \

@@ -7,7 +7,10 @@
 
 #include "state/pair.h"
 
-/* Applies the rules for the node's kind and the audience, and returns the Differences. */
+/*
+ * Applies the rules for the node's kind that count for any of the audience, and returns the
+ * Differences in the order of the table.
+ */
 extern List *apply_rules(NodePair pair, Audience audience);
 
 /* The sub-selectors that have a rule for this kind of node. */

@@ -10,12 +10,12 @@
 typedef enum SeedFileState
 {
 	SEED_CHECKSUMMED, /* dbt's own comparison is enough */
-	SEED_SAME_DIGEST,
+	SEED_SAME_DIGEST, /* by the digests that pg_dbt_state recorded */
 	SEED_OTHER_DIGEST,
 	SEED_WITHOUT_DIGEST /* in one manifest or both */
 } SeedFileState;
 
-/* Takes a seed of pr. */
+/* Takes a seed of pr.  A new seed is SEED_CHECKSUMMED, since dbt selects it anyway. */
 extern SeedFileState seed_file_state(const ManifestPair *manifests, const DbtNode *seed);
 
 /* Rules' functions. */

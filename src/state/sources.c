@@ -11,6 +11,7 @@
 #include "state/target_names.h"
 #include "state/vars.h"
 
+/* The fields for a source's database and schema: as written, and as they came out. */
 static const struct
 {
 	Field written;
@@ -26,6 +27,7 @@ mentions_in_field(const DbtNode *source, Field field)
 	return mentions_in_text(node_str(source, field), node_str(source, FIELD_PACKAGE_NAME));
 }
 
+/* Is this field of the source written with target or env_var? */
 static bool
 is_chosen_by_target(const NodePair *pair, const DbtNode *source, Field written)
 {
@@ -33,6 +35,7 @@ is_chosen_by_target(const NodePair *pair, const DbtNode *source, Field written)
 					  mentions_in_field(source, written));
 }
 
+/* Is the source in another database or schema, for a cause other than the target? */
 static bool
 part_has_moved(const NodePair *pair, Field written, Field rendered)
 {

@@ -7,7 +7,7 @@
 
 #include "state/pair.h"
 
-/* By other means than the choice of a target.  Takes two versions of a source. */
+/* Does a source name another table than before, other than by the choice of a target? */
 extern bool names_another_table(const NodePair *pair);
 
 /* Was its database or schema rewritten, in a way that depends on the target? */

@@ -81,6 +81,7 @@ enter_scratch(const ManifestPair *manifests)
 	return MemoryContextSwitchTo(manifests->cache->scratch);
 }
 
+/* Frees all that was allocated since enter_scratch. */
 static void
 leave_scratch(const ManifestPair *manifests, MemoryContext caller)
 {
@@ -88,6 +89,7 @@ leave_scratch(const ManifestPair *manifests, MemoryContext caller)
 	MemoryContextReset(manifests->cache->scratch);
 }
 
+/* Starts loading the node that follows this one, which may be NULL. */
 static pg_attribute_always_inline void
 prefetch_after(const Manifest *manifest, const DbtNode *node)
 {
@@ -95,7 +97,7 @@ prefetch_after(const Manifest *manifest, const DbtNode *node)
 		json_prefetch(node[1].json);
 }
 
-/* Enough for the rules of state:modified. */
+/* A pair that has what the rules of state:modified need, and no more. */
 static NodePair
 pair_for_modified(const ManifestPair *manifests, const DbtNode *node)
 {
@@ -105,6 +107,7 @@ pair_for_modified(const ManifestPair *manifests, const DbtNode *node)
 					  .listed_macros = manifests->cache->listed_macros};
 }
 
+/* Applies dbt's rules to a node. */
 static Verdict
 judge(const ManifestPair *manifests, const DbtNode *node)
 {
@@ -125,6 +128,8 @@ judge(const ManifestPair *manifests, const DbtNode *node)
 		if (rule->seen_by & SEEN_BY_SUBSELECTOR)
 			verdict.subselectors |= rule->reason;
 	}
+
+	/* In dbt, a new node matches each sub-selector of its kind, but macros only by rule. */
 	if (verdict.is_new)
 		verdict.subselectors |= subselectors_for(node->kind) & ~REASON_MACROS;
 	return verdict;
@@ -147,6 +152,7 @@ state_verdict(ManifestPair *manifests, const DbtNode *node)
 	return answers->verdict;
 }
 
+/* The order matters: each fact is worked out from those before it. */
 static const ProjectFacts *
 find_facts(const ManifestPair *manifests)
 {
@@ -176,7 +182,7 @@ project_facts_of(ManifestPair *manifests)
 	return cache->facts;
 }
 
-/* Enough for the rules that look at the node alone. */
+/* A pair for the rules of state:impacted, less those for a change in a parent. */
 static NodePair
 pair_for_impacted(ManifestPair *manifests, const DbtNode *node)
 {
@@ -187,6 +193,7 @@ pair_for_impacted(ManifestPair *manifests, const DbtNode *node)
 	return pair;
 }
 
+/* The reasons of this audience's rules that find a difference. */
 static Reasons
 reasons_from_rules(NodePair pair, Audience audience)
 {
@@ -200,6 +207,7 @@ reasons_from_rules(NodePair pair, Audience audience)
 	return reasons;
 }
 
+/* Asks the question, and frees what it allocated. */
 static bool
 answer_in_scratch(bool (*question)(const NodePair *pair), NodePair pair)
 {
@@ -210,7 +218,7 @@ answer_in_scratch(bool (*question)(const NodePair *pair), NodePair pair)
 	return answer;
 }
 
-/* A source's tags or freshness are nothing to its readers. */
+/* Did it change in itself, as its readers see it?  A source's tags are nothing to them. */
 static bool
 changed_for_its_readers(ManifestPair *manifests, const DbtNode *node)
 {
@@ -221,6 +229,7 @@ changed_for_its_readers(ManifestPair *manifests, const DbtNode *node)
 	return pair.is_modified || reasons_from_rules(pair, SEEN_BY_IMPACTED) != 0;
 }
 
+/* Works out NodePair.passes_change_on. */
 static const bool *
 find_inherited_changes(ManifestPair *manifests)
 {
@@ -232,6 +241,7 @@ find_inherited_changes(ManifestPair *manifests)
 	return spread_inherited_changes(manifests->pr, changed);
 }
 
+/* The first call judges every ephemeral model, function and source of the project. */
 static NodePair
 pair_for_all_rules(ManifestPair *manifests, const DbtNode *node)
 {
@@ -277,6 +287,7 @@ all_differences(ManifestPair *manifests, const DbtNode *node)
 	return apply_rules(pair, SEEN_BY_CHANGES);
 }
 
+/* Asks one of the questions of unjudged.h.  The answer for a new node is false. */
 static bool
 ask_of_branches(ManifestPair *manifests, const DbtNode *node,
 				bool (*question)(const BranchEdits *edits, const NodePair *pair))

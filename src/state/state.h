@@ -7,6 +7,7 @@
 
 #include "state/pair.h"
 
+/* What dbt's own state: method says of a node. */
 typedef struct Verdict
 {
 	bool is_new;
@@ -20,25 +21,27 @@ typedef struct Verdict
  */
 extern ManifestPair *manifest_pair_begin(const Manifest *prod, const Manifest *pr);
 
-/* Raises if either is NULL. */
+/* Reads both documents and begins a pair.  Raises if either is NULL or no manifest. */
 extern ManifestPair *read_manifest_pair(const Jsonb *prod, const Jsonb *pr);
 
+/* Raises if a field that dbt compares has the wrong type. */
 extern Verdict state_verdict(ManifestPair *manifests, const DbtNode *node);
 
 /* Why state:impacted selects the node; 0 if it does not.  REASON_NEW comes alone. */
 extern Reasons impact_on(ManifestPair *manifests, const DbtNode *node);
 
-/* Every Difference from the node that prod has, also those that select nothing. */
+/* Every Difference from prod's version, which must exist, even those that select nothing. */
 extern List *all_differences(ManifestPair *manifests, const DbtNode *node);
 
+/* The macros that changed, and who calls them by dbt's lists. */
 extern const struct ListedMacros *listed_macros_of(const ManifestPair *manifests);
 
 /* The macro graphs, the conditions in them, the vars that changed and the targets' names. */
 extern const ProjectFacts *project_facts_of(ManifestPair *manifests);
 
 /*
- * What a build from scratch on CI's target cannot judge.  The first two are false for a node
- * that is new, or that state:impacted does not select.
+ * The next five say what a build from scratch on CI's target cannot judge.  The first two are
+ * false for a node that is new, or that state:impacted does not select.
  */
 
 /*
@@ -68,12 +71,15 @@ extern List *unverified_var_readers(ManifestPair *manifests);
 /* The DbtNodes, by id, of the seeds that have REASON_UNVERIFIABLE. */
 extern List *unverified_seeds(const ManifestPair *manifests);
 
-/* Two mistakes that look like a clean result. */
+/* Did one run of dbt write both manifests?  That mistake looks like a clean result. */
 extern bool is_same_invocation(const ManifestPair *manifests);
+
 extern void warn_of_same_invocation(const ManifestPair *manifests);
+
+/* Gives one warning for each of unverified_seeds. */
 extern void warn_of_unverified_seeds(const ManifestPair *manifests);
 
-/* For state:modified: of those seeds, and of the ones that only a digest shows to be edited. */
+/* For state:modified: also warns of each seed whose edit only a digest shows. */
 extern void warn_of_large_seeds(const ManifestPair *manifests);
 
 #endif

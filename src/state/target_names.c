@@ -25,6 +25,7 @@ pair_key(Str prod, Str pr)
 	return (Str){key, prod.len + 1 + pr.len};
 }
 
+/* Are they equal, or known to name the same thing on the two targets? */
 static bool
 same_name(const TargetNames *names, Str prod, Str pr)
 {
@@ -46,7 +47,10 @@ add_pair(TargetNames *names, Str prod, Str pr)
 		strmap_add(names->pairs, pair_key(prod, pr), 0);
 }
 
-/* By default, a node with a schema of its own lies in TARGET_CUSTOM. */
+/*
+ * By default, a node with a schema of its own lies in TARGET_CUSTOM. This returns TARGET, or
+ * nothing if the schema is not of that form.
+ */
 static Str
 without_custom_schema(Str schema, Str custom)
 {
@@ -81,6 +85,7 @@ learn_from_node(TargetNames *names, const DbtNode *prod, const DbtNode *pr)
 	}
 }
 
+/* A source's database or schema counts only if it is written alike, and with the target. */
 static void
 learn_from_source(TargetNames *names, const DbtNode *prod, const DbtNode *pr, Field written,
 				  Field rendered)

@@ -9,11 +9,10 @@
 
 typedef struct TargetNames TargetNames;
 
-/* A manifest does not name its target, so the names are learnt from the nodes that both have.
- */
+/* A manifest does not name its target, so this learns from the nodes that both have. */
 extern TargetNames *target_names_find(const Manifest *prod, const Manifest *pr);
 
-/* Are two texts the same, once each such name in prod's is allowed to be pr's in the other? */
+/* Are two texts the same, except where prod has its target's name and pr has its own? */
 extern bool equal_but_for_targets(const TargetNames *names, Str prod, Str pr);
 
 /* The same for each string in two values. */

@@ -18,12 +18,12 @@
 #include "state/vars.h"
 #include "util/alloc.h"
 
-/* For one condition: searches among the macros of pr. */
+/* What is known of the branches that one condition makes in the macros of pr. */
 typedef struct MacroBranches
 {
 	Condition condition;
-	const MacroSearch *edited;
-	const MacroSearch *reading_vars;
+	const MacroSearch *edited;		 /* for the macros whose branches changed */
+	const MacroSearch *reading_vars; /* for those whose branches read any var */
 } MacroBranches;
 
 struct BranchEdits
@@ -48,6 +48,7 @@ split_both(const BranchEdits *edits, Condition condition, Str prod, Str pr, Str 
 						  split_template(pr, package, edits->facts->conditions, condition)};
 }
 
+/* Were the branches edited, or a macro or var that they use? */
 static bool
 branches_changed(const ProjectFacts *facts, TemplatePair templates)
 {
@@ -57,6 +58,7 @@ branches_changed(const ProjectFacts *facts, TemplatePair templates)
 		   reads_changed_var(facts->vars, mentions_in_branches(templates.pr));
 }
 
+/* Does the macro of this id ask for the condition, at any depth? */
 static bool
 macro_depends_on(const Conditions *conditions, Condition condition, const Macro *macro)
 {
@@ -65,6 +67,10 @@ macro_depends_on(const Conditions *conditions, Condition condition, const Macro 
 		make_mention(MENTION_LISTED, macro->identity.unique_id, macro_package(macro)));
 }
 
+/*
+ * Compares both versions of each macro that depends on the condition.  A new macro is compared
+ * with empty text.
+ */
 static MacroBranches
 find_macro_branches(const BranchEdits *edits, Condition condition)
 {
@@ -120,6 +126,7 @@ split_code(const BranchEdits *edits, Condition condition, const NodePair *pair)
 					  node_str(pair->pr, FIELD_PACKAGE_NAME));
 }
 
+/* Takes all the hooks of a node as one template. */
 static TemplatePair
 split_hooks(const BranchEdits *edits, Condition condition, const NodePair *pair)
 {
@@ -143,6 +150,7 @@ branches_read_changed_parent(const NodePair *pair, const SplitTemplate *code)
 	return false;
 }
 
+/* All that a build of the node runs: its code, its hooks and its materialization. */
 static List *
 mentions_at_build(const Manifest *manifest, const DbtNode *node)
 {
@@ -162,6 +170,7 @@ lost_macro_with_branches(const BranchEdits *edits, Condition condition, const Li
 	return false;
 }
 
+/* Did a branch change in the node's code or hooks, or in any macro that its build runs? */
 static bool
 node_branches_changed(const BranchEdits *edits, const MacroBranches *macros,
 					  const NodePair *pair)
@@ -176,6 +185,7 @@ node_branches_changed(const BranchEdits *edits, const MacroBranches *macros,
 									mentions_at_build(pair->manifests->prod, pair->prod));
 }
 
+/* Is it a config that dbt's own materializations use only once the table exists? */
 static bool
 governs_later_runs(const DbtNode *node, Str key)
 {
@@ -192,7 +202,10 @@ governs_later_runs(const DbtNode *node, Str key)
 		   (node_is_microbatch(node) && choice_index(microbatch_keys, key) != NOT_FOUND);
 }
 
-/* A strategy or materialization of the project's own may read any config, but hardly these. */
+/*
+ * Is it a config that no materialization would use to choose rows?  Hooks are among them here,
+ * because they are compared as templates.
+ */
 static bool
 is_plain_label(Str key)
 {
@@ -201,6 +214,7 @@ is_plain_label(Str key)
 	return is_hook_key(key) || choice_index(keys, key) != NOT_FOUND;
 }
 
+/* Does the materialization or the strategy come from the project or a package? */
 static bool
 has_custom_machinery(const NodePair *pair)
 {
@@ -216,13 +230,13 @@ has_custom_machinery(const NodePair *pair)
 	return false;
 }
 
-/* Takes a Difference in a config. */
+/* The config that a Difference lies in: "grants" for the field "config.grants.select". */
 static Str
 config_key_of(const Difference *difference)
 {
 	Str path = str_rest(str_from(difference->field), strlen("config."));
 
-	return respell_hook(str_slice(path, 0, str_find(path, '.')), '-');
+	return as_config_key(str_slice(path, 0, str_find(path, '.')));
 }
 
 static bool
@@ -233,6 +247,7 @@ comes_out_alike(const NodePair *pair, Str key)
 								json_member(node_field(pair->pr, FIELD_CONFIG), key));
 }
 
+/* Did a config that later runs use come out otherwise? */
 static bool
 later_config_changed(const NodePair *pair)
 {
@@ -251,6 +266,7 @@ later_config_changed(const NodePair *pair)
 	return false;
 }
 
+/* Did the materialization or the strategy change, or a var that they read? */
 static bool
 machinery_changed(const NodePair *pair)
 {
@@ -267,6 +283,7 @@ changes_later_runs(const BranchEdits *edits, const NodePair *pair)
 			node_branches_changed(edits, &edits->on_later_runs, pair));
 }
 
+/* Takes a value of the unrendered config. */
 static bool
 is_written_by_target(const NodePair *pair, Json written)
 {
@@ -274,7 +291,10 @@ is_written_by_target(const NodePair *pair, Json written)
 					  mentions_in_json(written, node_str(pair->pr, FIELD_PACKAGE_NAME)));
 }
 
-/* For the configs in YAML files.  Hooks are compared as templates, and config() as code. */
+/*
+ * Did a config in a YAML file change, or its var, where the target chooses its value?  Hooks
+ * are compared as templates, and config() as code.
+ */
 static bool
 config_by_target_changed(const NodePair *pair)
 {
@@ -292,7 +312,7 @@ config_by_target_changed(const NodePair *pair)
 			return true;
 	}
 	foreach_json(config, node_field(pair->pr, FIELD_UNRENDERED_CONFIG))
-		if (!is_plain_label(respell_hook(config.key, '-')) &&
+		if (!is_plain_label(as_config_key(config.key)) &&
 			is_written_by_target(pair, config.value) &&
 			reads_changed_var(pair->facts->vars, mentions_in_json(config.value, package)))
 			return true;
@@ -312,6 +332,7 @@ changes_other_targets(const BranchEdits *edits, const NodePair *pair)
 					   mentions_of_naming(pair->manifests->pr, pair->pr));
 }
 
+/* Does a branch of the node or of its macros read any var?  The Mentions are the node's. */
 static bool
 branches_read_var(const BranchEdits *edits, const MacroBranches *macros, const NodePair *pair,
 				  const List *mentions)
@@ -358,8 +379,7 @@ reads_var_unseen(const NodePair *pair)
 {
 	const VarChanges *vars = pair->facts->vars;
 
-	/* What such a hook does by run_query, or for the results of a run, is in no compiled SQL.
-	 */
+	/* No compiled SQL shows what a project's hook does by run_query, or after the run. */
 	if (pair->pr->kind == NK_OPERATION)
 		return reads_any_var(vars, mentions_in_code(pair->pr));
 

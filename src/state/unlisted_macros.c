@@ -23,6 +23,7 @@ lists_id(Json ids, Str wanted)
 	return false;
 }
 
+/* Does the manifest have a macro for each of these ids? */
 static bool
 has_all_macros(const Manifest *manifest, Json ids)
 {
@@ -64,7 +65,7 @@ newly_dispatched_macros(const ManifestPair *manifests)
 	return macros;
 }
 
-/* Takes Macros of the graph's manifest. */
+/* The changed Macros are those of this manifest. */
 static MacroSide
 make_side(const Manifest *manifest, const MacroGraph *graph, const List *changed)
 {
@@ -129,6 +130,7 @@ changes_on_side(const MacroSide *side, const DbtNode *node, MentionReader reader
 	return side->changed ? macros_found(side->changed, reader(side->manifest, node)) : NIL;
 }
 
+/* Do the reader's mentions lead to a changed macro, in either version of the node? */
 static bool
 has_change(const NodePair *pair, MentionReader reader)
 {
@@ -136,6 +138,7 @@ has_change(const NodePair *pair, MentionReader reader)
 		   side_has_change(&pair->facts->macros->prod, pair->prod, reader);
 }
 
+/* The changed Macros that they lead to. */
 static List *
 changes_of(const NodePair *pair, MentionReader reader)
 {
@@ -143,6 +146,7 @@ changes_of(const NodePair *pair, MentionReader reader)
 					   changes_on_side(&pair->facts->macros->prod, pair->prod, reader));
 }
 
+/* Notes each of those macros, or just one difference if no details are wanted. */
 static void
 note_changes(NodePair *pair, MentionReader reader)
 {
@@ -161,14 +165,16 @@ compare_naming_macros(NodePair *pair)
 	note_changes(pair, mentions_of_naming);
 }
 
+/* For the macros that dbt looks up to build the node, such as its materialization. */
 void
 compare_machinery_macros(NodePair *pair)
 {
 	note_changes(pair, mentions_of_machinery);
 }
 
+/* A MentionReader for the node's code and hooks. */
 static List *
-read_node(const Manifest *unused pg_attribute_unused(), const DbtNode *node)
+mentions_of_own_jinja(const Manifest *unused pg_attribute_unused(), const DbtNode *node)
 {
 	return mentions_in_node(node);
 }
@@ -181,7 +187,7 @@ compare_unlisted_macros(NodePair *pair)
 	StrMap *listed;
 	ListCell *cell;
 
-	if (!has_change(pair, read_node))
+	if (!has_change(pair, mentions_of_own_jinja))
 		return;
 	if (!pair->wants_details && !pair->is_modified)
 	{
@@ -190,7 +196,7 @@ compare_unlisted_macros(NodePair *pair)
 	}
 
 	/* What dbt sees has a reason of its own. */
-	changes = changes_of(pair, read_node);
+	changes = changes_of(pair, mentions_of_own_jinja);
 	listed = strmap_create(list_length(changes));
 	detailed.wants_details = true;
 	foreach(cell, trial_differences(&detailed, compare_listed_macros))

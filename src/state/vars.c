@@ -17,6 +17,7 @@ is_var(const Mention *mention, const void *unused pg_attribute_unused())
 	return mention->kind == MENTION_VAR || mention->kind == MENTION_COMPUTED_VAR;
 }
 
+/* Could the mention read the var of this name? */
 static bool
 may_read(const Mention *mention, const char *name)
 {
@@ -26,6 +27,7 @@ may_read(const Mention *mention, const char *name)
 	return mention->kind == MENTION_VAR && str_is(mention->name, name);
 }
 
+/* A MentionTest, whose argument is the list of the names that changed. */
 static bool
 is_changed_var(const Mention *mention, const void *names)
 {
@@ -64,6 +66,7 @@ reads_changed_var(const VarChanges *vars, const List *mentions)
 	return vars->changed_read && search_hits(vars->changed_read, mentions);
 }
 
+/* Notes each changed var that one of these Mentions could read. */
 static void
 note_vars_read(NodePair *pair, const List *reads)
 {

@@ -10,17 +10,19 @@
 
 typedef struct VarChanges
 {
-	bool are_known; /* both manifests have digests */
-	List *names;	/* of those that changed, as C strings */
-	const MacroSearch *any_read;
-	const MacroSearch *changed_read; /* NULL if none is known to have changed */
+	bool are_known;					 /* both manifests have digests */
+	List *names;					 /* of those that changed, as C strings */
+	const MacroSearch *any_read;	 /* a search for the mention of any var */
+	const MacroSearch *changed_read; /* for a changed one; NULL if none is known */
 } VarChanges;
 
 /* Takes the graph of pr. */
 extern VarChanges *var_changes_find(const ManifestPair *manifests, const MacroGraph *graph);
 
-/* Each takes a list of Mentions, and looks through macros too. */
+/* Does one of these Mentions read a var, itself or through a macro? */
 extern bool reads_any_var(const VarChanges *vars, const List *mentions);
+
+/* The same for a var whose digest changed.  Always false without digests. */
 extern bool reads_changed_var(const VarChanges *vars, const List *mentions);
 
 /* A rule's function. */

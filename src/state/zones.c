@@ -1,7 +1,6 @@
 /*
  * zones.c
- *		Sorting the tokens of a template by whether a first build on one target is sure to run
- * them.
+ *		Sorting the tokens of a template by whether CI's first build is sure to run them.
  *
  * A pass forward follows the condition into blocks and variables: after "set x =
  * is_incremental()", "if x" is a branch too.  A pass backward adds what the branches are made
@@ -17,11 +16,14 @@
 typedef enum Dependence
 {
 	INDEPENDENT,
-	THROUGH_MACRO,
+	THROUGH_MACRO, /* it names a macro that asks for the condition */
 	DIRECTLY
 } Dependence;
 
-/* One {{ }} or {% %}.  If it opens a block or an arm of one, the rest is about that. */
+/*
+ * One {{ }} or {% %}. A block has one or more arms: an "if" has one for itself, and one for
+ * each "elif" or "else".  The last four fields are only for a tag that starts an arm.
+ */
 typedef struct Tag
 {
 	int first; /* positions of tokens */
@@ -30,11 +32,12 @@ typedef struct Tag
 	bool encloses_branch;
 
 	struct Tag *opener; /* of the whole block */
-	int block_end;
-	Zone inside;
-	Zone in_later_arms;
+	int block_end;		/* in an opener, the last token of the block's closing tag */
+	Zone inside;		/* the zone of what this arm holds */
+	Zone in_later_arms; /* that of an "elif" or "else" after it */
 } Tag;
 
+/* The state of both passes over one template. */
 typedef struct Zoning
 {
 	JinjaTokens tokens;
@@ -42,12 +45,13 @@ typedef struct Zoning
 	Dependence *dependence; /* by token */
 	Zone *zones;
 	List *tags;
-	Tag *arm; /* the innermost that is open */
-	bool has_returned_from_branch;
-	StrMap *dependent_variables;
-	StrMap *variables_of_branches;
+	Tag *arm;					   /* the innermost that is open */
+	bool has_returned_from_branch; /* so all that follows may not run */
+	StrMap *dependent_variables;   /* those whose value depends on the condition */
+	StrMap *variables_of_branches; /* those that some branch reads */
 } Zoning;
 
+/* Is the tag a statement that starts with this keyword? */
 static bool
 keyword_is(const Zoning *zoning, const Tag *tag, const char *keyword)
 {
@@ -70,6 +74,7 @@ find_assignment(const Zoning *zoning, const Tag *tag)
 	return at;
 }
 
+/* A "set" does only if it has no "=". */
 static bool
 opens_block(const Zoning *zoning, const Tag *tag)
 {
@@ -105,7 +110,7 @@ names_defined(const Zoning *zoning, const Tag *tag)
 	if (keyword_is(zoning, tag, "set"))
 		targets_end = find_assignment(zoning, tag);
 	else if (keyword_is(zoning, tag, "macro") && tag->first > 0)
-		targets_end = tag->first + 3;
+		targets_end = tag->first + 3; /* the name of a macro within the template */
 
 	for (int at = tag->first + 1; at < tag->last; at++)
 	{
@@ -140,6 +145,7 @@ has_any_name(StrMap *set, const List *tokens)
 	return false;
 }
 
+/* Here and below, a range of tokens includes its last. */
 static void
 set_zone(Zoning *zoning, int first, int last, Zone zone)
 {
@@ -150,6 +156,7 @@ set_zone(Zoning *zoning, int first, int last, Zone zone)
 	}
 }
 
+/* Does any of these tokens ask for the condition, or read a variable that depends on it? */
 static bool
 is_dependent(const Zoning *zoning, int first, int last)
 {
@@ -166,6 +173,7 @@ is_dependent(const Zoning *zoning, int first, int last)
 	return false;
 }
 
+/* The zone of text at the point that the forward pass has reached. */
 static Zone
 current_zone(const Zoning *zoning)
 {
@@ -174,7 +182,7 @@ current_zone(const Zoning *zoning)
 	return zoning->arm ? zoning->arm->inside : ZONE_ALWAYS;
 }
 
-/* Is the test of an "if" or "elif" just is_incremental(), from this token on? */
+/* Is the rest of the tag, from this token on, just the three tokens of is_incremental()? */
 static bool
 is_plain_test(const Zoning *zoning, const Tag *tag, int start)
 {
@@ -182,7 +190,10 @@ is_plain_test(const Zoning *zoning, const Tag *tag, int start)
 		   jinja_token_is(zoning->tokens, start, "is_incremental");
 }
 
-/* Takes the zone that the arm has if its own tag does not depend on the condition. */
+/*
+ * Enters the arm that the tag starts.  "around" is the zone that the arm has if its own tag
+ * does not depend on the condition.
+ */
 static void
 open_arm(Zoning *zoning, Tag *tag, Zone around)
 {
@@ -201,6 +212,10 @@ open_arm(Zoning *zoning, Tag *tag, Zone around)
 	zoning->arm = tag;
 }
 
+/*
+ * Leaves the innermost block.  What it defines depends on the condition if any part of it
+ * does.
+ */
 static void
 close_block(Zoning *zoning, const Tag *tag)
 {
@@ -230,7 +245,7 @@ sort_config_call(Zoning *zoning, const Tag *tag)
 	}
 }
 
-/* The position of the macro's name in {{ macro(...) }} or {{ package.macro(...) }}. */
+/* The position of the name in {{ macro(...) }} or {{ package.macro(...) }}, or NOT_FOUND. */
 static int
 callee_position(const Zoning *zoning, const Tag *tag)
 {
@@ -239,6 +254,7 @@ callee_position(const Zoning *zoning, const Tag *tag)
 	return tag->first + (jinja_token_is(zoning->tokens, tag->first + 2, ".") ? 3 : 1);
 }
 
+/* For a tag that neither starts nor ends an arm. */
 static void
 sort_statement(Zoning *zoning, const Tag *tag)
 {
@@ -268,6 +284,7 @@ sort_statement(Zoning *zoning, const Tag *tag)
 		zoning->has_returned_from_branch = true;
 }
 
+/* Gives the tag its zone, and keeps track of the open blocks. */
 static void
 sort_tag(Zoning *zoning, Tag *tag)
 {
@@ -297,6 +314,7 @@ sort_tag(Zoning *zoning, Tag *tag)
 		zoning->arm->opener->encloses_branch = true;
 }
 
+/* The forward pass. */
 static void
 follow_condition(Zoning *zoning)
 {
@@ -322,7 +340,9 @@ follow_condition(Zoning *zoning)
 	}
 }
 
-/* Notes the variables that the branch reads among these tokens.  Is there any such token? */
+/*
+ * Notes the names that a branch reads among these tokens.  Returns whether any is in a branch.
+ */
 static bool
 collect_variables(Zoning *zoning, int first, int last)
 {
@@ -340,6 +360,7 @@ collect_variables(Zoning *zoning, int first, int last)
 	return has_branch;
 }
 
+/* The backward pass. */
 static void
 add_what_branches_use(Zoning *zoning)
 {
@@ -362,7 +383,7 @@ add_what_branches_use(Zoning *zoning)
 	}
 }
 
-/* An override of these leaves what they mean to the model as it is. */
+/* An override of ref() may ask for the target, but a call of it is no branch of the model. */
 static bool
 is_plain_reference(const Mention *mention)
 {

@@ -1,7 +1,6 @@
 /*
  * zones.h
- *		Sorting the tokens of a template by whether a first build on one target is sure to run
- * them.
+ *		Sorting the tokens of a template by whether CI's first build is sure to run them.
  */
 #ifndef DBT_STATE_ZONES_H
 #define DBT_STATE_ZONES_H
