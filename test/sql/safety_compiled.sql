@@ -7,7 +7,7 @@ CREATE DATABASE cafe;
 \c cafe
 \set ECHO none
 \i examples/cafe/load.sql
-\set ECHO all
+\i test/mutants.psql
 SET client_min_messages = error;
 SELECT FROM setseed(1.0 / :seed);
 DELETE FROM raw.orders WHERE id > 50;
@@ -17,25 +17,12 @@ DELETE FROM ci_pr_1.orders WHERE order_id > 50;
 CREATE TABLE originals (name, doc) AS VALUES
     ('pr', :'pr'::jsonb - '{docs,parent_map,child_map,group_map}'::text[]), ('run_results', :'run_results'),
     ('review', dbt_state_review(:'prod', :'pr', 'state:affected', sample => 1, run_results => :'run_results', rerun => true));
-CREATE TABLE fields AS
-SELECT name, path FROM originals, LATERAL (
-    WITH RECURSIVE walk (path, value) AS (
-        SELECT '{}'::text[], doc
-        UNION ALL
-        SELECT path || member.key, member.value
-        FROM walk, LATERAL (SELECT * FROM jsonb_each(CASE jsonb_typeof(value) WHEN 'object' THEN value END)
-                            UNION ALL
-                            SELECT (n - 1)::text, item FROM jsonb_array_elements(CASE jsonb_typeof(value) WHEN 'array' THEN value END)
-                                                            WITH ORDINALITY AS items (item, n)) AS member)
-    SELECT path FROM walk WHERE path <> '{}') AS paths;
-
-CREATE FUNCTION any_of(choices anyarray) RETURNS anyelement LANGUAGE sql AS 'SELECT choices[1 + floor(random() * cardinality(choices))]';
+CREATE TABLE fields AS SELECT name, path FROM originals, pg_temp.paths_in(doc) AS path;
 
 CREATE FUNCTION with_other_field(wanted text) RETURNS jsonb LANGUAGE sql AS $$
-    SELECT coalesce(jsonb_set(doc, path, replacement), doc #- path)
+    SELECT pg_temp.replaced(doc, path, replacement)
     FROM originals, (SELECT path FROM fields WHERE name = wanted ORDER BY random() LIMIT 1) AS field,
-         any_of(ARRAY[NULL, 'null', 'true', '-1', '1e400', '0.5', '""', '"x"', '"{{ \""', '[]', '[null]', '["x"]', '[[1e30]]', '[{}]', '{}',
-                      '{"x": {"y": []}}']::jsonb[]) AS replacement
+         pg_temp.any_of(pg_temp.odd_values()) AS replacement
     WHERE name = wanted
 $$;
 
@@ -43,10 +30,10 @@ $$;
 CREATE FUNCTION with_other_sql() RETURNS jsonb LANGUAGE sql AS $$
     SELECT jsonb_set(jsonb_set(doc, ARRAY['nodes', id, 'raw_code'], '"edited"'), ARRAY['nodes', id, 'compiled_code'],
                      to_jsonb(array_to_string(words[:n - 1] || replace(replacement, '@', words[n]) || words[n + 1:], ' ')))
-    FROM originals, any_of(ARRAY(SELECT key FROM jsonb_object_keys(doc -> 'nodes') AS key WHERE key LIKE 'model.%')) AS id,
+    FROM originals, pg_temp.any_of(ARRAY(SELECT key FROM jsonb_object_keys(doc -> 'nodes') AS key WHERE key LIKE 'model.%')) AS id,
          regexp_split_to_array(doc #>> ARRAY['nodes', id, 'compiled_code'], '\s+') AS words,
-         any_of(ARRAY(SELECT generate_series(1, cardinality(words)))) AS n,
-         any_of(ARRAY['', '@ @', '(', '''', '/*', ';', '*,', '@ distinct', 'null', '$1', 'ctid,', '@ --', 'row(1, 2), @', '(select @)', 'array[@]',
+         pg_temp.any_of(ARRAY(SELECT generate_series(1, cardinality(words)))) AS n,
+         pg_temp.any_of(ARRAY['', '@ @', '(', '''', '/*', ';', '*,', '@ distinct', 'null', '$1', 'ctid,', '@ --', 'row(1, 2), @', '(select @)', 'array[@]',
                       'generate_series(1, 2), @', 'count(*) over (), @', '@ union all table raw.items', '@ tablesample system (50)', '@ limit 1',
                       '@ natural join "cafe"."ci_pr_1"."customers"', '@ group by rollup (1)', 'with recursive t as (select 1) @', '@ for update',
                       '@, lateral (select 1 / 0) as x', '@ as "a""b"', '"cafe"."ci_pr_1"."customer_value"']) AS replacement
@@ -56,9 +43,12 @@ $$;
 CREATE TABLE calls (name text, call text);
 INSERT INTO calls SELECT 'pr', unnest(ARRAY[
     'lineage($1)', 'impact($2, $1)', 'impact($1, $2)', $$select($2, $1, 'state:affected')$$, $$preview($2, $1, 'orders+ menu', sample => 1)$$,
-    $$report($2, $1, 'orders', sample => 1, run_results => $3, accept => 'state:modified', rerun => true)$$, 'audit($1, $2)', 'stamp($3, $1)']);
+    $$report($2, $1, 'orders', sample => 1, run_results => $3, accept => 'state:modified', rerun => true)$$, 'audit($1, $2)', 'stamp($3, $1)',
+    $$review_preview($2, $1, 'menu', sample => 1, accept => 'menu')$$]);
 INSERT INTO calls VALUES
     ('run_results', $$review($2, $4, 'menu', run_results => jsonb_build_array($1, $1))$$), ('run_results', 'stamp($1, $4)'),
+    ('run_results', $$amend_review('{}', run_results => $1, sample => 1)$$), ('run_results', $$save('prod', $1)$$),
+    ('run_results', $$run_history('prod')$$), ('run_results', $$audit($4, config => '{"topics": {"warehouse": "warn"}}')$$),
     ('review', 'render($1)'), ('review', 'amend_review($1, run_results => $3)');
 
 CREATE TABLE outcomes (outcome text);
@@ -69,7 +59,7 @@ DECLARE
     call text;
 BEGIN
     FOR i IN 1..count LOOP
-        mutated := any_of('{pr, pr, run_results, review, review}'::text[]);
+        mutated := pg_temp.any_of('{pr, pr, run_results, review, review}'::text[]);
         mutant := CASE WHEN mutated = 'pr' AND i % 2 = 0 THEN with_other_sql() ELSE with_other_field(mutated) END;
         FOR call IN SELECT calls.call FROM calls WHERE name = mutated LOOP
             BEGIN

@@ -3,6 +3,7 @@
 \set count `echo "${MUTATIONS:-400}"`
 \set seed `echo "${SEED:-1}"`
 \set dbt2 `cat test/fixtures/dbt2.json`
+\i test/mutants.psql
 CREATE SCHEMA mutation;
 SET search_path = mutation, public;
 SET client_min_messages = error;
@@ -23,15 +24,7 @@ CREATE SCHEMA ci_pr_1;
 CREATE TABLE ci_pr_1.fct_orders AS SELECT 1 AS order_id, 2 AS customer_id, now() AS ordered_at;
 
 CREATE TABLE fields AS
-WITH RECURSIVE walk (name, path, value) AS (
-    SELECT name, '{}'::text[], doc FROM originals
-    UNION ALL
-    SELECT name, path || member.key, member.value
-    FROM walk, LATERAL (SELECT * FROM jsonb_each(CASE jsonb_typeof(value) WHEN 'object' THEN value END)
-                        UNION ALL
-                        SELECT (n - 1)::text, item FROM jsonb_array_elements(CASE jsonb_typeof(value) WHEN 'array' THEN value END)
-                                                        WITH ORDINALITY AS items (item, n)) AS member)
-SELECT row_number() OVER (ORDER BY name, path) AS number, name, path FROM walk WHERE path <> '{}';
+SELECT row_number() OVER (ORDER BY name, path) AS number, name, path FROM originals, pg_temp.paths_in(doc) AS path;
 CREATE INDEX ON fields (number);
 
 CREATE TABLE calls (kind text, call text);
@@ -54,8 +47,6 @@ INSERT INTO calls VALUES
 CREATE TABLE outcomes (outcome text, example text, count bigint, UNIQUE (outcome));
 CREATE PROCEDURE mutate(count int) LANGUAGE plpgsql AS $$
 DECLARE
-    replacements jsonb[] := ARRAY[NULL, NULL, 'null', 'null', 'true', '-1', '1e400', '0.5', '""', '"x"', '"9999-99-99"', '"{{ \""',
-                                  '[]', '[null]', '[1]', '["x"]', '[[]]', '[{}]', '{}', '{"x": null}', '{"x": {"y": []}}'];
     field_count int := (SELECT max(number) FROM fields);
     other jsonb := (SELECT doc || '{}' FROM originals WHERE name = 'pr');
     field fields;
@@ -67,8 +58,8 @@ BEGIN
     FOR i IN 1..count LOOP
         field.number := 1 + floor(random() * field_count);
         SELECT * INTO field FROM fields WHERE number = field.number;
-        replacement := replacements[1 + floor(random() * cardinality(replacements))];
-        SELECT coalesce(jsonb_set(doc, field.path, replacement), doc #- field.path) INTO mutant FROM originals WHERE name = field.name;
+        replacement := pg_temp.any_of(pg_temp.odd_values());
+        SELECT pg_temp.replaced(doc, field.path, replacement) INTO mutant FROM originals WHERE name = field.name;
         outcomes := '{}';
         FOR call IN SELECT calls.call FROM calls WHERE kind = CASE WHEN field.name IN ('run_results', 'pr_sources') THEN field.name ELSE 'manifest' END LOOP
             BEGIN
