@@ -107,8 +107,7 @@ summarize_columns(Json model, const List *columns)
 {
 	const ChangedColumn *largest = linitial(columns);
 	int64 rows = Max(count_in(model, "modified"), largest->rows);
-	char *size =
-		summarize_profile(json_member(json_get(model, "profiles"), largest->name), model);
+	char *size = summarize_profile(profile_of_column(model, largest->name), model);
 	List *names = NIL;
 	ListCell *cell;
 
@@ -239,7 +238,6 @@ append_facts(StringInfo out, Json model)
 static void
 append_columns(StringInfo out, Json model, Verbosity verbosity)
 {
-	Json profiles = json_get(model, "profiles");
 	Listing table = listing_create(PROFILE_TABLE_HEAD, COLUMNS_BUDGET);
 	Listing values = listing_create(VALUES_TABLE_HEAD, COLUMNS_BUDGET);
 	bool is_estimated = false;
@@ -248,7 +246,7 @@ append_columns(StringInfo out, Json model, Verbosity verbosity)
 	foreach(cell, changed_columns_of(model))
 	{
 		const ChangedColumn *column = lfirst(cell);
-		Json profile = json_member(profiles, column->name);
+		Json profile = profile_of_column(model, column->name);
 		const char *name = code_span_in_table(column->name);
 
 		listing_add(&table, psprintf("| %s | %s | %s |", name,

@@ -22,6 +22,35 @@ enum
 	IN_CI
 };
 
+/* It goes by the name alone: id, or one that ends in _id, _key or _sk. */
+static bool
+is_identifier(Str column)
+{
+	Str last_word = str_rest(column, str_find_last(column, "_") + 1);
+
+	if (str_equal_nocase(last_word, str_from("id")))
+		return true;
+	return last_word.len < column.len && (str_equal_nocase(last_word, str_from("key")) ||
+										  str_equal_nocase(last_word, str_from("sk")));
+}
+
+Json
+profile_of_column(Json model, Str column)
+{
+	static const char *const quantities[] = {"sum",			"sum_change", "mean",
+											 "mean_change", "median",	  NULL};
+	Json profile = json_member(json_get(model, "profiles"), column);
+	JsonBuilder kept = {0};
+
+	if (profile.kind != JK_OBJECT || !is_identifier(column))
+		return profile;
+	json_begin_object(&kept);
+	foreach_json(measure, profile)
+		if (choice_index(quantities, measure.key) == NOT_FOUND)
+			json_add_member(&kept, str_to_cstring(measure.key), measure.value);
+	return json_end(&kept);
+}
+
 static float8
 number_at(Json pair, int side)
 {

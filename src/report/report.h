@@ -61,6 +61,7 @@ extern char *describe_comparison(Json model);
 #define PROFILE_TABLE_HEAD \
 	"\n| Column | Rows changed | Total | NULLs | Distinct | Range | Prod, then CI |\n|---|--:|--:|---|---|---|---|\n"
 #define VALUES_TABLE_HEAD "\n| Column | Measure | Prod | CI |\n|---|---|---|---|\n"
+extern Json profile_of_column(Json model, Str column);
 extern char *summarize_profile(Json profile, Json model); /* NULL if nothing stands out */
 extern char *profile_cells(Json profile, Json model);
 extern void list_profiled_values(Listing *table, const char *column, Json profile);

@@ -27,6 +27,11 @@ SELECT substring(report($$SELECT * FROM prod.m WHERE day < '2026-01-09' UNION AL
 CALL fill('m', 'SELECT i AS id, i % 50 AS n FROM generate_series(1, 50000) AS i', 'SELECT');
 SELECT regexp_replace(substring(report('SELECT id, n / 10 AS n FROM prod.m') FROM '\| `n`.*'), '`[▁-█]+`', 'bars', 'g');
 
+-- The total of a column of ids means nothing.
+CALL fill('m', 'SELECT i AS id, i AS customer_id, i AS paid FROM generate_series(1, 10) AS i', 'SELECT');
+SELECT substring(report('SELECT id, customer_id / 2 AS customer_id, paid / 2 AS paid FROM prod.m') FROM pattern)
+FROM unnest(ARRAY['- `m`[^\n]*', '\| `customer_id`.*']) AS pattern;
+
 -- A column that cannot be measured is still reported.
 CALL fill('m', 'SELECT i AS id, 1e308::float8 AS n FROM generate_series(1, 2) AS i', 'SELECT');
 SELECT substring(report('SELECT id, -n AS n FROM prod.m') FROM '- Of.*');
