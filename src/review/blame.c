@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "review/blame.h"
+#include "review/options.h"
 
 /* A var that may have changed unseen could be behind any difference. */
 static bool
@@ -14,7 +15,7 @@ is_understood(const Review *review, const DbtNode *node)
 {
 	const NodeImpact *impact = node_impact(review->impact, node);
 
-	if (unverified_var_readers(review->manifests) != NIL)
+	if (review->unverified_var_readers != NIL)
 		return false;
 	if (impact)
 		return !(impact->kinds & (EFFECT_NEW | EFFECT_BROKEN | EFFECT_UNKNOWN));
@@ -40,9 +41,12 @@ can_add_later_rows(const Review *review, const DbtNode *node)
 {
 	const NodeImpact *impact = node_impact(review->impact, node);
 
-	/* With no compiled SQL all is unknown, and then a fresher source is the likelier cause. */
+	/*
+	 * With no compiled SQL every effect is unknown, and then a fresher source is the likelier
+	 * cause.  But a seed has no source.
+	 */
 	if (impact && (impact->kinds & EFFECT_UNKNOWN))
-		return json_is_set(node_get(node, "compiled_code", JK_STRING));
+		return node->kind == NK_SEED || json_is_set(node_get(node, "compiled_code", JK_STRING));
 	return can_change_rows(review, node);
 }
 
@@ -130,4 +134,34 @@ unexpected_columns(const Review *review, const ModelResult *result)
 		if (!column_can_differ(impact, lfirst(cell)))
 			names = lappend(names, lfirst(cell));
 	return names;
+}
+
+bool
+has_overlooked_effect(const Review *review, const ModelResult *result)
+{
+	const NodeImpact *impact = node_impact(review->impact, result->node);
+	ModelOptions options = read_model_options(result->node);
+	AttrNumber last_in_ci = 0;
+	ListCell *cell;
+
+	if (!is_affected(review->impact, result->node))
+		return false;
+	if ((impact->kinds & EFFECT_VALUES) &&
+		(options.tolerance > 0 || options.absolute_tolerance > 0))
+		return true;
+
+	/* The columns come in prod's order. */
+	foreach(cell, result->summary.columns->all)
+	{
+		const Column *column = lfirst(cell);
+
+		if (!column->is_chosen && effect_on_column(impact, column->name))
+			return true;
+		if (column->numbers[PROD] == 0 || column->numbers[CI] == 0)
+			continue;
+		if (column->numbers[CI] < last_in_ci)
+			return true;
+		last_in_ci = column->numbers[CI];
+	}
+	return false;
 }

@@ -25,4 +25,11 @@ extern bool is_data_that_moved(const Review *review, const ModelResult *result);
  */
 extern List *unexpected_columns(const Review *review, const ModelResult *result);
 
+/*
+ * Takes a model that was compared.  Can the pull request have changed it in a way that the
+ * comparison passes over, but a reader can see?  That is the order of its columns, a column
+ * that was left out, or a value within the tolerance.
+ */
+extern bool has_overlooked_effect(const Review *review, const ModelResult *result);
+
 #endif

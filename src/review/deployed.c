@@ -4,8 +4,11 @@
  */
 #include "postgres.h"
 
+#include "utils/guc.h"
+
 #include "review/deployed.h"
 #include "select/evaluate.h"
+#include "util/settings.h"
 #include "util/subtransaction.h"
 
 typedef struct DefaultSelection
@@ -20,8 +23,12 @@ select_by_default(void *argument)
 	DefaultSelection *selection = argument;
 	Scope scope = {
 		.manifest = selection->manifest, .kinds = NK_BUILT, .indirect = INDIRECT_EMPTY};
+	int level = NewGUCNestLevel();
 
+	/* The caller did not ask for this selection, so its warnings would mislead. */
+	pin_setting("client_min_messages", "error");
 	selection->nodes = select_nodes(&scope, NULL, NULL).set;
+	restore_settings(level);
 }
 
 List *
@@ -31,8 +38,8 @@ nodes_no_longer_deployed(const ManifestPair *manifests)
 	DefaultSelection after = {.manifest = manifests->pr};
 	List *nodes = NIL;
 
-	if (json_equal(manifest_collection(manifests->prod, "selectors"),
-				   manifest_collection(manifests->pr, "selectors")))
+	/* Equal selectors prove nothing, because a model can lose the tag that they ask for. */
+	if (json_size(manifest_collection(manifests->pr, "selectors")) == 0)
 		return NIL;
 
 	/* One that needs state or results takes other nodes on each run, and none for good. */

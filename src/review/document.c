@@ -65,6 +65,7 @@ record_entries(Judgement *judgement, const List *entries, float8 *sizes)
 		if (manifest_node(pr, entry->node->identity.unique_id) != entry->node)
 			continue;
 		judgement->standings[entry->node->index] = entry->standing;
+		judgement->has_overlooked_effect[entry->node->index] = entry->has_overlooked_effect;
 		if (entry->standing == STANDING_DIFFERS || entry->standing == STANDING_UNCHECKED)
 			sizes[entry->node->index] = entry->size;
 	}

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "review/blame.h"
 #include "review/entries.h"
 #include "review/origins.h"
 #include "util/json_builder.h"
@@ -54,6 +55,7 @@ entry_of_result(const Judgement *judgement, const ModelResult *result)
 	{
 		entry->size = share_that_differs(&result->summary);
 		entry->needs_rerun = can_rerun_decide(judgement->review, result, entry->standing);
+		entry->has_overlooked_effect = has_overlooked_effect(judgement->review, result);
 	}
 	return entry;
 }

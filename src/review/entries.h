@@ -16,6 +16,7 @@ typedef struct ModelEntry
 	List *findings;
 	bool is_compared;
 	bool needs_rerun;
+	bool has_overlooked_effect; /* see blame.h */
 
 	/* The share of its rows that differ: 0 if nothing does, and a little more if only columns
 	 * do. */

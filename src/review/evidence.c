@@ -16,8 +16,9 @@
 typedef struct History
 {
 	Build build;
-	int run_number;		 /* of build.run */
-	bool holds_own_rows; /* all rows in its relation were made by this code */
+	int run_number;		  /* of build.run, counted from 0 */
+	bool holds_own_rows;  /* all rows in its relation were made by this code */
+	int first_run_number; /* if so, of the run that began with no rows */
 } History;
 
 struct Evidence
@@ -119,15 +120,6 @@ find_nodes_after_other_sql(const Outcomes *run, const Graph *graph)
 	return reached;
 }
 
-static bool
-has_hooks(const DbtNode *node)
-{
-	Json config = node_field(node, FIELD_CONFIG);
-
-	return json_size(json_get(config, "pre-hook")) + json_size(json_get(config, "post-hook")) >
-		   0;
-}
-
 /* Compiled SQL shows neither configs nor hooks, so it cannot vouch for a change to those. */
 static bool
 ran_same_sql(const Replay *replay, const DbtNode *node, const Outcome *outcome)
@@ -135,9 +127,14 @@ ran_same_sql(const Replay *replay, const DbtNode *node, const Outcome *outcome)
 	Json compiled = node_get(node, "compiled_code", JK_STRING);
 	Reasons reasons = impact_on(replay->manifests, node);
 
-	if (reasons & (REASON_CONFIGS | REASON_CONTRACT | REASON_MATERIALIZATION_MACRO))
+	if (reasons & (REASON_CONFIGS | REASON_RENDERED_CONFIGS | REASON_CONTRACT |
+				   REASON_MATERIALIZATION_MACRO))
 		return false;
-	if (has_hooks(node) && (reasons & ~(REASON_NEW | REASON_BODY)))
+
+	/* A function's compiled SQL is its body, without its arguments and its result type. */
+	if (node->kind == NK_FUNCTION && (reasons & REASON_PROPERTIES))
+		return false;
+	if (node_hooks(node) != NIL && (reasons & ~(REASON_NEW | REASON_BODY)))
 		return false;
 	return json_is_set(compiled) && json_same_bytes(compiled, sql_that_ran(outcome)) &&
 		   !replay->follows_other_sql[node->index];
@@ -185,6 +182,13 @@ was_built_from_nothing(const Outcomes *run, const DbtNode *node, const Outcome *
 		   was_fully_refreshed(run, node);
 }
 
+static void
+note_fresh_start(const Replay *replay, History *history)
+{
+	history->holds_own_rows = true;
+	history->first_run_number = replay->run_number;
+}
+
 static BuildState
 state_after_success(const Replay *replay, History *history, const DbtNode *node,
 					const Outcome *outcome)
@@ -202,7 +206,7 @@ state_after_success(const Replay *replay, History *history, const DbtNode *node,
 		return BUILD_EMPTY;
 	}
 	if (was_built_from_nothing(replay->run, node, outcome))
-		history->holds_own_rows = true;
+		note_fresh_start(replay, history);
 	return history->holds_own_rows ? BUILD_PROVEN : BUILD_TOPPED_UP;
 }
 
@@ -215,7 +219,7 @@ replay_outcome(const Replay *replay, History *history, const Outcome *outcome)
 
 	if (replay->is_of_manifest &&
 		is_stamped_as_dropped(&replay->run->artifact, outcome->identity.unique_id))
-		history->holds_own_rows = true;
+		note_fresh_start(replay, history);
 
 	if (node == NULL && !replay->is_of_manifest)
 		return;
@@ -282,29 +286,32 @@ is_run_of(const Outcomes *run, const Manifest *manifest, const char **digest)
 
 /* A model that was built before a changed parent read prod's parent, or an earlier push's. */
 static void
-discount_early_builds(Evidence *evidence, ManifestPair *manifests, const Graph *graph)
+discount_early_builds(Evidence *evidence, ManifestPair *manifests, const Impact *impact,
+					  const Graph *graph)
 {
 	for (int number = 1; number < list_length(evidence->runs); number++)
 	{
 		bool *is_below = alloc_array(bool, graph->manifest->node_count);
-		List *changed = NIL;
+		List *children = NIL;
 
 		foreach_dbt_node(node, graph->manifest, NK_BUILT | NK_FUNCTION)
 		{
 			const History *history = history_of(evidence, node->identity.unique_id);
 
 			if (history && history->build.state == BUILD_PROVEN &&
-				history->run_number == number && impact_on(manifests, node))
-				changed = lappend_int(changed, node->index);
+				history->run_number == number &&
+				(impact_on(manifests, node) || is_affected(impact, node)))
+				foreach_neighbor(child, &graph->children, node->index)
+					children = lappend_int(children, *child);
 		}
-		adjacency_spread(&graph->children, changed, is_below);
+		adjacency_spread(&graph->children, children, is_below);
 
 		foreach_dbt_node(node, graph->manifest, NK_BUILT)
 		{
 			History *history = history_of(evidence, node->identity.unique_id);
 
 			if (is_below[node->index] && history && history->build.state == BUILD_PROVEN &&
-				history->run_number < number)
+				history->first_run_number < number)
 				history->build.state = BUILD_BEFORE_PARENT;
 		}
 		pfree(is_below);
@@ -312,7 +319,7 @@ discount_early_builds(Evidence *evidence, ManifestPair *manifests, const Graph *
 }
 
 const Evidence *
-weigh_evidence(List *runs, ManifestPair *manifests, const Graph *graph)
+weigh_evidence(List *runs, ManifestPair *manifests, const Impact *impact, const Graph *graph)
 {
 	Evidence *evidence = palloc0(sizeof(Evidence));
 	const char *digest = NULL;
@@ -328,7 +335,7 @@ weigh_evidence(List *runs, ManifestPair *manifests, const Graph *graph)
 
 		replay_run(evidence, &replay);
 	}
-	discount_early_builds(evidence, manifests, graph);
+	discount_early_builds(evidence, manifests, impact, graph);
 	return evidence;
 }
 

@@ -6,6 +6,7 @@
 #define DBT_STATE_EVIDENCE_H
 
 #include "artifact/results.h"
+#include "impact/impact.h"
 #include "select/graph.h"
 #include "state/state.h"
 
@@ -35,7 +36,8 @@ typedef struct Evidence Evidence;
 extern List *read_runs(const Jsonb *argument);
 
 /* Takes NIL if there are no runs.  Then every node is BUILD_ABSENT. */
-extern const Evidence *weigh_evidence(List *runs, ManifestPair *manifests, const Graph *graph);
+extern const Evidence *weigh_evidence(List *runs, ManifestPair *manifests, const Impact *impact,
+									  const Graph *graph);
 
 extern bool has_runs(const Evidence *evidence);
 extern Build build_of(const Evidence *evidence, const DbtNode *node);

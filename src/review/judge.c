@@ -20,7 +20,8 @@ judgement_begin(const Review *review)
 							 .names = node_names_of(review->manifests),
 							 .context = CurrentMemoryContext,
 							 .changed = node_set_create(pr),
-							 .standings = alloc_array(Standing, pr->node_count)};
+							 .standings = alloc_array(Standing, pr->node_count),
+							 .has_overlooked_effect = alloc_array(bool, pr->node_count)};
 	foreach_dbt_node(node, pr, NK_ANY)
 		if (impact_on(review->manifests, node))
 			node_set_add(judgement->changed, node->index,

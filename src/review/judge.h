@@ -28,8 +28,9 @@ typedef struct Judgement
 	const Review *review;
 	const NodeNames *names;
 	MemoryContext context;
-	NodeSet changed;	 /* what state:impacted selects */
-	Standing *standings; /* by the index of a pr node */
+	NodeSet changed;			 /* what state:impacted selects */
+	Standing *standings;		 /* by the index of a pr node */
+	bool *has_overlooked_effect; /* likewise; see blame.h */
 	List *findings;
 } Judgement;
 

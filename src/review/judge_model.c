@@ -76,12 +76,22 @@ static void
 judge_options(Hearing *hearing)
 {
 	const ModelResult *result = hearing->result;
-	List *loosened =
-		loosened_options(version_in_prod(hearing->review, result->node), result->node);
+	const DiffSummary *summary = &result->summary;
+	const DbtNode *previous = version_in_prod(hearing->review, result->node);
+	List *loosened = loosened_options(previous, result->node);
+	int64 excused_rows = summary->outside[PROD] + summary->outside[CI] -
+						 summary->unexcused[PROD] - summary->unexcused[CI];
+	List *causes = NIL;
 
-	if (loosened != NIL && is_affected(hearing->review->impact, result->node))
-		find(hearing, FINDING_CHECK_LOOSENED,
-			 psprintf("it sets %s", join_words(loosened, ", ")));
+	if (!is_affected(hearing->review->impact, result->node))
+		return;
+	if (loosened != NIL)
+		causes = lappend(causes, psprintf("it sets %s", join_words(loosened, ", ")));
+	if (result->event_time && excused_rows > 0 && brings_new_window(previous, result->node))
+		causes = lappend(
+			causes, psprintf("its new window on \"%s\" leaves rows out", result->event_time));
+	if (causes != NIL)
+		find(hearing, FINDING_CHECK_LOOSENED, join_words(causes, ", and "));
 }
 
 static Standing

@@ -178,7 +178,7 @@ judge_relations(Judgement *judgement)
 static void
 judge_vars(Judgement *judgement)
 {
-	const List *readers = unverified_var_readers(judgement->review->manifests);
+	const List *readers = judgement->review->unverified_var_readers;
 	int count = list_length(readers);
 
 	if (readers == NIL)
@@ -276,6 +276,21 @@ judge_other_changes(Judgement *judgement)
 	}
 }
 
+/* Is there a sign that CI's relation gives its readers something other than prod's does? */
+static bool
+passes_difference_on(const Judgement *judgement, const DbtNode *node)
+{
+	const Review *review = judgement->review;
+	Standing standing = judgement->standings[node->index];
+
+	/* A model that was built but not compared may be accepted, and then must not end the
+	 * search. */
+	if (standing == STANDING_UNCHECKED)
+		return is_selected(review, node) && is_affected(review->impact, node) &&
+			   build_of(review->evidence, node).state == BUILD_PROVEN;
+	return standing == STANDING_DIFFERS || judgement->has_overlooked_effect[node->index];
+}
+
 /* Accepting a difference says nothing of the models that read it. */
 static void
 judge_unselected_descendants(Judgement *judgement)
@@ -291,10 +306,11 @@ judge_unselected_descendants(Judgement *judgement)
 	{
 		Standing standing = judgement->standings[node->index];
 
-		/* A model that came out the same passes no difference on. */
-		is_reached[node->index] = standing == STANDING_SAME || standing == STANDING_DATA_MOVED;
-		if (standing == STANDING_DIFFERS)
+		/* The spread stops at a node that is marked already. */
+		if (passes_difference_on(judgement, node))
 			different = lappend_int(different, node->index);
+		else if (standing == STANDING_SAME || standing == STANDING_DATA_MOVED)
+			is_reached[node->index] = true;
 	}
 	adjacency_spread(&graph->children, different, is_reached);
 

@@ -10,6 +10,9 @@
 #include "review/options.h"
 #include "util/spelling.h"
 
+/* By WindowOption. */
+static const char *const window_names[] = {"overlap", "all", NULL};
+
 static List *
 column_option(const DbtNode *node, Json options, const char *field)
 {
@@ -41,12 +44,12 @@ tolerance_option(const DbtNode *node, Json options, const char *field, float8 li
 static WindowOption
 window_option(const DbtNode *node, Json options)
 {
-	static const char *const names[] = {"overlap", "all", NULL};
 	const char *field = "meta.dbt_state.window";
 	Json value = checked_member(&node->identity, options, field, JK_STRING);
 
-	return json_is_set(value) ? (WindowOption) require_choice(field, names, json_str(value)) :
-								WINDOW_UNSET;
+	return json_is_set(value) ?
+			   (WindowOption) require_choice(field, window_names, json_str(value)) :
+			   WINDOW_UNSET;
 }
 
 ModelOptions
@@ -73,25 +76,57 @@ read_model_options(const DbtNode *node)
 		.window = window_option(node, options)};
 }
 
-/* Prod's are not checked, because the pull request may be mending a fault in them. */
+/* The member of meta.dbt_state as it is written, with no check of its type. */
+static Json
+raw_option(const DbtNode *node, const char *name)
+{
+	return json_get(json_get(node_meta(node), "dbt_state"), name);
+}
+
+/* 0 if the option is not set, or is no number. */
+static float8
+raw_tolerance(const DbtNode *node, const char *name)
+{
+	const List *words = json_words(raw_option(node, name));
+
+	return words ? strtod(linitial(words), NULL) : 0;
+}
+
+static bool
+has_window(const DbtNode *node, WindowOption window)
+{
+	return str_is(json_str(raw_option(node, "window")), window_names[window]);
+}
+
 List *
 loosened_options(const DbtNode *prod, const DbtNode *pr)
 {
-	static const char *const lenient[] = {"exclude_columns", "tolerance", "absolute_tolerance",
-										  "window"};
-	Json before = json_get(node_meta(prod), "dbt_state");
-	Json after = json_get(node_meta(pr), "dbt_state");
+	static const char *const tolerances[] = {"tolerance", "absolute_tolerance"};
+	const List *excluded_before = json_words(raw_option(prod, "exclude_columns"));
 	List *settings = NIL;
+	ListCell *cell;
 
-	for (Size i = 0; i < lengthof(lenient); i++)
+	foreach(cell, json_words(raw_option(pr, "exclude_columns")))
 	{
-		List *known = json_words(json_get(before, lenient[i]));
-		ListCell *cell;
-
-		foreach(cell, json_words(json_get(after, lenient[i])))
-			if (!has_word(known, lfirst(cell)) && strcmp(lfirst(cell), "all") != 0)
-				settings =
-					lappend(settings, psprintf("%s \"%s\"", lenient[i], (char *) lfirst(cell)));
+		CHECK_FOR_INTERRUPTS();
+		if (!has_word(excluded_before, lfirst(cell)))
+			settings =
+				lappend(settings, psprintf("exclude_columns \"%s\"", (char *) lfirst(cell)));
 	}
+	for (Size i = 0; i < lengthof(tolerances); i++)
+		if (raw_tolerance(pr, tolerances[i]) > raw_tolerance(prod, tolerances[i]))
+			settings = lappend(
+				settings, psprintf("%s \"%.*s\"", tolerances[i],
+								   STR_ARGS(json_scalar_text(raw_option(pr, tolerances[i])))));
+	if (has_window(pr, WINDOW_OVERLAP) && !has_window(prod, WINDOW_OVERLAP))
+		settings = lappend(settings, "window \"overlap\"");
 	return settings;
+}
+
+bool
+brings_new_window(const DbtNode *prod, const DbtNode *pr)
+{
+	return has_window(prod, WINDOW_ALL) ||
+		   !json_equal(json_get(node_field(prod, FIELD_CONFIG), "event_time"),
+					   json_get(node_field(pr, FIELD_CONFIG), "event_time"));
 }

@@ -31,4 +31,7 @@ extern ModelOptions read_model_options(const DbtNode *node);
 /* The settings that overlook differences and that the pull request brings, as C strings. */
 extern List *loosened_options(const DbtNode *prod, const DbtNode *pr);
 
+/* Takes a model that was compared over a window.  Would prod's config give another, or none? */
+extern bool brings_new_window(const DbtNode *prod, const DbtNode *pr);
+
 #endif

@@ -78,7 +78,7 @@ read_previewed_model(const PreviewedModel *model, void *argument)
 	else if (model->outcome == PREVIEW_NOT_NEEDED && model->row_security_hides)
 		conclude(result, MODEL_NOT_PREVIEWED, "row security hides rows of what it reads");
 	else if (model->outcome == PREVIEW_NOT_NEEDED &&
-			 list_member_ptr(unverified_var_readers(review->manifests), node))
+			 list_member_ptr(review->unverified_var_readers, node))
 		conclude(result, MODEL_NOT_PREVIEWED,
 				 "it reads a var, and one side has no compiled SQL for it");
 	else if (model->outcome == PREVIEW_NOT_NEEDED)

@@ -29,9 +29,11 @@ review_begin(ReviewRequest request)
 							.impact = impact_find(review->manifests, review->schema_map),
 							.run_results = runs ? llast(runs) : NULL};
 	review->selection = select_nodes(&review->scope, request.selector, request.exclude);
-	review->evidence = weigh_evidence(runs, review->manifests, &review->selection.graph);
-	review->was_built_short = find_short_builds(review->evidence, &review->selection.graph);
 	review->impact = review->scope.impact;
+	review->evidence =
+		weigh_evidence(runs, review->manifests, review->impact, &review->selection.graph);
+	review->was_built_short = find_short_builds(review->evidence, &review->selection.graph);
+	review->unverified_var_readers = unverified_var_readers(review->manifests);
 	if (request.sample > 0 || request.wants_profiles)
 		review->masks = find_masks(review->manifests, review->impact, &review->selection);
 	return review;

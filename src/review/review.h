@@ -38,6 +38,9 @@ typedef struct Review
 
 	/* By the index of a pr node: the build gave it, or something above it, only some rows. */
 	const bool *was_built_short;
+
+	/* What unverified_var_readers gives, which takes a pass over the whole manifest. */
+	const List *unverified_var_readers;
 } Review;
 
 extern const Review *review_begin(ReviewRequest request);
