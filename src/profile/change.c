@@ -9,7 +9,9 @@
 #include <math.h>
 
 #include "utils/float.h"
+#include "utils/lsyscache.h"
 #include "utils/numeric.h"
+#include "utils/typcache.h"
 
 #include "profile/change.h"
 #include "profile/estimate.h"
@@ -19,7 +21,8 @@
 /* All that is known of one column.  Each array is by Side. */
 typedef struct ColumnFacts
 {
-	const Json *measures[2];
+	const Column *column;
+	const Json *measures[2]; /* each by Measure */
 	Values values[2];
 	bool is_number;
 	bool is_estimated;
@@ -81,19 +84,43 @@ rounded(float8 change)
 	return isfinite(change) ? strtod(psprintf("%.3e", change), NULL) : change;
 }
 
-/* "up", "down" or "same", where a relative change is undefined.  Times sort as their text. */
-static const char *
-direction_of(Json before, Json after)
+/* Compares two values of a date or time type, each given as the string that JSON has for it. */
+static int
+compare_times(Oid type, Json a, Json b)
 {
+	TypeCacheEntry *entry = lookup_type_cache(type, TYPECACHE_CMP_PROC_FINFO);
+	Oid input;
+	Oid parameter;
+
+	getTypeInputInfo(type, &input, &parameter);
+	return DatumGetInt32(
+		FunctionCall2(&entry->cmp_proc_finfo,
+					  OidInputFunctionCall(input, str_to_cstring(json_str(a)), parameter, -1),
+					  OidInputFunctionCall(input, str_to_cstring(json_str(b)), parameter, -1)));
+}
+
+/*
+ * Which way a measure of the column moved: "up", "down" or "same", or just "changed" if the two
+ * values have no order, such as a number and NaN.  NULL if a side has no value.
+ */
+static const char *
+direction_of(const Column *column, Json before, Json after)
+{
+	Oid type = getBaseType(column->types[PROD]);
+	int order = 0;
+
 	if (!json_is_set(before) || !json_is_set(after))
 		return NULL;
 	if (json_equal(before, after))
 		return "same";
 	if (before.kind == JK_NUMBER && after.kind == JK_NUMBER)
-		return json_to_float(after) > json_to_float(before) ? "up" : "down";
-	if (json_str(before).len == 0 || json_str(before).len != json_str(after).len)
+		order = DatumGetInt32(DirectFunctionCall2(numeric_cmp, PointerGetDatum(after.data),
+												  PointerGetDatum(before.data)));
+	else if (class_of_type(type) == TYPE_TIME && type == getBaseType(column->types[CI]))
+		order = compare_times(type, after, before);
+	if (order == 0)
 		return "changed";
-	return str_compare(json_str(after), json_str(before)) > 0 ? "up" : "down";
+	return order > 0 ? "up" : "down";
 }
 
 static float8
@@ -113,12 +140,13 @@ add_changes(JsonBuilder *object, const ColumnFacts *facts)
 	{
 		Json before = facts->measures[PROD][measure];
 		Json after = facts->measures[CI][measure];
+		const char *direction = direction_of(facts->column, before, after);
 		JsonBuilder move = {0};
 
-		if (direction_of(before, after) == NULL)
+		if (direction == NULL)
 			continue;
 		json_begin_object(&move);
-		json_add_text(&move, "direction", direction_of(before, after));
+		json_add_text(&move, "direction", direction);
 		json_add_float(&move, "relative", rounded(relative_change(before, after)));
 		json_add_member(object, psprintf("%s_change", measure_names[measure]), json_end(&move));
 	}
@@ -195,7 +223,8 @@ profile_changes(const DiffPlan *plan, const DiffSummary *summary, const List *co
 	for (int i = 0; i < count; i++)
 	{
 		const Column *column = list_nth(columns, i);
-		ColumnFacts facts = {.is_number = has_class(column, TYPE_NUMBER),
+		ColumnFacts facts = {.column = column,
+							 .is_number = has_class(column, TYPE_NUMBER),
 							 .is_estimated = !samples[PROD].is_whole || !samples[CI].is_whole};
 
 		foreach_side(side)
