@@ -19,6 +19,13 @@ GRANT SELECT ON guarded, open_to_all TO tenant;
 ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
 ALTER TABLE open_to_all ENABLE ROW LEVEL SECURITY;
 CREATE POLICY everything ON open_to_all USING (true);
+CREATE VIEW tenants_view AS TABLE guarded;
+CREATE VIEW tenants_open_view AS TABLE open_to_all;
+ALTER VIEW tenants_view OWNER TO tenant;
+ALTER VIEW tenants_open_view OWNER TO tenant;
+CREATE VIEW over_tenants_view AS SELECT * FROM tenants_view WHERE id > 0;
+CREATE VIEW owners_view AS TABLE guarded;
+GRANT SELECT ON owners_view TO tenant;
 CREATE DATABASE bare;
 CREATE SEQUENCE reads;
 CREATE VIEW growing AS SELECT * FROM orders LIMIT (SELECT 19990 + nextval('reads'));
@@ -140,7 +147,16 @@ ROLLBACK;
 -- Row security on the other server is as worth knowing of as it is here.
 ALTER USER MAPPING FOR CURRENT_USER SERVER one OPTIONS (user 'tenant');
 SELECT counts('one.guarded', 'nothing'), counts('one.open_to_all', 'nothing');
+
+-- That holds too when an aggregate is sent there.
+CREATE VIEW grouped_there AS SELECT max(id) AS id FROM one.guarded HAVING count(*) > 0;
+SELECT counts('grouped_there', 'nothing');
+
+-- Beneath a view there, the policies for the view's owner apply, whoever reads it.
+SELECT counts('one.owners_view', 'nothing'), counts('one.tenants_open_view', 'nothing');
 ALTER USER MAPPING FOR CURRENT_USER SERVER one OPTIONS (DROP user);
+SELECT counts('one.guarded', 'nothing');
+SELECT counts('one.over_tenants_view', 'nothing');
 
 -- A server that is said to have the extension, and does not.
 CREATE SERVER bare FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host :'socket', port '5433', dbname 'bare', extensions 'dbt_state');

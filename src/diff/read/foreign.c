@@ -9,10 +9,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "foreign/foreign.h"
 #include "nodes/makefuncs.h"
+#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
@@ -182,21 +184,67 @@ server_declares_extension(const ForeignLink *link)
 	return false;
 }
 
-bool
+/*
+ * Does a policy that is not simply "true" apply to what this foreign table reads on its server?
+ * The query follows views as Postgres does: each reads as its owner, unless it is a
+ * security_invoker view.
+ */
+static bool
 remote_policy_applies(const ForeignLink *link, Oid relid)
 {
 	const RangeVar *name = remote_table_name(relid);
 	char *sql = psprintf(
-		"SELECT '' FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace "
-		"WHERE n.nspname = %s AND c.relname = %s AND row_security_active(c.oid) AND ("
+		"WITH RECURSIVE caller AS (SELECT oid FROM pg_roles WHERE rolname = current_user), "
+		"reads(relid, reader) AS ("
+		"SELECT c.oid, caller.oid FROM caller, pg_class AS c "
+		"JOIN pg_namespace AS n ON n.oid = c.relnamespace "
+		"WHERE n.nspname = %s AND c.relname = %s "
+		"UNION "
+		"SELECT d.refobjid, CASE WHEN (SELECT option_value::bool "
+		"FROM pg_options_to_table(v.reloptions) WHERE option_name = 'security_invoker') "
+		"THEN caller.oid ELSE v.relowner END "
+		"FROM caller, reads JOIN pg_class AS v ON v.oid = reads.relid AND v.relkind = 'v' "
+		"JOIN pg_rewrite AS w ON w.ev_class = v.oid AND w.ev_type = '1' "
+		"JOIN pg_depend AS d ON d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid "
+		"AND d.refclassid = 'pg_class'::regclass) "
+		"SELECT '' FROM reads JOIN pg_class AS c ON c.oid = reads.relid "
+		"JOIN pg_roles AS u ON u.oid = reads.reader "
+		"WHERE c.relrowsecurity AND NOT u.rolsuper AND NOT u.rolbypassrls "
+		"AND (c.relforcerowsecurity OR NOT pg_has_role(u.oid, c.relowner, 'USAGE')) AND ("
 		"SELECT bool_or(polpermissive AND is_true) AND bool_and(polpermissive OR is_true) "
 		"FROM pg_policy, texteq(pg_get_expr(polqual, polrelid), 'true') AS is_true "
 		"WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND EXISTS ("
-		"SELECT FROM unnest(polroles) AS r WHERE r = 0 OR pg_has_role(r, 'USAGE'))"
+		"SELECT FROM unnest(polroles) AS r WHERE r = 0 OR pg_has_role(u.oid, r, 'USAGE'))"
 		") IS NOT TRUE",
 		quote_literal_cstr(name->schemaname), quote_literal_cstr(name->relname));
 
 	return foreign_query_for_texts(link, sql, 1) != NIL;
+}
+
+bool
+plan_is_under_remote_policy(const PlannedStmt *plan)
+{
+	ListCell *cell;
+
+	foreach(cell, plan_nodes(plan))
+	{
+		const ForeignLink *link = foreign_link(plan, lfirst(cell));
+		int number = -1;
+
+		if (link == NULL)
+			continue;
+
+		/* A join or an aggregate that runs on the server is one scan, of all these tables. */
+		while ((number = bms_next_member(link->scan->fs_relids, number)) >= 0)
+		{
+			const RangeTblEntry *table = rt_fetch(number, plan->rtable);
+
+			if (table->rtekind == RTE_RELATION && table->relkind == RELKIND_FOREIGN_TABLE &&
+				remote_policy_applies(link, table->relid))
+				return true;
+		}
+	}
+	return false;
 }
 
 char *

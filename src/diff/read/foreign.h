@@ -36,8 +36,11 @@ extern char *remote_column_name(Oid relid, const char *name);
 /* Does the server's "extensions" option name dbt_state? */
 extern bool server_declares_extension(const ForeignLink *link);
 
-/* Does a policy that is not simply "true" apply to a foreign table's table on its server? */
-extern bool remote_policy_applies(const ForeignLink *link, Oid relid);
+/*
+ * May row security on another server keep rows from this plan?  It asks the server of each
+ * foreign table that the plan reads.
+ */
+extern bool plan_is_under_remote_policy(const PlannedStmt *plan);
 
 /* Returns the zone that the connection had. */
 extern char *set_remote_time_zone(const ForeignLink *link, const char *zone);

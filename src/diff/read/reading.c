@@ -254,17 +254,7 @@ reading_by_query(const Reading *reading)
 bool
 source_may_hide_rows(const Source *source)
 {
-	ListCell *cell;
-
-	foreach(cell, plan_nodes(source->scan))
-	{
-		const ForeignLink *link = foreign_link(source->scan, lfirst(cell));
-		Oid relid = link ? scanned_relid(source->scan, lfirst(cell)) : InvalidOid;
-
-		if (OidIsValid(relid) && remote_policy_applies(link, relid))
-			return true;
-	}
-	return source->row_security_hides;
+	return source->row_security_hides || plan_is_under_remote_policy(source->scan);
 }
 
 bool
