@@ -229,8 +229,13 @@ bucket_test_for(FunctionCallInfo fcinfo, TupleDesc key_type)
 	if (width != list_length(test->rows.columns))
 		bad_argument(errmsg("key must have the columns that rows names"));
 	for (int i = 0; i < width; i++)
-		test->encoders[i] =
-			encoder_for_column(TupleDescAttr(key_type, i)->atttypid, test->rows.encodings[i]);
+	{
+		Form_pg_attribute field = TupleDescAttr(key_type, i);
+
+		if (field->attisdropped)
+			bad_argument(errmsg("key must have the columns that rows names"));
+		test->encoders[i] = encoder_for_column(field->atttypid, test->rows.encodings[i]);
+	}
 	if (get_fn_expr_arg_stable(fcinfo->flinfo, ARG_ROWS))
 		fcinfo->flinfo->fn_extra = test;
 	MemoryContextSwitchTo(caller);

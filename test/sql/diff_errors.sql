@@ -41,6 +41,8 @@ FROM unnest(ARRAY[
     $$hash_bucket(md5('')::uuid, 0)$$]) AS call;
 
 -- The functions that other servers call can be called by anyone, with anything.
+CREATE TABLE emptied (id int);
+ALTER TABLE emptied DROP id;
 \set rows '{"columns": ["id"], "encodings": [0], "key_count": 1, "event_time": null, "since": null, "until": null,'
 \set rows :rows ' "buckets": "AAAAAA==", "bucket_bits": 0, "skips_buckets": false}'
 SELECT call || E'\n    ' || failure(format('SELECT * FROM dbt_state_' || call, :'rows'))
@@ -60,6 +62,7 @@ FROM unnest(ARRAY[
     $$bucket_rows('{prod}', %L, '{amount}')$$,
     $$in_buckets(NULL, %L)$$,
     $$in_buckets(ROW(1, 2), %L)$$,
+    $$in_buckets(ROW()::emptied, %L)$$,
     $$diff_shards('{prod}', '{ci,ci}', '{}')$$,
     $$diff_shards('{prod}', '{ci}', '[]')$$]) AS call;
 SELECT name, boot_val, min_val, unit FROM pg_settings WHERE name LIKE 'dbt_state.%' ORDER BY 1;

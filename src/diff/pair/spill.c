@@ -245,9 +245,13 @@ read_chain(Spill *spill, int writer, ChunkLink link, ChunkReader reader, void *a
 		enlargeStringInfo(&chunk, (int) link.size);
 		chunk.len = (int) FileRead(file, chunk.data, (int) link.size, link.offset,
 								   WAIT_EVENT_BUFFILE_READ);
-		if (chunk.len != link.size)
+		if (chunk.len < 0)
 			ereport(ERROR, errcode_for_file_access(),
 					errmsg("could not read file \"%s\": %m", FilePathName(file)));
+		if (chunk.len != link.size)
+			ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+					errmsg("could not read file \"%s\": read %d of %d", FilePathName(file),
+						   chunk.len, (int) link.size));
 		memcpy(&link, chunk.data, sizeof(link));
 		reader(str_rest(str_of_buffer(&chunk), sizeof(link)), argument);
 	}
