@@ -136,7 +136,7 @@ may_change_settings(const Project *pr, const DbtNode *node)
 {
 	StrMap *words = strmap_create(16);
 
-	add_words_of_hooks(words, &pr->macros, node, HOOKS_BEFORE);
+	add_words_of_early_hooks(words, &pr->macros, node);
 	return has_name(words, "set") || has_name(words, "set_config");
 }
 

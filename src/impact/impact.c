@@ -64,6 +64,15 @@ sql_on_side(Impact *impact, const Project *side, const DbtNode *node)
 	return !str_equal(prods, prs) && asks_warehouse(&impact->pr->macros, pr) ? prods : prs;
 }
 
+Str
+sql_of_either_side(const Impact *impact, const DbtNode *node)
+{
+	Str sql = compiled_sql(node);
+	const DbtNode *prod = sql.len == 0 ? node_on_side(impact->prod, node) : NULL;
+
+	return prod ? compiled_sql(prod) : sql;
+}
+
 static const DbtNode *
 finish_in_prod(Project *prod, const DbtNode *node)
 {
@@ -149,7 +158,8 @@ finish_in_pr(Project *pr, const DbtNode *node)
 		if ((unseen = add_inputs(&trial, trial.prod)) != NULL)
 			return unseen;
 	}
-	if (is_untouched && impact->writing_hooks == NIL && !any_input_changed(&trial))
+	if (is_untouched && impact->changed_hooks == NIL &&
+		impact->detour_doubts[node->index].detail == NULL && !any_input_changed(&trial))
 	{
 		pr->versions[node->index] = impact->prod->versions[before->index];
 		return NULL;
@@ -216,6 +226,22 @@ create_side(Impact *impact, const Manifest *manifest, Json schema_map, MacroFact
 	return side;
 }
 
+/* Judges the nodes of pr from scratch.  Prod's versions do not depend on that, and stay. */
+static void
+judge_suspects(Impact *impact)
+{
+	const Manifest *manifest = impact->pr->manifest;
+
+	memset(impact->judgements, 0, sizeof(Judgement) * manifest->node_count);
+	impact->judged = NIL;
+	project_forget_versions(impact->pr);
+
+	find_suspects(impact);
+	foreach_dbt_node(node, manifest, NK_ANY)
+		if (judgement_of(impact, node)->is_suspect)
+			node_version(impact->pr, node);
+}
+
 Impact *
 impact_find(ManifestPair *manifests, Json schema_map)
 {
@@ -224,6 +250,7 @@ impact_find(ManifestPair *manifests, Json schema_map)
 	MacroFacts macros =
 		macro_facts_find(manifests->pr, facts->macros->pr.graph, facts->conditions);
 	Impact *impact = palloc0(sizeof(Impact));
+	Detours *detours;
 	int settings;
 
 	impact->manifests = manifests;
@@ -235,11 +262,15 @@ impact_find(ManifestPair *manifests, Json schema_map)
 	impact->prod->prod = impact->pr->prod = impact->prod;
 	impact->prod->pr = impact->pr->pr = impact->pr;
 
-	find_suspects(impact);
+	impact->changed_hooks = find_changed_hooks(impact);
+	impact->detour_doubts = alloc_array(Effect, manifests->pr->node_count);
+	detours = detours_begin(impact);
+
+	/* Each round but the last gives some node its one doubt from a detour, so this ends. */
 	settings = pin_analysis_settings();
-	foreach_dbt_node(node, manifests->pr, NK_ANY)
-		if (judgement_of(impact, node)->is_suspect)
-			node_version(impact->pr, node);
+	do
+		judge_suspects(impact);
+	while (follow_detours(detours));
 	restore_settings(settings);
 	add_needed_orders(impact);
 	return impact;

@@ -37,7 +37,7 @@ hooks_may_read(const Trial *trial, const DbtNode *parent)
 	const Location *location = pr->locations[parent->index];
 	StrMap *words = strmap_create(32);
 
-	add_words_of_hooks(words, &pr->macros, trial->node, HOOKS_BEFORE_AND_AFTER);
+	add_words_of_hooks(words, &pr->macros, trial->node);
 	return has_name(words, "ref") || has_name(words, "source") ||
 		   (location && has_name(words, location->name));
 }
@@ -122,7 +122,7 @@ inherited_doubt(const Trial *trial)
 
 /* Such a hook often creates the functions that models call, and can fill any table it names. */
 static bool
-is_in_reach_of(const Trial *trial, const WritingHook *hook)
+is_in_reach_of(const Trial *trial, const ChangedHook *hook)
 {
 	const Location *location = trial->impact->pr->locations[trial->node->index];
 	const NodeVersion *version = trial->pr;
@@ -133,7 +133,7 @@ is_in_reach_of(const Trial *trial, const WritingHook *hook)
 		 ((trial->node->kind & NK_WITH_SELECT) && version->shape == NULL)))
 		return true;
 	if (location && has_name(hook->words, location->name) &&
-		strmap_get(hook->only_read, trial->node->identity.unique_id) == NOT_FOUND)
+		strmap_get(hook->parent_ids, trial->node->identity.unique_id) == NOT_FOUND)
 		return true;
 	foreach(cell, version->lineage.relations)
 	{
@@ -186,9 +186,9 @@ own_doubt(const Trial *trial)
 		return doubt(itself(trial), edit->doubt);
 	if (is_doubt(found = doubt_of_unseen_reads(trial)))
 		return found;
-	foreach(cell, trial->impact->writing_hooks)
+	foreach(cell, trial->impact->changed_hooks)
 	{
-		const WritingHook *hook = lfirst(cell);
+		const ChangedHook *hook = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
 		if (is_in_reach_of(trial, hook))
@@ -197,6 +197,8 @@ own_doubt(const Trial *trial)
 				psprintf("a hook changed in %.*s, and may write to it or to what it uses",
 						 STR_ARGS(hook->id)));
 	}
+	if (is_doubt(trial->impact->detour_doubts[trial->node->index]))
+		return trial->impact->detour_doubts[trial->node->index];
 
 	if (edit->changes_code && trial->pr->relies_on_guessed_order)
 		return doubt(itself(trial),
@@ -265,7 +267,7 @@ is_sure_to_fail(const Trial *trial)
 	/* Unless prod's SQL finds all that it needs here, this may just be the wrong server. */
 	if (failure->kind == FAILURE_MISSING_OBJECT)
 		return trial->prod && prods == NULL && !pr->traits.may_be_rewritten &&
-			   trial->impact->writing_hooks == NIL;
+			   trial->impact->changed_hooks == NIL;
 	return true;
 }
 

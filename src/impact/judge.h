@@ -25,14 +25,14 @@ typedef struct Judgement
 } Judgement;
 
 /* Hooks that changed, and can write: one of the project, or all of one node. */
-typedef struct WritingHook
+typedef struct ChangedHook
 {
 	Str id;
 	StrMap *words;
-	StrMap *
-		only_read; /* the ids of the node's parents, which its hooks are taken to leave alone */
+	StrMap
+		*parent_ids; /* a hook mostly just reads these; detours.c finds those that it writes */
 	bool may_define_functions;
-} WritingHook;
+} ChangedHook;
 
 struct Impact
 {
@@ -41,7 +41,8 @@ struct Impact
 	Project *pr;
 	Judgement *judgements; /* by the index of the pr node */
 	List *judged;		   /* those indexes, each after all that the node reads */
-	List *writing_hooks;
+	List *changed_hooks;   /* ChangedHooks */
+	Effect *detour_doubts; /* by the index of the pr node; the detail is NULL if it has none */
 };
 
 /* One node of pr, when all that it reads has been judged. */
@@ -64,8 +65,28 @@ extern const Edit *cached_edit(Impact *impact, const DbtNode *node);
 /* The compiled SQL that stands for the node on that side. */
 extern Str sql_on_side(Impact *impact, const Project *side, const DbtNode *node);
 
-/* suspects.c: sets is_suspect, and writing_hooks. */
+/* Takes a node of pr, and gives its compiled SQL or else prod's.  Enough to look for names in.
+ */
+extern Str sql_of_either_side(const Impact *impact, const DbtNode *node);
+
+/* suspects.c */
+
+/* The ChangedHooks of the project and of its nodes. */
+extern List *find_changed_hooks(const Impact *impact);
+
+/* Sets each is_suspect, from the edits, changed_hooks and detour_doubts. */
 extern void find_suspects(Impact *impact);
+
+/* detours.c */
+typedef struct Detours Detours;
+
+extern Detours *detours_begin(Impact *impact);
+
+/*
+ * Adds to detour_doubts, from the judgements so far.  True if it added any, and then the nodes
+ * must be judged again.  The analysis settings must be pinned.
+ */
+extern bool follow_detours(Detours *detours);
 
 /* judge.c */
 extern void judge_node(Trial *trial);

@@ -9,6 +9,7 @@
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
+#include "impact/branches.h"
 #include "impact/materialize.h"
 #include "util/words.h"
 
@@ -99,9 +100,9 @@ with_history_columns(const Materializing *table, const Shape *selected)
 	return shape;
 }
 
-/* Of the columns that the words name.  NULL names them all, and then their order counts. */
+/* One value for those columns of the shape.  If they are all meant, their order counts too. */
 static SqlValue
-named_columns(const Shape *shape, StrMap *words)
+named_columns(const Shape *shape, const ColumnNames *names)
 {
 	SqlValue named = row_value(NO_FINGERPRINT, VALUE_CONSTANT);
 
@@ -110,9 +111,9 @@ named_columns(const Shape *shape, StrMap *words)
 		const ShapeColumn *column = &shape->columns[i];
 		Fingerprint term = mix_text(formula_fingerprint(column->value.formula), column->name);
 
-		if (words && !has_name(words, column->name))
+		if (!has_column(names, column->name))
 			continue;
-		term = mix_int(mix_int(term, column->type), words ? 0 : i);
+		term = mix_int(mix_int(term, column->type), names->has_all ? i : 0);
 		named.formula.term = fingerprint_sum(named.formula.term, term);
 		named.reads = reads_union(named.reads, column->value.reads);
 	}
@@ -122,34 +123,30 @@ named_columns(const Shape *shape, StrMap *words)
 static void
 let_keys_decide_rows(const Materializing *table, Shape *shape)
 {
-	StrMap *words = strmap_create(8);
+	ColumnNames names = {.has_all =
+							 str_is(json_str(config_of(table->node, "check_cols")), "all"),
+						 .words = strmap_create(8)};
 	SqlValue keys;
 
 	for (Size i = 0; i < lengthof(row_picking_configs); i++)
-		add_words_in_json(words, config_of(table->node, row_picking_configs[i]));
-	keys = named_columns(
-		shape, str_is(json_str(config_of(table->node, "check_cols")), "all") ? NULL : words);
+		add_words_in_json(names.words, config_of(table->node, row_picking_configs[i]));
+	keys = named_columns(shape, &names);
 	rows_transform(&shape->rows, keys.formula.term);
 	shape->rows.reads = reads_union(shape->rows.reads, keys.reads);
 }
 
-/* A branch that the compile did not show may filter by any column that the code names. */
+/* A branch that the compile did not show may filter by any column that the code may name. */
 static void
 let_branches_decide_rows(const Materializing *table, Shape *shape)
 {
 	const Project *project = table->project;
-	StrMap *words = NULL;
+	ColumnNames names = columns_of_branches(&project->macros, table->node);
 	Fingerprint named = NO_FINGERPRINT;
 	ListCell *cell;
 
-	if (!branch_reads_unnamed_columns(&project->macros, table->node))
-	{
-		words = strmap_create(128);
-		add_words_of_code(words, &project->macros, table->node);
-		add_words(words, table->sql);
-		if (table->traits.reads_project)
-			add_words_in_json(words, node_field(table->node, FIELD_CONFIG));
-	}
+	add_words(names.words, table->sql);
+	if (table->traits.reads_project)
+		add_words_in_json(names.words, node_field(table->node, FIELD_CONFIG));
 	foreach(cell, table->parents)
 	{
 		const DbtNode *parent = lfirst(cell);
@@ -157,12 +154,12 @@ let_branches_decide_rows(const Materializing *table, Shape *shape)
 
 		if (version == NULL || version->shape == NULL)
 			continue;
-		if (words && node_is_microbatch(table->node))
-			add_words_in_json(words, config_of(parent, "event_time"));
+		if (node_is_microbatch(table->node))
+			add_words_in_json(names.words, config_of(parent, "event_time"));
 		named = fingerprint_sum(named, mix(rows_fingerprint(&version->shape->rows),
-										   named_columns(version->shape, words).formula.term));
+										   named_columns(version->shape, &names).formula.term));
 	}
-	rows_transform(&shape->rows, mix(named, named_columns(shape, words).formula.term));
+	rows_transform(&shape->rows, mix(named, named_columns(shape, &names).formula.term));
 }
 
 /*

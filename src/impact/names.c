@@ -130,6 +130,16 @@ indexed_node(const Project *side, Str key)
 	return index == NOT_FOUND ? NULL : &side->manifest->nodes[index];
 }
 
+bool
+builds_relation_named(const Project *project, const char *schema, const char *name)
+{
+	Str key = name_key(SQL_NAME_RELATION, project->names->database, schema, name);
+	const DbtNode *own = indexed_node(project, key);
+	const DbtNode *other = node_on_side(project, indexed_node(other_side(project), key));
+
+	return (own && own->kind != NK_SOURCE) || (other && other->kind != NK_SOURCE);
+}
+
 static const DbtNode *
 node_with_key(const NameScope *scope, Str key)
 {
@@ -220,12 +230,11 @@ function_exists(const Location *location)
 static const Location *
 location_if_built(const Project *side, const DbtNode *node)
 {
-	const DbtNode *there = node_on_side(side, node);
-	const Location *location = there ? side->locations[there->index] : NULL;
+	const Location *location = location_on_side(side, node);
 
 	if (location == NULL)
 		return NULL;
-	if (there->kind == NK_FUNCTION)
+	if (node->kind == NK_FUNCTION)
 		return function_exists(location) ? location : NULL;
 	return OidIsValid(find_relation(*location, NoLock)) ? location : NULL;
 }

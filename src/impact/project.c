@@ -44,6 +44,16 @@ project_begin(const Manifest *manifest, Json schema_map)
 	return project_create(manifest, schema_map, macro_facts_find(manifest, NULL, NULL));
 }
 
+void
+project_forget_versions(Project *project)
+{
+	for (int index = 0; index < project->manifest->node_count; index++)
+	{
+		project->progress[index] = PROGRESS_UNSEEN;
+		project->versions[index] = NULL;
+	}
+}
+
 const DbtNode *
 node_on_side(const Project *side, const DbtNode *node)
 {
@@ -51,6 +61,14 @@ node_on_side(const Project *side, const DbtNode *node)
 		side && node ? manifest_node(side->manifest, node->identity.unique_id) : NULL;
 
 	return found && found->enabled ? found : NULL;
+}
+
+const Location *
+location_on_side(const Project *side, const DbtNode *node)
+{
+	const DbtNode *there = node_on_side(side, node);
+
+	return there ? side->locations[there->index] : NULL;
 }
 
 List *

@@ -79,8 +79,14 @@ extern Project *project_create(const Manifest *manifest, Json schema_map, MacroF
 /* Finishes the node and all that it reads, without recursion. */
 extern const NodeVersion *node_version(Project *project, const DbtNode *node);
 
+/* Makes each node unseen again.  The old versions stay allocated. */
+extern void project_forget_versions(Project *project);
+
 /* The node of the same id on that side, or NULL.  The side may be NULL too. */
 extern const DbtNode *node_on_side(const Project *side, const DbtNode *node);
+
+/* Where that side puts the node's relation or function.  NULL if it has none. */
+extern const Location *location_on_side(const Project *side, const DbtNode *node);
 
 /* The enabled nodes that it declares as parents, as the project has them. */
 extern List *declared_parents(const Project *project, const DbtNode *node);

@@ -33,8 +33,7 @@ add_edge(ReaderGraph *graph, int source, int target)
 static void
 add_name(ReaderGraph *graph, const Project *side, const DbtNode *node)
 {
-	const DbtNode *there = node_on_side(side, node);
-	const Location *location = there ? side->locations[there->index] : NULL;
+	const Location *location = location_on_side(side, node);
 	Str name;
 	int vertex;
 
@@ -50,8 +49,7 @@ add_name(ReaderGraph *graph, const Project *side, const DbtNode *node)
 static void
 add_reader(ReaderGraph *graph, const Impact *impact, const DbtNode *node)
 {
-	const DbtNode *prod = node_on_side(impact->prod, node);
-	Str sql = compiled_sql(node);
+	Str sql;
 	Str rest;
 
 	foreach_json(id, node_parent_ids(node))
@@ -64,7 +62,7 @@ add_reader(ReaderGraph *graph, const Impact *impact, const DbtNode *node)
 	if (!(node->kind & NK_WITH_SELECT))
 		return;
 
-	rest = sql = lower_case(sql.len == 0 && prod ? compiled_sql(prod) : sql);
+	rest = sql = lower_case(sql_of_either_side(impact, node));
 	for (Str word = take_word(&rest); word.len > 0; word = take_word(&rest))
 	{
 		int vertex = strmap_get(graph->word_vertices, word);
@@ -88,23 +86,19 @@ read_project_hook(StrMap *words, const Project *side, const DbtNode *hook)
 						  node_str(hook, FIELD_PACKAGE_NAME));
 }
 
-static void
-find_writing_project_hooks(Impact *impact)
+/* NULL unless the project's hook, which changed, can write on either side. */
+static ChangedHook *
+changed_project_hook(const Impact *impact, const DbtNode *node)
 {
-	ListCell *cell;
+	ChangedHook *hook = palloc(sizeof(ChangedHook));
+	bool wrote;
 
-	foreach(cell, changed_project_hooks(impact->manifests))
-	{
-		const DbtNode *node = lfirst(cell);
-		WritingHook *hook = palloc(sizeof(WritingHook));
-		bool wrote;
-
-		*hook =
-			(WritingHook){node->identity.unique_id, strmap_create(64), strmap_create(0), true};
-		wrote = read_project_hook(hook->words, impact->prod, node);
-		if (read_project_hook(hook->words, impact->pr, node) || wrote)
-			impact->writing_hooks = lappend(impact->writing_hooks, hook);
-	}
+	*hook = (ChangedHook){.id = node->identity.unique_id,
+						  .words = strmap_create(64),
+						  .parent_ids = strmap_create(0),
+						  .may_define_functions = true};
+	wrote = read_project_hook(hook->words, impact->prod, node);
+	return read_project_hook(hook->words, impact->pr, node) || wrote ? hook : NULL;
 }
 
 static bool
@@ -112,31 +106,48 @@ read_node_hooks(StrMap *words, const Project *side, const DbtNode *node)
 {
 	if (node == NULL || !node_traits(&side->macros, node).may_be_rewritten)
 		return false;
-	add_words_of_hooks(words, &side->macros, node, HOOKS_BEFORE_AND_AFTER);
+	add_words_of_hooks(words, &side->macros, node);
 	return true;
 }
 
-static void
-find_writing_node_hooks(Impact *impact, const DbtNode *node)
+/* NULL unless the hooks of this node of pr changed, and can write on either side. */
+static ChangedHook *
+changed_node_hooks(const Impact *impact, const DbtNode *node)
 {
 	const DbtNode *prod = node_on_side(impact->prod, node);
-	WritingHook hook = {.id = node->identity.unique_id};
+	ChangedHook hook = {.id = node->identity.unique_id};
 	bool wrote;
 
-	if (prod ? !changes_hooks(impact->manifests, prod, node) : node_hooks(node) == NIL)
-		return;
+	if (prod ? !changes_hooks(impact->manifests, prod, node) : hook_templates(node) == NIL)
+		return NULL;
 	hook.words = strmap_create(64);
 	wrote = read_node_hooks(hook.words, impact->prod, prod);
 	if (!read_node_hooks(hook.words, impact->pr, node) && !wrote)
-		return;
+		return NULL;
 
 	hook.may_define_functions =
 		has_name(hook.words, "function") || has_name(hook.words, "aggregate");
-	hook.only_read = strmap_create(4);
+	hook.parent_ids = strmap_create(4);
 	foreach_json(id, node_parent_ids(node))
-		strmap_add(hook.only_read, json_str(id.value), 0);
-	impact->writing_hooks =
-		lappend(impact->writing_hooks, memcpy(palloc(sizeof(hook)), &hook, sizeof(hook)));
+		strmap_add(hook.parent_ids, json_str(id.value), 0);
+	return memcpy(palloc(sizeof(hook)), &hook, sizeof(hook));
+}
+
+List *
+find_changed_hooks(const Impact *impact)
+{
+	List *hooks = NIL;
+	ChangedHook *hook;
+	ListCell *cell;
+
+	foreach(cell, changed_project_hooks(impact->manifests))
+		if ((hook = changed_project_hook(impact, lfirst(cell))) != NULL)
+			hooks = lappend(hooks, hook);
+	foreach_dbt_node(node, impact->pr->manifest, NK_BUILT)
+		if (impact_on(impact->manifests, node) != 0 &&
+			(hook = changed_node_hooks(impact, node)) != NULL)
+			hooks = lappend(hooks, hook);
+	return hooks;
 }
 
 void
@@ -148,12 +159,9 @@ find_suspects(Impact *impact)
 	Adjacency readers;
 	bool *is_reached;
 
-	find_writing_project_hooks(impact);
-	foreach_dbt_node(node, manifest, NK_BUILT)
-		if (impact_on(impact->manifests, node) != 0)
-			find_writing_node_hooks(impact, node);
 	foreach_dbt_node(node, manifest, NK_ANY)
-		if (impact_on(impact->manifests, node) != 0 || impact->writing_hooks != NIL)
+		if (impact_on(impact->manifests, node) != 0 || impact->changed_hooks != NIL ||
+			impact->detour_doubts[node->index].detail)
 			edited = lappend_int(edited, node->index);
 	if (edited == NIL)
 		return;

@@ -39,17 +39,17 @@ extern bool asks_warehouse(const MacroFacts *macros, const DbtNode *node);
 /* Adds to a set of words those of the node's code, and of each macro that it can run. */
 extern void add_words_of_code(StrMap *words, const MacroFacts *macros, const DbtNode *node);
 
-typedef enum HookTime
-{
-	HOOKS_BEFORE, /* the SELECT: its pre-hooks and its header */
-	HOOKS_BEFORE_AND_AFTER
-} HookTime;
+/* The same for its hooks and its sql_header. */
+extern void add_words_of_hooks(StrMap *words, const MacroFacts *macros, const DbtNode *node);
 
-/* The same for the node's hooks. */
-extern void add_words_of_hooks(StrMap *words, const MacroFacts *macros, const DbtNode *node,
-							   HookTime time);
+/* The same for only those that run before its SELECT. */
+extern void add_words_of_early_hooks(StrMap *words, const MacroFacts *macros,
+									 const DbtNode *node);
 
-/* Could a branch of that code read columns without naming them, as * and UNION do? */
-extern bool branch_reads_unnamed_columns(const MacroFacts *macros, const DbtNode *node);
+/* The templates of its hooks and its header, as C strings.  For a project's hook, its code. */
+extern List *hook_templates(const DbtNode *node);
+
+/* Can one of those write?  See hooks.h. */
+extern bool has_hook_that_writes(const MacroFacts *macros, const DbtNode *node);
 
 #endif

@@ -1,0 +1,225 @@
+/*
+ * dependents.c
+ *		The views and functions in the database that read a relation, and that dbt does not
+ * know.
+ *
+ * pg_depend records what a view reads, and what a function with a body in standard SQL does.
+ * The body of any other function is only a string, so it is taken to use what its words name.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/transam.h"
+#include "catalog/dependency.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_rewrite.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "impact/dependents.h"
+#include "impact/names.h"
+#include "util/words.h"
+
+typedef struct FunctionBody
+{
+	Oid function;
+	StrMap *words;
+	bool has_own_settings; /* which may include a search_path */
+} FunctionBody;
+
+struct DependentSearch
+{
+	const Project *project;
+	StrMap *seen;
+	List *bodies;			 /* FunctionBodies */
+	StrMap *words_of_bodies; /* of them all, to rule most names out at once */
+};
+
+static void
+note_body(DependentSearch *search, HeapTuple tuple, TupleDesc columns)
+{
+	const FormData_pg_proc *function = (Form_pg_proc) GETSTRUCT(tuple);
+	FunctionBody *body;
+	bool is_null;
+	Str code;
+
+	if (function->prolang == INTERNALlanguageId || function->prolang == ClanguageId ||
+		OidIsValid(getExtensionOfObject(ProcedureRelationId, function->oid)))
+		return;
+	code = str_of_datum(heap_getattr(tuple, Anum_pg_proc_prosrc, columns, &is_null));
+	body = palloc(sizeof(FunctionBody));
+	*body = (FunctionBody){function->oid, strmap_create(32),
+						   !heap_attisnull(tuple, Anum_pg_proc_proconfig, columns)};
+	add_words(body->words, code);
+	add_words(search->words_of_bodies, code);
+	search->bodies = lappend(search->bodies, body);
+}
+
+DependentSearch *
+dependent_search_begin(const Project *project)
+{
+	DependentSearch *search = palloc(sizeof(DependentSearch));
+	Relation functions = table_open(ProcedureRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+
+	*search = (DependentSearch){project, strmap_create(16), NIL, strmap_create(64)};
+	ScanKeyInit(&key, Anum_pg_proc_oid, BTGreaterEqualStrategyNumber, F_OIDGE,
+				ObjectIdGetDatum(FirstNormalObjectId));
+	scan = systable_beginscan(functions, ProcedureOidIndexId, true, NULL, 1, &key);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		CHECK_FOR_INTERRUPTS();
+		note_body(search, tuple, RelationGetDescr(functions));
+	}
+	systable_endscan(scan);
+	table_close(functions, AccessShareLock);
+	return search;
+}
+
+/* True only the first time that it is asked about an object. */
+static bool
+is_first_sight(DependentSearch *search, Oid catalog, Oid oid)
+{
+	Str key = str_from(psprintf("%u %u", catalog, oid));
+
+	if (strmap_get(search->seen, key) != NOT_FOUND)
+		return false;
+	strmap_add(search->seen, key, 0);
+	return true;
+}
+
+/* NULL if the object has been dropped. */
+static Dependent *
+describe(Oid catalog, Oid oid)
+{
+	Dependent *object = palloc(sizeof(Dependent));
+
+	if (catalog == RelationRelationId)
+		*object = (Dependent){catalog, oid, get_namespace_name(get_rel_namespace(oid)),
+							  get_rel_name(oid)};
+	else
+		*object = (Dependent){catalog, oid, get_namespace_name(get_func_namespace(oid)),
+							  get_func_name(oid)};
+	return object->schema && object->name ? object : NULL;
+}
+
+static List *
+append_if_new(List *found, DependentSearch *search, Oid catalog, Oid oid)
+{
+	Dependent *object = is_first_sight(search, catalog, oid) ? describe(catalog, oid) : NULL;
+
+	if (object == NULL ||
+		(catalog == RelationRelationId &&
+		 builds_relation_named(search->project, object->schema, object->name)))
+		return found;
+	return lappend(found, object);
+}
+
+/* The view that the rule defines.  InvalidOid for a rule of any other kind. */
+static Oid
+view_of_rule(Oid rule)
+{
+	Relation rules = table_open(RewriteRelationId, AccessShareLock);
+	Oid view = InvalidOid;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+
+	ScanKeyInit(&key, Anum_pg_rewrite_oid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(rule));
+	scan = systable_beginscan(rules, RewriteOidIndexId, true, NULL, 1, &key);
+	tuple = systable_getnext(scan);
+	if (HeapTupleIsValid(tuple) &&
+		((Form_pg_rewrite) GETSTRUCT(tuple))->ev_type == '0' + CMD_SELECT)
+		view = ((Form_pg_rewrite) GETSTRUCT(tuple))->ev_class;
+	systable_endscan(scan);
+	table_close(rules, AccessShareLock);
+	return view;
+}
+
+/* Appends the views and functions that pg_depend has as users of the object. */
+static List *
+append_recorded_users(List *found, DependentSearch *search, const Dependent *used)
+{
+	Relation dependencies = table_open(DependRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple tuple;
+
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(used->catalog));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(used->oid));
+	scan = systable_beginscan(dependencies, DependReferenceIndexId, true, NULL, 2, keys);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		const FormData_pg_depend *user = (Form_pg_depend) GETSTRUCT(tuple);
+
+		CHECK_FOR_INTERRUPTS();
+		if (user->classid == ProcedureRelationId)
+			found = append_if_new(found, search, ProcedureRelationId, user->objid);
+		else if (user->classid == RewriteRelationId &&
+				 is_first_sight(search, RewriteRelationId, user->objid))
+			found = append_if_new(found, search, RelationRelationId, view_of_rule(user->objid));
+	}
+	systable_endscan(scan);
+	table_close(dependencies, AccessShareLock);
+	return found;
+}
+
+/* A relation's name alone is too common a word.  The body must also be able to find it. */
+static bool
+may_use(const FunctionBody *body, const Dependent *used)
+{
+	if (!has_name(body->words, used->name))
+		return false;
+	if (used->catalog == ProcedureRelationId)
+		return true;
+	return (has_name(body->words, "from") || has_name(body->words, "table")) &&
+		   (has_name(body->words, used->schema) || body->has_own_settings ||
+			RelnameGetRelid(used->name) == used->oid);
+}
+
+static List *
+append_users(List *found, DependentSearch *search, const Dependent *used)
+{
+	ListCell *cell;
+
+	found = append_recorded_users(found, search, used);
+	if (!has_name(search->words_of_bodies, used->name))
+		return found;
+	foreach(cell, search->bodies)
+	{
+		const FunctionBody *body = lfirst(cell);
+
+		if (may_use(body, used))
+			found = append_if_new(found, search, ProcedureRelationId, body->function);
+	}
+	return found;
+}
+
+List *
+find_dependents(DependentSearch *search, Oid relid)
+{
+	const Dependent *relation = describe(RelationRelationId, relid);
+	List *found;
+
+	if (relation == NULL)
+		return NIL;
+
+	/* A view depends on itself. */
+	is_first_sight(search, RelationRelationId, relid);
+	found = append_users(NIL, search, relation);
+	for (int i = 0; i < list_length(found); i++)
+		found = append_users(found, search, list_nth(found, i));
+	return found;
+}

@@ -1,0 +1,33 @@
+/*
+ * dependents.h
+ *		The views and functions in the database that read a relation, and that dbt does not
+ * know.
+ *
+ * Private to this folder.
+ */
+#ifndef DBT_STATE_DEPENDENTS_H
+#define DBT_STATE_DEPENDENTS_H
+
+#include "impact/project.h"
+
+/* A view, a materialized view or a function. */
+typedef struct Dependent
+{
+	Oid catalog; /* RelationRelationId or ProcedureRelationId */
+	Oid oid;
+	const char *schema;
+	const char *name;
+} Dependent;
+
+typedef struct DependentSearch DependentSearch;
+
+/* The search stops at the views that the project builds, since the analysis covers those. */
+extern DependentSearch *dependent_search_begin(const Project *project);
+
+/*
+ * The Dependents that read the relation, directly or through others, and that this search has
+ * not returned before.  It reads only the catalog, and locks none of them.
+ */
+extern List *find_dependents(DependentSearch *search, Oid relid);
+
+#endif
