@@ -20,7 +20,7 @@
 #define BYTES_PER_ROW 48
 
 /* One run of a SELECT. */
-typedef struct Filling
+typedef struct SelectRun
 {
 	const char *sql;
 	const NodeLineage *contract;
@@ -28,7 +28,7 @@ typedef struct Filling
 	HeldResult *held;
 	StringInfoData row_bytes;
 	Datum *values;
-} Filling;
+} SelectRun;
 
 Holdings *
 holdings_create(void)
@@ -40,7 +40,10 @@ holdings_create(void)
 	return holdings;
 }
 
-/* Returns the value to hold.  A pointer into a TOAST table would outlive that table's lock. */
+/*
+ * Appends the value's bytes, for the digests.  Returns the value to hold, which is fetched from
+ * its TOAST table, because a pointer into that would outlive the table's lock.
+ */
 static Datum
 append_value(StringInfo bytes, const FormData_pg_attribute *column, Datum value)
 {
@@ -66,12 +69,13 @@ append_value(StringInfo bytes, const FormData_pg_attribute *column, Datum value)
 	return value;
 }
 
+/* A RowReader that stores the row, and adds it to both digests. */
 static void
 hold_row(TupleTableSlot *row, void *argument)
 {
-	Filling *filling = argument;
-	HeldResult *held = filling->held;
-	StringInfo bytes = &filling->row_bytes;
+	SelectRun *run = argument;
+	HeldResult *held = run->held;
+	StringInfo bytes = &run->row_bytes;
 	Digest sequence[2];
 
 	resetStringInfo(bytes);
@@ -79,10 +83,10 @@ hold_row(TupleTableSlot *row, void *argument)
 	{
 		appendStringInfoCharMacro(bytes, (char) row->tts_isnull[i]);
 		if (!row->tts_isnull[i])
-			filling->values[i] =
+			run->values[i] =
 				append_value(bytes, TupleDescAttr(held->columns, i), row->tts_values[i]);
 	}
-	tuplestore_putvalues(held->store, held->columns, filling->values, row->tts_isnull);
+	tuplestore_putvalues(held->store, held->columns, run->values, row->tts_isnull);
 
 	sequence[0] = held->this_order;
 	sequence[1] = digest_of(bytes->data, bytes->len);
@@ -118,7 +122,10 @@ apply_contract_types(Query *query, const NodeLineage *contract)
 	}
 }
 
-/* The rollback that follows ends both of these, and undoes whatever setting the SQL makes. */
+/*
+ * Makes the subtransaction read-only and security-restricted.  Its rollback ends both, and
+ * undoes whatever setting the SQL makes.
+ */
 static void
 forbid_changes(void)
 {
@@ -130,34 +137,34 @@ forbid_changes(void)
 	SetUserIdAndSecContext(user, security_context | SECURITY_RESTRICTED_OPERATION);
 }
 
+/* Must run in a subtransaction that is rolled back. */
 static void
-fill(void *argument)
+run_and_hold(void *argument)
 {
-	Filling *filling = argument;
-	HeldResult *held = filling->held;
-	const char *sql = psprintf("SELECT * FROM (%s\n) AS previewed", filling->sql);
+	SelectRun *run = argument;
+	HeldResult *held = run->held;
+	const char *sql = psprintf("SELECT * FROM (%s\n) AS previewed", run->sql);
 	MemoryContext scratch;
 	PlannedStmt *plan;
 	Query *query;
 
 	forbid_changes();
-	query = query_analyze(sql, filling->environment);
-	if (filling->contract)
-		apply_contract_types(query, filling->contract);
+	query = query_analyze(sql, run->environment);
+	if (run->contract)
+		apply_contract_types(query, run->contract);
 
 	scratch = MemoryContextSwitchTo(held->context);
 	held->columns = ExecCleanTypeFromTL(query->targetList);
 	MemoryContextSwitchTo(scratch);
-	filling->values = palloc0(held->columns->natts * sizeof(Datum));
-	initStringInfo(&filling->row_bytes);
+	run->values = palloc0(held->columns->natts * sizeof(Datum));
+	initStringInfo(&run->row_bytes);
 
 	query = query_rewrite(query);
 	held->row_security_hides = query_is_under_policy(query);
 	plan = query_plan(query, sql, CURSOR_OPT_PARALLEL_OK);
-	query_execute(plan, sql, filling->environment, hold_row, filling);
+	query_execute(plan, sql, run->environment, hold_row, run);
 
-	/* The snapshot is older than the locks, so a table that dbt has swapped since looks empty.
-	 */
+	/* A table that dbt has swapped since the snapshot was taken would look empty. */
 	require_locked_tables_in_snapshot();
 }
 
@@ -181,6 +188,7 @@ create_held(Holdings *holdings)
 	return held;
 }
 
+/* Lets later queries read the result by its name. */
 static void
 register_held(Holdings *holdings, HeldResult *held)
 {
@@ -202,10 +210,10 @@ hold_select(Holdings *holdings, const char *sql, const NodeLineage *contract,
 			const ErrorData **error)
 {
 	HeldResult *held = create_held(holdings);
-	Filling filling = {
+	SelectRun run = {
 		.sql = sql, .contract = contract, .environment = holdings->environment, .held = held};
 
-	*error = try_and_roll_back(fill, &filling);
+	*error = try_and_roll_back(run_and_hold, &run);
 	if (!tuplestore_in_memory(held->store))
 		held->bytes_in_memory = 0;
 	holdings->bytes_in_memory += held->bytes_in_memory;

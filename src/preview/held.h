@@ -16,20 +16,21 @@ typedef struct Holdings
 	MemoryContext context;
 	QueryEnvironment *environment; /* in which a query finds each by its name */
 	int64 bytes_in_memory;
-	int names_given;
+	int names_given; /* for making the next name */
 } Holdings;
 
 typedef struct HeldResult
 {
 	MemoryContext context;
-	const char *name;
+	const char *name; /* by which a query reads it, with no schema */
 	Tuplestorestate *store;
 	TupleDesc columns;
 	int64 row_count;
-	int64 bytes_in_memory;
+	int64 bytes_in_memory;	 /* an estimate; 0 if the rows went to disk */
 	bool row_security_hides; /* a policy applied to something that the SELECT read */
 
-	/* Of the rows' very bytes, in which 1.0 is not 1.00. */
+	/* Digests of the rows' bytes, so 1.0 is not 1.00.  Only the second depends on their order.
+	 */
 	Digest any_order;
 	Digest this_order;
 } HeldResult;
@@ -48,7 +49,7 @@ extern HeldResult *hold_select(Holdings *holdings, const char *sql, const NodeLi
 /* Frees its memory and its file. */
 extern void release_held(Holdings *holdings, HeldResult *held);
 
-/* Could no reader tell them apart? */
+/* Do they have the same columns and the same bytes, so that no reader can tell them apart? */
 extern bool are_interchangeable(const HeldResult *a, const HeldResult *b, bool order_matters);
 
 #endif

@@ -17,14 +17,14 @@
 /* What a node means for those that read it.  Of several inputs, the highest counts. */
 typedef enum Influence
 {
-	INFLUENCE_NONE,
-	INFLUENCE_DIFFERS,
-	INFLUENCE_UNKNOWN
+	INFLUENCE_NONE,	   /* its two versions are the same */
+	INFLUENCE_DIFFERS, /* its readers must be run */
+	INFLUENCE_UNKNOWN  /* it could not be run, so its readers cannot be */
 } Influence;
 
 typedef struct NodeRun
 {
-	bool is_wanted;
+	bool is_wanted; /* the caller asked for it, and not only for a node below it */
 	bool is_done;
 	Influence influence;
 	const DbtNode *obstacle; /* for INFLUENCE_UNKNOWN: the first node that could not be run */
@@ -48,6 +48,7 @@ typedef struct SideRun
 	Side side;
 } SideRun;
 
+/* A ParentNamer.  It gives NULL for a parent that was not run, so that prod's is read. */
 static const char *
 name_of_held_parent(const DbtNode *parent, void *argument)
 {
@@ -59,6 +60,7 @@ name_of_held_parent(const DbtNode *parent, void *argument)
 	return held ? held->name : NULL;
 }
 
+/* Starts the node's run with what its inputs mean for it. */
 static void
 inherit_from_inputs(const Preview *preview, const DbtNode *node, NodeRun *run)
 {
@@ -105,6 +107,7 @@ has_own_cause(const Preview *preview, const DbtNode *node)
 	return false;
 }
 
+/* Leaves the model without a result, and thereby all that read it. */
 static void
 give_up(NodeRun *run, PreviewedModel *model, PreviewOutcome outcome, const char *reason)
 {
@@ -113,6 +116,10 @@ give_up(NodeRun *run, PreviewedModel *model, PreviewOutcome outcome, const char 
 	model->reason = reason;
 }
 
+/*
+ * Runs one version of the model, and holds its rows.  If that fails, gives up and returns
+ * false.
+ */
 static bool
 run_side(const Preview *preview, Side side, const DbtNode *version, PreviewedModel *model)
 {
@@ -140,6 +147,7 @@ run_side(const Preview *preview, Side side, const DbtNode *version, PreviewedMod
 	return true;
 }
 
+/* A new model has only the pull request's side. */
 static void
 run_both_sides(const Preview *preview, NodeRun *run, PreviewedModel *model)
 {
@@ -157,6 +165,7 @@ run_both_sides(const Preview *preview, NodeRun *run, PreviewedModel *model)
 						 INFLUENCE_DIFFERS;
 }
 
+/* Takes an affected node.  NULL unless the analysis knows that its SQL would fail. */
 static const Effect *
 breakage_of(const Preview *preview, const DbtNode *node)
 {
@@ -168,7 +177,7 @@ breakage_of(const Preview *preview, const DbtNode *node)
 	return NULL;
 }
 
-/* NULL if nothing is in the way. */
+/* Why the affected node cannot be run faithfully.  NULL if nothing is in the way. */
 static const char *
 obstacle_to(const Preview *preview, const NodeRun *run, const DbtNode *node)
 {
@@ -197,6 +206,7 @@ try_to_run(const Preview *preview, NodeRun *run, PreviewedModel *model)
 		run_both_sides(preview, run, model);
 }
 
+/* Runs the node if that is needed and possible.  Call it in the order of the schedule. */
 static PreviewedModel
 visit(const Preview *preview, const DbtNode *node)
 {
@@ -216,6 +226,7 @@ visit(const Preview *preview, const DbtNode *node)
 	return model;
 }
 
+/* Frees the results whose last reader this node is. */
 static void
 release_after(const Preview *preview, const DbtNode *reader)
 {

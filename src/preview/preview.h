@@ -11,29 +11,34 @@
 typedef enum PreviewOutcome
 {
 	PREVIEW_RAN,
-	PREVIEW_NOT_NEEDED, /* it is identical, without being run */
-	PREVIEW_NOT_POSSIBLE,
-	PREVIEW_FAILED
+	PREVIEW_NOT_NEEDED,	  /* it is identical, without being run */
+	PREVIEW_NOT_POSSIBLE, /* running its SQL would not show what a build does */
+	PREVIEW_FAILED		  /* the SQL of one side failed, or would */
 } PreviewOutcome;
 
 typedef struct PreviewedModel
 {
 	const DbtNode *node;
 	PreviewOutcome outcome;
-	const char *reason; /* why it was not run, or whose SQL failed; it quotes no data */
-	const ErrorData
-		*error; /* for PREVIEW_FAILED, unless the analysis knew; it may quote data */
-	bool row_security_hides; /* rows of something that it is made from */
+	const char *reason;		 /* why it was not run, or whose SQL failed; it quotes no data */
+	bool row_security_hides; /* a policy applies to something that it is made from */
+
+	/* For PREVIEW_FAILED, unless the analysis foresaw the failure.  It may quote data. */
+	const ErrorData *error;
 
 	/* For PREVIEW_RAN, by Side.  A new model has no prod side. */
 	DiffQuery queries[2];
 	TupleDesc columns[2];
 } PreviewedModel;
 
-/* Runs under the preview's snapshot, and in memory that is reset after it. */
+/* Runs under the preview's snapshot.  The model and the current memory are gone afterwards. */
 typedef void (*PreviewReader)(const PreviewedModel *model, void *argument);
 
-/* Takes models, seeds and snapshots of pr.  The reader gets each once, after those above it. */
+/*
+ * Previews the wanted models, seeds and snapshots of pr, all under one new snapshot.  The
+ * reader gets each of them once, after those above it.  SQL that fails becomes that model's
+ * outcome.
+ */
 extern void preview_models(ManifestPair *manifests, Impact *impact, const List *wanted,
 						   PreviewReader reader, void *argument);
 

@@ -9,6 +9,7 @@
 #include "util/alloc.h"
 #include "util/topological_order.h"
 
+/* Two lists of node indexes, of one length: each reader reads the input at its position. */
 typedef struct Edges
 {
 	const Manifest *pr;
@@ -17,6 +18,7 @@ typedef struct Edges
 	List *readers;
 } Edges;
 
+/* Adds nothing for an input that both sides read from prod's relation. */
 static void
 add_edge(Edges *edges, Str input_id, const DbtNode *reader)
 {
@@ -33,6 +35,9 @@ add_edge(Edges *edges, Str input_id, const DbtNode *reader)
 	edges->readers = lappend_int(edges->readers, reader->index);
 }
 
+/*
+ * Adds an edge for each node that this version reads, with ref() or without.  It may be NULL.
+ */
 static void
 add_edges_of_version(Edges *edges, Project *side, const DbtNode *version, const DbtNode *reader)
 {
@@ -67,7 +72,10 @@ find_edges(const ManifestPair *manifests, Impact *impact)
 	return edges;
 }
 
-/* What an ephemeral model reads is read again by each model that inlines it. */
+/*
+ * Fills in last_read_by.  What an ephemeral model reads is read again by each model that
+ * inlines it.
+ */
 static void
 find_last_readers(Schedule *schedule, const Manifest *pr)
 {

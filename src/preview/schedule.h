@@ -17,14 +17,14 @@ typedef struct Schedule
 	/* The affected nodes that either version of a node reads, with or without ref(). */
 	Adjacency inputs;
 
-	/* The DbtNodes that no node reads after this one, itself perhaps among them. */
+	/* The DbtNodes whose results can be freed after this node.  It may be one of them. */
 	List **last_read_by;
 
 	/* The SQL of some node can tell in which order its inputs' rows come. */
 	bool order_matters;
 } Schedule;
 
-/* Takes DbtNodes of pr. */
+/* "wanted" holds DbtNodes of pr. */
 extern Schedule schedule_preview(const ManifestPair *manifests, Impact *impact,
 								 const List *wanted);
 

@@ -32,6 +32,7 @@ define_preview_settings(void)
 		NULL);
 }
 
+/* Runs in the timer's signal handler.  A cancel that is pending already is somebody else's. */
 static void
 ask_for_cancel(void)
 {
@@ -41,6 +42,7 @@ ask_for_cancel(void)
 	SetLatch(MyLatch);
 }
 
+/* Registers the timeout on first use, because a new backend forgets any from before. */
 static TimeoutId
 own_timeout(void)
 {

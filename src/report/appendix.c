@@ -32,32 +32,31 @@ list_identical_models(const Document *document, int budget)
 		&listing);
 }
 
-static void
-list_nodes(Listing *listing, const Document *document, bool wants_tests)
+static bool
+is_test(Json node)
 {
-	foreach_json(item, document->nodes)
-	{
-		Json node = item.value;
-		bool is_test = member_is(node, "resource_type", "test") ||
-					   member_is(node, "resource_type", "unit_test");
-		bool is_modified = member_is(node, "change", "modified");
-		bool is_removed = member_is(node, "change", "removed");
-		List *reasons = NIL;
+	return member_is(node, "resource_type", "test") ||
+		   member_is(node, "resource_type", "unit_test");
+}
 
-		if (is_test != wants_tests)
-			continue;
-		foreach_json(reason, is_modified ? json_get(node, "reasons") : MISSING_JSON)
+/* A row of the table.  Its last cell says whether dbt's state:modified misses the change. */
+static char *
+changed_node_row(Json node)
+{
+	bool is_removed = member_is(node, "change", "removed");
+	bool is_missed = !is_removed && json_get(node, "dbt_detects").kind != JK_TRUE;
+	const char *change = is_removed ? "removed" : "added";
+	List *reasons = NIL;
+
+	if (member_is(node, "change", "modified"))
+	{
+		change = "modified";
+		foreach_json(reason, json_get(node, "reasons"))
 			reasons = lappend(reasons, code_span_in_table(json_str(reason.value)));
-		listing_add(
-			listing,
-			psprintf(
-				"| %s | %s | %s | %s |", code_span_in_table(json_str(json_get(node, "name"))),
-				is_modified ? "modified" :
-				is_removed	? "removed" :
-							  "added",
-				join_words(reasons, ", "),
-				is_removed || json_get(node, "dbt_detects").kind == JK_TRUE ? "" : "missed"));
 	}
+	return psprintf("| %s | %s | %s | %s |",
+					code_span_in_table(json_str(json_get(node, "name"))), change,
+					join_words(reasons, ", "), is_missed ? "missed" : "");
 }
 
 char *
@@ -67,7 +66,11 @@ list_changed_nodes(const Document *document, int budget)
 		"\n| Node | Change | Reasons | By `state:modified` |\n|---|---|---|---|\n", budget);
 
 	/* Tests are many, so they are the first to be left out. */
-	list_nodes(&listing, document, false);
-	list_nodes(&listing, document, true);
+	foreach_json(node, document->nodes)
+		if (!is_test(node.value))
+			listing_add(&listing, changed_node_row(node.value));
+	foreach_json(node, document->nodes)
+		if (is_test(node.value))
+			listing_add(&listing, changed_node_row(node.value));
 	return folded_listing(count_of(json_size(document->nodes), "changed node"), &listing);
 }

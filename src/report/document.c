@@ -33,13 +33,13 @@ read_document(Json root)
 }
 
 Json
-node_named(const Document *document, Str unique_id)
+node_with_id(const Document *document, Str unique_id)
 {
 	return json_value_at(document->nodes, strmap_get(document->node_indexes, unique_id));
 }
 
 Json
-model_named(const Document *document, Str unique_id)
+model_with_id(const Document *document, Str unique_id)
 {
 	return json_value_at(document->models, strmap_get(document->model_indexes, unique_id));
 }

@@ -6,7 +6,7 @@
 
 #include "report/report.h"
 
-/* The kinds that a review has share this evenly, so that none can push another out. */
+/* In bytes.  The kinds of finding in a review share it evenly, so none can push another out. */
 #define FINDINGS_BUDGET 28000
 #define MAX_BUDGET_OF_KIND 8000
 
@@ -32,6 +32,7 @@ typedef struct SameCause
 	List *names;
 } SameCause;
 
+/* Skipped nodes are listed beside the failure that they were usually skipped for. */
 static Section
 section_of(const Finding *finding)
 {
@@ -46,6 +47,7 @@ section_of(const Finding *finding)
 	return verdict == VERDICT_NOT_FULLY_CHECKED ? SECTION_NOT_CHECKED : SECTION_NOTES;
 }
 
+/* The findings of this kind in this section, as SameCause groups. */
 static List *
 group_by_cause(const Document *document, Section section, FindingKind kind)
 {
@@ -73,6 +75,7 @@ group_by_cause(const Document *document, Section section, FindingKind kind)
 	return groups;
 }
 
+/* The names and then the cause, with as many names as fit in the budget.  May be empty. */
 static char *
 describe_group(const SameCause *group, int budget)
 {
@@ -90,6 +93,7 @@ describe_group(const SameCause *group, int budget)
 	return psprintf("%s%s%s", names, names[0] != '\0' && cause[0] != '\0' ? ": " : "", cause);
 }
 
+/* Appends one item of a list, with an item inside it for each cause if there are several. */
 static void
 append_kind(StringInfo out, FindingKind kind, Section section, const List *groups, int budget)
 {
@@ -103,8 +107,10 @@ append_kind(StringInfo out, FindingKind kind, Section section, const List *group
 	{
 		char *group = describe_group(linitial(groups), budget);
 
-		appendStringInfo(out, "- **%s%s**%s%s%s%s\n", rule->title, group[0] ? ":" : ".",
-						 group[0] ? " " : "", group, group[0] ? "." : "", remedy);
+		if (group[0] == '\0')
+			appendStringInfo(out, "- **%s.**%s\n", rule->title, remedy);
+		else
+			appendStringInfo(out, "- **%s:** %s.%s\n", rule->title, group, remedy);
 		return;
 	}
 	appendStringInfo(out, "- **%s.**%s\n", rule->title, remedy);
@@ -116,6 +122,7 @@ append_kind(StringInfo out, FindingKind kind, Section section, const List *group
 						 format_count(causes.omitted));
 }
 
+/* The bytes that one kind may take in one section. */
 static int
 budget_of_kind(const Document *document)
 {
@@ -126,11 +133,12 @@ budget_of_kind(const Document *document)
 	foreach(cell, document->findings)
 	{
 		const Finding *finding = lfirst(cell);
-		bool *slot = &is_used[section_of(finding)][finding->kind];
+		Section section = section_of(finding);
 
 		CHECK_FOR_INTERRUPTS();
-		used += !*slot;
-		*slot = true;
+		if (!is_used[section][finding->kind])
+			used++;
+		is_used[section][finding->kind] = true;
 	}
 	return Min(MAX_BUDGET_OF_KIND, FINDINGS_BUDGET / Max(used, 1));
 }

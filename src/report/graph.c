@@ -53,6 +53,7 @@ append_node(StringInfo out, Json node, int number)
 	appendStringInfoChar(out, '\n');
 }
 
+/* Says how many were left out, if any were. */
 static void
 append_omission(StringInfo out, int64 count, const char *noun)
 {

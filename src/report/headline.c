@@ -6,11 +6,14 @@
 
 #include "report/report.h"
 
-/* By ReviewVerdict.  The command of 0.1.0 passes whatever opens with "No ". */
+/* By ReviewVerdict.  Scripts take a report that opens with "No " for a pass. */
 static const char *const headlines[] = {"Build failed",		   "Differences found",
 										"Not fully checked",   "Accepted differences only",
 										"No data differences", "No models to compare",
 										"No changes"};
+
+StaticAssertDecl(lengthof(headlines) == VERDICT_NO_CHANGES + 1,
+				 "each verdict needs a headline");
 
 static int
 count_findings(const Document *document, FindingKind kind)
@@ -26,6 +29,7 @@ count_findings(const Document *document, FindingKind kind)
 	return count;
 }
 
+/* Counts only the nodes that state:impacted selects, and those that are removed. */
 static int
 count_changes(const Document *document, const char *change)
 {
@@ -58,6 +62,7 @@ count_rows_left_out(const Document *document)
 	return rows;
 }
 
+/* Appends a phrase such as "2 nodes failed", unless the count is 0. */
 static List *
 add_fact(List *facts, int64 count, const char *noun, const char *predicate)
 {

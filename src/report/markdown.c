@@ -12,6 +12,9 @@
 #define MAX_CODE_BYTES 240
 #define MAX_PROSE_BYTES 700
 
+/* GitHub makes a link of so many hexadecimal digits. */
+#define SHORTEST_COMMIT_HASH 7
+
 Listing
 listing_create(const char *head, int budget)
 {
@@ -56,6 +59,7 @@ fence_for(Str text, int shortest)
 	return memset(palloc0(length + 1), '`', length);
 }
 
+/* Control characters are spelt out, so that the span stays on its line. */
 static char *
 fenced_span(Str text, bool in_table)
 {
@@ -124,7 +128,9 @@ code_block(const char *language, const List *lines)
 	return psprintf("%s%s\n%s\n%s", fence, language, body, fence);
 }
 
-/* Letters alone, or a number alone: "GH-1", a commit's hash and "www.a.b" would become links.
+/*
+ * Is it only letters, or a short number? GitHub would make links of "GH-1", of a commit's hash
+ * and of "www.a.b".
  */
 static bool
 is_plain_word(Str word)
@@ -135,11 +141,12 @@ is_plain_word(Str word)
 	if (length == 0)
 		return true;
 	if (isdigit((unsigned char) text[0]))
-		return strspn(text, "0123456789,.%") == length && length < 7;
+		return strspn(text, "0123456789,.%") == length && length < SHORTEST_COMMIT_HASH;
 	return isalpha((unsigned char) text[0]) && !IS_HIGHBIT_SET(text[0]) &&
 		   strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz'-") == length;
 }
 
+/* Appends a plain word as it is, and any other as a code span. */
 static void
 append_word(StringInfo out, Str word)
 {

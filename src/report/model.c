@@ -7,7 +7,7 @@
 #include "report/report.h"
 #include "util/json_builder.h"
 
-/* So that one wide model does not push out all the others. */
+/* In bytes, for the parts of one model, so that a wide one cannot push out all the others. */
 #define FACTS_BUDGET 2500
 #define COLUMNS_BUDGET 4000
 #define SAMPLES_BUDGET 6000
@@ -21,7 +21,10 @@ has_differing_status(Json model)
 		   member_is(model, "status", "rows_left_out");
 }
 
-/* If a rerun found a difference, that one is the pull request's, free of data that moved. */
+/*
+ * The model's rerun if that found a difference, which is free of data that moved, and otherwise
+ * the model itself.
+ */
 static Json
 counts_to_show(Json model)
 {
@@ -72,6 +75,7 @@ changed_columns_of(Json model)
 	return columns;
 }
 
+/* Such as "217 (4.3%)". */
 static char *
 rows_and_share(int64 rows, int64 all)
 {
@@ -79,6 +83,7 @@ rows_and_share(int64 rows, int64 all)
 					format_share((float8) rows / (float8) Max(all, 1)));
 }
 
+/* Appends a phrase such as "3 rows added (1.0%)", if any were.  Both names are of members. */
 static List *
 add_row_fact(List *facts, Json model, const char *status, const char *out_of)
 {
@@ -91,6 +96,7 @@ add_row_fact(List *facts, Json model, const char *status, const char *out_of)
 												(float8) Max(count_in(model, out_of), 1))));
 }
 
+/* Appends a phrase such as "column `a` removed", if any was.  It names "limit" at most. */
 static List *
 add_column_fact(List *facts, Json model, const char *change, int limit)
 {
@@ -102,6 +108,7 @@ add_column_fact(List *facts, Json model, const char *change, int limit)
 								   code_spans(names, limit), change));
 }
 
+/* Takes ChangedColumns, at least one.  It says by how much the first of them changed. */
 static char *
 summarize_columns(Json model, const List *columns)
 {
@@ -121,7 +128,6 @@ summarize_columns(Json model, const List *columns)
 					size ? size : "");
 }
 
-/* A phrase for the model's line on the first screen. */
 char *
 summarize_model(Json entry)
 {
@@ -164,7 +170,6 @@ window_end_text(Json time, const char *if_open)
 	return code_span(str_from(text));
 }
 
-/* The key, the window and whatever else limits what the comparison shows.  May be empty. */
 char *
 describe_comparison(Json model)
 {
@@ -194,6 +199,7 @@ describe_comparison(Json model)
 	return join_words(facts, "; ");
 }
 
+/* Capitalizes the phrase in place, and returns a copy with a full stop. */
 static char *
 as_sentence(char *phrase)
 {
@@ -201,6 +207,7 @@ as_sentence(char *phrase)
 	return psprintf("%s.", phrase);
 }
 
+/* Appends a list of what happened to the rows and columns, and of how they were compared. */
 static void
 append_facts(StringInfo out, Json model)
 {
@@ -235,6 +242,7 @@ append_facts(StringInfo out, Json model)
 	append_listing(out, &facts);
 }
 
+/* Appends a table of the changed columns, and one of their values if the review has any. */
 static void
 append_columns(StringInfo out, Json model, Verbosity verbosity)
 {
@@ -252,7 +260,7 @@ append_columns(StringInfo out, Json model, Verbosity verbosity)
 		listing_add(&table, psprintf("| %s | %s | %s |", name,
 									 rows_and_share(column->rows, count_in(model, "prod_rows")),
 									 profile_cells(profile, model)));
-		if (verbosity == WITH_DECORATION)
+		if (verbosity == WITH_ILLUSTRATIONS)
 			list_profiled_values(&values, name, profile);
 		is_estimated |= json_get(profile, "estimated").kind == JK_TRUE;
 	}
@@ -284,6 +292,15 @@ describe_values(Json row, Json names)
 	return join_words(spans, " ");
 }
 
+/* Always one of our own words, so that it needs no escaping. */
+static const char *
+status_of_sample(Json sample)
+{
+	if (member_is(sample, "status", "modified"))
+		return "modified";
+	return member_is(sample, "status", "added") ? "added" : "removed";
+}
+
 static void
 append_samples(StringInfo out, Json model)
 {
@@ -295,12 +312,9 @@ append_samples(StringInfo out, Json model)
 	{
 		Json changed = json_get(sample.value, "changed_columns");
 		Json key = has_key ? json_get(sample.value, "row_key") : MISSING_JSON;
-		const char *status = member_is(sample.value, "status", "modified") ? "modified" :
-							 member_is(sample.value, "status", "added")	   ? "added" :
-																			 "removed";
 
 		listing_add(&table,
-					psprintf("| %s | %s | %s | %s |", status,
+					psprintf("| %s | %s | %s | %s |", status_of_sample(sample.value),
 							 describe_values(key, MISSING_JSON),
 							 describe_values(json_get(sample.value, "prod_row"), changed),
 							 describe_values(json_get(sample.value, "ci_row"), changed)));
@@ -308,7 +322,6 @@ append_samples(StringInfo out, Json model)
 	append_listing(out, &table);
 }
 
-/* Begins with a blank line, and lacks its last newline. */
 char *
 describe_model(Json entry, Verbosity verbosity)
 {
@@ -328,7 +341,7 @@ describe_model(Json entry, Verbosity verbosity)
 						 escaped_prose(json_str(json_get(preview, "detail"))));
 	append_facts(&out, model);
 	append_columns(&out, model, verbosity);
-	if (verbosity == WITH_DECORATION)
+	if (verbosity == WITH_ILLUSTRATIONS)
 		append_samples(&out, model);
 	return pnstrdup(out.data, Max(0, out.len - 1));
 }

@@ -1,7 +1,8 @@
 /*
  * origins.c
- *		Each edit in a line, and then each with its diff and the differences that follow from
- * it.
+ *		The edits: first a line for each, and later a section with what follows from it.
+ *
+ * An origin is an edited node.  Its heirs are the models that differ only because it does.
  */
 #include "postgres.h"
 
@@ -48,6 +49,7 @@ name_of_edit(Json edit)
 	return code_span(field);
 }
 
+/* What was edited in the node, such as "its code, macro `cents`". */
 static char *
 describe_edits(Json node)
 {
@@ -63,9 +65,10 @@ describe_edits(Json node)
 		names = lappend(names, name_of_edit(edit.value));
 	}
 	return names ? join_words(names, ", ") :
-				   code_spans(json_words(json_get(node, "reasons")), 3);
+				   code_spans(json_words(json_get(node, "reasons")), MAX_NAMED_EDITS);
 }
 
+/* What the edit did to the node's own data.  NULL if it has no two relations to compare. */
 static const char *
 describe_outcome(Json origin, Json node, Json model)
 {
@@ -95,8 +98,8 @@ static char *
 origin_line(const Document *document, Json origin)
 {
 	Str id = json_str(json_get(origin, "unique_id"));
-	Json node = node_named(document, id);
-	const char *outcome = describe_outcome(origin, node, model_named(document, id));
+	Json node = node_with_id(document, id);
+	const char *outcome = describe_outcome(origin, node, model_with_id(document, id));
 	int heirs = json_size(json_get(origin, "inherited_by"));
 	List *exposures = json_words(json_get(origin, "exposures"));
 	StringInfoData line;
@@ -130,7 +133,7 @@ append_origin_lines(StringInfo out, const Document *document)
 
 	foreach_json(origin, origins)
 	{
-		Json node = node_named(document, json_str(json_get(origin.value, "unique_id")));
+		Json node = node_with_id(document, json_str(json_get(origin.value, "unique_id")));
 
 		if (changes_no_data(origin.value))
 			harmless = lappend(harmless, str_to_cstring(json_str(json_get(node, "name"))));
@@ -147,22 +150,29 @@ append_origin_lines(StringInfo out, const Document *document)
 	append_listing(out, &lines);
 }
 
-/* The state of writing the details, in which each macro's diff and each model stands once. */
+/* The state of writing the sections, in which each macro's diff and each model appears once. */
 typedef struct Details
 {
 	const Document *document;
 	Verbosity verbosity;
-	StrMap *shown;
-	int heirs_budget;
+	StrMap *shown;	  /* the macros and models that have been written */
+	int heirs_budget; /* in bytes, for each edit */
 	int omitted_heirs;
 } Details;
 
+static void
+mark_as_shown(Details *details, Str subject)
+{
+	strmap_add(details->shown, subject, true);
+}
+
+/* Also marks the subject as shown. */
 static bool
 is_first_mention(Details *details, Str subject)
 {
 	bool is_first = strmap_get(details->shown, subject) == NOT_FOUND;
 
-	strmap_add(details->shown, subject, true);
+	mark_as_shown(details, subject);
 	return is_first;
 }
 
@@ -187,17 +197,18 @@ append_diffs(StringInfo out, Details *details, Json node)
 static char *
 model_section(Details *details, Json model)
 {
-	is_first_mention(details, json_str(json_get(model, "unique_id")));
+	mark_as_shown(details, json_str(json_get(model, "unique_id")));
 	return psprintf("\n#### %s\n%s", name_of(model), describe_model(model, details->verbosity));
 }
 
+/* The edit's diff, its own difference and its heirs.  NULL if no data differs because of it. */
 static char *
 origin_section(Details *details, Json origin)
 {
 	const Document *document = details->document;
 	Str id = json_str(json_get(origin, "unique_id"));
-	Json node = node_named(document, id);
-	Json model = model_named(document, id);
+	Json node = node_with_id(document, id);
+	Json model = model_with_id(document, id);
 	Json heirs = json_get(origin, "inherited_by");
 	Listing inherited = listing_create("", details->heirs_budget);
 	bool differs = model_differs(model) && !member_is(model, "standing", "data_moved") &&
@@ -208,14 +219,14 @@ origin_section(Details *details, Json origin)
 		return NULL;
 	initStringInfo(&out);
 	appendStringInfo(&out, "\n### %s\n", name_of(node));
-	if (details->verbosity == WITH_DECORATION)
+	if (details->verbosity == WITH_ILLUSTRATIONS)
 		append_diffs(&out, details, node);
 	if (differs && is_first_mention(details, id))
 		appendStringInfo(&out, "%s\n", describe_model(model, details->verbosity));
 
 	foreach_json(heir, heirs)
 		listing_add(&inherited,
-					model_section(details, model_named(document, json_str(heir.value))));
+					model_section(details, model_with_id(document, json_str(heir.value))));
 	appendStringInfoString(
 		&out, folded_listing(psprintf("%s only %s the difference",
 									  count_of(json_size(heirs), "model"),

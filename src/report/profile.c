@@ -57,7 +57,7 @@ number_at(Json pair, int side)
 	return json_to_float(json_value_at(pair, side));
 }
 
-/* NULL if it did not move, or was not measured. */
+/* Takes a member such as "sum_change".  NULL if it did not move, or was not measured. */
 static char *
 describe_move(Json move)
 {
@@ -70,6 +70,7 @@ describe_move(Json move)
 	return member_is(move, "direction", "changed") ? "changed" : NULL;
 }
 
+/* How the column's total changed.  NULL if it has none. */
 static char *
 describe_total(Json profile)
 {
@@ -112,6 +113,7 @@ describe_nulls(Json profile, Json model)
 			   prod;
 }
 
+/* Estimates must differ by more than their noise. */
 static bool
 has_other_distinct_count(Json profile)
 {
@@ -135,6 +137,7 @@ describe_distinct(Json profile)
 					format_count(count_of_json(json_value_at(counts, IN_CI))));
 }
 
+/* How the lowest and the highest value moved.  Empty if they were not measured. */
 static char *
 describe_range(Json profile)
 {
@@ -148,7 +151,10 @@ describe_range(Json profile)
 	return json_is_set(json_get(profile, "min_change")) ? "the same" : "";
 }
 
-/* An empty bin is the lowest bar, and any other is higher.  Few encodings have the blocks. */
+/*
+ * An empty bin gets the lowest bar, and any other a higher one.  Outside UTF-8, where the
+ * blocks may not exist, ASCII stands in for them.
+ */
 static char *
 draw_bars(Json bins, float8 tallest)
 {
@@ -169,6 +175,7 @@ draw_bars(Json bins, float8 tallest)
 	return code_span_in_table(str_of_buffer(&text));
 }
 
+/* Prod's and then CI's, on one scale. */
 static char *
 draw_histograms(Json histograms)
 {
@@ -210,6 +217,7 @@ profile_cells(Json profile, Json model)
 					describe_range(profile), draw_histograms(json_get(profile, "histogram")));
 }
 
+/* Takes one side's value of a measure, or its array of top values. */
 static char *
 describe_value(Json value)
 {

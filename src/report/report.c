@@ -1,7 +1,6 @@
 /*
  * report.c
- *		dbt_state_render and dbt_state_report: the order of the parts, and the space that each
- * gets.
+ *		dbt_state_render and dbt_state_report: the order of the parts, and their space.
  */
 #include "postgres.h"
 
@@ -12,6 +11,7 @@
 /* GitHub takes 65,536 characters in a comment, and whoever posts it adds a little. */
 #define REPORT_BUDGET 64000
 
+/* In bytes, for each of the two folded lists at the end. */
 #define APPENDIX_BUDGET 5000
 
 /* For the line that says how much a listing left out, and for a fold's tags. */
@@ -45,7 +45,8 @@ render(Json review)
 	append_origin_lines(&out, &document);
 	append_other_findings(&out, &document);
 
-	differences = list_differences(&document, WITH_DECORATION, space_left(&out), &is_complete);
+	differences =
+		list_differences(&document, WITH_ILLUSTRATIONS, space_left(&out), &is_complete);
 	if (!is_complete)
 		differences = list_differences(&document, FACTS_ONLY, space_left(&out), &is_complete);
 	append_listing(&out, &differences);

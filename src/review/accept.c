@@ -14,14 +14,16 @@
 struct Acceptance
 {
 	const Review *review;
-	StrMap *subjects; /* unique_ids, and the kinds of finding that have none */
+	StrMap *subjects; /* what is accepted: unique_ids, "vars" and "flags" */
 
 	/* The words that make up a selector, and how many nodes that has matched. */
 	const char *selector;
 	int matches;
 };
 
-/* A finding about the whole project is accepted by the name of its kind. */
+/*
+ * Is the word a unique_id, or a kind of finding about the whole project that can be accepted?
+ */
 static bool
 is_subject(const ManifestPair *manifests, Str word)
 {
@@ -31,7 +33,10 @@ is_subject(const ManifestPair *manifests, Str word)
 	return manifest_node(manifests->pr, word) || manifest_node(manifests->prod, word);
 }
 
-/* In a selector a comma is an intersection, which between two unique_ids nobody means. */
+/*
+ * Accepts a word that consists of such subjects and commas, and returns false for any other.
+ * In a selector a comma is an intersection, but nobody means that between two unique_ids.
+ */
 static bool
 accept_subjects(Acceptance *acceptance, Str word)
 {
@@ -46,6 +51,7 @@ accept_subjects(Acceptance *acceptance, Str word)
 	return true;
 }
 
+/* Accepts the nodes that the selector matches in the scope's manifest. */
 static void
 accept_matches(Acceptance *acceptance, Scope scope)
 {
@@ -60,7 +66,7 @@ accept_matches(Acceptance *acceptance, Scope scope)
 	}
 }
 
-/* Seen from prod, state:modified takes what the pull request removes. */
+/* The manifests change places here, so that state:modified matches what is removed. */
 static void
 accept_matches_in_prod(void *argument)
 {
@@ -74,6 +80,7 @@ accept_matches_in_prod(void *argument)
 						   .manifests = manifest_pair_begin(manifests->pr, manifests->prod)});
 }
 
+/* Accepts what the selector matches in either manifest, so that it can name a removed node. */
 static void
 accept_selector(Acceptance *acceptance, const char *selector)
 {

@@ -9,10 +9,13 @@
 
 typedef struct Acceptance Acceptance;
 
-/* Takes NULL if nothing is accepted.  Raises for a text that is empty, or no selector. */
+/*
+ * Reads the argument "accept", which is NULL if nothing is accepted.  Raises if it is empty or
+ * is no valid selector, and warns if its selector matches nothing.
+ */
 extern Acceptance *read_acceptance(const Review *review, const char *accept);
 
-/* Marks those of the Findings that it covers, and whose kind allows that. */
+/* Sets is_accepted in each Finding that the acceptance covers, if its kind allows that. */
 extern void accept_findings(const Acceptance *acceptance, List *findings);
 
 #endif

@@ -1,15 +1,18 @@
 /*
  * blame.c
- *		Whose a difference is, by what the SQL shows that the pull request can do.
+ *		Is the pull request the cause of a difference?  The analysis of its SQL decides.
  *
- * Whatever is not known is the pull request's.
+ * Where the analysis cannot tell, the pull request gets the blame.
  */
 #include "postgres.h"
 
 #include "review/blame.h"
 #include "review/options.h"
 
-/* A var that may have changed unseen could be behind any difference. */
+/*
+ * Does the analysis know all that the pull request can do to the node? It never does while a
+ * var may have changed unseen, because that could be behind any difference.
+ */
 static bool
 is_understood(const Review *review, const DbtNode *node)
 {
@@ -28,6 +31,7 @@ is_proven_unaffected(const Review *review, const DbtNode *node)
 	return !is_affected(review->impact, node) && is_understood(review, node);
 }
 
+/* Can the pull request change which rows the node has? */
 static bool
 can_change_rows(const Review *review, const DbtNode *node)
 {
@@ -86,7 +90,10 @@ has_effect_on_any(const NodeImpact *impact, const List *columns)
 	return false;
 }
 
-/* A changed value makes rows come and go, unless they are paired by other columns. */
+/*
+ * Could the pull request's effect on values be why rows were added or removed? A changed value
+ * looks like that, unless a sound key of other columns pairs the rows.
+ */
 static bool
 can_explain_unpaired_rows(const NodeImpact *impact, const ModelResult *result)
 {
@@ -144,6 +151,7 @@ has_overlooked_effect(const Review *review, const ModelResult *result)
 	AttrNumber last_in_ci = 0;
 	ListCell *cell;
 
+	Assert(result->status == MODEL_COMPARED);
 	if (!is_affected(review->impact, result->node))
 		return false;
 	if ((impact->kinds & EFFECT_VALUES) &&

@@ -1,6 +1,6 @@
 /*
  * blame.h
- *		Whose a difference is, by what the SQL shows that the pull request can do.
+ *		Is the pull request the cause of a difference?  The analysis of its SQL decides.
  */
 #ifndef DBT_STATE_BLAME_H
 #define DBT_STATE_BLAME_H
@@ -14,14 +14,21 @@ extern bool is_proven_unaffected(const Review *review, const DbtNode *node);
 /* Could rows later than prod's latest be the pull request's, and not a fresher source's? */
 extern bool can_add_later_rows(const Review *review, const DbtNode *node);
 
-/* As C strings: the columns of the clock or of chance, on which the pull request has no effect.
+/*
+ * The columns that depend on the clock or on chance on both sides, and on which the pull
+ * request has no effect, as C strings.  NIL unless the analysis understands the node.
  */
 extern List *columns_of_chance(const Review *review, const DbtNode *node);
 
-/* Takes a comparison that is not identical.  Is it proven that the pull request is not why? */
+/*
+ * Takes a comparison that is not identical.  Is it proven that the pull request is not the
+ * cause? Values in rows that only one side has are not looked at; a rerun does that.
+ */
 extern bool is_data_that_moved(const Review *review, const ModelResult *result);
 
-/* As C strings: those that differ in an affected model, although the pull request spares them.
+/*
+ * The columns that differ in an affected model although the analysis finds no effect on them,
+ * as C strings.
  */
 extern List *unexpected_columns(const Review *review, const ModelResult *result);
 

@@ -8,6 +8,7 @@
 #include "util/alloc.h"
 #include "util/json_builder.h"
 
+/* dbt's --sample filters each ref() and source() that has an event_time. */
 static bool
 has_sampled_parent(const Graph *graph, const DbtNode *node, const Outcomes *run)
 {
@@ -40,7 +41,13 @@ find_short_builds(const Evidence *evidence, const Graph *graph)
 				limited = lappend_int(limited, node->index);
 		}
 		else if (!node_is_ephemeral(node))
-			is_short[node->index] = true; /* for now, so that the spread stops at prod's */
+		{
+			/*
+			 * CI reads this one whole from prod.  The spread stops at a node that is marked
+			 * already, so mark it until the spread is over.
+			 */
+			is_short[node->index] = true;
+		}
 	}
 	adjacency_spread(&graph->children, limited, is_short);
 
@@ -50,7 +57,7 @@ find_short_builds(const Evidence *evidence, const Graph *graph)
 	return is_short;
 }
 
-/* dbt leaves the end of a span out, and a Span has it in. */
+/* dbt's end is exclusive and a Span's is inclusive, so it moves back by a microsecond. */
 static Span
 read_span(const Identity *identity, const char *field, Json start, Json end)
 {
@@ -63,6 +70,7 @@ read_span(const Identity *identity, const char *field, Json start, Json end)
 	return span;
 }
 
+/* From the first to the last batch that succeeded.  Unbounded if the outcome has none. */
 static Span
 span_of_batches(const Outcome *outcome)
 {
@@ -86,7 +94,10 @@ span_of_batches(const Outcome *outcome)
 	return all;
 }
 
-/* Then the first batch is the pull request's doing, and not a shortcut of the CI target. */
+/*
+ * Does the pull request change a microbatch model's "begin"? Then the first batch is its doing.
+ * A "begin" that is written alike on both sides and depends on the target is CI's shortcut.
+ */
 static bool
 moves_begin(const DbtNode *prod, const DbtNode *pr)
 {
@@ -99,6 +110,7 @@ moves_begin(const DbtNode *prod, const DbtNode *pr)
 		   !json_equal(written, json_get(node_field(prod, FIELD_UNRENDERED_CONFIG), "begin"));
 }
 
+/* The intersection of the two. */
 static Span
 narrower(Span span, Span other)
 {

@@ -9,15 +9,22 @@
 #include "review/evidence.h"
 
 /*
- * By node index: did --sample filter a parent of the node, or is it built in batches, or does
- * it lie below such a node?
+ * Says by node index which nodes the build limited to some event times: a microbatch model, one
+ * whose parent --sample filtered, and whatever CI built from those.
  */
 extern const bool *find_short_builds(const Evidence *evidence, const Graph *graph);
 
-/* From --sample, --event-time-start and -end, or a microbatch model's batches.  May be open. */
+/*
+ * The event times that the build was asked for, by --sample, by --event-time-start and
+ * --event-time-end, or as a microbatch model's batches.  Either end may be open, and both are
+ * unless the build is BUILD_PROVEN.
+ */
 extern Span bounds_of_build(Build build, const DbtNode *prod, const DbtNode *pr);
 
-/* Those of the bounds that should limit a comparison of relations with these extents. */
+/*
+ * Opens each end of a build's bounds that must not limit the comparison.  "extents" has the
+ * earliest and latest event time of each side, and "was_built_short" is from find_short_builds.
+ */
 extern Span bounds_that_apply(Span bounds, bool was_built_short, const Span extents[2]);
 
 #endif

@@ -54,7 +54,10 @@ declared_key(const ModelSides *sides, const List *names)
 	return key;
 }
 
-/* A pull request may add the column along with the config. */
+/*
+ * The column on which to find a window, or NULL to compare all rows.  Both sides must have it,
+ * and a pull request may add the column along with the config.
+ */
 static const char *
 choose_event_time(const Review *review, const ModelSides *sides, ModelResult *result)
 {
@@ -103,6 +106,7 @@ choose_bounds(const Review *review, const ModelSides *sides, const ModelResult *
 	return built;
 }
 
+/* Sets the event time in the request and the result, and what excuses rows outside it. */
 static void
 choose_window(const Review *review, const ModelSides *sides, WindowOption option,
 			  ModelResult *result, DiffRequest *request)
@@ -118,7 +122,11 @@ choose_window(const Review *review, const ModelSides *sides, WindowOption option
 		are_previewed(sides) || can_add_later_rows(review, result->node);
 }
 
-/* What no two builds agree on, unless the user has asked for it in the key or left it out. */
+/*
+ * The columns on which no two builds agree: a snapshot's own, and those of the clock or of
+ * chance.  Those in "spoken_for" are not listed, because the user made them the key or excluded
+ * them.
+ */
 static List *
 columns_to_ignore(const Review *review, const ModelSides *sides, const DbtNode *node,
 				  const List *spoken_for)
@@ -139,6 +147,7 @@ columns_to_ignore(const Review *review, const ModelSides *sides, const DbtNode *
 	return ignored;
 }
 
+/* Notes whatever limited the comparison, so that "identical" is not taken for more. */
 static void
 add_notes(const ModelOptions *options, const List *excluded, const DiffRequest *request,
 		  ModelResult *result)
@@ -171,6 +180,7 @@ add_notes(const ModelOptions *options, const List *excluded, const DiffRequest *
 								  options->absolute_tolerance));
 }
 
+/* The argument of run_profiles. */
 typedef struct Profiling
 {
 	const Review *review;
@@ -179,6 +189,7 @@ typedef struct Profiling
 	List *columns;
 } Profiling;
 
+/* Measures the columns, and lets each show only as much as the masks and "sample" allow. */
 static void
 run_profiles(void *argument)
 {
@@ -200,7 +211,7 @@ run_profiles(void *argument)
 												  profiling->columns, disclosures);
 }
 
-/* A total that overflows must not cost the model its comparison. */
+/* An error here, such as a total that overflows, only adds a note to the comparison. */
 static void
 profile_changed_columns(const Review *review, const DiffPlan *plan, ModelResult *result)
 {
@@ -240,6 +251,7 @@ compare_sides(const Review *review, const ModelSides *sides, ModelResult *result
 		.read_row = keep_sample,
 		.argument = sample_keeper_create(review->masks, node)};
 
+	Assert(version_in_prod(review, node) != NULL);
 	result->key = declared_key(sides, options.key);
 	result->ignored_columns =
 		columns_to_ignore(review, sides, node, list_concat_copy(result->key, excluded));

@@ -9,7 +9,10 @@
 #include "review/review.h"
 #include "review/sides.h"
 
-/* Fills in a result that has only its node.  Raises if the sides cannot be compared. */
+/*
+ * Fills in the result, whose node both manifests must have, and sets its status to
+ * MODEL_COMPARED.  Raises if the sides cannot be compared, or if the model's options are wrong.
+ */
 extern void compare_sides(const Review *review, const ModelSides *sides, ModelResult *result);
 
 #endif

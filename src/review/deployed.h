@@ -7,7 +7,10 @@
 
 #include "state/state.h"
 
-/* The DbtNodes of pr that prod's default selection builds, and the pull request's does not. */
+/*
+ * The DbtNodes of pr that a dbt build with no selection takes in prod, and no longer takes in
+ * the pull request.  NIL if a default selector needs state or results.
+ */
 extern List *nodes_no_longer_deployed(const ManifestPair *manifests);
 
 #endif

@@ -20,6 +20,7 @@ typedef struct Collector
 	List *entries;
 } Collector;
 
+/* A ResultReader that judges the result and keeps its ModelEntry. */
 static void
 collect_model(const ModelResult *result, void *argument)
 {
@@ -31,6 +32,7 @@ collect_model(const ModelResult *result, void *argument)
 	MemoryContextSwitchTo(scratch);
 }
 
+/* Returns a ModelEntry for each model that is selected or removed. */
 static List *
 judge_models(const Judgement *judgement, ReviewMethod method)
 {
@@ -45,7 +47,10 @@ judge_models(const Judgement *judgement, ReviewMethod method)
 	return collector.entries;
 }
 
-/* Returns how many of the models were compared.  "sizes" goes by node index. */
+/*
+ * Copies the entries' findings and standings into the judgement, and their sizes into "sizes",
+ * by node index.  Returns how many of the models were compared.
+ */
 static int
 record_entries(Judgement *judgement, const List *entries, float8 *sizes)
 {
@@ -90,6 +95,7 @@ spared_models(const Judgement *judgement)
 	return json_end(&ids);
 }
 
+/* Adds "verdict", "passed" and "findings".  "if_clean" is the verdict without any finding. */
 static void
 add_verdict(JsonBuilder *document, List *findings, ReviewVerdict if_clean)
 {
@@ -115,7 +121,7 @@ review_document(const Review *review, ReviewMethod method, const char *accept)
 
 	judge_project(judgement);
 	if (method == REVIEW_PREVIEW)
-		add_finding(judgement, FINDING_ONLY_PREVIEWED, str_from(""), NULL);
+		add_finding(judgement, FINDING_ONLY_PREVIEWED, WHOLE_PROJECT, NULL);
 	accept_findings(acceptance, judgement->findings);
 
 	spared = spared_models(judgement);

@@ -14,10 +14,16 @@ typedef enum ReviewMethod
 	REVIEW_PREVIEW			/* run the SQL, and read no table of CI */
 } ReviewMethod;
 
-/* Compares the models, and judges them and the rest.  "accept" may be NULL. */
+/*
+ * Compares and judges the models, judges the rest of the project, and returns the result of
+ * dbt_state_review.  "accept" may be NULL.
+ */
 extern Json review_document(const Review *review, ReviewMethod method, const char *accept);
 
-/* The document with further Findings, and the verdict that follows.  It may be {}. */
+/*
+ * The document with further Findings, and the verdict that follows, which is never a better
+ * one.  The document may be {} if one of the findings blocks.
+ */
 extern Json amend_document(Json document, List *findings);
 
 #endif

@@ -12,12 +12,15 @@
 #define MAX_NODES 60
 #define MAX_EDGES 200
 
+/* So many exposures are drawn however far they lie from a change. */
+#define MAX_FAVORED_EXPOSURES 10
+
 #define NK_DRAWN (NK_LISTED & ~NK_TEST)
 
 typedef struct Candidate
 {
 	const DbtNode *node;
-	int rank;
+	int rank; /* the lowest are drawn */
 } Candidate;
 
 static int
@@ -32,7 +35,11 @@ compare_candidates(const void *a, const void *b)
 			   str_compare(first->node->identity.unique_id, second->node->identity.unique_id);
 }
 
-/* The nearest to a change come first, but a few exposures before all: people look at those. */
+/*
+ * Fills "candidates" with the changed nodes and those below them, and returns their number.
+ * The nearest to a change come first.  If not all can be drawn, a few exposures come before
+ * them, because people look for those.
+ */
 static int
 rank_nodes(const Graph *graph, NodeSet changed, Candidate *candidates)
 {
@@ -46,14 +53,17 @@ rank_nodes(const Graph *graph, NodeSet changed, Candidate *candidates)
 			candidates[count++] = (Candidate){node, affected.marks[node->index].depth};
 	}
 	if (count > MAX_NODES)
-		for (int i = 0; i < count && exposures < MAX_NODES / 6; i++)
+		for (int i = 0; i < count && exposures < MAX_FAVORED_EXPOSURES; i++)
 			if (candidates[i].node->kind == NK_EXPOSURE)
-				candidates[i].rank = -MAX_NODES + exposures++;
+				candidates[i].rank = exposures++ - MAX_FAVORED_EXPOSURES; /* below any depth */
 	qsort(candidates, count, sizeof(Candidate), compare_candidates);
 	return count;
 }
 
-/* The positions of its parents among the drawn nodes.  "positions" counts from 1, by index. */
+/*
+ * The positions of the node's parents in the graph's "nodes".  "positions" has each drawn
+ * node's position plus 1, and 0 for any other.  "edges" also counts those that are left out.
+ */
 static Json
 drawn_parents(const Graph *graph, const DbtNode *node, const int *positions, int *edges)
 {
@@ -66,13 +76,17 @@ drawn_parents(const Graph *graph, const DbtNode *node, const int *positions, int
 		int position = positions[*parent];
 
 		CHECK_FOR_INTERRUPTS();
-		if (position > 0 && !is_listed[position] && ++*edges <= MAX_EDGES)
-			json_add_element(&parents, json_of_integer(position - 1));
+		if (position == 0 || is_listed[position])
+			continue;
 		is_listed[position] = true;
+		if (*edges < MAX_EDGES)
+			json_add_element(&parents, json_of_integer(position - 1));
+		(*edges)++;
 	}
 	return json_end(&parents);
 }
 
+/* NULL for a node that only lies below a change. */
 static const char *
 change_of(const Review *review, const DbtNode *node, NodeSet changed)
 {

@@ -1,6 +1,6 @@
 /*
  * entries.c
- *		The models of a review while it is made: what is kept of each once it has been judged.
+ *		What a review keeps of each model once it has compared and judged it.
  */
 #include "postgres.h"
 
@@ -9,6 +9,7 @@
 #include "review/origins.h"
 #include "util/json_builder.h"
 
+/* Rows outside the window count as differing, unless they are excused. */
 static float8
 share_that_differs(const DiffSummary *summary)
 {
@@ -23,8 +24,8 @@ share_that_differs(const DiffSummary *summary)
 }
 
 /*
- * Where an affected model's tables differ, a rerun can clear it.  Where they pass only on an
- * excuse, it looks at the rows that the excuse covers.
+ * Would a preview add to the comparison? It can clear an affected model whose tables differ.
+ * For one that passes only on an excuse, it looks at the rows that the excuse covers.
  */
 static bool
 can_rerun_decide(const Review *review, const ModelResult *result, Standing standing)

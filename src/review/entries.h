@@ -1,6 +1,6 @@
 /*
  * entries.h
- *		The models of a review while it is made: what is kept of each once it has been judged.
+ *		What a review keeps of each model once it has compared and judged it.
  */
 #ifndef DBT_STATE_ENTRIES_H
 #define DBT_STATE_ENTRIES_H
@@ -10,16 +10,15 @@
 typedef struct ModelEntry
 {
 	const DbtNode *node;
-	Json result;
+	Json result;  /* from model_result_to_json */
 	Json preview; /* the result of a rerun; missing if there was none */
 	Standing standing;
 	List *findings;
-	bool is_compared;
-	bool needs_rerun;
+	bool is_compared;			/* or known to be identical */
+	bool needs_rerun;			/* a preview could change its standing */
 	bool has_overlooked_effect; /* see blame.h */
 
-	/* The share of its rows that differ: 0 if nothing does, and a little more if only columns
-	 * do. */
+	/* The share of its rows that differ, or SIZE_OF_COLUMN_CHANGE if only its columns do. */
 	float8 size;
 } ModelEntry;
 

@@ -63,6 +63,7 @@ mentions(Str message, const char *words)
 	return str_search(message, str_from(words)) >= 0;
 }
 
+/* NULL unless the message is known to be about data. */
 static const char *
 kind_of_data_error(Str message)
 {
@@ -72,6 +73,7 @@ kind_of_data_error(Str message)
 	return NULL;
 }
 
+/* Is the message known to name only objects, and no value from a table? */
 static bool
 is_about_sql(Str message)
 {
@@ -81,6 +83,7 @@ is_about_sql(Str message)
 	return false;
 }
 
+/* All of the text if it lacks the marker. */
 static Str
 text_before(Str text, const char *marker)
 {
@@ -89,7 +92,7 @@ text_before(Str text, const char *marker)
 	return position < 0 ? text : str_slice(text, 0, position);
 }
 
-/* dbt 2 puts the whole query around Postgres's message, and dbt 1 adds a path. */
+/* Postgres's own message.  dbt 2 puts the whole query around that, and dbt 1 adds a path. */
 static Str
 heart_of_message(Str message)
 {
@@ -161,6 +164,7 @@ describe_failed_outcome(const Outcome *outcome, bool may_show_data)
 	return as_one_line(message);
 }
 
+/* True unless the error is this extension's, or of a class that names only objects. */
 static bool
 can_quote_data(const ErrorData *error)
 {

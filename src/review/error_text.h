@@ -7,8 +7,13 @@
 
 #include "artifact/results.h"
 
-/* Each gives one line.  Without "may_show_data" that is only the kind of such an error. */
+/*
+ * One line on a failure in run_results.  Without "may_show_data", a message that can quote data
+ * gives way to the kind of error.
+ */
 extern char *describe_failed_outcome(const Outcome *outcome, bool may_show_data);
+
+/* The same for an error that this backend raised, with its hint. */
 extern char *describe_error(const ErrorData *error, bool may_show_data);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct History
 struct Evidence
 {
 	List *runs;
-	StrMap *indexes;
+	StrMap *indexes; /* from a unique_id to its position in histories */
 	List *histories;
 };
 
@@ -44,10 +44,10 @@ read_runs(const Jsonb *argument)
 	Json root = argument ? json_root(argument) : MISSING_JSON;
 	List *runs = NIL;
 
+	if (argument == NULL)
+		return NIL;
 	if (root.kind != JK_ARRAY)
-		return argument ?
-				   list_make1(outcomes_read("run_results", argument, ARTIFACT_RUN_RESULTS)) :
-				   NIL;
+		return list_make1(outcomes_read("run_results", argument, ARTIFACT_RUN_RESULTS));
 	if (json_size(root) == 0)
 		bad_argument(errmsg("run_results must not be an empty array"),
 					 errhint("Pass NULL if nothing was built."));
@@ -84,7 +84,10 @@ is_failure(const Outcome *outcome)
 	return !is_success(outcome) && choice_index(not_run, outcome->status) == NOT_FOUND;
 }
 
-/* dbt compile, docs generate, show and clone report "success" too. */
+/*
+ * Does the run's command build the node, or run it if it is a test? dbt compile, docs generate,
+ * show and clone report "success" too.
+ */
 static bool
 executes(const Outcomes *run, const DbtNode *node)
 {
@@ -95,12 +98,14 @@ executes(const Outcomes *run, const DbtNode *node)
 						json_str(run_argument(run, "which", JK_STRING))) != NOT_FOUND;
 }
 
+/* Missing if the run does not record it. */
 static Json
 sql_that_ran(const Outcome *outcome)
 {
 	return checked_member(&outcome->identity, outcome->json, "compiled_code", JK_STRING);
 }
 
+/* By node index: did the run build it, or a node above it, from other SQL than pr's? */
 static bool *
 find_nodes_after_other_sql(const Outcomes *run, const Graph *graph)
 {
@@ -120,7 +125,10 @@ find_nodes_after_other_sql(const Outcomes *run, const Graph *graph)
 	return reached;
 }
 
-/* Compiled SQL shows neither configs nor hooks, so it cannot vouch for a change to those. */
+/*
+ * Does the compiled SQL show that a run of another invocation built this code? It shows neither
+ * configs nor hooks, so it cannot vouch for a change to those.
+ */
 static bool
 ran_same_sql(const Replay *replay, const DbtNode *node, const Outcome *outcome)
 {
@@ -140,6 +148,7 @@ ran_same_sql(const Replay *replay, const DbtNode *node, const Outcome *outcome)
 		   !replay->follows_other_sql[node->index];
 }
 
+/* Did the outcome come from pr's version of the node, in the relation that pr names? */
 static bool
 ran_this_code(const Replay *replay, const DbtNode *node, const Outcome *outcome)
 {
@@ -161,10 +170,16 @@ was_fully_refreshed(const Outcomes *run, const DbtNode *node)
 	/* A model's own config overrules the flag, either way.  Snapshots heed neither. */
 	if (node->kind == NK_SNAPSHOT)
 		return false;
-	return (json_is_set(config) ? config : run_argument(run, "full_refresh", JK_BOOLEAN))
-			   .kind == JK_TRUE;
+	if (json_is_set(config))
+		return config.kind == JK_TRUE;
+	return run_argument(run, "full_refresh", JK_BOOLEAN).kind == JK_TRUE;
 }
 
+/*
+ * Did this run make all of the relation's rows? For a model that can keep rows, the status of
+ * its main statement tells a first build from a later one.  This is stricter than
+ * node_keeps_rows, because a materialized view that is only refreshed keeps its old SQL.
+ */
 static bool
 was_built_from_nothing(const Outcomes *run, const DbtNode *node, const Outcome *outcome)
 {
@@ -182,6 +197,7 @@ was_built_from_nothing(const Outcomes *run, const DbtNode *node, const Outcome *
 		   was_fully_refreshed(run, node);
 }
 
+/* Notes that the relation had no earlier rows when this run built it. */
 static void
 note_fresh_start(const Replay *replay, History *history)
 {
@@ -189,6 +205,7 @@ note_fresh_start(const Replay *replay, History *history)
 	history->first_run_number = replay->run_number;
 }
 
+/* Also keeps track of whose rows the relation holds.  The node is NULL if pr lacks it. */
 static BuildState
 state_after_success(const Replay *replay, History *history, const DbtNode *node,
 					const Outcome *outcome)
@@ -210,6 +227,7 @@ state_after_success(const Replay *replay, History *history, const DbtNode *node,
 	return history->holds_own_rows ? BUILD_PROVEN : BUILD_TOPPED_UP;
 }
 
+/* Moves the node's history on by one outcome.  One that says nothing new leaves it alone. */
 static void
 replay_outcome(const Replay *replay, History *history, const Outcome *outcome)
 {
@@ -221,6 +239,7 @@ replay_outcome(const Replay *replay, History *history, const Outcome *outcome)
 		is_stamped_as_dropped(&replay->run->artifact, outcome->identity.unique_id))
 		note_fresh_start(replay, history);
 
+	/* The node is from an earlier push, and has since been removed. */
 	if (node == NULL && !replay->is_of_manifest)
 		return;
 	if (is_failure(outcome))
@@ -247,6 +266,7 @@ replay_outcome(const Replay *replay, History *history, const Outcome *outcome)
 	history->run_number = replay->run_number;
 }
 
+/* NULL if no run names the node. */
 static History *
 history_of(const Evidence *evidence, Str unique_id)
 {
@@ -270,7 +290,10 @@ replay_run(Evidence *evidence, const Replay *replay)
 	}
 }
 
-/* A stamp for other code outweighs the invocation, which an edited manifest still has. */
+/*
+ * Did the run build the code in this manifest? A stamp for other code outweighs the invocation,
+ * which an edited manifest still has.  "digest" caches the manifest's, and is NULL at first.
+ */
 static bool
 is_run_of(const Outcomes *run, const Manifest *manifest, const char **digest)
 {
@@ -284,7 +307,10 @@ is_run_of(const Outcomes *run, const Manifest *manifest, const char **digest)
 	return str_is(stamp, *digest);
 }
 
-/* A model that was built before a changed parent read prod's parent, or an earlier push's. */
+/*
+ * Takes back the proof for a model that was begun in an earlier run than a changed or affected
+ * node above it.  That model read prod's version of the node, or an earlier push's.
+ */
 static void
 discount_early_builds(Evidence *evidence, ManifestPair *manifests, const Impact *impact,
 					  const Graph *graph)
@@ -376,6 +402,7 @@ describe_status(Build build)
 	return psprintf("its status in run_results is %.*s", STR_ARGS(build.outcome->status));
 }
 
+/* Why a build is BUILD_NOT_EXECUTED. */
 static const char *
 describe_idle_run(Build build)
 {

@@ -10,14 +10,15 @@
 #include "select/graph.h"
 #include "state/state.h"
 
+/* What the runs show of a node.  Only BUILD_PROVEN lets a comparison of it count. */
 typedef enum BuildState
 {
 	BUILD_ABSENT,		 /* no run names the node */
-	BUILD_NOT_EXECUTED,	 /* only a command that builds nothing does, such as dbt compile */
+	BUILD_NOT_EXECUTED,	 /* the runs that name it built nothing, like dbt compile */
 	BUILD_OF_OTHER_CODE, /* nothing ties the run to this manifest */
 	BUILD_EMPTY,		 /* --empty */
 	BUILD_TOPPED_UP,	 /* rows from before the run are still there */
-	BUILD_BEFORE_PARENT, /* a changed parent was built only later */
+	BUILD_BEFORE_PARENT, /* a changed or affected node above it was built later */
 	BUILD_SKIPPED,
 	BUILD_FAILED,
 	BUILD_PROVEN /* this code built the relation from nothing, or passed as a test */
@@ -26,23 +27,28 @@ typedef enum BuildState
 typedef struct Build
 {
 	BuildState state;
-	const Outcome *outcome; /* the one that the state comes from */
-	const Outcomes *run;	/* and the run that has it */
+	const Outcome *outcome; /* the one that the state comes from; NULL for BUILD_ABSENT */
+	const Outcomes *run;	/* the run that has this outcome */
 } Build;
 
 typedef struct Evidence Evidence;
 
-/* The Outcomes of a run_results argument: one run, or an array with the oldest first. */
+/*
+ * Reads a run_results argument, which is one run or an array with the oldest first, into a list
+ * of Outcomes.  NIL for NULL.
+ */
 extern List *read_runs(const Jsonb *argument);
 
-/* Takes NIL if there are no runs.  Then every node is BUILD_ABSENT. */
+/* Replays the runs.  If there are none, every node is BUILD_ABSENT. */
 extern const Evidence *weigh_evidence(List *runs, ManifestPair *manifests, const Impact *impact,
 									  const Graph *graph);
 
 extern bool has_runs(const Evidence *evidence);
+
+/* Takes a node of pr. */
 extern Build build_of(const Evidence *evidence, const DbtNode *node);
 
-/* The Outcomes that stand as BUILD_FAILED or BUILD_SKIPPED, also of nodes that pr lacks. */
+/* Each Outcome that left its node in this state, even a node that pr lacks. */
 extern List *outcomes_in_state(const Evidence *evidence, BuildState state);
 
 /* Does the status mean a failure?  One that we have never heard of does. */
@@ -51,7 +57,7 @@ extern bool is_failure(const Outcome *outcome);
 /* A phrase that says why the build proves nothing.  NULL for BUILD_PROVEN. */
 extern const char *describe_missing_proof(const Evidence *evidence, const DbtNode *node);
 
-/* A member of the run's "args", checked by check_json. */
+/* A member of the run's "args".  Missing if there is none, and raises for a wrong type. */
 extern Json run_argument(const Outcomes *run, const char *name, JsonKinds allowed);
 
 #endif

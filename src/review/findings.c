@@ -12,6 +12,10 @@ const char *const verdict_names[] = {
 	"build_failed",		   "differences_found",	   "not_fully_checked", "differences_accepted",
 	"no_data_differences", "no_models_to_compare", "no_changes",		NULL};
 
+StaticAssertDecl(lengthof(verdict_names) == VERDICT_NO_CHANGES + 2,
+				 "each verdict needs a name");
+
+/* The best verdict that a review with such a finding can get. */
 #define FAILS VERDICT_BUILD_FAILED
 #define DIFFERS VERDICT_DIFFERENCES_FOUND
 #define UNCHECKED VERDICT_NOT_FULLY_CHECKED
@@ -134,6 +138,8 @@ verdict_of_finding(const Finding *finding)
 {
 	const FindingRule *rule = &finding_rules[finding->kind];
 
+	/* A kind that the table lacks would have no name. */
+	Assert(rule->name != NULL);
 	if (finding->is_accepted && rule->can_be_accepted)
 		return VERDICT_DIFFERENCES_ACCEPTED;
 	return rule->verdict;
@@ -228,6 +234,7 @@ findings_to_json(List *findings)
 	return json_end(&array);
 }
 
+/* NULL if the finding lacks it. */
 static const char *
 optional_member(const Identity *identity, Json finding, const char *field)
 {

@@ -8,7 +8,7 @@
 #include "util/spelling.h"
 #include "util/json.h"
 
-/* The first that applies wins. */
+/* From the worst to the best.  A review gets the worst that any of its findings asks for. */
 typedef enum ReviewVerdict
 {
 	VERDICT_BUILD_FAILED,
@@ -76,12 +76,13 @@ typedef enum FindingKind
 
 #define FINDING_KIND_COUNT (FINDING_AUDIT_WARNING + 1)
 
+/* What all findings of one kind have in common. */
 typedef struct FindingRule
 {
-	const char *name;
+	const char *name;	   /* the "kind" in a document */
 	ReviewVerdict verdict; /* the best that a review with such a finding can get */
 	bool can_be_accepted;
-	const char *title;
+	const char *title;	/* in Markdown, with no full stop */
 	const char *remedy; /* in Markdown; NULL for a kind that never blocks */
 } FindingRule;
 
@@ -100,16 +101,19 @@ typedef struct Finding
 	bool is_accepted;
 } Finding;
 
+/* Does it keep the review from passing? One that was accepted does not. */
 extern bool finding_blocks(const Finding *finding);
 
-/* The verdict that a list of Findings leads to, where "if_clean" is the one without any. */
+/* The worst of "if_clean" and the verdicts that the Findings ask for. */
 extern ReviewVerdict verdict_of_findings(const List *findings, ReviewVerdict if_clean);
 
 /* Raises unless the value is a review's document. */
 extern ReviewVerdict verdict_of_document(Json document);
 
-/* The "findings" of a review's document, in the order of their kinds and then of their ids. */
+/* Sorts the list by kind and then by id, and gives the "findings" of a review's document. */
 extern Json findings_to_json(List *findings);
+
+/* The reverse of that.  Raises for an unknown kind, or a member of the wrong type. */
 extern List *findings_from_json(Json array);
 
 #endif

@@ -14,10 +14,10 @@
 #include "review/previewed.h"
 #include "util/json_builder.h"
 
-/* Of each status and model, in a document.  More would fit in no report. */
+/* The most rows that a document samples for each status of a model.  No report fits more. */
 #define MAX_REVIEW_SAMPLE 200
 
-/* All the functions begin with these. */
+/* The positions of the SQL arguments.  All functions that take manifests begin alike. */
 enum
 {
 	ARG_PROD,
@@ -40,7 +40,7 @@ enum
 	REVIEW_ARGUMENT_COUNT
 };
 
-/* And a preview with these. */
+/* Those that preview go on with these. */
 enum
 {
 	ARG_PREVIEW_SINCE = SHARED_ARGUMENT_COUNT,
@@ -79,6 +79,7 @@ read_preview_request(FunctionCallInfo fcinfo)
 	return request;
 }
 
+/* Adds the JSON value to the row, as the type that the SQL function declares. */
 static void
 add_declared_column(ResultRow *row, const FormData_pg_attribute *column, Json value)
 {
@@ -99,7 +100,9 @@ add_declared_column(ResultRow *row, const FormData_pg_attribute *column, Json va
 	}
 }
 
-/* The columns are taken by name from the JSON, so that a review's "models" are these very rows.
+/*
+ * A ResultReader that returns the result as a row.  The columns are taken by name from its
+ * JSON, so that a review's "models" cannot disagree with these rows.
  */
 static void
 emit_result(const ModelResult *result, void *argument)
@@ -173,7 +176,7 @@ dbt_state_review(PG_FUNCTION_ARGS)
 	return json_to_datum(review_of_call(fcinfo));
 }
 
-/* The other kinds are the review's own to find. */
+/* Reads the argument "findings".  It allows only the kinds that a review cannot find itself. */
 static List *
 read_outside_findings(const Jsonb *argument)
 {
@@ -201,6 +204,7 @@ read_outside_findings(const Jsonb *argument)
 	return findings;
 }
 
+/* A Finding for each failure in the runs.  Their successes prove nothing here. */
 static List *
 read_later_failures(const Jsonb *argument, bool may_quote_errors)
 {

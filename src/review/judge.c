@@ -10,6 +10,9 @@
 const char *const standing_names[] = {"unchecked",	"same",	  "differs",
 									  "data_moved", "spared", "one_sided"};
 
+StaticAssertDecl(lengthof(standing_names) == STANDING_ONE_SIDED + 1,
+				 "each standing needs a name");
+
 Judgement *
 judgement_begin(const Review *review)
 {

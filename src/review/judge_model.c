@@ -9,31 +9,34 @@
 #include "review/options.h"
 
 /* The judging of one model. */
-typedef struct Hearing
+typedef struct ModelJudgement
 {
 	const Judgement *judgement;
 	const Review *review;
 	const ModelResult *result;
 	List *findings;
-} Hearing;
+} ModelJudgement;
 
 static void
-find(Hearing *hearing, FindingKind kind, const char *cause)
+note_finding(ModelJudgement *model, FindingKind kind, const char *cause)
 {
-	MemoryContext caller = MemoryContextSwitchTo(hearing->judgement->context);
+	MemoryContext caller = MemoryContextSwitchTo(model->judgement->context);
 
-	hearing->findings =
-		lappend(hearing->findings, make_finding(kind, hearing->result->node->identity.unique_id,
-												hearing->judgement->names, cause));
+	model->findings =
+		lappend(model->findings, make_finding(kind, model->result->node->identity.unique_id,
+											  model->judgement->names, cause));
 	MemoryContextSwitchTo(caller);
 }
 
-/* Says what is lacking unless this code built the model, or was just run. */
+/*
+ * Returns true if this code built the model, or a preview has just run it.  Otherwise a finding
+ * says what is lacking.
+ */
 static bool
-require_proof(Hearing *hearing)
+require_proof(ModelJudgement *model)
 {
-	const ModelResult *result = hearing->result;
-	const Review *review = hearing->review;
+	const ModelResult *result = model->result;
+	const Review *review = model->review;
 	const char *cause = describe_missing_proof(review->evidence, result->node);
 
 	if (result->is_previewed)
@@ -46,13 +49,13 @@ require_proof(Hearing *hearing)
 		case BUILD_SKIPPED:
 			break; /* judge_project names these */
 		case BUILD_TOPPED_UP:
-			find(hearing, FINDING_STALE_ROWS, cause);
+			note_finding(model, FINDING_STALE_ROWS, cause);
 			break;
 		default:
 			if (impact_on(review->manifests, result->node) == REASON_UNVERIFIABLE)
-				find(hearing, FINDING_LARGE_SEED, NULL);
+				note_finding(model, FINDING_LARGE_SEED, NULL);
 			else
-				find(hearing, FINDING_NO_EVIDENCE, cause);
+				note_finding(model, FINDING_NO_EVIDENCE, cause);
 	}
 	return false;
 }
@@ -71,19 +74,19 @@ describe_rows_left_out(const DiffSummary *summary)
 	return join_words(parts, ", and ");
 }
 
-/* Otherwise an edit could hide behind an option that comes with it. */
+/* An option that overlooks differences needs approval if an edit could hide behind it. */
 static void
-judge_options(Hearing *hearing)
+judge_options(ModelJudgement *model)
 {
-	const ModelResult *result = hearing->result;
+	const ModelResult *result = model->result;
 	const DiffSummary *summary = &result->summary;
-	const DbtNode *previous = version_in_prod(hearing->review, result->node);
+	const DbtNode *previous = version_in_prod(model->review, result->node);
 	List *loosened = loosened_options(previous, result->node);
 	int64 excused_rows = summary->outside[PROD] + summary->outside[CI] -
 						 summary->unexcused[PROD] - summary->unexcused[CI];
 	List *causes = NIL;
 
-	if (!is_affected(hearing->review->impact, result->node))
+	if (!is_affected(model->review->impact, result->node))
 		return;
 	if (loosened != NIL)
 		causes = lappend(causes, psprintf("it sets %s", join_words(loosened, ", ")));
@@ -91,47 +94,50 @@ judge_options(Hearing *hearing)
 		causes = lappend(
 			causes, psprintf("its new window on \"%s\" leaves rows out", result->event_time));
 	if (causes != NIL)
-		find(hearing, FINDING_CHECK_LOOSENED, join_words(causes, ", and "));
+		note_finding(model, FINDING_CHECK_LOOSENED, join_words(causes, ", and "));
 }
 
+/* Takes a model that was compared, and that this code is proven to have built. */
 static Standing
-judge_comparison(Hearing *hearing)
+judge_comparison(ModelJudgement *model)
 {
-	const ModelResult *result = hearing->result;
+	const ModelResult *result = model->result;
 	const DiffSummary *summary = &result->summary;
-	const List *unexpected = unexpected_columns(hearing->review, result);
+	const List *unexpected = unexpected_columns(model->review, result);
 
-	judge_options(hearing);
+	judge_options(model);
 	if (unexpected != NIL)
-		find(hearing, FINDING_UNEXPECTED_COLUMNS,
-			 psprintf("\"%s\"", join_words(unexpected, "\", \"")));
+		note_finding(model, FINDING_UNEXPECTED_COLUMNS,
+					 psprintf("\"%s\"", join_words(unexpected, "\", \"")));
 	if (summary->row_security_hides[PROD] || summary->row_security_hides[CI])
 	{
-		find(hearing, FINDING_ROWS_HIDDEN, NULL);
+		note_finding(model, FINDING_ROWS_HIDDEN, NULL);
 		return STANDING_UNCHECKED;
 	}
 	if (summary->status == DIFF_IDENTICAL)
 		return STANDING_SAME;
-	if (!result->is_previewed && is_data_that_moved(hearing->review, result))
+	if (!result->is_previewed && is_data_that_moved(model->review, result))
 	{
-		find(hearing, FINDING_DATA_MOVED, NULL);
+		note_finding(model, FINDING_DATA_MOVED, NULL);
 		return STANDING_DATA_MOVED;
 	}
 	if (summary->status == DIFF_NO_OVERLAP)
 	{
-		find(hearing, FINDING_NO_OVERLAP, NULL);
+		note_finding(model, FINDING_NO_OVERLAP, NULL);
 		return STANDING_UNCHECKED;
 	}
 
 	if (summary->status == DIFF_DIFFERENT)
-		find(hearing, FINDING_DATA_DIFFERS, NULL);
+		note_finding(model, FINDING_DATA_DIFFERS, NULL);
 	if (summary->status != DIFF_DIFFERENT ||
 		summary->unexcused[PROD] + summary->unexcused[CI] > 0)
-		find(hearing, FINDING_ROWS_LEFT_OUT, describe_rows_left_out(summary));
+		note_finding(model, FINDING_ROWS_LEFT_OUT, describe_rows_left_out(summary));
 	return STANDING_DIFFERS;
 }
 
-/* The analysis is proof enough, so only a build that failed or a sound comparison adds to it.
+/*
+ * Does the model pass on the analysis alone? That is proof enough, so a missing or unsound
+ * comparison does not count against it.  A failed build or a sound comparison still counts.
  */
 static bool
 needs_no_build(const Review *review, const ModelResult *result)
@@ -144,12 +150,13 @@ needs_no_build(const Review *review, const ModelResult *result)
 		   result->summary.row_security_hides[PROD] || result->summary.row_security_hides[CI];
 }
 
+/* Where this leaves a model unchecked, a finding of its own or of judge_project blocks. */
 static Standing
-standing_of(Hearing *hearing)
+standing_of(ModelJudgement *model)
 {
-	const ModelResult *result = hearing->result;
+	const ModelResult *result = model->result;
 
-	if (needs_no_build(hearing->review, result))
+	if (needs_no_build(model->review, result))
 		return STANDING_SPARED;
 	switch (result->status)
 	{
@@ -157,27 +164,27 @@ standing_of(Hearing *hearing)
 		case MODEL_EPHEMERAL:
 			return STANDING_ONE_SIDED;
 		case MODEL_NEW:
-			return require_proof(hearing) ? STANDING_ONE_SIDED : STANDING_UNCHECKED;
+			return require_proof(model) ? STANDING_ONE_SIDED : STANDING_UNCHECKED;
 		case MODEL_COMPARED:
-			return require_proof(hearing) ? judge_comparison(hearing) : STANDING_UNCHECKED;
+			return require_proof(model) ? judge_comparison(model) : STANDING_UNCHECKED;
 		case MODEL_MISSING_IN_PROD:
-			require_proof(hearing);
-			find(hearing, FINDING_MISSING_IN_PROD, joined_notes(result));
+			require_proof(model);
+			note_finding(model, FINDING_MISSING_IN_PROD, joined_notes(result));
 			break;
 		case MODEL_KNOWN_IDENTICAL:
 			return STANDING_SAME;
 		case MODEL_NOT_PREVIEWED:
-			find(hearing, FINDING_NOT_PREVIEWED, joined_notes(result));
+			note_finding(model, FINDING_NOT_PREVIEWED, joined_notes(result));
 			break;
 		case MODEL_BUILD_FAILED:
-			require_proof(hearing);
+			require_proof(model);
 			break;
 		case MODEL_NOT_BUILT:
-			if (require_proof(hearing))
-				find(hearing, FINDING_NOT_COMPARED, joined_notes(result));
+			if (require_proof(model))
+				note_finding(model, FINDING_NOT_COMPARED, joined_notes(result));
 			break;
 		default:
-			find(hearing, FINDING_NOT_COMPARED, joined_notes(result));
+			note_finding(model, FINDING_NOT_COMPARED, joined_notes(result));
 	}
 	return STANDING_UNCHECKED;
 }
@@ -185,9 +192,9 @@ standing_of(Hearing *hearing)
 Standing
 judge_model(const Judgement *judgement, const ModelResult *result, List **findings)
 {
-	Hearing hearing = {judgement, judgement->review, result, NIL};
-	Standing standing = standing_of(&hearing);
+	ModelJudgement model = {judgement, judgement->review, result, NIL};
+	Standing standing = standing_of(&model);
 
-	*findings = hearing.findings;
+	*findings = model.findings;
 	return standing;
 }

@@ -13,13 +13,11 @@
 #include "util/alloc.h"
 #include "warehouse/location.h"
 
-#define WHOLE_PROJECT ((Str){"", 0})
-
-/* dbt runs nothing for these.  What reads a changed source or ephemeral model is impacted
- * itself. */
+/* dbt runs nothing for these.  Whatever reads a changed source counts as changed itself. */
 #define NK_NEVER_RUN \
 	(NK_SOURCE | NK_ANALYSIS | NK_EXPOSURE | NK_METRIC | NK_SEMANTIC_MODEL | NK_SAVED_QUERY)
 
+/* Adds a finding for each node that failed, and one for all that were skipped. */
 static void
 judge_runs(Judgement *judgement)
 {
@@ -51,7 +49,7 @@ judge_runs(Judgement *judgement)
 							 failed ? "skipped behind what failed" : "not run"));
 }
 
-/* A build that was tried knows better than the analysis. */
+/* Adds the nodes whose SQL the analysis expects to fail, unless a build knows better. */
 static void
 judge_breakage(Judgement *judgement)
 {
@@ -97,6 +95,7 @@ judge_contracts(Judgement *judgement)
 	}
 }
 
+/* Compares the rendered values.  A missing one equals null. */
 static bool
 config_differs(const DbtNode *prod, const DbtNode *pr, const char *key)
 {
@@ -106,7 +105,7 @@ config_differs(const DbtNode *prod, const DbtNode *pr, const char *key)
 	return (json_is_set(before) || json_is_set(after)) && !json_equal(before, after);
 }
 
-/* dbt itself can miss one that a config() call sets. */
+/* Did its rendered alias, schema or database change? dbt can miss one that config() sets. */
 static bool
 edits_naming_config(ManifestPair *manifests, const DbtNode *node)
 {
@@ -126,7 +125,10 @@ edits_naming_config(ManifestPair *manifests, const DbtNode *node)
 	return false;
 }
 
-/* The two targets name every relation differently, so only an edit to the name counts. */
+/*
+ * Does the relation move? The two targets name every relation differently, so only an edit to
+ * the name counts.
+ */
 static void
 judge_name(Judgement *judgement, const DbtNode *prod, const DbtNode *pr)
 {
@@ -175,6 +177,7 @@ judge_relations(Judgement *judgement)
 	}
 }
 
+/* Adds one finding for all the nodes that read a var which may have changed unseen. */
 static void
 judge_vars(Judgement *judgement)
 {
@@ -191,7 +194,7 @@ judge_vars(Judgement *judgement)
 			count == 1 ? "reads one" : psprintf("and %d more read one", count - 1)));
 }
 
-/* No manifest has them, so the command records a digest. */
+/* No manifest has the project's flags, so the command records a digest of them. */
 static void
 judge_flags(Judgement *judgement)
 {
@@ -227,6 +230,7 @@ judge_unseen_code(Judgement *judgement)
 	judge_flags(judgement);
 }
 
+/* The nodes that the argument "exclude" matches. */
 static NodeSet
 excluded_nodes(const Review *review)
 {
@@ -291,7 +295,10 @@ passes_difference_on(const Judgement *judgement, const DbtNode *node)
 	return standing == STANDING_DIFFERS || judgement->has_overlooked_effect[node->index];
 }
 
-/* Accepting a difference says nothing of the models that read it. */
+/*
+ * Judges the unchanged models that the selector leaves out.  One blocks if a difference can
+ * reach it, because accepting that difference says nothing of the models that read it.
+ */
 static void
 judge_unselected_descendants(Judgement *judgement)
 {

@@ -14,12 +14,15 @@
 #include "review/key.h"
 #include "warehouse/location.h"
 
+/* More than any key has columns. */
+#define COST_OF_NULLABLE_KEY PG_INT16_MAX
+
 typedef struct KeySearch
 {
 	const Graph *graph;
 	const DbtNode *node;
 	const ModelSides *sides;
-	const List *excluded;
+	const List *excluded; /* the columns that are not compared, as C strings */
 } KeySearch;
 
 List *
@@ -37,9 +40,12 @@ column_names_in(Json value)
 	return names;
 }
 
-/* NIL if one of the names is an expression, is missing from a side, or is to be left out. */
+/*
+ * The names as the catalog spells them.  NIL if one of them is an expression, is missing from a
+ * side, or is to be left out.
+ */
 static List *
-usable(const KeySearch *search, const List *names)
+usable_key(const KeySearch *search, const List *names)
 {
 	List *key = NIL;
 	ListCell *cell;
@@ -62,6 +68,7 @@ is_primary_key(Json constraint)
 	return str_is(json_str(json_get(constraint, "type")), "primary_key");
 }
 
+/* From a primary_key constraint in the manifest, on the model or on its columns. */
 static List *
 declared_primary_key(const KeySearch *search)
 {
@@ -70,15 +77,18 @@ declared_primary_key(const KeySearch *search)
 
 	foreach_json(constraint, node_field(node, FIELD_CONSTRAINTS))
 		if (is_primary_key(constraint.value))
-			return usable(search, json_words(json_get(constraint.value, "columns")));
+			return usable_key(search, json_words(json_get(constraint.value, "columns")));
 	foreach_json(column, node_columns(node))
 		foreach_json(constraint, column_constraints(node, column.value))
 			if (is_primary_key(constraint.value))
 				names = lappend(names, str_to_cstring(column.key));
-	return usable(search, names);
+	return usable_key(search, names);
 }
 
-/* The columns of a test with this name that covers all the rows of the model. */
+/*
+ * The columns in the test's argument.  NIL unless the test has this name, is about this model,
+ * and covers all its rows.
+ */
 static List *
 tested_columns(const KeySearch *search, const DbtNode *test, const char *name,
 			   const char *argument)
@@ -91,7 +101,7 @@ tested_columns(const KeySearch *search, const DbtNode *test, const char *name,
 		json_is_truthy(json_get(node_field(test, FIELD_CONFIG), "where")) ||
 		json_is_truthy(json_get(arguments, "row_condition")))
 		return NIL;
-	return usable(search, json_words(json_get(arguments, argument)));
+	return usable_key(search, json_words(json_get(arguments, argument)));
 }
 
 /* The lower the better: a uniqueness test lets NULLs repeat, and a short key is more stable. */
@@ -102,13 +112,15 @@ cost_of_key(const List *key, const List *not_null)
 
 	foreach(cell, key)
 		if (!has_word(not_null, lfirst(cell)))
-			return PG_INT16_MAX + list_length(key);
+			return COST_OF_NULLABLE_KEY + list_length(key);
 	return list_length(key);
 }
 
+/* The best of the keys that a uniqueness test covers. */
 static List *
 tested_unique(const KeySearch *search)
 {
+	/* Each is the name of a test, and the argument that has its columns. */
 	static const char *const uniqueness_tests[][2] = {
 		{"unique", "column_name"},
 		{"unique_combination_of_columns", "combination_of_columns"},
@@ -155,37 +167,41 @@ tested_unique(const KeySearch *search)
 static List *
 configured_unique_key(const KeySearch *search)
 {
-	return usable(search, column_names_in(node_member(search->node, FIELD_CONFIG, "unique_key",
-													  JK_STRING | JK_ARRAY)));
+	return usable_key(search, column_names_in(node_member(search->node, FIELD_CONFIG,
+														  "unique_key", JK_STRING | JK_ARRAY)));
 }
 
-/* A snapshot's tests and constraints are about all its history. */
+/* It comes first for a snapshot, whose tests and constraints are about all its history. */
 static List *
 snapshot_unique_key(const KeySearch *search)
 {
 	return search->node->kind == NK_SNAPSHOT ? configured_unique_key(search) : NIL;
 }
 
+/* The primary key of CI's relation, or else of prod's. */
 static List *
 own_primary_key(const KeySearch *search)
 {
+	static const Side order[] = {CI, PROD};
 	List *key = NIL;
 
-	for (int side = 1; side >= 0 && key == NIL && !are_previewed(search->sides); side--)
+	if (are_previewed(search->sides))
+		return NIL;
+	for (Size i = 0; i < lengthof(order) && key == NIL; i++)
 	{
+		Oid relid = search->sides->relids[order[i]];
 		Oid constraint;
-		Bitmapset *numbers =
-			get_primary_key_attnos(search->sides->relids[side], true, &constraint);
+		Bitmapset *numbers = get_primary_key_attnos(relid, true, &constraint);
 		List *names = NIL;
+		int bit = -1;
 
-		for (int bit = -1; (bit = bms_next_member(numbers, bit)) >= 0;)
-			names = lappend(
-				names,
-				psprintf("\"%s\"",
-						 get_attname(search->sides->relids[side],
-									 (AttrNumber) (bit + FirstLowInvalidHeapAttributeNumber),
-									 false)));
-		key = usable(search, names);
+		while ((bit = bms_next_member(numbers, bit)) >= 0)
+		{
+			AttrNumber number = (AttrNumber) (bit + FirstLowInvalidHeapAttributeNumber);
+
+			names = lappend(names, psprintf("\"%s\"", get_attname(relid, number, false)));
+		}
+		key = usable_key(search, names);
 	}
 	return key;
 }

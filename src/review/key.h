@@ -8,11 +8,15 @@
 #include "review/sides.h"
 #include "select/graph.h"
 
-/* As C strings, spelled as both relations have them.  NIL if there is no usable key. */
+/*
+ * The first key that the manifest or the relations declare, whose columns both sides have and
+ * are not in "excluded".  The names are C strings, as the catalog spells them.  NIL if there is
+ * none.
+ */
 extern List *infer_key(const Graph *graph, const DbtNode *node, const ModelSides *sides,
 					   const List *excluded);
 
-/* From an array of names, or one string with commas, as C strings. */
+/* The names in an array, or in one string with commas, as C strings. */
 extern List *column_names_in(Json value);
 
 #endif

@@ -52,7 +52,9 @@ drop_common_ends(Lines *old, Lines *new)
 	}
 }
 
-/* Element [i * (new.count + 1) + j] is how many lines old shares from i on with new from j on.
+/*
+ * A table in which [i * (new.count + 1) + j] is the length of the longest common subsequence of
+ * the old lines from i on and the new lines from j on.
  */
 static int *
 count_shared_lines(Lines old, Lines new)
@@ -74,6 +76,7 @@ count_shared_lines(Lines old, Lines new)
 	return shared;
 }
 
+/* Leaves a blank line out. */
 static List *
 append_line(List *lines, char sign, Str line)
 {

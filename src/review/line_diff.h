@@ -7,7 +7,9 @@
 
 #include "util/str.h"
 
-/* As C strings, each with "-" or "+" in front, and "..." between hunks.  There is no context.
+/*
+ * As C strings, each with "-" or "+" in front, and with "..." between hunks.  Blank lines and
+ * unchanged ones are left out.
  */
 extern List *changed_lines(Str before, Str after);
 

@@ -1,7 +1,6 @@
 /*
  * masks.c
- *		The columns whose values a review must not show: personal data, and what is made from
- * it.
+ *		The columns whose values a review hides: personal data, and what is made from it.
  *
  * A sample shows rows of both sides, so the marks and the lineage of both manifests count.
  */
@@ -19,9 +18,9 @@
 
 typedef struct NodeMask
 {
-	bool is_near; /* it, or something above it, is marked */
-	bool is_traced;
-	bool covers_all;
+	bool is_near;	 /* it, or something above it, is marked */
+	bool is_traced;	 /* its mask is complete, because its lineage has been followed */
+	bool covers_all; /* every column is masked */
 	StrMap *columns; /* by folded_name; NULL if there are none */
 } NodeMask;
 
@@ -38,8 +37,7 @@ struct Masks
 	SideMasks pr;
 };
 
-/* YAML spells a column in any case, with or without quotes.  Too wide a match is the safe one.
- */
+/* YAML spells a column in any case, with or without quotes.  Matching too much is safe. */
 static Str
 folded_name(Str name)
 {
@@ -66,6 +64,7 @@ covers(const NodeMask *mask, const char *column)
 			strmap_get(mask->columns, folded_name(str_from(column))) != NOT_FOUND);
 }
 
+/* Adds what the node's own tags and meta mark.  The node may be NULL. */
 static void
 add_marks(NodeMask *mask, const DbtNode *node)
 {
@@ -95,7 +94,10 @@ relation_key(const DbtNode *node)
 	return str_of_buffer(&key);
 }
 
-/* Returns false if nothing is marked. */
+/*
+ * Starts a side's masks with what either manifest marks.  Nodes that name one relation share
+ * their marks.  Returns false if nothing is marked.
+ */
 static bool
 read_marks(SideMasks *side, const Manifest *manifest, const Manifest *other)
 {
@@ -119,6 +121,7 @@ read_marks(SideMasks *side, const Manifest *manifest, const Manifest *other)
 	return has_marks;
 }
 
+/* NULL if this side has no such node. */
 static const NodeMask *
 mask_of(const SideMasks *side, Str unique_id)
 {
@@ -146,6 +149,7 @@ is_made_of_masked(const SideMasks *side, const ColumnLineage *column)
 	return false;
 }
 
+/* Is a parent near personal data, or a node that the SQL reads without ref()? */
 static bool
 reads_personal_data(const SideMasks *side, const Graph *graph, const DbtNode *node,
 					const NodeLineage *lineage)
@@ -167,6 +171,7 @@ reads_personal_data(const SideMasks *side, const Graph *graph, const DbtNode *no
 	return false;
 }
 
+/* Masks the columns that are made from masked ones, or all if the lineage is in doubt. */
 static void
 trace_node(SideMasks *side, const Graph *graph, Project *project, const DbtNode *node)
 {
@@ -184,8 +189,10 @@ trace_node(SideMasks *side, const Graph *graph, Project *project, const DbtNode 
 			mask_column(mask, str_from(lineage->columns[i].name));
 }
 
-/* Only the selected nodes and their ancestors are analysed.  The rest are masked whole, if
- * near. */
+/*
+ * Follows the marks downstream.  Only the selected nodes and their ancestors are analysed.  Any
+ * other node that is near personal data counts as masked whole for those that read it.
+ */
 static void
 trace_side(SideMasks *side, Project *project, const Selection *selection)
 {

@@ -1,7 +1,6 @@
 /*
  * masks.h
- *		The columns whose values a review must not show: personal data, and what is made from
- * it.
+ *		The columns whose values a review hides: personal data, and what is made from it.
  */
 #ifndef DBT_STATE_MASKS_H
 #define DBT_STATE_MASKS_H
@@ -11,11 +10,14 @@
 
 typedef struct Masks Masks;
 
-/* For the selected nodes.  NULL, which masks nothing, if neither manifest marks anything. */
+/*
+ * Works out the masks of the selected nodes, and of no others.  Returns NULL if neither
+ * manifest marks anything.  The functions below take that too, and then mask nothing.
+ */
 extern const Masks *find_masks(ManifestPair *manifests, const Impact *impact,
 							   const Selection *selection);
 
-/* These take a node of pr.  The column is named as in the catalog. */
+/* Takes a selected node of pr, and a column as the catalog spells it. */
 extern bool is_masked(const Masks *masks, const DbtNode *node, const char *column);
 
 /* Does it, or anything above it, hold personal data?  Then an error of its could quote that. */

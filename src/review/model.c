@@ -19,14 +19,15 @@ typedef struct Attempt
 	ModelResult *result;
 } Attempt;
 
+/* Adds the note to the result, and returns the status. */
 static ModelStatus
-because(ModelResult *result, ModelStatus status, const char *note)
+with_note(ModelResult *result, ModelStatus status, const char *note)
 {
 	add_note(result, note);
 	return status;
 }
 
-/* Finds and locks both relations, or says why there is nothing to compare. */
+/* Finds and locks both relations and returns MODEL_COMPARED, or says why it cannot. */
 static ModelStatus
 find_relations(const Review *review, ModelResult *result, Oid relids[2])
 {
@@ -38,38 +39,39 @@ find_relations(const Review *review, ModelResult *result, Oid relids[2])
 	if (node_is_ephemeral(node))
 		return MODEL_EPHEMERAL;
 	if (build == BUILD_FAILED || build == BUILD_SKIPPED)
-		return because(result, MODEL_BUILD_FAILED,
-					   describe_missing_proof(review->evidence, node));
+		return with_note(result, MODEL_BUILD_FAILED,
+						 describe_missing_proof(review->evidence, node));
 	if (previous == NULL)
 		return MODEL_NEW;
 	if (node_is_ephemeral(previous))
-		return because(result, MODEL_MISSING_IN_PROD, "it is ephemeral in prod");
+		return with_note(result, MODEL_MISSING_IN_PROD, "it is ephemeral in prod");
 
 	locations[PROD] = locate(previous, review->schema_map);
 	locations[CI] = locate(node, review->schema_map);
 	if (is_same_location(locations[PROD], locations[CI]))
-		return because(result, MODEL_SAME_RELATION,
-					   psprintf("both manifests name %s", locations[CI].label));
+		return with_note(result, MODEL_SAME_RELATION,
+						 psprintf("both manifests name %s", locations[CI].label));
 	foreach_side(side)
 		if (locations[side].local_schema == NULL)
-			return because(result, MODEL_OTHER_DATABASE,
-						   psprintf("schema_map has no entry for %s.%s",
-									locations[side].database, locations[side].schema));
+			return with_note(result, MODEL_OTHER_DATABASE,
+							 psprintf("schema_map has no entry for %s.%s",
+									  locations[side].database, locations[side].schema));
 
 	foreach_side(side)
 		relids[side] = find_relation(locations[side], AccessShareLock);
 	if (!OidIsValid(relids[CI]))
-		return because(result, MODEL_NOT_BUILT,
-					   psprintf("there is no relation %s", locations[CI].label));
+		return with_note(result, MODEL_NOT_BUILT,
+						 psprintf("there is no relation %s", locations[CI].label));
 	if (!OidIsValid(relids[PROD]))
-		return because(result, MODEL_MISSING_IN_PROD,
-					   psprintf("there is no relation %s", locations[PROD].label));
+		return with_note(result, MODEL_MISSING_IN_PROD,
+						 psprintf("there is no relation %s", locations[PROD].label));
 	if (is_clone_of(relids[CI], relids[PROD]))
-		return because(result, MODEL_SAME_RELATION,
-					   psprintf("CI has only a view onto %s", locations[PROD].label));
+		return with_note(result, MODEL_SAME_RELATION,
+						 psprintf("CI has only a view onto %s", locations[PROD].label));
 	return MODEL_COMPARED;
 }
 
+/* Runs in a subtransaction, whose rollback releases the locks. */
 static void
 attempt_comparison(void *argument)
 {
@@ -92,10 +94,11 @@ attempt_comparison(void *argument)
 	{
 		result->notes = NIL;
 		result->status =
-			because(result, MODEL_SAME_RELATION, "CI has only a view onto prod's relation");
+			with_note(result, MODEL_SAME_RELATION, "CI has only a view onto prod's relation");
 	}
 }
 
+/* Takes a selected node of pr, or a removed node of prod. */
 static ModelResult
 compare_built_model(const Review *review, const DbtNode *node)
 {
@@ -109,8 +112,8 @@ compare_built_model(const Review *review, const DbtNode *node)
 	if (error)
 	{
 		result.notes = NIL;
-		result.status = because(&result, MODEL_ERROR,
-								describe_error(error, may_quote_errors(review, node)));
+		result.status = with_note(&result, MODEL_ERROR,
+								  describe_error(error, may_quote_errors(review, node)));
 	}
 	return result;
 }

@@ -8,10 +8,13 @@
 #include "review/result.h"
 #include "review/review.h"
 
-/* Gets each result in memory that is reset after it. */
+/* Gets one model's result.  Both that and the current memory context are reset afterwards. */
 typedef void (*ResultReader)(const ModelResult *result, void *argument);
 
-/* In the order of their ids, with those that the pull request removes. */
+/*
+ * Gives the reader a result for each model that is selected or removed, in the order of their
+ * ids.  An error in one model becomes its result, unless it is a cancel or a lack of resources.
+ */
 extern void compare_built_models(const Review *review, ResultReader reader, void *argument);
 
 #endif

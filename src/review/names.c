@@ -9,9 +9,10 @@
 struct NodeNames
 {
 	const ManifestPair *manifests;
-	StrMap *shared;
+	StrMap *shared; /* the names that more than one node has */
 };
 
+/* A source has its source's name in front, and a versioned model has its version behind. */
 static Str
 short_name(const DbtNode *node)
 {
@@ -29,6 +30,7 @@ short_name(const DbtNode *node)
 /* These are often named after their model, which should not lose its name for that. */
 #define NK_NAMESAKES (NK_METRIC | NK_SEMANTIC_MODEL | NK_SAVED_QUERY)
 
+/* "number" is unique to the node, and "owners" has that of the first node with each name. */
 static void
 note_name(NodeNames *names, StrMap *owners, const DbtNode *node, int number)
 {

@@ -11,7 +11,7 @@
 #include "state/changes.h"
 #include "util/json_builder.h"
 
-/* The pull request itself has the whole diff. */
+/* Limits on the diff of one node.  The pull request itself has the whole of it. */
 #define MAX_EDITS 10
 #define MAX_LINES_OF_SIGN 6
 #define MAX_LINE_BYTES 160
@@ -34,7 +34,10 @@ typedef struct Collector
 	List *nodes;
 } Collector;
 
-/* A report may be public, and a value that dbt has rendered can hold a secret from env_var. */
+/*
+ * Are the change's values text from the project's files? Only those are shown, because a report
+ * may be public and a value that dbt has rendered can hold a secret from env_var.
+ */
 static bool
 is_written_in_project(const Change *change)
 {
@@ -51,7 +54,10 @@ text_of_value(Json value)
 	return str_from(json_to_cstring(value));
 }
 
-/* Keeps the first lines of each sign, so that a long removal cannot hide what replaces it. */
+/*
+ * Keeps the first lines of each sign, so that a long removal cannot hide what replaces it.
+ * Adds the number of the others to "omitted".
+ */
 static List *
 shortened(const List *lines, int *omitted)
 {
@@ -97,6 +103,7 @@ describe_edit(const Change *change)
 	return json_end(&edit);
 }
 
+/* Finds the node among those collected, or adds it. */
 static EditedNode *
 edited_node(Collector *collector, Str unique_id, const char *resource_type, ChangeKind kind)
 {
@@ -115,6 +122,7 @@ edited_node(Collector *collector, Str unique_id, const char *resource_type, Chan
 	return list_nth(collector->nodes, index);
 }
 
+/* Runs in memory that is reset after it, so it copies what it keeps. */
 static void
 collect_change(const Change *change, void *argument)
 {

@@ -20,7 +20,7 @@ typedef struct ModelOptions
 	List *key;
 	List *exclude_columns;
 
-	float8 tolerance;
+	float8 tolerance; /* relative; 0 if it is not set */
 	float8 absolute_tolerance;
 	WindowOption window;
 } ModelOptions;
@@ -28,7 +28,10 @@ typedef struct ModelOptions
 /* Raises for an option that is unknown, or of the wrong type. */
 extern ModelOptions read_model_options(const DbtNode *node);
 
-/* The settings that overlook differences and that the pull request brings, as C strings. */
+/*
+ * The options that overlook more in pr than they did in prod, each as a phrase such as:
+ * tolerance "0.1".  Prod's are not checked, because the pull request may be mending them.
+ */
 extern List *loosened_options(const DbtNode *prod, const DbtNode *pr);
 
 /* Takes a model that was compared over a window.  Would prod's config give another, or none? */

@@ -11,21 +11,22 @@
 
 #define NK_ORIGIN (NK_BUILT | NK_SOURCE | NK_FUNCTION)
 
-/* A node, and how it lies to the edit that reaches it. */
+/* A node, and the edit that its difference goes back to. */
 typedef struct Trace
 {
 	const DbtNode *node;
 	struct Trace *origin; /* itself if it was edited; NULL if no edit that matters reaches it */
 	int edits_above;	  /* on the longest path to it */
 	int distance;		  /* from the origin */
-	float8 size;
+	float8 size;		  /* as in a ModelEntry */
 
-	/* Of an origin. */
-	float8 largest_heir;
-	List *heirs;	 /* Traces */
-	List *exposures; /* their names */
+	/* Only for an origin.  Its heirs are the models that differ only because it does. */
+	float8 largest_heir; /* the largest size among them */
+	List *heirs;		 /* Traces */
+	List *exposures;	 /* their names */
 } Trace;
 
+/* Is it known that no edit reaches the node's readers through it? */
 static bool
 passes_nothing_on(const Judgement *judgement, const DbtNode *node)
 {
@@ -89,6 +90,7 @@ origin_by_analysis(const Judgement *judgement, Trace *traces, const DbtNode *nod
 	return found;
 }
 
+/* Returns a Trace for each node of pr, by index. */
 static Trace *
 trace_nodes(const Judgement *judgement, const float8 *sizes)
 {
@@ -132,6 +134,7 @@ trace_nodes(const Judgement *judgement, const float8 *sizes)
 	return traces;
 }
 
+/* The larger difference comes first. */
 static int
 compare_by_size(const Trace *first, const Trace *second)
 {
@@ -141,6 +144,7 @@ compare_by_size(const Trace *first, const Trace *second)
 	return str_compare(first->node->identity.unique_id, second->node->identity.unique_id);
 }
 
+/* The nearest to the edit comes first. */
 static int
 compare_heirs(const ListCell *a, const ListCell *b)
 {
@@ -151,7 +155,7 @@ compare_heirs(const ListCell *a, const ListCell *b)
 												 compare_by_size(first, second);
 }
 
-/* The first comes first in a review. */
+/* The order in which a review lists the edits. */
 typedef enum Urgency
 {
 	CHANGES_ROWS, /* its own, or those of a model below it */
@@ -172,6 +176,7 @@ urgency_of(const Trace *origin)
 	return largest > 0 ? CHANGES_COLUMNS_ONLY : MAY_CHANGE_DATA;
 }
 
+/* Among edits that are equally urgent, the one further upstream comes first. */
 static int
 compare_origins(const ListCell *a, const ListCell *b)
 {

@@ -7,13 +7,13 @@
 
 #include "review/judge.h"
 
-/* Far less than one row in any table. */
+/* The size of a difference in columns alone: above 0, and less than one row of any table. */
 #define SIZE_OF_COLUMN_CHANGE 1e-30
 
 /*
  * The "origins" of a review's document: each edited model, seed, snapshot, source and function,
- * with the models that only inherit its difference.  "sizes" has, by node index, the share of a
- * model's rows that differ: 0 if nothing does, and a little more if only its columns do.
+ * with the models that only inherit its difference.  "sizes" has the size of each ModelEntry,
+ * by node index.
  */
 extern Json origins_to_json(const Judgement *judgement, const float8 *sizes);
 

@@ -1,9 +1,10 @@
 /*
  * pairing.c
- *		Which rows are the same rows, where the declared key does not say.
+ *		Pairing the rows of a model that has no key, or whose key was renumbered.
  *
- * Each idea is tried by a full comparison, in the first one's snapshot.  Only a tolerance can
- * thereby turn a difference into none.
+ * Each other way to pair them is tried by a full comparison, in the first one's snapshot.  That
+ * only describes a difference better.  It cannot remove one, unless a key that was found lets a
+ * tolerance apply.
  */
 #include "postgres.h"
 
@@ -11,7 +12,7 @@
 #include "review/pairing.h"
 #include "review/samples.h"
 
-/* For naming the columns that differ in a table with no key. */
+/* The most comparisons to spend on naming the columns that differ in a table with no key. */
 #define MAX_COLUMN_TRIALS 24
 
 /* A key counts as renumbered if, without it, at most this share of the mismatches is left. */
@@ -35,6 +36,7 @@ run_plan(const DiffPlan *plan)
 	return trial;
 }
 
+/* Compares the same sides in another way, under the snapshot of the first comparison. */
 static Trial
 run_variant(DiffRequest request)
 {
@@ -48,6 +50,7 @@ run_variant(DiffRequest request)
 	return trial;
 }
 
+/* Makes the trial the model's result. */
 static void
 adopt(ModelResult *result, Trial trial, List *key)
 {
@@ -70,13 +73,14 @@ mismatches(const DiffSummary *summary)
 		   rows_with(summary, ROW_REMOVED);
 }
 
-/* A changed row, with no key, is one removed and one added. */
+/* The most rows that may have changed in place.  With no key, each is removed and added. */
 static int64
 replaced_rows(const DiffSummary *summary)
 {
 	return Min(rows_with(summary, ROW_ADDED), rows_with(summary, ROW_REMOVED));
 }
 
+/* Adopts the first key from the data that is unique and pairs more rows, if there is one. */
 static bool
 try_found_keys(const DiffPlan *plan, const ModelOptions *options, ModelResult *result)
 {
@@ -139,6 +143,7 @@ search_columns(ColumnSearch *search, List *names)
 	}
 }
 
+/* For a table with no key: sets unpaired_changes to the columns that hold other values. */
 static void
 name_differing_columns(const DiffPlan *plan, ModelResult *result)
 {
@@ -156,8 +161,8 @@ name_differing_columns(const DiffPlan *plan, ModelResult *result)
 }
 
 /*
- * Under other ids a row seems to be replaced, or to change in most columns, or in all that
- * vary. This only saves the time of a comparison.
+ * Is a comparison without the key worth its time? Under other ids a row seems to be replaced,
+ * or to change in several columns at once.
  */
 static bool
 may_be_renumbered(const DiffPlan *plan, const ModelResult *result)
@@ -178,6 +183,10 @@ may_be_renumbered(const DiffPlan *plan, const ModelResult *result)
 	return identify_most_rows(plan, summary, list_copy_tail(summary->columns->compared, 1));
 }
 
+/*
+ * Compares whole rows without the key's one column, and adopts that if nearly all match.  The
+ * model still differs, because somebody may have stored the old ids.
+ */
 static void
 try_without_key(const DiffPlan *plan, ModelResult *result)
 {
@@ -212,6 +221,7 @@ try_without_key(const DiffPlan *plan, ModelResult *result)
 void
 pair_rows(const DiffPlan *plan, const ModelOptions *options, ModelResult *result)
 {
+	Assert(plan->request.read_row == keep_sample);
 	adopt(result, run_plan(plan), result->key);
 	if (result->summary.status != DIFF_DIFFERENT)
 		return;

@@ -1,6 +1,6 @@
 /*
  * pairing.h
- *		Which rows are the same rows, where the declared key does not say.
+ *		Pairing the rows of a model that has no key, or whose key was renumbered.
  */
 #ifndef DBT_STATE_PAIRING_H
 #define DBT_STATE_PAIRING_H

@@ -34,6 +34,7 @@ attempt_comparison(void *argument)
 	pass->result.summary.row_security_hides[CI] = model->row_security_hides;
 }
 
+/* Sets the status, and replaces all notes by this one. */
 static void
 conclude(ModelResult *result, ModelStatus status, const char *note)
 {
@@ -42,6 +43,7 @@ conclude(ModelResult *result, ModelStatus status, const char *note)
 	add_note(result, note);
 }
 
+/* Compares the model's two held results.  An error becomes its status. */
 static void
 compare_results(PreviewPass *pass)
 {
@@ -55,6 +57,7 @@ compare_results(PreviewPass *pass)
 		add_note(result, "row security hides rows of what it reads");
 }
 
+/* A PreviewReader that makes a ModelResult of the model, and passes that on. */
 static void
 read_previewed_model(const PreviewedModel *model, void *argument)
 {

@@ -7,11 +7,11 @@
 
 #include "review/model.h"
 
-/* Takes DbtNodes of pr.  The reader gets each after those above it. */
+/* Previews these DbtNodes of pr, and gives the reader each result after those above it. */
 extern void compare_previews(const Review *review, const List *nodes, ResultReader reader,
 							 void *argument);
 
-/* The selected models in that way, and then those that the pull request removes. */
+/* Previews the selected models, and then gives the reader those that are removed. */
 extern void compare_previewed_models(const Review *review, ResultReader reader, void *argument);
 
 #endif

@@ -18,8 +18,7 @@ typedef struct Rerun
 	const Judgement *judgement;
 	List *nodes;
 
-	/* By node index.  A cancel can come at any time, so a preview is stored only when it is
-	 * whole. */
+	/* By node index.  Each is set only once it is whole, because time can run out anywhere. */
 	ModelEntry **previews;
 } Rerun;
 
@@ -39,7 +38,7 @@ run_previews(void *argument)
 	compare_previews(rerun->judgement->review, rerun->nodes, keep_preview, rerun);
 }
 
-/* Then the table is not what prod's SQL gives, whatever the data does. */
+/* Do the built tables differ in their columns? No data that moved can explain that. */
 static bool
 has_other_columns(const ModelEntry *entry)
 {
@@ -49,6 +48,10 @@ has_other_columns(const ModelEntry *entry)
 		   0;
 }
 
+/*
+ * A preview that differs replaces the model's findings.  One that agrees turns a difference
+ * into data that moved.  Any other leaves the standing as it is.
+ */
 static void
 revise(const Judgement *judgement, ModelEntry *entry, const ModelEntry *preview)
 {

@@ -43,6 +43,7 @@ status_name(const ModelResult *result)
 											  names[result->status];
 }
 
+/* Adds it in ISO 8601 and UTC, or as null. */
 static void
 add_time(JsonBuilder *object, const char *key, OptionalTime time)
 {
@@ -146,6 +147,7 @@ model_result_to_json(const ModelResult *result)
 	Json summary = is_compared ? summary_to_json(result) : MISSING_JSON;
 	JsonBuilder object = {0};
 
+	/* It was not run, so its rows were not counted, but none of them differs. */
 	if (result->status == MODEL_KNOWN_IDENTICAL)
 		summary = json_parse(
 			"{\"modified\": 0, \"added\": 0, \"removed\": 0, \"changed_columns\": {}}");

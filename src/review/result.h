@@ -10,28 +10,28 @@
 
 typedef enum ModelStatus
 {
-	MODEL_COMPARED,
+	MODEL_COMPARED, /* the summary says what came of it */
 	MODEL_NEW,
 	MODEL_REMOVED,
 	MODEL_EPHEMERAL,
-	MODEL_NOT_BUILT,
-	MODEL_BUILD_FAILED,
+	MODEL_NOT_BUILT,	/* CI's relation does not exist */
+	MODEL_BUILD_FAILED, /* dbt failed on it, or skipped it */
 	MODEL_MISSING_IN_PROD,
-	MODEL_SAME_RELATION,
-	MODEL_OTHER_DATABASE,
+	MODEL_SAME_RELATION,  /* CI's relation is prod's, or a view onto it */
+	MODEL_OTHER_DATABASE, /* a relation is elsewhere, and not in schema_map */
 	MODEL_ERROR,
-	MODEL_NOT_PREVIEWED,
+	MODEL_NOT_PREVIEWED,  /* a preview cannot run it faithfully */
 	MODEL_KNOWN_IDENTICAL /* a preview did not need to run it */
 } ModelStatus;
 
 typedef struct ModelResult
 {
-	const DbtNode *node;
+	const DbtNode *node; /* pr's, or prod's for MODEL_REMOVED */
 	ModelStatus status;
 	bool is_previewed; /* it comes from running the SQL, and not from built tables */
 	List *notes;	   /* C strings, which may hold the user's text */
 
-	/* As far as they were worked out.  The lists hold C strings. */
+	/* How it was compared.  Each is NULL if there is none.  The lists hold C strings. */
 	List *key;
 	const char *event_time;
 	List *ignored_columns; /* what the review left out by itself */
@@ -40,17 +40,18 @@ typedef struct ModelResult
 	DiffSummary summary;
 	Json samples;		/* an array of objects that are like the rows of dbt_state_diff */
 	bool has_found_key; /* the key was not declared, but found in the data */
-	const char *renumbered_key; /* the column that was left out because of that, or NULL */
+	const char *renumbered_key; /* a key column without which the rows match, or NULL */
 	Json unpaired_changes;		/* with no key: by column, how many values were replaced */
 	Json profiles;				/* by changed column; may be missing */
 } ModelResult;
 
+/* The note is not copied. */
 extern void add_note(ModelResult *result, const char *note);
 
-/* NULL if there are none. */
+/* The notes with semicolons between them.  NULL if there are none. */
 extern char *joined_notes(const ModelResult *result);
 
-/* As C strings: those that differ in rows which a key has paired. */
+/* The columns that differ in rows which a key has paired, as C strings. */
 extern List *names_of_modified_columns(const DiffSummary *summary);
 
 /* By column, in how many rows it differs.  With no key that is the least that it can be. */

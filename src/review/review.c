@@ -1,6 +1,6 @@
 /*
  * review.c
- *		What a review of a pull request is asked, and what it knows before it reads a table.
+ *		The arguments of a review, and what it works out before it reads a table.
  */
 #include "postgres.h"
 
@@ -62,7 +62,7 @@ selected_models(const Review *review)
 const DbtNode *
 version_in_prod(const Review *review, const DbtNode *node)
 {
-	const DbtNode *previous = manifest_node(review->manifests->prod, node->identity.unique_id);
+	const DbtNode *previous = same_node_in(review->manifests->prod, node);
 
 	return previous && previous->enabled ? previous : NULL;
 }

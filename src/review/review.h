@@ -1,6 +1,6 @@
 /*
  * review.h
- *		What a review of a pull request is asked, and what it knows before it reads a table.
+ *		The arguments of a review, and what it works out before it reads a table.
  */
 #ifndef DBT_STATE_REVIEW_H
 #define DBT_STATE_REVIEW_H
@@ -20,34 +20,35 @@ typedef struct ReviewRequest
 	const Jsonb *schema_map;
 	int64 sample;
 	const Jsonb *run_results;
-	Span given;
-	bool wants_profiles;
+	Span given;			 /* since and until */
+	bool wants_profiles; /* measure the columns that changed */
 } ReviewRequest;
 
-/* It does not change once it is begun. */
+/* All that is known before a table is read.  It does not change once it is begun. */
 typedef struct Review
 {
 	ReviewRequest request;
 	Json schema_map;
 	ManifestPair *manifests;
-	Scope scope;
-	Selection selection;
+	Scope scope;		 /* for evaluating other selectors on pr */
+	Selection selection; /* of selector and exclude */
 	const Evidence *evidence;
 	Impact *impact;
 	const Masks *masks; /* NULL if nothing is masked */
 
-	/* By the index of a pr node: the build gave it, or something above it, only some rows. */
+	/* By the index of a pr node: the build limited it to some event times. */
 	const bool *was_built_short;
 
 	/* What unverified_var_readers gives, which takes a pass over the whole manifest. */
 	const List *unverified_var_readers;
 } Review;
 
+/* Reads and checks the arguments, analyses the SQL and selects.  Raises for bad input. */
 extern const Review *review_begin(ReviewRequest request);
 
 /*
- * Whoever asks for samples lets the review quote an error too, unless that could quote personal
- * data.  The node is pr's, or NULL if it is not known.
+ * May the document quote an error's message? It may if the caller asks for samples, unless the
+ * message could hold personal data.  The node is pr's, or NULL if it is not known.
  */
 extern bool may_quote_errors(const Review *review, const DbtNode *node);
 

@@ -9,10 +9,10 @@
 
 #include "diff/diff.h"
 
-/* Each by Side: prod's, and then CI's. */
+/* Each array goes by Side. */
 typedef struct ModelSides
 {
-	Oid relids[2];		  /* the built relations; or else */
+	Oid relids[2];		  /* the built relations, unless it is a preview */
 	DiffQuery queries[2]; /* the results of a preview, under its snapshot */
 	TupleDesc columns[2];
 } ModelSides;
@@ -26,12 +26,10 @@ are_previewed(const ModelSides *sides)
 /* The relations must be locked. */
 extern ModelSides sides_of_relations(const Oid relids[2]);
 
-/* These take a name as SQL spells it, and give it as the catalog does. */
-
-/* NULL unless both sides have that column. */
+/* Takes a name as SQL spells it, and gives the catalog's.  NULL unless both sides have it. */
 extern char *shared_column_name(const ModelSides *sides, Str name);
 
-/* NULL if neither has it. */
+/* The same, but NULL only if neither side has it. */
 extern char *column_name_on_either_side(const ModelSides *sides, Str name);
 
 /* Takes a name from shared_column_name. */

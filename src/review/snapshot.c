@@ -7,7 +7,7 @@
 #include "review/snapshot.h"
 #include "warehouse/location.h"
 
-/* Takes dbt's default name.  NULL if the relation lacks the column. */
+/* The name of the column that dbt calls "role" by default.  NULL if the relation lacks it. */
 static const char *
 bookkeeping_column(const DbtNode *node, TupleDesc columns, const char *role)
 {
@@ -47,7 +47,9 @@ current_rows_filter(const DbtNode *node, TupleDesc columns)
 		return NULL;
 	filter = psprintf("%s IS NULL", quote_identifier(valid_to));
 
-	/* That config is SQL, which a review does not run.  It stands for a time in the far future.
+	/*
+	 * With dbt_valid_to_current, a current row has a time in the far future in place of NULL.
+	 * That config is SQL, which a review does not run.  Two days allow for any time zone.
 	 */
 	if (json_is_set(json_get(node_field(node, FIELD_CONFIG), "dbt_valid_to_current")))
 		filter = psprintf(

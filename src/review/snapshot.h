@@ -9,12 +9,10 @@
 
 #include "artifact/node.h"
 
-/* Each takes one side's node and columns, and gives nothing if that is no snapshot. */
-
-/* As C strings: the columns that dbt adds, as the snapshot names them. */
+/* The columns that dbt adds to one side's relation, as C strings.  NIL if it is no snapshot. */
 extern List *bookkeeping_columns(const DbtNode *node, TupleDesc columns);
 
-/* SQL that is true for a current row. */
+/* SQL that is true for a current row of that relation.  NULL if it is no snapshot. */
 extern char *current_rows_filter(const DbtNode *node, TupleDesc columns);
 
 #endif

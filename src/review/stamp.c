@@ -1,6 +1,6 @@
 /*
  * stamp.c
- *		dbt_state_stamp: the word of whoever ran dbt on what a run built from.
+ *		dbt_state_stamp: a mark on a run_results.json that says which code the run built.
  *
  * A node's own checksum would not do, because it covers neither macros nor configs nor vars.
  * The stamp goes in metadata.env, where dbt's schema allows any strings.
@@ -15,10 +15,12 @@
 #include "util/call.h"
 #include "util/json_builder.h"
 
+/* Keys in metadata.env.  The first and the last are prefixes. */
 #define OWN_KEYS "dbt_state."
 #define DIGEST_KEY "dbt_state.code"
 #define DROPPED_KEY "dbt_state.dropped."
 
+/* The artifact's metadata.env, which may be missing. */
 static Json
 environment_of(const Artifact *artifact)
 {
@@ -105,6 +107,7 @@ is_stamped_as_dropped(const Artifact *run, Str unique_id)
 	return str_is(json_str(json_get(environment_of(run), dropped_key(unique_id))), "true");
 }
 
+/* The run's metadata.env, with this stamp in place of any earlier one. */
 static Json
 stamped_environment(const Artifact *run, const Manifest *manifest, const StrArray *dropped)
 {

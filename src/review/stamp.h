@@ -1,13 +1,13 @@
 /*
  * stamp.h
- *		The word of whoever ran dbt on what a run built from, kept in its metadata.env.
+ *		A mark on a run_results.json that says which code the run built.
  */
 #ifndef DBT_STATE_STAMP_H
 #define DBT_STATE_STAMP_H
 
 #include "artifact/manifest.h"
 
-/* A digest of all in the manifest that decides what a build does. */
+/* SHA-256, in hex, of the code, configs, macros and relation names in the manifest. */
 extern char *digest_of_code(const Manifest *manifest);
 
 /* The digest that dbt_state_stamp put on the run.  Empty if it has none. */
