@@ -1,6 +1,6 @@
 
 -- These run the SQL in the manifests, as the caller.  VOLATILE and PARALLEL UNSAFE, like the
--- table comparisons.
+-- table comparisons.  dbt_state_preview has the result columns of dbt_state_compare.
 CREATE FUNCTION @extschema@.dbt_state_preview(
     prod pg_catalog.jsonb,
     pr pg_catalog.jsonb,

@@ -1,5 +1,6 @@
 
--- VOLATILE and PARALLEL UNSAFE, like the table comparisons that they run.
+-- The first three functions are VOLATILE and PARALLEL UNSAFE, like the table comparisons that they
+-- run.  The C code finds each result column of dbt_state_compare by its name.
 CREATE FUNCTION @extschema@.dbt_state_compare(
     prod pg_catalog.jsonb,
     pr pg_catalog.jsonb,

@@ -29,8 +29,7 @@ typedef struct HeldResult
 	int64 bytes_in_memory;	 /* an estimate; 0 if the rows went to disk */
 	bool row_security_hides; /* a policy applied to something that the SELECT read */
 
-	/* Digests of the rows' bytes, so 1.0 is not 1.00.  Only the second depends on their order.
-	 */
+	/* Digests of the rows' bytes, in which 1.0 is not 1.00. */
 	Digest any_order;
 	Digest this_order;
 } HeldResult;

@@ -13,7 +13,7 @@ extern void define_preview_settings(void);
 
 /*
  * Runs the action in a subtransaction that is rolled back, and returns false if it ran out of
- * time. 0 is no limit.  Any other error is raised, also that of a cancel or of
+ * time.  0 is no limit.  Any other error is raised, also that of a cancel or of
  * statement_timeout.
  */
 extern bool finishes_within(int milliseconds, void (*action)(void *argument), void *argument);

@@ -129,7 +129,7 @@ code_block(const char *language, const List *lines)
 }
 
 /*
- * Is it only letters, or a short number? GitHub would make links of "GH-1", of a commit's hash
+ * Is it only letters, or a short number?  GitHub would make links of "GH-1", of a commit's hash
  * and of "www.a.b".
  */
 static bool

@@ -10,7 +10,7 @@
 #include "review/options.h"
 
 /*
- * Does the analysis know all that the pull request can do to the node? It never does while a
+ * Does the analysis know all that the pull request can do to the node?  It never does while a
  * var may have changed unseen, because that could be behind any difference.
  */
 static bool
@@ -91,7 +91,7 @@ has_effect_on_any(const NodeImpact *impact, const List *columns)
 }
 
 /*
- * Could the pull request's effect on values be why rows were added or removed? A changed value
+ * Could the pull request's effect on values be why rows were added or removed?  A changed value
  * looks like that, unless a sound key of other columns pairs the rows.
  */
 static bool

@@ -22,7 +22,7 @@ extern List *columns_of_chance(const Review *review, const DbtNode *node);
 
 /*
  * Takes a comparison that is not identical.  Is it proven that the pull request is not the
- * cause? Values in rows that only one side has are not looked at; a rerun does that.
+ * cause?  Values in rows that only one side has are not looked at; a rerun does that.
  */
 extern bool is_data_that_moved(const Review *review, const ModelResult *result);
 

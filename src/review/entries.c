@@ -24,7 +24,7 @@ share_that_differs(const DiffSummary *summary)
 }
 
 /*
- * Would a preview add to the comparison? It can clear an affected model whose tables differ.
+ * Would a preview add to the comparison?  It can clear an affected model whose tables differ.
  * For one that passes only on an excuse, it looks at the rows that the excuse covers.
  */
 static bool

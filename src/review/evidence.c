@@ -85,8 +85,8 @@ is_failure(const Outcome *outcome)
 }
 
 /*
- * Does the run's command build the node, or run it if it is a test? dbt compile, docs generate,
- * show and clone report "success" too.
+ * Does the run's command build the node, or run it if it is a test?  dbt compile, docs
+ * generate, show and clone report "success" too.
  */
 static bool
 executes(const Outcomes *run, const DbtNode *node)
@@ -126,8 +126,8 @@ find_nodes_after_other_sql(const Outcomes *run, const Graph *graph)
 }
 
 /*
- * Does the compiled SQL show that a run of another invocation built this code? It shows neither
- * configs nor hooks, so it cannot vouch for a change to those.
+ * Does the compiled SQL show that a run of another invocation built this code?  It shows
+ * neither configs nor hooks, so it cannot vouch for a change to those.
  */
 static bool
 ran_same_sql(const Replay *replay, const DbtNode *node, const Outcome *outcome)
@@ -176,7 +176,7 @@ was_fully_refreshed(const Outcomes *run, const DbtNode *node)
 }
 
 /*
- * Did this run make all of the relation's rows? For a model that can keep rows, the status of
+ * Did this run make all of the relation's rows?  For a model that can keep rows, the status of
  * its main statement tells a first build from a later one.  This is stricter than
  * node_keeps_rows, because a materialized view that is only refreshed keeps its old SQL.
  */
@@ -291,8 +291,9 @@ replay_run(Evidence *evidence, const Replay *replay)
 }
 
 /*
- * Did the run build the code in this manifest? A stamp for other code outweighs the invocation,
- * which an edited manifest still has.  "digest" caches the manifest's, and is NULL at first.
+ * Did the run build the code in this manifest?  A stamp for other code outweighs the
+ * invocation, which an edited manifest still has.  "digest" caches the manifest's, and is NULL
+ * at first.
  */
 static bool
 is_run_of(const Outcomes *run, const Manifest *manifest, const char **digest)

@@ -101,7 +101,7 @@ typedef struct Finding
 	bool is_accepted;
 } Finding;
 
-/* Does it keep the review from passing? One that was accepted does not. */
+/* Does it keep the review from passing?  One that was accepted does not. */
 extern bool finding_blocks(const Finding *finding);
 
 /* The worst of "if_clean" and the verdicts that the Findings ask for. */

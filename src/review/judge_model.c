@@ -136,7 +136,7 @@ judge_comparison(ModelJudgement *model)
 }
 
 /*
- * Does the model pass on the analysis alone? That is proof enough, so a missing or unsound
+ * Does the model pass on the analysis alone?  That is proof enough, so a missing or unsound
  * comparison does not count against it.  A failed build or a sound comparison still counts.
  */
 static bool

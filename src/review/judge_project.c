@@ -105,7 +105,7 @@ config_differs(const DbtNode *prod, const DbtNode *pr, const char *key)
 	return (json_is_set(before) || json_is_set(after)) && !json_equal(before, after);
 }
 
-/* Did its rendered alias, schema or database change? dbt can miss one that config() sets. */
+/* Did its rendered alias, schema or database change?  dbt can miss one that config() sets. */
 static bool
 edits_naming_config(ManifestPair *manifests, const DbtNode *node)
 {
@@ -126,7 +126,7 @@ edits_naming_config(ManifestPair *manifests, const DbtNode *node)
 }
 
 /*
- * Does the relation move? The two targets name every relation differently, so only an edit to
+ * Does the relation move?  The two targets name every relation differently, so only an edit to
  * the name counts.
  */
 static void
@@ -287,8 +287,7 @@ passes_difference_on(const Judgement *judgement, const DbtNode *node)
 	const Review *review = judgement->review;
 	Standing standing = judgement->standings[node->index];
 
-	/* A model that was built but not compared may be accepted, and then must not end the
-	 * search. */
+	/* It was built but not compared, which a person may accept without those below it. */
 	if (standing == STANDING_UNCHECKED)
 		return is_selected(review, node) && is_affected(review->impact, node) &&
 			   build_of(review->evidence, node).state == BUILD_PROVEN;

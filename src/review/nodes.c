@@ -35,8 +35,8 @@ typedef struct Collector
 } Collector;
 
 /*
- * Are the change's values text from the project's files? Only those are shown, because a report
- * may be public and a value that dbt has rendered can hold a secret from env_var.
+ * Are the change's values text from the project's files?  Only those are shown, because a
+ * report may be public and a value that dbt has rendered can hold a secret from env_var.
  */
 static bool
 is_written_in_project(const Change *change)

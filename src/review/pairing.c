@@ -161,7 +161,7 @@ name_differing_columns(const DiffPlan *plan, ModelResult *result)
 }
 
 /*
- * Is a comparison without the key worth its time? Under other ids a row seems to be replaced,
+ * Is a comparison without the key worth its time?  Under other ids a row seems to be replaced,
  * or to change in several columns at once.
  */
 static bool

@@ -38,7 +38,7 @@ run_previews(void *argument)
 	compare_previews(rerun->judgement->review, rerun->nodes, keep_preview, rerun);
 }
 
-/* Do the built tables differ in their columns? No data that moved can explain that. */
+/* Do the built tables differ in their columns?  No data that moved can explain that. */
 static bool
 has_other_columns(const ModelEntry *entry)
 {

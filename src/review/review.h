@@ -47,7 +47,7 @@ typedef struct Review
 extern const Review *review_begin(ReviewRequest request);
 
 /*
- * May the document quote an error's message? It may if the caller asks for samples, unless the
+ * May the document quote an error's message?  It may if the caller asks for samples, unless the
  * message could hold personal data.  The node is pr's, or NULL if it is not known.
  */
 extern bool may_quote_errors(const Review *review, const DbtNode *node);
