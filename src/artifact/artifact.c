@@ -22,6 +22,7 @@ static const struct
 	[ARTIFACT_CATALOG] = {"catalog", "catalog.json", 1, 1},
 };
 
+/* Spells a set of kinds for a message, as in "a string or an array". */
 static const char *
 describe_kinds(JsonKinds kinds)
 {
@@ -63,6 +64,7 @@ wrong_json_kind(const Identity *identity, Str field, Json value, JsonKinds allow
 						describe_kinds(allowed), describe_kinds(value.kind)));
 }
 
+/* Looks up the part of the field's path that follows its last dot. */
 static Json
 member_named_last(Json object, const char *field)
 {
@@ -99,6 +101,9 @@ require_each(const Identity *identity, const char *field, Json container, JsonKi
 	return container;
 }
 
+/*
+ * Returns false for text that is no timestamp.  No setting of the session changes the result.
+ */
 static bool
 parse_timestamp(Str text, TimestampTz *result)
 {
@@ -153,6 +158,7 @@ take_number(Str *text)
 	return number;
 }
 
+/* Reads "1.9.4" or "2.0.0-beta.1" as a DBT_RELEASE.  A part that is left out counts as 0. */
 static int
 read_release(const Artifact *artifact)
 {
@@ -173,7 +179,10 @@ read_release(const Artifact *artifact)
 	return DBT_RELEASE(parts[0], parts[1], parts[2]);
 }
 
-/* The schema is named by a URL that ends like "manifest/v12.json". */
+/*
+ * Sets the kind and the schema's version from a URL that ends like "manifest/v12.json".
+ * Returns false if it names no kind that is known.
+ */
 static bool
 read_schema(Artifact *artifact, Str url)
 {

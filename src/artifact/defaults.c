@@ -12,11 +12,11 @@
 /* JSON, without the noise of escaped quotes. */
 #define JSON_TEXT(...) #__VA_ARGS__
 
-typedef struct Constant
+typedef struct JsonConstant
 {
 	const char *text;
 	Json parsed;
-} Constant;
+} JsonConstant;
 
 /* clang-format off */
 #define BUILT_CONFIG(...) {.text = JSON_TEXT({ \
@@ -25,19 +25,19 @@ typedef struct Constant
 	"contract": {"enforced": false, "alias_types": true} \
 })}
 
-static Constant model_config = BUILT_CONFIG("materialized": "view", "access": "protected");
-static Constant seed_config = BUILT_CONFIG("materialized": "seed", "delimiter": ",");
-static Constant snapshot_config = BUILT_CONFIG("materialized": "snapshot");
-static Constant analysis_config = BUILT_CONFIG("materialized": "view");
-static Constant function_config = BUILT_CONFIG("materialized": "function");
-static Constant other_config = {.text = JSON_TEXT({"enabled": true})};
-static Constant test_config = {.text = JSON_TEXT({
+static JsonConstant model_config = BUILT_CONFIG("materialized": "view", "access": "protected");
+static JsonConstant seed_config = BUILT_CONFIG("materialized": "seed", "delimiter": ",");
+static JsonConstant snapshot_config = BUILT_CONFIG("materialized": "snapshot");
+static JsonConstant analysis_config = BUILT_CONFIG("materialized": "view");
+static JsonConstant function_config = BUILT_CONFIG("materialized": "function");
+static JsonConstant other_config = {.text = JSON_TEXT({"enabled": true})};
+static JsonConstant test_config = {.text = JSON_TEXT({
 	"enabled": true, "materialized": "test", "schema": "dbt_test__audit", "severity": "ERROR",
 	"fail_calc": "count(*)", "warn_if": "!= 0", "error_if": "!= 0"
 })};
 
 /* By field name, at any depth.  The default of every other field is null. */
-static Constant record_defaults = {.text = JSON_TEXT({
+static JsonConstant record_defaults = {.text = JSON_TEXT({
 	"access": "protected", "description": "", "raw_code": "",
 	"enabled": true, "warn_unenforced": true, "warn_unsupported": true,
 	"join_to_timespine": false, "is_private": false, "input_measures": [], "order_by": [],
@@ -50,8 +50,9 @@ static Constant record_defaults = {.text = JSON_TEXT({
 })};
 /* clang-format on */
 
+/* Parses the text on first use, and keeps the result for the life of the backend. */
 static Json
-constant_value(Constant *constant)
+constant_value(JsonConstant *constant)
 {
 	if (constant->parsed.kind == JK_MISSING)
 	{
@@ -87,6 +88,7 @@ default_config(NodeKind kind)
 	}
 }
 
+/* Puts the default of the named field in the place of a value that is null or missing. */
 static Json
 or_default(Str name, Json value)
 {
@@ -96,6 +98,7 @@ or_default(Str name, Json value)
 bool
 records_equal(Str name, Json a, Json b)
 {
+	/* A user writes the keys in these, so dbt fills in nothing there. */
 	static const char *const users_own[] = {"meta",		"default_value", "rows", "vars",
 											"env_vars", "macros",		 NULL};
 

@@ -7,7 +7,7 @@
 
 #include "artifact/node.h"
 
-/* The parts of "config" whose default is not null or empty, as an object. */
+/* An object of those configs of a kind of node whose default is not null or empty. */
 extern Json default_config(NodeKind kind);
 
 /*

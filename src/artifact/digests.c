@@ -11,12 +11,13 @@
 #define VARS_KEY "dbt_state.vars"
 
 static Json
-recorded(const Manifest *manifest)
+metadata_env(const Manifest *manifest)
 {
 	return checked_member(&manifest->artifact.identity, manifest->artifact.metadata,
 						  "metadata.env", JK_OBJECT);
 }
 
+/* Returns an empty string for a missing digest, and raises for one that is no string. */
 static Str
 checked_digest(const Manifest *manifest, Str key, Json digest)
 {
@@ -32,13 +33,13 @@ seed_digest(const Manifest *manifest, const DbtNode *seed)
 {
 	Str key = str_from(psprintf(SEED_PREFIX "%.*s", STR_ARGS(seed->identity.unique_id)));
 
-	return checked_digest(manifest, key, json_member(recorded(manifest), key));
+	return checked_digest(manifest, key, json_member(metadata_env(manifest), key));
 }
 
 bool
 has_var_digests(const Manifest *manifest)
 {
-	return str_is(json_str(json_get(recorded(manifest), VARS_KEY)), "recorded");
+	return str_is(json_str(json_get(metadata_env(manifest), VARS_KEY)), "recorded");
 }
 
 List *
@@ -48,7 +49,7 @@ vars_with_other_digests(const Manifest *prod, const Manifest *pr)
 	List *names = NIL;
 
 	Assert(has_var_digests(prod) && has_var_digests(pr));
-	foreach_json_pair(entry, recorded(prod), recorded(pr))
+	foreach_json_pair(entry, metadata_env(prod), metadata_env(pr))
 		if (str_starts_with(entry.key, prefix) &&
 			!str_equal(checked_digest(prod, entry.key, entry.left),
 					   checked_digest(pr, entry.key, entry.right)))

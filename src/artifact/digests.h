@@ -7,13 +7,19 @@
 
 #include "artifact/manifest.h"
 
-/* Of the file of a seed that is too large for dbt's checksum.  Empty if none was recorded. */
+/*
+ * The digest of a seed's file, which stands in for the checksum that dbt does not take of a
+ * large one.  It is empty if none was recorded.
+ */
 extern Str seed_digest(const Manifest *manifest, const DbtNode *seed);
 
-/* If so, a var that has no digest is not set. */
+/* Were the project's vars recorded?  If so, a var that has no digest is not set. */
 extern bool has_var_digests(const Manifest *manifest);
 
-/* The vars that are set in only one, or to another value, as C strings.  Both have digests. */
+/*
+ * Lists the names of the vars that only one side sets, or that differ, as C strings.  Both
+ * manifests must pass has_var_digests.
+ */
 extern List *vars_with_other_digests(const Manifest *prod, const Manifest *pr);
 
 #endif

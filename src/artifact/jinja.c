@@ -30,7 +30,7 @@ is_trailing_comma(JinjaTokens tokens, int position)
 		   jinja_token(tokens, position + 1).depth < tokens.items[position].depth;
 }
 
-/* Jinja takes these with a capital too. */
+/* Is it true, false or none?  Jinja takes these with a capital too. */
 static bool
 is_constant(JinjaToken token)
 {
@@ -40,6 +40,10 @@ is_constant(JinjaToken token)
 	return token.kind == JINJA_WORD && choice_index(constants, token.text) != NOT_FOUND;
 }
 
+/*
+ * Appends the token in one fixed form.  A string has its length before it, so that its text
+ * cannot pass for several tokens.
+ */
 static void
 spell_token(StringInfo spelling, JinjaToken token)
 {
@@ -52,6 +56,7 @@ spell_token(StringInfo spelling, JinjaToken token)
 		appendStringInfo(spelling, "%.*s ", STR_ARGS(token.text));
 }
 
+/* Counts the items of the list that starts here.  Any other value counts as one. */
 static int
 count_items(JinjaTokens tokens, int start)
 {

@@ -11,8 +11,8 @@
 
 typedef struct Lexer
 {
-	Str rest;
-	int depth;
+	Str rest;  /* what has not been read */
+	int depth; /* how many brackets are open */
 	JinjaTokens tokens;
 	int capacity;
 } Lexer;
@@ -44,7 +44,10 @@ take(Lexer *lexer, JinjaTokenKind kind, int length)
 	skip(lexer, length);
 }
 
-/* Where the first stands before one of the seconds, or else the length of the text. */
+/*
+ * Finds a delimiter of two characters: the first, and then any one of the seconds.  Returns the
+ * length of the text if there is none.
+ */
 static int
 find_delimiter(Str text, char first, const char *seconds)
 {
@@ -58,6 +61,7 @@ find_delimiter(Str text, char first, const char *seconds)
 	return text.len;
 }
 
+/* Jinja allows these just inside a tag, as in "{%- if x -%}". */
 static bool
 is_whitespace_control(char c)
 {
@@ -70,6 +74,7 @@ starts_with_close(Str text)
 	return text.len >= 2 && (text.data[0] == '}' || text.data[0] == '%') && text.data[1] == '}';
 }
 
+/* Starts at the opening quote.  The token keeps its escapes as they are written. */
 static void
 read_string(Lexer *lexer)
 {
@@ -108,6 +113,10 @@ read_symbol(Lexer *lexer)
 	take(lexer, JINJA_SYMBOL, str_starts_with(lexer->rest, str_from("==")) ? 2 : 1);
 }
 
+/*
+ * Reads from "{{" or "{%" through the end of the tag.  Inside brackets "}}" ends nothing, since
+ * it may close two dictionaries.
+ */
 static void
 read_tag(Lexer *lexer)
 {
@@ -160,6 +169,7 @@ find_end_of_raw(Str text)
 	return at;
 }
 
+/* Are the last three tokens "{% raw %}"? */
 static bool
 has_opened_raw_block(JinjaTokens tokens)
 {

@@ -5,17 +5,17 @@
 #ifndef DBT_STATE_JINJA_LEXER_H
 #define DBT_STATE_JINJA_LEXER_H
 
-#include "util/str.h"
+#include "util/words.h"
 
 typedef enum JinjaTokenKind
 {
 	JINJA_NOTHING, /* what lies before the first token and after the last */
 	JINJA_TEXT,	   /* SQL between tags, or in a raw block */
 	JINJA_OPEN,	   /* {{ or {% */
-	JINJA_CLOSE,
-	JINJA_WORD,	  /* a name, a keyword or a run of digits */
-	JINJA_STRING, /* its text is what stands between the quotes */
-	JINJA_SYMBOL
+	JINJA_CLOSE,   /* }} or %} */
+	JINJA_WORD,	   /* a name, a keyword or a run of digits */
+	JINJA_STRING,  /* its text is what stands between the quotes */
+	JINJA_SYMBOL   /* one other character, or == */
 } JinjaTokenKind;
 
 typedef struct JinjaToken
@@ -31,16 +31,13 @@ typedef struct JinjaTokens
 	int count;
 } JinjaTokens;
 
-/* Leaves out comments.  Never fails: what is not closed runs to the end of the code. */
+/*
+ * Splits the code into tokens that point into it, and leaves out comments.  It never fails: a
+ * tag, string or comment that is not closed runs to the end of the code.
+ */
 extern JinjaTokens jinja_tokens(Str code);
 
-static inline bool
-is_word_character(char c)
-{
-	return isalnum((unsigned char) c) || c == '_' || IS_HIGHBIT_SET(c);
-}
-
-/* Takes any position, so that a caller may look ahead and behind. */
+/* Gives JINJA_NOTHING for a position out of range, so a caller may look ahead and behind. */
 static inline JinjaToken
 jinja_token(JinjaTokens tokens, int position)
 {
@@ -49,7 +46,7 @@ jinja_token(JinjaTokens tokens, int position)
 	return tokens.items[position];
 }
 
-/* Is it this word, symbol or end of a tag?  A string or SQL that reads the same is not. */
+/* Is the token this word, symbol or delimiter?  A string or SQL that reads the same is not. */
 static inline bool
 jinja_token_is(JinjaTokens tokens, int position, const char *text)
 {
@@ -58,7 +55,10 @@ jinja_token_is(JinjaTokens tokens, int position, const char *text)
 	return token.kind != JINJA_STRING && token.kind != JINJA_TEXT && str_is(token.text, text);
 }
 
-/* The position of the comma or bracket that ends the argument which starts here. */
+/*
+ * The position of the comma or bracket that ends the argument which starts here, just after a
+ * comma or an opening bracket.  If nothing ends it, that is the end of the tokens.
+ */
 extern int jinja_argument_end(JinjaTokens tokens, int start);
 
 #endif

@@ -13,6 +13,7 @@ append_lookup(List *mentions, const DbtNode *node, const char *name)
 										  node_str(node, FIELD_PACKAGE_NAME)));
 }
 
+/* The default stands in for a config that is missing, empty or no string. */
 static Str
 config_str(const DbtNode *node, const char *key, const char *if_unset)
 {

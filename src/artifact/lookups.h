@@ -9,7 +9,10 @@
 
 #include "artifact/mentions.h"
 
-/* What dbt looks up to build the node: its materialization and strategy, and their like. */
+/*
+ * What dbt looks up to build the node: its materialization, its strategy, and the macros that
+ * the adapter runs around them.  NIL for a node that is never run.
+ */
 extern List *mentions_of_machinery(const Manifest *manifest, const DbtNode *node);
 
 /* Of those, only the strategy of an incremental model or a snapshot. */

@@ -26,7 +26,7 @@ struct MacroGraph
 	StrMap *packages;
 	Adjacency macros_by_package;
 
-	StrMap *packages_with_nodes;
+	StrMap *packages_with_nodes; /* a set: those that have a model, a test or the like */
 };
 
 struct MacroSearch
@@ -60,6 +60,7 @@ is_in_scope(const MacroGraph *graph, const Mention *mention, int index)
 		   strmap_get(graph->packages_with_nodes, package) != NOT_FOUND;
 }
 
+/* Appends the indexes of the macros with this name that the mention can see. */
 static List *
 append_named(const MacroGraph *graph, List *indexes, const Mention *mention, Str name)
 {
@@ -99,6 +100,7 @@ append_dispatched(const MacroGraph *graph, List *indexes, const Mention *mention
 	return indexes;
 }
 
+/* Appends the indexes of the macros whose name holds the part, except for dbt's own. */
 static List *
 append_matching(const MacroGraph *graph, List *indexes, Str part)
 {
@@ -155,6 +157,7 @@ append_macros(const MacroGraph *graph, List *indexes, const Mention *mention)
 	return indexes;
 }
 
+/* Turns a list of Mentions into an integer list of the macros that they may stand for. */
 static List *
 macros_mentioned(const MacroGraph *graph, const List *mentions)
 {
@@ -166,6 +169,7 @@ macros_mentioned(const MacroGraph *graph, const List *mentions)
 	return indexes;
 }
 
+/* Turns an integer list of indexes into a list of Macros. */
 static List *
 macros_at(const MacroGraph *graph, const List *indexes)
 {
@@ -204,8 +208,9 @@ group_macros(const Manifest *manifest, StrMap *numbers, Str (*key_of)(const Macr
 }
 
 /*
- * dbt's own macros pass none as a value, so their variables must not stand for a project's
- * macros of the same name.  What they look up is in lookups.c.
+ * Makes an edge from each macro to each that it mentions.  In dbt's own macros only a call
+ * counts: they never pass a macro as a value, so one of their variables must not stand for a
+ * project's macro of the same name.  What they look up by name is in lookups.c.
  */
 static Adjacency
 find_callees(const MacroGraph *graph)

@@ -28,22 +28,23 @@ typedef enum SearchedMacros
 	WITHOUT_BUILTINS
 } SearchedMacros;
 
+/* Reads the Jinja of every macro, which is the costly step.  The manifest must outlive it. */
 extern MacroGraph *macro_graph_build(const Manifest *manifest);
 
 /* From the index of each macro to those of the macros that it names. */
 extern const Adjacency *macro_callees(const MacroGraph *graph);
 
-/* The Macros that these Mentions stand for themselves. */
+/* The Macros that these Mentions may stand for, with repeats, but not what those call. */
 extern List *macros_named(const MacroGraph *graph, const List *mentions);
 
-/* Looks for the macros that are flagged, by their index in the graph's manifest. */
+/* Looks for the macros whose index in the graph's manifest is set in is_wanted. */
 extern MacroSearch *search_for_macros(const MacroGraph *graph, const bool *is_wanted);
 
 /* Looks for the mentions that pass the test.  The argument must outlive the search. */
 extern MacroSearch *search_for_mentions(const MacroGraph *graph, MentionTest test,
 										const void *argument, SearchedMacros searched);
 
-/* Is it what the search looks for, or a macro that leads there? */
+/* Is the mention what the search looks for, or may it stand for a macro that leads there? */
 extern bool mention_hits(const MacroSearch *search, const Mention *mention);
 
 /* The same, for any in a list of Mentions. */
@@ -52,7 +53,10 @@ extern bool search_hits(const MacroSearch *search, const List *mentions);
 /* The Macros that these mentions lead to, and that are wanted or hold a wanted mention. */
 extern List *macros_found(const MacroSearch *search, const List *mentions);
 
-/* Of these Mentions and those of the macros that they lead to, the ones that pass the test. */
+/*
+ * Of these Mentions and those of the macros that they lead to, lists the ones that pass the
+ * test.  The search must come from search_for_mentions.
+ */
 extern List *mentions_found(const MacroSearch *search, const List *mentions);
 
 #endif

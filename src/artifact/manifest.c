@@ -11,6 +11,9 @@
 /* Metrics were another thing before this schema, and dbt drops them when it reads one. */
 #define FIRST_SCHEMA_WITH_METRICS 10
 
+/* Far enough that a node has arrived in the processor's cache by the time it is read. */
+#define NODES_PREFETCHED_AHEAD 2
+
 static const struct
 {
 	const char *name;
@@ -34,12 +37,15 @@ manifest_collection(const Manifest *manifest, const char *name)
 }
 
 static Identity
-owner_in(const Manifest *manifest, Str id)
+identity_in(const Manifest *manifest, Str id)
 {
 	return (Identity){manifest->artifact.identity.argument, id};
 }
 
-/* dbt 1.12 passes over the types that later releases add, and says so. */
+/*
+ * Deals with a node whose type is not one that its collection holds.  Like dbt 1.12, it only
+ * warns of a type in "nodes" that a later release may have added.  Any other is an error.
+ */
 static void
 pass_over_node(const DbtNode *node, const char *collection)
 {
@@ -55,6 +61,7 @@ pass_over_node(const DbtNode *node, const char *collection)
 							STR_ARGS(type)));
 }
 
+/* Appends the nodes of one collection.  The caller has made room for them. */
 static void
 read_node_collection(Manifest *manifest, const char *name, NodeKinds kinds)
 {
@@ -67,8 +74,8 @@ read_node_collection(Manifest *manifest, const char *name, NodeKinds kinds)
 	{
 		DbtNode *node = &manifest->nodes[manifest->node_count];
 
-		json_prefetch(json_value_at(collection, member.index + 2));
-		if (!node_read(node, owner_in(manifest, member.key), member.value, kinds))
+		json_prefetch(json_value_at(collection, member.index + NODES_PREFETCHED_AHEAD));
+		if (!node_read(node, identity_in(manifest, member.key), member.value, kinds))
 		{
 			pass_over_node(node, name);
 			continue;
@@ -108,7 +115,7 @@ read_macros(Manifest *manifest)
 	{
 		Macro *macro = &manifest->macros[member.index];
 
-		macro->identity = owner_in(manifest, member.key);
+		macro->identity = identity_in(manifest, member.key);
 		macro->index = member.index;
 		macro->json = require_json(&macro->identity, "", member.value, JK_OBJECT);
 		macro->code =
@@ -194,7 +201,7 @@ macro_callee_ids(const Macro *macro)
 		checked_member(&macro->identity, depends_on, "depends_on.macros", JK_ARRAY), JK_STRING);
 }
 
-/* Its id is "macro.PACKAGE.NAME". */
+/* Takes "PACKAGE.NAME" from the unique_id "macro.PACKAGE.NAME". */
 static Str
 qualified_macro_name(const Macro *macro)
 {
@@ -230,7 +237,8 @@ is_builtin_macro(const Manifest *manifest, const Macro *macro)
 {
 	Str package = macro_package(macro);
 
-	/* The adapters for Redshift, Databricks and others build on those for Postgres and Spark.
+	/*
+	 * The adapters for Redshift, Databricks and others build on those for Postgres and Spark.
 	 */
 	return str_is(package, "dbt") || str_is(package, "dbt_postgres") ||
 		   str_is(package, "dbt_spark") ||
@@ -290,7 +298,7 @@ manifest_disabled_models(const Manifest *manifest)
 	{
 		DbtNode node;
 
-		if (json_size(member.value) > 0 && node_read(&node, owner_in(manifest, member.key),
+		if (json_size(member.value) > 0 && node_read(&node, identity_in(manifest, member.key),
 													 json_value_at(member.value, 0), NK_MODEL))
 			models = lappend(models, memcpy(palloc(sizeof(node)), &node, sizeof(node)));
 	}
@@ -306,10 +314,11 @@ patch_file(Str patch_path)
 	return position < 0 ? patch_path : str_rest(patch_path, position + separator.len);
 }
 
+/* Appends the resource's own file and its YAML file, unless it comes from a package. */
 static List *
 append_files(List *files, const Manifest *manifest, Str id, Json resource)
 {
-	Identity identity = owner_in(manifest, id);
+	Identity identity = identity_in(manifest, id);
 	Str *paths;
 
 	require_json(&identity, "", resource, JK_OBJECT);

@@ -14,7 +14,7 @@ typedef struct Macro
 {
 	Identity identity;
 	Json json;
-	Str code;
+	Str code;  /* its macro_sql, from "{% macro" on */
 	int index; /* among the manifest's macros */
 } Macro;
 
@@ -25,60 +25,75 @@ typedef struct Manifest
 	Str adapter_type;
 	List *adapter_prefixes; /* as C strings, in the order of dispatch: "default" is last */
 
-	DbtNode *nodes;
+	DbtNode *nodes; /* of all collections but "disabled"; some may still not be enabled */
 	int node_count;
-	StrMap *node_indexes;
+	StrMap *node_indexes; /* from a unique_id to an index */
 
 	Macro *macros;
 	int macro_count;
-	StrMap *macro_indexes;
+	StrMap *macro_indexes; /* likewise */
 } Manifest;
 
-/* Skips the nodes that are disabled, as dbt's graph does. */
+/*
+ * Declares "node", and visits the enabled nodes of these kinds in the order of their indexes.
+ */
 #define foreach_dbt_node(node, manifest, node_kinds) \
 	for (const DbtNode *node = manifest_next_node(manifest, NULL, node_kinds); node; \
 		 node = manifest_next_node(manifest, node, node_kinds))
 
-/* The document must outlive the result, which points into it. */
+/*
+ * Raises as artifact_open does, and for a node or macro of the wrong shape.  A node of an
+ * unknown resource_type is left out, with a warning.  The document must outlive the result,
+ * which points into it.
+ */
 extern Manifest *manifest_read(const char *argument, const Jsonb *document);
 
-/* These return NULL if there is none. */
+/* These look up a unique_id, and return NULL if there is none.  A node may not be enabled. */
 extern const DbtNode *manifest_node(const Manifest *manifest, Str id);
 extern const Macro *manifest_macro(const Manifest *manifest, Str id);
 
-/* The same for the id of a node or macro of another manifest, and faster where they agree. */
+/*
+ * The same, for the counterpart of a node or macro of another manifest.  These are faster,
+ * since it usually has the same index.
+ */
 extern const DbtNode *same_node_in(const Manifest *manifest, const DbtNode *node);
 extern const Macro *same_macro_in(const Manifest *manifest, const Macro *macro);
 
 /* A top-level object, such as "selectors".  Missing if the manifest has none. */
 extern Json manifest_collection(const Manifest *manifest, const char *name);
 
-/* The models in the "disabled" collection, as DbtNodes. */
+/* Lists the models in "disabled" as DbtNodes, whose index means nothing. */
 extern List *manifest_disabled_models(const Manifest *manifest);
 
-/* The project's own files that the manifest names, as pointers to Str. */
+/*
+ * Lists the project's own files that the manifest names, as pointers to Str.  The list has
+ * repeats and empty paths.
+ */
 extern List *manifest_project_files(const Manifest *manifest);
 
-/* The YAML file that describes a node or macro, relative to its package.  May be empty. */
+/* Takes the package off a patch_path: "shop://models/a.yml" gives "models/a.yml". */
 extern Str patch_file(Str patch_path);
 
-/* The enabled nodes of these kinds. */
+/* Lists the enabled nodes of these kinds, sorted by unique_id. */
 extern List *nodes_by_id(const Manifest *manifest, NodeKinds kinds);
 
-/* Sorts DbtNodes or Macros in place, and returns the list. */
+/* Sorts a list of DbtNodes or Macros by unique_id, in place, and returns it. */
 extern List *sort_by_id(List *resources);
 
+/* Its depends_on.macros: an array of unique_ids, unless it is not set. */
 extern Json macro_callee_ids(const Macro *macro);
+
+/* These are the parts of its unique_id, "macro.PACKAGE.NAME". */
 extern Str macro_package(const Macro *macro);
 extern Str macro_name(const Macro *macro);
 
-/* dbt 2 lists each snapshot among the macros too. */
+/* Is it a real macro?  dbt 2 lists each snapshot among the macros too. */
 extern bool is_callable_macro(const Macro *macro);
 
 /* Is it one of dbt's own, or its adapter's? */
 extern bool is_builtin_macro(const Manifest *manifest, const Macro *macro);
 
-/* Missing if the manifest has no such macro. */
+/* The code of the macro with this unique_id, as a JSON string.  Missing if there is none. */
 extern Json macro_source(const Manifest *manifest, Str id);
 
 static inline bool
@@ -87,6 +102,7 @@ is_from_dbt2(const Manifest *manifest)
 	return manifest->artifact.release >= DBT_RELEASE(2, 0, 0);
 }
 
+/* The step of foreach_dbt_node.  It starts from NULL, and ends with NULL. */
 static inline const DbtNode *
 manifest_next_node(const Manifest *manifest, const DbtNode *previous, NodeKinds kinds)
 {

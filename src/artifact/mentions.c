@@ -13,16 +13,18 @@
 
 #define NO_NAME ((Str){"", 0})
 
-/* Enough for a database, a schema and an identifier.  It keeps nested calls from being
- * quadratic. */
+/*
+ * How far into a call's arguments "this" is looked for.  That is enough for a database, a
+ * schema and an identifier, and keeps nested calls from taking quadratic time.
+ */
 #define MAX_TOKENS_SEARCHED_FOR_THIS 32
 
 typedef struct MentionScan
 {
 	JinjaTokens tokens;
 	Str package;
-	StrMap *parameters; /* of the macro that the tokens define; NULL if they define none */
-	bool tag_may_decide;
+	StrMap *parameters;	 /* of the macro that the tokens define; NULL if they define none */
+	bool tag_may_decide; /* for the tag that is being read */
 	List *mentions;
 } MentionScan;
 
@@ -50,7 +52,10 @@ add_mention(MentionScan *scan, MentionKind kind, Str name, int position)
 	return mention;
 }
 
-/* How an argument that is no plain string is sure to start: 'rate_' ~ x does with "rate_". */
+/*
+ * How an argument that is no plain string is sure to start: 'rate_' ~ x gives "rate_".  It is
+ * empty if nothing is sure.
+ */
 static Str
 known_prefix(JinjaTokens tokens, int start)
 {
@@ -74,7 +79,10 @@ known_prefix(JinjaTokens tokens, int start)
 	return NO_NAME;
 }
 
-/* Notes the name that the first argument after a bracket gives. */
+/*
+ * Adds a mention of the name that the first argument after a bracket gives.  It has one kind if
+ * that is a plain string, and the other if it is computed.
+ */
 static void
 add_argument(MentionScan *scan, int bracket, MentionKind if_plain, MentionKind if_computed)
 {
@@ -102,6 +110,7 @@ calls_method(JinjaTokens tokens, int at, const char *method)
 		   jinja_token_is(tokens, at + 3, "(");
 }
 
+/* Reads what follows the word "var".  If that is passed on as a value, it may read any var. */
 static void
 scan_var(MentionScan *scan, int at)
 {
@@ -139,6 +148,7 @@ is_reference(JinjaTokens tokens, int at)
 	return !jinja_token_is(tokens, at - 1, "{%");
 }
 
+/* Looks for the word "this" in the call that opens at the bracket. */
 static bool
 has_this_among_arguments(JinjaTokens tokens, int bracket)
 {
@@ -151,6 +161,7 @@ has_this_among_arguments(JinjaTokens tokens, int bracket)
 	return false;
 }
 
+/* Adds the mention of a name, and for var, context and dispatch also that of their argument. */
 static void
 scan_word(MentionScan *scan, int at)
 {
@@ -228,6 +239,7 @@ scan_string(MentionScan *scan, int at)
 	}
 }
 
+/* Could the tag that opens here choose a branch?  A "set" counts, as an "if" may read it. */
 static bool
 tag_may_decide(JinjaTokens tokens, int open)
 {
@@ -289,6 +301,7 @@ mentions_in_json(Json value, Str package)
 	return mentions;
 }
 
+/* Appends a mention for each unique_id in a depends_on.macros. */
 static List *
 append_listed(List *mentions, Json ids, Str package)
 {

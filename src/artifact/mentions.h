@@ -19,27 +19,34 @@ typedef enum MentionKind
 	MENTION_LISTED			/* in depends_on.macros; the name is a unique_id */
 } MentionKind;
 
+/*
+ * One use of a name.  dbt_utils.star(x) has three: "dbt_utils" with the member "star", "star"
+ * with the qualifier "dbt_utils", and "x".
+ */
 typedef struct Mention
 {
 	MentionKind kind;
 	Str name;
-	Str qualifier; /* the token before the dot, if it follows one */
-	Str package;   /* of the code that holds it */
-	bool is_called;
-	Str member;		 /* the token after the dot, if one follows it */
+	Str qualifier;	 /* the token before the dot, if it follows one; else empty */
+	Str package;	 /* of the code that holds it */
+	bool is_called;	 /* a parenthesis follows it */
+	Str member;		 /* the token after the dot, if one follows it; else empty */
 	bool takes_this; /* it is called with "this", or a part of it, among the arguments */
 	bool may_decide; /* its tag holds an "if", or sets a variable */
 	int position;	 /* among the tokens of that code */
 } Mention;
 
-/* Each of these returns a list of Mentions, with repeats.  Jinja inside a string counts. */
+/*
+ * Each mentions_ function returns a list of Mentions, with repeats.  Jinja inside a string
+ * counts.  The package is the one that the code belongs to.
+ */
 extern List *mentions_in_tokens(JinjaTokens tokens, Str package);
 extern List *mentions_in_text(Str code, Str package);
 
-/* In every string of the value, at any depth. */
+/* Those in every string of the value, at any depth. */
 extern List *mentions_in_json(Json value, Str package);
 
-/* Its code and the macros that it lists. */
+/* Those in the macro's code, apart from its own parameters, and its depends_on.macros. */
 extern List *mentions_of_macro(const Macro *macro);
 
 /* What runs when the node is compiled: its code, a test's arguments, the macros it lists. */
@@ -48,19 +55,19 @@ extern List *mentions_in_code(const DbtNode *node);
 /* What runs when the node is built, and no compiled SQL shows: the Jinja left in its config. */
 extern List *mentions_in_hooks(const DbtNode *node);
 
-/* Those two together. */
+/* Both mentions_in_code and mentions_in_hooks. */
 extern List *mentions_in_node(const DbtNode *node);
 
 /* What ran when the node was parsed: its configs as they are written. */
 extern List *mentions_in_configs(const DbtNode *node);
 
-/* For a name that stands in no code. */
+/* Makes a mention for a name that stands in no code, such as one that dbt looks up. */
 extern Mention *make_mention(MentionKind kind, Str name, Str package);
 
-/* As opposed to a name that is only read, or passed on as a value. */
+/* Is it called, dispatched or listed as a dependency, and not only read or passed on? */
 extern bool is_call(const Mention *mention);
 
-/* Is it one of these names, with no dot before it? */
+/* Is it one of these names, with no dot before it?  The names end with NULL. */
 extern bool is_global_named(const Mention *mention, const char *const *names);
 
 #endif

@@ -70,6 +70,7 @@ compare_field_infos(const void *a, const void *b)
 	return json_key_order(((const FieldInfo *) a)->name, ((const FieldInfo *) b)->name);
 }
 
+/* The known fields, sorted as jsonb sorts keys.  They are sorted once for each backend. */
 static const FieldInfo *
 fields_in_key_order(void)
 {
@@ -83,7 +84,7 @@ fields_in_key_order(void)
 	return sorted;
 }
 
-/* One merge of the node's keys with the known fields. */
+/* Checks the known fields and notes their positions, in one merge with the node's keys. */
 static void
 locate_fields(DbtNode *node)
 {
@@ -310,6 +311,7 @@ node_enforces_contract(const DbtNode *node)
 		   node_member(node, FIELD_CONTRACT, "enforced", JK_BOOLEAN).kind == JK_TRUE;
 }
 
+/* dbt writes a threshold that is not set as an object of nulls. */
 static bool
 has_threshold(const DbtNode *node, const char *key)
 {

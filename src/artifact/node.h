@@ -14,7 +14,7 @@ typedef enum NodeKind
 	NK_SEED = 1 << 1,
 	NK_SNAPSHOT = 1 << 2,
 	NK_ANALYSIS = 1 << 3,
-	NK_OPERATION = 1 << 4,
+	NK_OPERATION = 1 << 4, /* an on-run-start or on-run-end hook */
 	NK_SQL_OPERATION = 1 << 5,
 	NK_SINGULAR_TEST = 1 << 6,
 	NK_GENERIC_TEST = 1 << 7,
@@ -27,6 +27,7 @@ typedef enum NodeKind
 	NK_SAVED_QUERY = 1 << 14
 } NodeKind;
 
+/* A set of kinds. */
 typedef uint32 NodeKinds;
 
 #define NK_ANY ((NK_SAVED_QUERY << 1) - 1)
@@ -47,7 +48,10 @@ typedef uint32 NodeKinds;
 /* What has a body, and may become an object in the database. */
 #define NK_WITH_BODY (NK_IN_NODES | NK_FUNCTION)
 
-/* Every top-level field of a node that is read, and what it may hold besides null. */
+/*
+ * The top-level fields of a node that are read often, and what each may hold besides null.
+ * Each line makes a Field, such as FIELD_ACCESS, for node_field.
+ */
 /* clang-format off */
 #define NODE_FIELDS(X) \
 	X(ACCESS, "access", JK_STRING) \
@@ -114,61 +118,73 @@ typedef struct DbtNode
 	Json json;
 	int index; /* among the manifest's nodes */
 	NodeKind kind;
-	bool enabled;
+	bool enabled; /* false if its config disables it, though it is not in "disabled" */
 	uint16 positions[FIELD_COUNT]; /* among the members of json, from 1; 0 if null or missing */
 } DbtNode;
 
 /*
- * Checks the kinds of the node's fields, and notes where they are.  Returns
- * false if its resource_type is none of the expected kinds.
+ * Fills in all of the node but its index, and raises if a field in NODE_FIELDS is of the wrong
+ * kind.  Returns false if its resource_type is none of the expected kinds.
  */
 extern bool node_read(DbtNode *node, Identity identity, Json json, NodeKinds expected);
 
+/* These return static strings, as the manifest spells them. */
 extern const char *field_name(Field field);
 extern const char *resource_type_name(NodeKind kind);
 
-/* The kinds of node that have this resource_type, if any. */
+/* The kinds of node that have this resource_type, or 0 if it is unknown. */
 extern NodeKinds resource_type_kinds(Str name);
 
-/* A null field reads as missing. */
+/* A field that is null reads as missing.  Its kind has been checked, but not what is in it. */
 static inline Json
 node_field(const DbtNode *node, Field field)
 {
 	return json_value_at(node->json, node->positions[field] - 1);
 }
 
+/* It is empty if the field is not set, or is no string. */
 static inline Str
 node_str(const DbtNode *node, Field field)
 {
 	return json_str(node_field(node, field));
 }
 
-/* A member of a field that is an object, checked by check_json. */
+/* Gets a member of a field that is an object, and checks it as check_json does. */
 extern Json node_member(const DbtNode *node, Field field, const char *key, JsonKinds allowed);
 
-/* A field that too few readers need for it to be in the table, checked by check_json. */
+/* Gets a field that is not in NODE_FIELDS by its name, and checks it as check_json does. */
 static inline Json
 node_get(const DbtNode *node, const char *key, JsonKinds allowed)
 {
 	return checked_member(&node->identity, node->json, key, allowed);
 }
 
-/* Arrays of strings. */
+/*
+ * The functions below that return Json raise if the value has another shape than they say.
+ * Each may also return a value that is not set, which reads as empty.
+ */
+
+/* An array of strings: the package, the folders and the name. */
 extern Json node_fqn(const DbtNode *node);
+
+/* An array of unique_ids, from depends_on.nodes.  They may repeat, or name no node. */
 extern Json node_parent_ids(const DbtNode *node);
 
-/* An array of strings, or one string. */
+/* An array of strings, or one string.  json_words reads both. */
 extern Json node_tags(const DbtNode *node);
 
-/* An object of objects. */
+/* The columns that the node's YAML documents: an object from each name to an object. */
 extern Json node_columns(const DbtNode *node);
 
-/* These take one of those objects. */
+/*
+ * These take the value of a member of node_columns.  The type is a string, the constraints are
+ * an array of objects, and the tags are as in node_tags.
+ */
 extern Json column_type(const DbtNode *node, Json column);
 extern Json column_constraints(const DbtNode *node, Json column);
 extern Json column_tags(const DbtNode *node, Json column);
 
-/* Of a node or a column. */
+/* The "meta" object of a node or a column: that of its config, or else that at its top. */
 extern Json meta_of(const Identity *identity, Json resource);
 
 static inline Json
@@ -177,23 +193,37 @@ node_meta(const DbtNode *node)
 	return meta_of(&node->identity, node->json);
 }
 
-/* The SQL of its pre-hooks and then its post-hooks, as C strings. */
+/* Lists the SQL of its pre-hooks and then its post-hooks as C strings, with any Jinja in it. */
 extern List *node_hooks(const DbtNode *node);
 
-/* The node that a test is about.  Not set for a singular test of several. */
+/*
+ * The unique_id of the node that a test is about: the one that dbt attaches it to, or else its
+ * only parent.  It is not set if there is neither.
+ */
 extern Json tested_node_id(const DbtNode *test);
 
+/* These fill in dbt's default.  A kind that has no materialization gives an empty string. */
 extern Str node_materialization(const DbtNode *node);
 extern Str node_access(const DbtNode *node);
+
 extern bool node_is_ephemeral(const DbtNode *node);
+
+/*
+ * True for a seed, a snapshot, a model that is not ephemeral, and a test that stores failures.
+ */
 extern bool node_builds_relation(const DbtNode *node);
 
-/* Can a run add to what an earlier one built?  A project's own materialization may. */
+/*
+ * Can a run add to what an earlier one built?  It can for a snapshot and an incremental model,
+ * and may for a materialization of the project's own.
+ */
 extern bool node_keeps_rows(const DbtNode *node);
 
 extern bool node_is_microbatch(const DbtNode *node);
 extern bool node_is_versioned(const DbtNode *node);
 extern bool node_enforces_contract(const DbtNode *node);
+
+/* Is it a source with a warn_after or an error_after? */
 extern bool node_has_freshness_check(const DbtNode *node);
 
 #endif

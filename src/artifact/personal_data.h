@@ -18,7 +18,7 @@ typedef enum PersonalMark
 	MARKED_NOT_PERSONAL
 } PersonalMark;
 
-/* Takes a member of node_columns(node), and looks at that column's own marks only. */
+/* Takes the value of a member of node_columns, and looks only at that column's own marks. */
 extern PersonalMark column_personal_mark(const DbtNode *node, Json column);
 
 /* The marks on the model, source, seed or snapshot as a whole. */

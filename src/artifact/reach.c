@@ -40,15 +40,16 @@ typedef struct Walk
 	int visit_count;
 
 	/* By vertex. */
-	int *visit_number; /* from 1 */
-	int *lowest;	   /* the earliest unfinished visit that it leads to */
-	int *next_edge;
+	int *visit_number;		/* from 1 */
+	int *lowest;			/* the earliest unfinished visit that it leads to */
+	int *next_edge;			/* a position among the graph's targets */
 	int *shortcut_taken_by; /* 1 more than the last component that got a shortcut to this one */
 
-	List *path;
-	List *unfinished;
+	List *path;		  /* from the start to the current vertex */
+	List *unfinished; /* the visited vertices that have no component yet */
 } Walk;
 
+/* Both numbers are components.  A shortcut that is there already is not added again. */
 static void
 add_shortcut(Walk *walk, int from, int to)
 {
@@ -60,6 +61,10 @@ add_shortcut(Walk *walk, int from, int to)
 	component->shortcuts = lappend_int(component->shortcuts, to);
 }
 
+/*
+ * Gives a component what an edge to a finished one leads to: a shortcut to that one, or copies
+ * of its shortcuts if it can be passed over.
+ */
 static void
 follow_edge(Walk *walk, int from, int to)
 {
@@ -99,6 +104,7 @@ finish_component(Walk *walk, int root)
 	} while (vertex != root);
 }
 
+/* Steps to a vertex that the walk has not seen. */
 static void
 visit(Walk *walk, int vertex)
 {
@@ -109,6 +115,7 @@ visit(Walk *walk, int vertex)
 	walk->unfinished = lappend_int(walk->unfinished, vertex);
 }
 
+/* Finishes the component of each new vertex that the start leads to. */
 static void
 walk_from(Walk *walk, int start)
 {

@@ -9,15 +9,18 @@
 
 typedef struct Reach Reach;
 
-/* Takes time in proportion to the size of the graph, whatever its cycles. */
+/*
+ * Prepares the questions below, in time that is in proportion to the size of the graph,
+ * whatever its cycles.  The result keeps no pointer to the arguments.
+ */
 extern Reach *reach_build(const Adjacency *graph, int vertex_count, const bool *is_wanted);
 
 /* Is the vertex wanted, or does it lead to one that is? */
 extern bool leads_to_wanted(const Reach *reach, int vertex);
 
 /*
- * The wanted vertices that those in the integer list are or lead to, each once.  A long path
- * or cycle of other vertices on the way costs nothing.
+ * Lists the wanted vertices that those in the integer list are or lead to, each once.  A long
+ * path or cycle of other vertices on the way costs nothing.
  */
 extern List *wanted_from(const Reach *reach, const List *vertices);
 

@@ -36,6 +36,7 @@ outcomes_read(const char *argument, const Jsonb *document, ArtifactKind kind)
 	Json results = required_member(&artifact.identity, artifact.root, "results", JK_ARRAY);
 	Outcomes *outcomes = palloc(sizeof(Outcomes));
 
+	Assert(kind == ARTIFACT_RUN_RESULTS || kind == ARTIFACT_SOURCES);
 	outcomes->artifact = artifact;
 	outcomes->count = json_size(results);
 	outcomes->items = alloc_array(Outcome, outcomes->count);

@@ -8,6 +8,7 @@
 #include "artifact/artifact.h"
 #include "util/strmap.h"
 
+/* One element of "results": what became of one node. */
 typedef struct Outcome
 {
 	Identity identity;
@@ -22,14 +23,18 @@ typedef struct Outcome
 typedef struct Outcomes
 {
 	Artifact artifact;
-	Outcome *items;
+	Outcome *items; /* in the order of the file */
 	int count;
-	StrMap *indexes;
+	StrMap *indexes; /* from a unique_id to its place among the items */
 } Outcomes;
 
+/*
+ * Reads an artifact of kind ARTIFACT_RUN_RESULTS or ARTIFACT_SOURCES, and raises as
+ * artifact_open does.  The result points into the document.
+ */
 extern Outcomes *outcomes_read(const char *argument, const Jsonb *document, ArtifactKind kind);
 
-/* NULL if the node has none. */
+/* Returns NULL if the file has no result for that unique_id. */
 extern const Outcome *outcome_of(const Outcomes *outcomes, Str id);
 
 #endif

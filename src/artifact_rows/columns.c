@@ -24,7 +24,7 @@ row_add_words(ResultRow *row, Json value)
 void
 row_add_bigint(ResultRow *row, const Identity *identity, const char *field, Json value)
 {
-	const int max_length = 18;
+	const int max_length = 18; /* an int64 holds any number of so many digits */
 
 	if (!json_is_set(check_json(identity, field, value, JK_NUMBER)))
 		row_add_null(row);

@@ -1,8 +1,6 @@
 /*
  * columns.h
  *		From the values of an artifact to the columns of a row.
- *
- * Each takes a value whose kind has been checked, and adds NULL if it is not set.
  */
 #ifndef DBT_STATE_ARTIFACT_ROWS_COLUMNS_H
 #define DBT_STATE_ARTIFACT_ROWS_COLUMNS_H
@@ -10,12 +8,13 @@
 #include "artifact/artifact.h"
 #include "util/call.h"
 
-/* A scalar as text. */
+/* Adds a scalar as text, or NULL if it is not set.  The caller has checked its kind. */
 extern void row_add_text(ResultRow *row, Json value);
 
-/* An array of scalars, or one, as text[].  It is empty if the value is not set. */
+/* Adds an array of scalars, or one, as text[].  That is empty if the value is not set. */
 extern void row_add_words(ResultRow *row, Json value);
 
+/* These add NULL if the value is not set, and raise if it does not fit the type. */
 extern void row_add_bigint(ResultRow *row, const Identity *identity, const char *field,
 						   Json value);
 extern void row_add_timestamp(ResultRow *row, const Identity *identity, const char *field,

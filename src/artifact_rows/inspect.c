@@ -8,7 +8,12 @@
 #include "artifact_rows/results.h"
 #include "artifact_rows/validate.h"
 
-static const char *const kind_names[] = {"manifest", "run_results", "sources", "catalog"};
+static const char *const kind_names[] = {
+	[ARTIFACT_MANIFEST] = "manifest",
+	[ARTIFACT_RUN_RESULTS] = "run_results",
+	[ARTIFACT_SOURCES] = "sources",
+	[ARTIFACT_CATALOG] = "catalog",
+};
 
 /* A baseline that cannot be read should fail now, and not in each later pull request. */
 static void

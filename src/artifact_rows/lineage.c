@@ -39,6 +39,7 @@ typedef struct LineageRow
 	const char *detail;
 } LineageRow;
 
+/* Emits one row.  The source is NULL for a column that reads no parent. */
 static void
 emit_source(const LineageRow *start, const ParentColumn *source)
 {
@@ -58,6 +59,7 @@ emit_source(const LineageRow *start, const ParentColumn *source)
 	row_emit(&row, start->fcinfo);
 }
 
+/* Emits a row for each source of each column, and then those that decide the node's rows. */
 static void
 emit_lineage(FunctionCallInfo fcinfo, const DbtNode *node, const NodeLineage *lineage)
 {
@@ -90,6 +92,7 @@ emit_lineage(FunctionCallInfo fcinfo, const DbtNode *node, const NodeLineage *li
 		emit_source(&row, lfirst(cell));
 }
 
+/* A NULL selector takes all the nodes that can have a lineage. */
 static List *
 selected_nodes(const Manifest *manifest, const char *selector)
 {

@@ -12,18 +12,24 @@
 #include "artifact_rows/columns.h"
 #include "artifact_rows/owner.h"
 
-typedef struct Table
+/* The result of one call.  The emit_ functions fill its row in the order of sql/tables.sql. */
+typedef struct ManifestTable
 {
 	FunctionCallInfo fcinfo;
 	const Manifest *manifest;
 	ResultRow row;
-} Table;
+} ManifestTable;
 
+/*
+ * The body of each function here.  It calls emit for the enabled nodes of these kinds, by
+ * unique_id, and frees what that allocates after each.
+ */
 static Datum
-list_nodes(FunctionCallInfo fcinfo, NodeKinds kinds, void (*emit)(Table *, const DbtNode *))
+list_nodes(FunctionCallInfo fcinfo, NodeKinds kinds,
+		   void (*emit)(ManifestTable *, const DbtNode *))
 {
-	Table table = {fcinfo, manifest_read("manifest", optional_jsonb(fcinfo, 0)),
-				   .row.count = 0};
+	ManifestTable table = {fcinfo, manifest_read("manifest", optional_jsonb(fcinfo, 0)),
+						   .row.count = 0};
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state row", ALLOCSET_DEFAULT_SIZES);
 	ListCell *cell;
@@ -42,7 +48,7 @@ list_nodes(FunctionCallInfo fcinfo, NodeKinds kinds, void (*emit)(Table *, const
 }
 
 static Json
-config_str(const DbtNode *node, const char *key)
+string_config(const DbtNode *node, const char *key)
 {
 	return node_member(node, FIELD_CONFIG, key, JK_STRING);
 }
@@ -55,6 +61,7 @@ row_add_owner(ResultRow *row, const Manifest *manifest, const DbtNode *node)
 	row_add_cstring(row, names ? join_words(names, ", ") : NULL);
 }
 
+/* A value that is not set becomes {}, so that the column is never NULL. */
 static void
 row_add_object(ResultRow *row, Json value)
 {
@@ -62,7 +69,7 @@ row_add_object(ResultRow *row, Json value)
 }
 
 static void
-emit_node(Table *table, const DbtNode *node)
+emit_node(ManifestTable *table, const DbtNode *node)
 {
 	ResultRow *row = &table->row;
 	Str materialization = node_materialization(node);
@@ -84,7 +91,7 @@ emit_node(Table *table, const DbtNode *node)
 	row_emit(row, table->fcinfo);
 }
 
-/* Changes whenever the model's code, configs, description or place does. */
+/* Changes whenever the model's code, configs, description, schema, database or file does. */
 static char *
 metadata_hash(const DbtNode *model)
 {
@@ -102,7 +109,7 @@ metadata_hash(const DbtNode *model)
 }
 
 static void
-emit_model(Table *table, const DbtNode *model)
+emit_model(ManifestTable *table, const DbtNode *model)
 {
 	const Artifact *artifact = &table->manifest->artifact;
 	Json unique_key = node_member(model, FIELD_CONFIG, "unique_key", JK_STRING | JK_ARRAY);
@@ -132,12 +139,12 @@ emit_model(Table *table, const DbtNode *model)
 		row_add_words(row, unique_key);
 	else
 		row_add_null(row);
-	row_add_text(row, config_str(model, "incremental_strategy"));
+	row_add_text(row, string_config(model, "incremental_strategy"));
 	row_add_text(row, group_of(model));
 	row_add_str(row, node_access(model));
 	row_add(row, BoolGetDatum(node_enforces_contract(model)));
 	row_add_text(row, node_field(model, FIELD_VERSION));
-	row_add_text(row, config_str(model, "event_time"));
+	row_add_text(row, string_config(model, "event_time"));
 	row_add_text(row, node_get(model, "relation_name", JK_STRING));
 	row_emit(row, table->fcinfo);
 }
@@ -149,8 +156,9 @@ compare_keys(const ListCell *a, const ListCell *b)
 	return str_compare(((JsonCursor *) lfirst(a))->key, ((JsonCursor *) lfirst(b))->key);
 }
 
+/* Emits the documented columns by name, since jsonb has not kept their order. */
 static void
-emit_columns(Table *table, const DbtNode *node)
+emit_columns(ManifestTable *table, const DbtNode *node)
 {
 	ResultRow *row = &table->row;
 	List *columns = NIL;
@@ -181,18 +189,24 @@ emit_columns(Table *table, const DbtNode *node)
 	}
 }
 
-static void
-emit_test(Table *table, const DbtNode *test)
+static const char *
+test_type(const DbtNode *test)
 {
-	Str severity = json_str(config_str(test, "severity"));
+	if (test->kind == NK_UNIT_TEST)
+		return "unit";
+	return test->kind == NK_GENERIC_TEST ? "generic" : "singular";
+}
+
+static void
+emit_test(ManifestTable *table, const DbtNode *test)
+{
+	Str severity = json_str(string_config(test, "severity"));
 	ResultRow *row = &table->row;
 
 	row_add_str(row, test->identity.unique_id);
 	row_add_text(row, node_field(test, FIELD_NAME));
 	row_add_text(row, node_field(test, FIELD_PACKAGE_NAME));
-	row_add_cstring(row, test->kind == NK_GENERIC_TEST ? "generic" :
-						 test->kind == NK_UNIT_TEST	   ? "unit" :
-														 "singular");
+	row_add_cstring(row, test_type(test));
 	row_add_text(row, node_member(test, FIELD_TEST_METADATA, "name", JK_STRING));
 	row_add_text(row, node_member(test, FIELD_TEST_METADATA, "namespace", JK_STRING));
 	row_add_text(row, tested_node_id(test));
@@ -204,8 +218,9 @@ emit_test(Table *table, const DbtNode *test)
 	row_emit(row, table->fcinfo);
 }
 
+/* Emits each enabled parent once.  A parent that the manifest lacks is left out. */
 static void
-emit_edges(Table *table, const DbtNode *child)
+emit_edges(ManifestTable *table, const DbtNode *child)
 {
 	List *parents = NIL;
 	const DbtNode *previous = NULL;
@@ -236,6 +251,7 @@ emit_edges(Table *table, const DbtNode *child)
 		return list_nodes(fcinfo, kinds, emit); \
 	}
 
+/* Defines a SQL function that takes a manifest. */
 MANIFEST_TABLE(dbt_state_nodes, NK_ANY, emit_node)
 MANIFEST_TABLE(dbt_state_models, NK_MODEL, emit_model)
 MANIFEST_TABLE(dbt_state_columns, NK_ANY, emit_columns)

@@ -7,10 +7,13 @@
 
 #include "artifact/manifest.h"
 
-/* Not set if it is in none. */
+/* The name of the node's group.  It is not set if the node is in none. */
 extern Json group_of(const DbtNode *node);
 
-/* C strings: meta.owner, else config.owner, else an exposure's owner, else the group's. */
+/*
+ * Lists the owners as C strings, from the first of these that has any: meta.owner, that of a
+ * table's source, config.owner, an exposure's owner, and the group's.
+ */
 extern List *owners_of(const Manifest *manifest, const DbtNode *node);
 
 #endif

@@ -14,6 +14,9 @@
 /* Well within what an interval holds. */
 #define MAX_SECONDS 1e12
 
+/*
+ * The body of both functions.  add_details adds the columns between status and invocation_id.
+ */
 static Datum
 list_outcomes(FunctionCallInfo fcinfo, const char *argument, ArtifactKind kind,
 			  void (*add_details)(ResultRow *, const Outcome *))
@@ -37,22 +40,23 @@ list_outcomes(FunctionCallInfo fcinfo, const char *argument, ArtifactKind kind,
 }
 
 static Json
-member(const Outcome *outcome, const char *key, JsonKinds allowed)
+outcome_member(const Outcome *outcome, const char *key, JsonKinds allowed)
 {
 	return checked_member(&outcome->identity, outcome->json, key, allowed);
 }
 
+/* Takes a number of units of so many seconds each, and raises if that is too long a time. */
 static double
 seconds_in(const Identity *identity, const char *field, Json number, int unit)
 {
-	double seconds = unit * DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow,
-															   PointerGetDatum(number.data)));
+	double seconds = unit * json_to_float(number);
 
 	if (fabs(seconds) > MAX_SECONDS)
 		bad_argument(errmsg("%s is too large", describe_field(identity, str_from(field))));
 	return seconds;
 }
 
+/* Adds a number of units as an interval of days and a time, or NULL if it is not set. */
 static void
 row_add_interval(ResultRow *row, const Identity *identity, const char *field, Json number,
 				 int unit)
@@ -75,12 +79,13 @@ static void
 add_run_details(ResultRow *row, const Outcome *outcome)
 {
 	const Identity *identity = &outcome->identity;
-	Json seconds = member(outcome, "execution_time", JK_NUMBER);
-	Json affected = json_get(member(outcome, "adapter_response", JK_OBJECT), "rows_affected");
+	Json seconds = outcome_member(outcome, "execution_time", JK_NUMBER);
+	Json affected =
+		json_get(outcome_member(outcome, "adapter_response", JK_OBJECT), "rows_affected");
 	Json execution = MISSING_JSON;
 
-	foreach_json(
-		phase, require_each(identity, "timing", member(outcome, "timing", JK_ARRAY), JK_OBJECT))
+	foreach_json(phase, require_each(identity, "timing",
+									 outcome_member(outcome, "timing", JK_ARRAY), JK_OBJECT))
 		if (str_is(json_str(json_get(phase.value, "name")), "execute"))
 			execution = phase.value;
 
@@ -96,18 +101,19 @@ add_run_details(ResultRow *row, const Outcome *outcome)
 	row_add_bigint(row, identity, "adapter_response.rows_affected",
 				   str_is(json_scalar_text(affected), "-1") ? MISSING_JSON : affected);
 	row_add_bigint(row, identity, "failures", json_get(outcome->json, "failures"));
-	row_add_text(row, member(outcome, "message", JK_STRING | JK_NUMBER));
-	row_add_text(row, member(outcome, "relation_name", JK_STRING));
+	row_add_text(row, outcome_member(outcome, "message", JK_STRING | JK_NUMBER));
+	row_add_text(row, outcome_member(outcome, "relation_name", JK_STRING));
 }
 
+/* Adds one of dbt's thresholds, such as {"count": 12, "period": "hour"}, as an interval. */
 static void
 row_add_threshold(ResultRow *row, const Outcome *outcome, const char *field)
 {
 	static const char *const periods[] = {"minute", "hour", "day", NULL};
 	static const int seconds[] = {SECS_PER_MINUTE, SECS_PER_HOUR, SECS_PER_DAY};
 	const Identity *identity = &outcome->identity;
-	Json threshold =
-		checked_member(identity, member(outcome, "criteria", JK_OBJECT), field, JK_OBJECT);
+	Json threshold = checked_member(identity, outcome_member(outcome, "criteria", JK_OBJECT),
+									field, JK_OBJECT);
 	Json period = checked_member(identity, threshold, psprintf("%s.period", field), JK_STRING);
 
 	if (json_is_set(period))
@@ -130,7 +136,7 @@ add_freshness_details(ResultRow *row, const Outcome *outcome)
 	row_add_interval(row, &outcome->identity, age, json_get(outcome->json, age), 1);
 	row_add_threshold(row, outcome, "criteria.warn_after");
 	row_add_threshold(row, outcome, "criteria.error_after");
-	row_add_text(row, member(outcome, "error", JK_STRING | JK_NUMBER));
+	row_add_text(row, outcome_member(outcome, "error", JK_STRING | JK_NUMBER));
 }
 
 void

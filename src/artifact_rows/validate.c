@@ -6,12 +6,13 @@
 
 #include "artifact_rows/validate.h"
 
+/* The kinds of node that have a place in the database, and so need a schema. */
 #define NK_LOCATED (NK_BUILT | NK_SOURCE | NK_DATA_TEST | NK_FUNCTION)
 
 /* What node_read does not check of a field.  Its path has at most one dot. */
 typedef struct FieldShape
 {
-	NodeKinds read_for;
+	NodeKinds read_for; /* the kinds of node that it is checked for */
 	const char *path;
 	JsonKinds kinds;
 	JsonKinds item_kinds; /* of what is in it, if it is a container; 0 for anything */
@@ -84,6 +85,7 @@ validate_constraints(const Identity *identity, Json constraints)
 	}
 }
 
+/* The accessors raise for a wrong shape, so their results are not needed. */
 static void
 validate_column(const DbtNode *node, Json column)
 {

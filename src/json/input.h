@@ -19,11 +19,17 @@ typedef struct JsonInput
 	JsonbWriter writer;
 } JsonInput;
 
-/* Raises the problem, with the line and column of the position.  It must not quote the file. */
+/*
+ * Raises the problem, with the line and column of the position.  The problem must not quote the
+ * file.
+ */
 pg_noreturn extern void refuse_json(const JsonInput *input, const char *at,
 									const char *problem);
 
-/* As refuse_json, for when something else than this should have come. */
+/*
+ * As refuse_json, where something else was expected.  It says so if the file ends there, or is
+ * not UTF-8.
+ */
 pg_noreturn extern void refuse_json_token(const JsonInput *input, const char *at,
 										  const char *expected);
 

@@ -19,7 +19,7 @@ is_digit_at(const JsonInput *input, const char *at)
 	return byte >= '0' && byte <= '9';
 }
 
-/* There must be at least one. */
+/* Returns the end of a run of digits, and raises unless there is at least one. */
 static const char *
 skip_digits(const JsonInput *input, const char *at)
 {
@@ -45,6 +45,7 @@ skip_fraction_and_exponent(const JsonInput *input, const char *at)
 	return at;
 }
 
+/* The fast path, for at most MAX_INT64_DIGITS digits. */
 static Numeric
 parse_integer(const char *digits, const char *end, bool is_negative)
 {
@@ -55,6 +56,7 @@ parse_integer(const char *digits, const char *end, bool is_negative)
 	return int64_to_numeric(is_negative ? -value : value);
 }
 
+/* The slow path.  The caller has checked the syntax, so only the range can be at fault. */
 static Numeric
 parse_numeric(const JsonInput *input, const char *start, const char *end)
 {

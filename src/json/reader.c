@@ -59,6 +59,7 @@ read_special_float(JsonInput *input, const char *at, const char *word)
 	return at;
 }
 
+/* Raises if the container, which is the depth-th from the top, is nested too deep. */
 static OpenContainer
 open_container(JsonInput *input, const char *at, int depth)
 {
@@ -70,6 +71,7 @@ open_container(JsonInput *input, const char *at, int depth)
 	return jsonb_writer_open(&input->writer);
 }
 
+/* Like each read_ function, this starts at the value's first byte and returns its end. */
 static const char *
 read_array(JsonInput *input, const char *at, int depth)
 {
@@ -119,6 +121,7 @@ read_object(JsonInput *input, const char *at, int depth)
 	return at + 1;
 }
 
+/* Reads a value with no white space before it. */
 static inline const char *
 read_bare_value(JsonInput *input, const char *at, int depth)
 {

@@ -9,11 +9,13 @@
 
 #include "util/str.h"
 
-/* Of arrays and objects.  Each level copies what is in it once. */
+/* How deep arrays and objects may be nested.  Each level copies what is in it once. */
 #define MAX_JSON_NESTING 1000
 
-/* Raises 22023 for a fault, with the file's name, the line and the column, and none of its
- * text. */
+/*
+ * Reads UTF-8 into a new jsonb, in the database's encoding.  For a fault it raises SQLSTATE
+ * 22023, with the file's name, the line and the column, and none of its text.
+ */
 extern Jsonb *read_json(Str contents, const char *file_name);
 
 #endif

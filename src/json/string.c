@@ -10,7 +10,7 @@
 
 #include "json/input.h"
 
-/* Of a long string, so much is read between checks for interrupts and for the size. */
+/* A long string is read in stretches, with checks for interrupts and size between them. */
 #define STRETCH_BYTES 4096
 
 #define REPLACEMENT_CHARACTER 0xFFFD
@@ -69,7 +69,9 @@ copy_plain_bytes(JsonbBuffer *out, const char *at, const char *limit)
 	return at + len;
 }
 
-/* Appends valid UTF-8 in the database's encoding, and returns how much of it that could hold.
+/*
+ * Appends valid UTF-8 in the database's encoding.  Returns how many of the bytes it took, which
+ * is fewer than len if the encoding lacks a character.
  */
 static int
 append_converted(JsonInput *input, const char *utf8, int len)
@@ -176,6 +178,7 @@ read_unicode_escape(JsonInput *input, const char *at)
 	return end;
 }
 
+/* Starts at the backslash, appends the character, and returns the end of the escape. */
 static const char *
 read_escape(JsonInput *input, const char *at)
 {

@@ -88,6 +88,7 @@ copy_bytes(char *to, const char *from, Size len)
 		memcpy(to, from, len);
 }
 
+/* At each bracket the two buffers change roles.  See the README. */
 static inline void
 swap_buffers(JsonbWriter *writer)
 {
@@ -187,6 +188,10 @@ jsonb_writer_close_array(JsonbWriter *writer, OpenContainer array)
 	close_array(writer, array, JB_FARRAY);
 }
 
+/*
+ * Packs the length and the first four bytes into a number that sorts as jsonb's keys do.  For a
+ * shorter key it reads past the end, which the buffer's slack allows, and masks that off.
+ */
 static inline uint64
 rank_of_key(const char *key, uint32 len)
 {
@@ -279,6 +284,7 @@ order_members(JsonbWriter *writer, const ObjectMember *members, uint32 *order, u
 	return kept;
 }
 
+/* Describes the keys and values of the open object, in the order of the file. */
 static inline void
 list_members(const JsonbWriter *writer, OpenContainer object, ObjectMember *members,
 			 uint32 count)
@@ -298,6 +304,7 @@ list_members(const JsonbWriter *writer, OpenContainer object, ObjectMember *memb
 	Assert(key == writer->values.data + writer->values.len);
 }
 
+/* Appends a key or value to the container.  Its old padding is dropped, and new is added. */
 static inline void
 copy_child(ContainerCursor *cursor, JEntry type, const char *start, const char *end)
 {

@@ -9,13 +9,13 @@
 
 #include "compat.h"
 
-/* Every buffer is this much longer than it says, so that short copies can have one fixed size.
- */
+/* Every buffer has this much room past its capacity, so short copies can have one size. */
 #define JSONB_BUFFER_SLACK 32
 
 /* Objects with fewer keys than this start their sort from the order of the last such object. */
 #define REMEMBERED_KEY_ORDERS 64
 
+/* Like a StringInfo, but not terminated, and not bound by 1 GB. */
 typedef struct JsonbBuffer
 {
 	char *data;
@@ -32,6 +32,8 @@ typedef struct JsonbWriter
 	JsonbBuffer entries;	  /* a JEntry, with a length, for each child of an open container */
 
 	JsonbBuffer members; /* room to sort one object in */
+
+	/* For each number of keys, the order that sorted the last object with so many. */
 	uint8 key_orders[REMEMBERED_KEY_ORDERS][REMEMBERED_KEY_ORDERS];
 } JsonbWriter;
 
@@ -39,15 +41,21 @@ typedef struct JsonbWriter
 typedef struct OpenContainer
 {
 	Size values_before; /* the buffer's length before it was aligned */
-	Size first_entry;
+	Size first_entry;	/* a byte offset into the writer's entries */
 } OpenContainer;
 
-/* The writer takes exactly one value.  The file's name is for the error when it is too large.
+/*
+ * Between these two, the writer takes exactly one value.  The file's name is for the error if
+ * that is too large.  jsonb_writer_end frees all but the result.
  */
 extern void jsonb_writer_begin(JsonbWriter *writer, const char *file_name, Size expected_size);
 extern Jsonb *jsonb_writer_end(JsonbWriter *writer);
 
-/* An object's children are its keys and values in turns, in any order.  A repeated key wins. */
+/*
+ * Opens an array or an object, whose children are all that is added until it is closed.  An
+ * object's children are keys and values in turns.  The keys may come in any order, and of two
+ * that are equal the later wins.
+ */
 extern OpenContainer jsonb_writer_open(JsonbWriter *writer);
 extern void jsonb_writer_close_array(JsonbWriter *writer, OpenContainer array);
 extern void jsonb_writer_close_object(JsonbWriter *writer, OpenContainer object);
@@ -74,7 +82,8 @@ jsonb_buffer_append_byte(JsonbBuffer *buffer, char byte)
 	buffer->len++;
 }
 
-/* Raises as soon as the document so far is too large, which keeps every length within a JEntry.
+/*
+ * Raises as soon as the document so far is too large, which keeps every length within a JEntry.
  */
 static inline void
 jsonb_writer_check_size(const JsonbWriter *writer)

@@ -15,6 +15,8 @@ adjacency_build(int vertex_count, const List *sources, const List *targets)
 	int edge_count = list_length(sources);
 	Adjacency adjacency = {alloc_array(int, vertex_count + 1), alloc_array(int, edge_count)};
 
+	Assert(list_length(targets) == edge_count);
+
 	/* A counting sort: each start first marks its run's end, and moves back as that fills. */
 	for (int edge = 0; edge < edge_count; edge++)
 	{

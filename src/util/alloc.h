@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_ALLOC_H
 #define DBT_STATE_ALLOC_H
 
-/* Zeroed, and not bound by palloc's 1 GB limit. */
+/* Allocates a zeroed array in the current memory context, past palloc's 1 GB if need be. */
 #define alloc_array(type, count) \
 	((type *) palloc_extended(sizeof(type) * (Size) (count), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO))
 

@@ -166,6 +166,7 @@ row_add_time(ResultRow *row, OptionalTime time)
 		row_add_null(row);
 }
 
+/* A declaration with other columns than the library fills is that of another release. */
 static void
 check_width(const ResultRow *row, TupleDesc type)
 {

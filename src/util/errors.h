@@ -12,6 +12,7 @@
 /* Tells our own errors, which never quote a row, from those of the user's queries. */
 #define OWN_ERROR_DOMAIN "dbt_state"
 
+/* Raises SQLSTATE 22023.  It takes errmsg() and the like, as ereport does. */
 #define bad_argument(...) \
 	ereport_domain(ERROR, OWN_ERROR_DOMAIN, errcode(ERRCODE_INVALID_PARAMETER_VALUE), \
 				   __VA_ARGS__)

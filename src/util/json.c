@@ -50,7 +50,6 @@ json_cursor(Json container)
 	return cursor;
 }
 
-/* An array's element, or the value of an object's member, by position. */
 Json
 json_value_at(Json container, int index)
 {
@@ -108,6 +107,7 @@ json_pair_cursor(Json left, Json right)
 	return cursor;
 }
 
+/* Returns the current value of one side, makes its key the pair's, and moves that side on. */
 static Json
 take_member(JsonPairCursor *cursor, int side)
 {
@@ -164,6 +164,7 @@ json_words(Json value)
 	return words;
 }
 
+/* Takes a number or a boolean, which counts as 0 or 1. */
 static Datum
 as_numeric(Json value)
 {

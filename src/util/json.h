@@ -2,9 +2,9 @@
  * json.h
  *		Reading a jsonb document in place.
  *
- * A Json is a typed view of a value inside a detoasted document.  Nothing is
- * copied or allocated, and every accessor is safe on a value of any kind: what
- * is not there reads as missing or empty.
+ * A Json is a typed view of a value inside a detoasted document, and is valid for as long as
+ * that document is.  Moving about in a document copies and allocates nothing.  Every accessor
+ * is safe on a value of any kind: what is not there reads as missing or empty.
  */
 #ifndef DBT_STATE_JSON_H
 #define DBT_STATE_JSON_H
@@ -17,7 +17,7 @@
 /* Bits, so that a set of them can say what a field may hold. */
 typedef enum JsonKind
 {
-	JK_MISSING = 0,
+	JK_MISSING = 0, /* there is no such member or element; JSON's null is JK_NULL */
 	JK_NULL = 1 << 0,
 	JK_FALSE = 1 << 1,
 	JK_TRUE = 1 << 2,
@@ -34,7 +34,7 @@ typedef uint32 JsonKinds;
 
 typedef struct Json
 {
-	const char *data;
+	const char *data; /* a string's bytes, a Numeric or a JsonbContainer; never NULL */
 	int len;
 	JsonKind kind;
 } Json;
@@ -44,10 +44,11 @@ typedef struct Json
 /* A position among an object's members, in jsonb's key order, or an array's elements. */
 typedef struct JsonCursor
 {
-	Str key;
+	Str key; /* empty in an array */
 	Json value;
 	int index;
 
+	/* The rest is private to json_next. */
 	const JEntry *keys; /* NULL for an array */
 	const JEntry *values;
 	const char *base;
@@ -63,55 +64,74 @@ typedef struct JsonPairCursor
 	Json left;
 	Json right;
 
+	/* The rest is private to json_pair_next. */
 	JsonCursor sides[2];
 	bool has_more[2];
 } JsonPairCursor;
 
+/* Declares a JsonCursor, and runs the body for each member or element.  A scalar has none. */
 #define foreach_json(cursor, container) \
 	for (JsonCursor cursor = json_cursor(container); json_next(&(cursor));)
 
+/* The same with a JsonPairCursor.  A side that is no object counts as an empty one. */
 #define foreach_json_pair(cursor, left, right) \
 	for (JsonPairCursor cursor = json_pair_cursor(left, right); json_pair_next(&(cursor));)
 
+/* The document must be detoasted. */
 extern Json json_root(const Jsonb *document);
+
+/* Parses JSON text into a new document in the current memory context.  Raises if it is bad. */
 extern Json json_parse(const char *text);
+
+/* Missing if there is no such key, or if the value is no object. */
 extern Json json_member(Json object, Str key);
+
+/* An array's element, or the value of an object's member.  Missing if it is out of range. */
 extern Json json_value_at(Json container, int index);
+
+/* A cursor starts before the first item.  Each step returns false once none is left. */
 extern JsonCursor json_cursor(Json container);
 extern JsonPairCursor json_pair_cursor(Json left, Json right);
 extern bool json_pair_next(JsonPairCursor *cursor);
 
-/* A string as it is; any other scalar as JSON writes it. */
+/* Returns a string as it is, and a number or boolean as JSON spells it.  All else is empty. */
 extern Str json_scalar_text(Json value);
 
-/* 0 for anything but a number, and infinite for one that is too large. */
+/* Returns 0 for anything but a number, and an infinity for one that is too large. */
 extern float8 json_to_float(Json value);
 
-/* The scalars in an array, or one scalar, as C strings.  Nulls are left out. */
+/*
+ * Lists the scalars in an array, or one lone scalar, as C strings.  Nulls, objects and nested
+ * arrays are left out.
+ */
 extern List *json_words(Json value);
 
 /* Equality and truth as Python has them, where 1, 1.0 and true are one value. */
 extern bool json_equal(Json a, Json b);
 extern bool json_is_truthy(Json value);
 
+/* As json_member, with a C string for the key. */
 static inline Json
 json_get(Json object, const char *key)
 {
 	return json_member(object, str_from(key));
 }
 
+/* Is it there, and not null? */
 static inline bool
 json_is_set(Json value)
 {
 	return value.kind != JK_MISSING && value.kind != JK_NULL;
 }
 
+/* The text of a string.  It is empty for any other kind of value. */
 static inline Str
 json_str(Json value)
 {
 	return value.kind == JK_STRING ? (Str) {value.data, value.len} : (Str) {"", 0};
 }
 
+/* Makes a JSON string that points to the same bytes. */
 static inline Json
 json_of_str(Str s)
 {
@@ -124,6 +144,7 @@ json_of_bool(bool value)
 	return (Json) {"", 0, value ? JK_TRUE : JK_FALSE};
 }
 
+/* Counts an object's members or an array's elements.  Returns 0 for anything else. */
 static inline int
 json_size(Json value)
 {
@@ -132,7 +153,7 @@ json_size(Json value)
 	return (int) JsonContainerSize((const JsonbContainer *) value.data);
 }
 
-/* Proves equality; unequal bytes prove nothing, since 1.0 is 1.00. */
+/* True proves that they are equal.  False proves nothing, since 1.0 equals 1.00. */
 static inline bool
 json_same_bytes(Json a, Json b)
 {
@@ -147,10 +168,10 @@ json_same_bytes(Json a, Json b)
 static pg_attribute_always_inline void
 json_prefetch(Json value)
 {
-	const int line = 64;
-	const int reach = 20 * line;
+	const int cache_line = 64;
+	const int bytes_at_each_end = 20 * cache_line;
 
-	for (int offset = 0; offset < Min(reach, value.len / 2); offset += line)
+	for (int offset = 0; offset < Min(bytes_at_each_end, value.len / 2); offset += cache_line)
 	{
 		__builtin_prefetch(value.data + offset);
 		__builtin_prefetch(value.data + value.len - 1 - offset);
@@ -201,6 +222,7 @@ json_decode(JEntry entry, const char *base, uint32 start, uint32 end)
 	return (Json) {base + start, (int) (end - start), kind};
 }
 
+/* Moves the cursor to the next item, or returns false.  It checks for interrupts. */
 static inline bool
 json_next(JsonCursor *cursor)
 {

@@ -11,6 +11,7 @@
 #include "util/json_builder.h"
 #include "compat.h"
 
+/* Postgres's own view of the same bytes.  A missing value becomes null. */
 static JsonbValue
 jsonb_value_of(Json value)
 {

@@ -48,6 +48,7 @@ typedef struct OutputSettings
 	pg_tz *zone;
 } OutputSettings;
 
+/* Sets the variables behind the back of the GUC machinery, and returns their old values. */
 static OutputSettings
 exchange_output_settings(OutputSettings wanted)
 {

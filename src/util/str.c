@@ -18,7 +18,6 @@ str_has_any(Str s, const char *characters)
 	return false;
 }
 
-/* The last position of any of the characters, or -1. */
 int
 str_find_last(Str s, const char *characters)
 {
@@ -32,7 +31,6 @@ str_find_last(Str s, const char *characters)
 	return position;
 }
 
-/* The first position of needle, or -1. */
 int
 str_search(Str s, Str needle)
 {
@@ -55,7 +53,6 @@ str_trim(Str s)
 	return s;
 }
 
-/* Returns the number of parts, which is at least one: empty parts are kept. */
 int
 str_split(Str s, const char *separators, Str **parts)
 {

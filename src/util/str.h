@@ -1,6 +1,9 @@
 /*
  * str.h
  *		A string that is not terminated, such as one inside a jsonb document.
+ *
+ * A Str does not own its bytes: a function that returns one points into what it was given.
+ * Lengths and positions count bytes.  An empty Str still needs a pointer that is not NULL.
  */
 #ifndef DBT_STATE_STR_H
 #define DBT_STATE_STR_H
@@ -26,18 +29,21 @@ str_from(const char *cstring)
 	return (Str) {cstring, (int) strlen(cstring)};
 }
 
+/* It is valid until the buffer grows, or is reset. */
 static inline Str
 str_of_buffer(const StringInfoData *buffer)
 {
 	return (Str) {buffer->data, buffer->len};
 }
 
+/* From one position up to, but not including, another.  The caller checks the bounds. */
 static inline Str
 str_slice(Str s, int from, int to)
 {
 	return (Str) {s.data + from, to - from};
 }
 
+/* From a position to the end.  The position may be the length, but no more. */
 static inline Str
 str_rest(Str s, int from)
 {
@@ -56,6 +62,7 @@ str_equal_nocase(Str a, Str b)
 	return a.len == b.len && pg_strncasecmp(a.data, b.data, a.len) == 0;
 }
 
+/* Does it equal the C string? */
 static inline bool
 str_is(Str s, const char *cstring)
 {
@@ -68,7 +75,7 @@ str_starts_with(Str s, Str prefix)
 	return s.len >= prefix.len && memcmp(s.data, prefix.data, prefix.len) == 0;
 }
 
-/* Byte order, which is the order of dbt's own listings. */
+/* Orders by bytes, as dbt's own listings do. */
 static inline int
 str_compare(Str a, Str b)
 {
@@ -98,12 +105,14 @@ str_append(StringInfo buffer, Str s)
 	appendBinaryStringInfo(buffer, s.data, s.len);
 }
 
+/* Makes a terminated copy. */
 static inline char *
 str_to_cstring(Str s)
 {
 	return pnstrdup(s.data, s.len);
 }
 
+/* Makes a copy of type text. */
 static inline Datum
 str_to_datum(Str s)
 {
@@ -122,9 +131,20 @@ str_of_datum(Datum value)
 }
 
 extern bool str_has_any(Str s, const char *characters);
+
+/* The last position of any of the characters, or -1. */
 extern int str_find_last(Str s, const char *characters);
+
+/* The first position of the needle, or -1. */
 extern int str_search(Str s, Str needle);
+
+/* Leaves out the white space at both ends. */
 extern Str str_trim(Str s);
+
+/*
+ * Splits at each of the separator characters, into a new array.  Returns the number of parts,
+ * which is at least one, since empty parts are kept.
+ */
 extern int str_split(Str s, const char *separators, Str **parts);
 
 /* These take a list of C strings. */

@@ -6,9 +6,11 @@
 #define DBT_STATE_SUBTRANSACTION_H
 
 /*
- * Returns the action's error, or NULL.  A cancel, or a lack of memory or disk, is raised
- * again.  Either way the subtransaction is rolled back, which releases its locks; memory
- * stays allocated.
+ * Runs the action in a subtransaction, and returns its error, or NULL if it had none.  A
+ * cancel, or a lack of memory or disk, is raised again instead.
+ *
+ * Even after a success the subtransaction is rolled back, which releases its locks and undoes
+ * its settings.  What the action allocated in the caller's memory context stays.
  */
 extern ErrorData *try_and_roll_back(void (*action)(void *argument), void *argument);
 

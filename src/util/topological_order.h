@@ -7,7 +7,10 @@
 
 #include "util/adjacency.h"
 
-/* Has every vertex once.  Those on a cycle, or behind one, come last and by number. */
+/*
+ * Returns a new array with every vertex once.  Those on a cycle, or behind one, come last, in
+ * the order of their numbers.
+ */
 extern int *topological_order(const Adjacency *successors, int vertex_count);
 
 #endif

@@ -8,6 +8,7 @@
 #include "access/transam.h"
 #include "utils/builtins.h"
 
+/* Spells the type with its size, such as "numeric(10,2)".  A user's type gets its schema. */
 static inline char *
 type_name(Oid type, int32 typmod)
 {

@@ -8,12 +8,6 @@
 
 #include "util/words.h"
 
-static bool
-is_in_word(char c)
-{
-	return isalnum((unsigned char) c) || c == '_' || IS_HIGHBIT_SET(c);
-}
-
 Str
 take_word(Str *text)
 {
@@ -22,9 +16,9 @@ take_word(Str *text)
 	Str word;
 
 	CHECK_FOR_INTERRUPTS();
-	while (start < text->len && !is_in_word(text->data[start]))
+	while (start < text->len && !is_word_character(text->data[start]))
 		start++;
-	for (end = start; end < text->len && is_in_word(text->data[end]);)
+	for (end = start; end < text->len && is_word_character(text->data[end]);)
 		end++;
 	word = str_slice(*text, start, end);
 	*text = str_rest(*text, end);

@@ -1,6 +1,10 @@
 /*
  * drift.c
- *		dbt_state_drift.
+ *		dbt_state_drift: where the database's catalog differs from a manifest.
+ *
+ * Each node is checked first, and claims the name of its relation.  What is then unclaimed in
+ * the schemas that the project builds into is an orphan.  No user's relation is locked, so this
+ * never waits for a build.
  */
 #include "postgres.h"
 
@@ -43,6 +47,7 @@ typedef struct DriftSearch
 	StrMap *claimed; /* the qualified names of the relations that belong to a node */
 } DriftSearch;
 
+/* The node is NULL for an orphan, and the column is NULL for a whole relation. */
 static void
 emit_drift(const DriftSearch *search, const DbtNode *node, const char *relation,
 		   const Str *column, Drift drift)
@@ -93,12 +98,14 @@ expected_kind(const DbtNode *node)
 	return str_is(materialization, "materialized_view") ? "materialized view" : NULL;
 }
 
+/* Names what lists the node's columns, for a message. */
 static const char *
 declarer_of_columns(const DbtNode *node)
 {
 	return node_enforces_contract(node) ? "the contract" : "the documentation";
 }
 
+/* Suggests an undocumented column of a similar name, since it may have been renamed. */
 static Drift
 describe_missing_column(const DbtNode *node, Oid relid, Str name)
 {
@@ -202,6 +209,7 @@ check_relation(DriftSearch *search, const DbtNode *node, Location location)
 	}
 }
 
+/* Notes that a relation of this name is no orphan. */
 static void
 claim(DriftSearch *search, const char *schema, const char *name)
 {
@@ -226,6 +234,7 @@ claim_latest_version_pointer(DriftSearch *search, const DbtNode *model, const ch
 			  str_to_cstring(alias.len > 0 ? alias : node_str(model, FIELD_NAME)));
 }
 
+/* A test only claims its name, since it has a table only if it ever stored its failures. */
 static void
 check_node(DriftSearch *search, const DbtNode *node)
 {
@@ -256,6 +265,10 @@ compare_orphans(const ListCell *a, const ListCell *b)
 	return strcmp(((Orphan *) lfirst(a))->name, ((Orphan *) lfirst(b))->name);
 }
 
+/*
+ * Lists the Orphans by name.  A partition or an extension's table is none.  Every node must
+ * have been checked first.
+ */
 static List *
 find_orphans(const DriftSearch *search)
 {

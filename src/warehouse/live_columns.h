@@ -14,7 +14,10 @@ typedef struct LiveColumn
 	const char *name;
 } LiveColumn;
 
-/* In their order.  It takes no lock, so it never waits for a build. */
+/*
+ * Lists the LiveColumns in their order, or NIL if there is no such relation.  It takes no lock,
+ * so it never waits for a build.
+ */
 extern List *live_columns(Oid relid);
 
 #endif

@@ -34,6 +34,7 @@ read_schema_map(const Jsonb *document)
 	return map;
 }
 
+/* The name as Postgres would store it: in lower case unless it is quoted, and cut to length. */
 static char *
 catalog_name(Str name, bool is_quoted)
 {
@@ -44,15 +45,20 @@ catalog_name(Str name, bool is_quoted)
 	return result;
 }
 
-/* Consumes the next part of a relation_name, which shows whether dbt quotes it. */
+/*
+ * Returns the catalog name of a database, schema or relation, and takes that part off the front
+ * of dbt's relation_name, which shows whether dbt quotes it.  With no relation_name it counts
+ * as quoted, which is dbt's default.
+ */
 static char *
 take_part(Str *relation_name, Str part)
 {
 	bool is_quoted = relation_name->len == 0 || relation_name->data[0] == '"';
+	int punctuation = (int) strlen(is_quoted ? "\"\"." : ".");
 
 	if (part.len > 0)
 		*relation_name =
-			str_rest(*relation_name, Min(relation_name->len, part.len + (is_quoted ? 3 : 1)));
+			str_rest(*relation_name, Min(relation_name->len, part.len + punctuation));
 	return catalog_name(part, is_quoted);
 }
 
@@ -155,6 +161,7 @@ is_clone_of(Oid view, Oid original)
 	return is_clone;
 }
 
+/* Returns InvalidAttrNumber for a system column such as ctid, as for one that is not there. */
 static AttrNumber
 user_column(Oid relid, const char *name)
 {

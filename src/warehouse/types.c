@@ -37,7 +37,7 @@ type_matcher_create(void)
 	return matcher;
 }
 
-/* Rolling back restores the settings. */
+/* Runs under try_and_roll_back, which restores the settings. */
 static void
 parse_type(void *argument)
 {
@@ -49,6 +49,7 @@ parse_type(void *argument)
 	parseTypeString(declared->spelling, &declared->type, &declared->typmod, PARSE_OR_RAISE);
 }
 
+/* Parses a spelling, once for each matcher.  One that is no type of Postgres raises nothing. */
 static const DeclaredType *
 declared_type(TypeMatcher *matcher, Str spelling)
 {
@@ -68,8 +69,10 @@ declared_type(TypeMatcher *matcher, Str spelling)
 	return list_nth(matcher->types, index);
 }
 
-/* The search_path that dbt ran with is not known, so a type of the user's goes by its bare
- * name. */
+/*
+ * The search_path that dbt ran with is not known, so a type of the user's goes by its bare
+ * name.
+ */
 static bool
 has_bare_name(Str spelling, Oid type, int32 typmod)
 {

@@ -7,7 +7,10 @@
 
 #include "util/str.h"
 
-/* Remembers how each spelling parsed. */
+/*
+ * Remembers how each spelling parsed, since that takes a subtransaction.  The spellings are not
+ * copied, so they must outlive it.
+ */
 typedef struct TypeMatcher TypeMatcher;
 
 typedef enum TypeMatch
@@ -20,7 +23,10 @@ typedef enum TypeMatch
 
 extern TypeMatcher *type_matcher_create(void);
 
-/* A spelling without a size matches any size. */
+/*
+ * Holds a declared type against a column's.  A spelling without a size matches any size, and a
+ * domain matches its base type.
+ */
 extern TypeMatch match_type(TypeMatcher *matcher, Str declared, Oid type, int32 typmod);
 
 /* Are they names of one type, whatever their sizes? */
