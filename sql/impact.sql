@@ -1,6 +1,6 @@
 
--- PARALLEL UNSAFE, like every function that takes a selector: the analysis of a node's SQL runs
--- in a subtransaction.
+-- Both functions are PARALLEL UNSAFE, because they analyse each node's SQL in a subtransaction.
+-- So is every function that takes a selector, which may be state:affected.
 CREATE FUNCTION @extschema@.dbt_state_lineage(
     manifest pg_catalog.jsonb,
     selector pg_catalog.text DEFAULT NULL,

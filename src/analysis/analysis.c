@@ -17,12 +17,12 @@
 #include "util/settings.h"
 #include "util/subtransaction.h"
 
-typedef struct Attempt
+typedef struct AnalysisAttempt
 {
 	Walk walk;
 	bool has_stand_ins;
 	bool has_name_clash; /* between two relations that only their schemas tell apart */
-} Attempt;
+} AnalysisAttempt;
 
 int
 pin_analysis_settings(void)
@@ -30,16 +30,20 @@ pin_analysis_settings(void)
 	int level = NewGUCNestLevel();
 
 	pin_setting("client_min_messages", "error");
+
+	/* No real zone has this offset, so a literal without a zone equals none that has one. */
 	pin_setting("timezone", "<nowhere>-11:37");
 	return level;
 }
 
+/* Did the caller give the name a shape or another name? */
 static bool
 is_replaced(const SqlName *written)
 {
 	return written->shape || written->new_name;
 }
 
+/* Makes the name known to the analyzer, as a relation with the shape's columns. */
 static void
 register_stand_in(QueryEnvironment *environment, char *name, const Shape *shape)
 {
@@ -134,8 +138,9 @@ shorten_columns(const Statement *statement)
 	}
 }
 
+/* Changes the tree so that it reads each stand-in and each new name. */
 static void
-replace_names(Attempt *attempt, QueryEnvironment *environment)
+replace_names(AnalysisAttempt *attempt, QueryEnvironment *environment)
 {
 	const Statement *statement = attempt->walk.request->statement;
 	StrMap *relation_names = strmap_create(8);
@@ -170,10 +175,11 @@ replace_names(Attempt *attempt, QueryEnvironment *environment)
 	}
 }
 
+/* The part of analyze_statement that may raise.  It takes an AnalysisAttempt. */
 static void
 analyze_and_walk(void *argument)
 {
-	Attempt *attempt = argument;
+	AnalysisAttempt *attempt = argument;
 	const Statement *statement = attempt->walk.request->statement;
 	ParseState *state = make_parsestate(NULL);
 
@@ -183,9 +189,12 @@ analyze_and_walk(void *argument)
 	walk_statement(&attempt->walk, transformTopLevelStmt(state, statement->tree));
 }
 
-/* A stand-in has no system columns, no schema and no row type of its own. */
+/*
+ * Might the SQL have passed on real tables?  A stand-in has no system columns, no schema and
+ * no row type of its own.
+ */
 static bool
-may_be_fault_of_stand_in(const Attempt *attempt, const Failure *failure)
+may_be_fault_of_stand_in(const AnalysisAttempt *attempt, const Failure *failure)
 {
 	if (!attempt->has_stand_ins)
 		return false;
@@ -199,7 +208,7 @@ may_be_fault_of_stand_in(const Attempt *attempt, const Failure *failure)
 Analysis
 analyze_statement(const AnalysisRequest *request)
 {
-	Attempt attempt = {.walk.request = request};
+	AnalysisAttempt attempt = {.walk.request = request};
 	const ErrorData *error;
 	Failure *failure;
 

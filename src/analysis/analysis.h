@@ -9,7 +9,7 @@
 
 typedef struct AnalysisRequest
 {
-	Statement *statement; /* its tree is used up */
+	Statement *statement; /* the analysis changes its tree, so it serves only once */
 
 	/* Tells this query's clock and chance from those of any other. */
 	Fingerprint identity;
@@ -29,14 +29,17 @@ typedef struct Analysis
 {
 	const Failure *failure; /* if set, the rest is not */
 	Shape *shape;
-	List *inputs;
+	List *inputs;				/* QueryInputs */
 	bool depends_on_order;		/* something in it can tell in which order rows come */
-	bool draws_by_chance;		/* so each run of it gives other values */
+	bool draws_by_chance;		/* as with random(), each run gives other values */
 	bool calls_user_function;	/* one that does not come with Postgres */
 	bool has_stand_in_row_type; /* a column of type record may really be of a table's type */
 } Analysis;
 
-/* Raises only if it is cancelled.  Leaves much garbage in the current memory context. */
+/*
+ * SQL that fails gives an Analysis with a failure.  It raises only if it is cancelled or runs
+ * out of memory.  It leaves much garbage in the current memory context.
+ */
 extern Analysis analyze_statement(const AnalysisRequest *request);
 
 /*

@@ -18,10 +18,14 @@
 #include "analysis/walk.h"
 #include "util/spelling.h"
 
+/* In the place of a loop depth, for an aggregate that belongs to the query that it is in. */
+#define OWN_QUERY (-1)
+
 /* Postgres calls these stable, like a cast that only depends on the time zone. */
 static const char *const clock_functions[] = {"now", "statement_timestamp",
 											  "transaction_timestamp", NULL};
 
+/* These read whatever query or table they are handed. */
 static const char *const query_functions[] = {"query_to_xml",
 											  "query_to_xml_and_xmlschema",
 											  "query_to_xmlschema",
@@ -32,15 +36,18 @@ static const char *const query_functions[] = {"query_to_xml",
 											  "ts_stat",
 											  NULL};
 
+/* The aggregates and window functions whose result no order of their input can change. */
 static const char *const order_blind_functions[] = {
 	"bit_and",		   "bit_or",		  "bit_xor", "bool_and", "bool_or", "count",
 	"cume_dist",	   "dense_rank",	  "every",	 "max",		 "min",		"percent_rank",
 	"percentile_cont", "percentile_disc", "rank",	 NULL};
 
+/* The same holds for these, unless they work on floats. */
 static const char *const summing_functions[] = {"avg",		   "stddev",   "stddev_pop",
 												"stddev_samp", "sum",	   "var_pop",
 												"var_samp",	   "variance", NULL};
 
+/* Looks the function up, and records in the result if it is not one of Postgres's own. */
 static FunctionFacts
 note_call(Walk *walk, Oid function)
 {
@@ -104,7 +111,10 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 	if (facts.may_read_tables)
 		value.formula.term = mix(value.formula.term, walk->request->reachable_data);
 
-	/* Each call draws anew.  A function in SQL is mostly volatile only because nobody said. */
+	/*
+	 * Each call draws anew.  But only compiled code counts as chance: a function in SQL is
+	 * mostly volatile only because that is the default.
+	 */
 	if (facts.volatility == PROVOLATILE_VOLATILE)
 	{
 		value =
@@ -116,8 +126,7 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 			walk->result.draws_by_chance = true;
 		}
 
-		/* How often it is drawn in a subquery is up to the plan, so any edit may change that.
-		 */
+		/* The plan decides how often a subquery draws, so any edit may change that. */
 		if (facts.is_compiled && walk->loop_depth > 0)
 			value.formula.term = mix_text(value.formula.term, walk->request->statement->sql);
 	}
@@ -145,6 +154,13 @@ function_value(QueryLevel *level, const FuncExpr *call)
 					  value_apply(function, &arguments, 1));
 }
 
+/* An arbitrary but fixed order of formulas. */
+static bool
+sorts_before(Formula a, Formula b)
+{
+	return a.term.low + a.path < b.term.low + b.path;
+}
+
 /* Of a < b and b > a, both take the form that has the lower fingerprint on the left. */
 SqlValue
 operator_value(QueryLevel *level, const OpExpr *call)
@@ -158,8 +174,7 @@ operator_value(QueryLevel *level, const OpExpr *call)
 	for (int i = 0; i < count; i++)
 		operands[i] = evaluate(level, list_nth(call->args, i));
 	if (count == 2 && IsA(call, OpExpr) && operator_id < FirstNormalObjectId &&
-		operands[1].formula.term.low + operands[1].formula.path <
-			operands[0].formula.term.low + operands[0].formula.path &&
+		sorts_before(operands[1].formula, operands[0].formula) &&
 		call->opresulttype == BOOLOID && OidIsValid(get_commutator(operator_id)))
 	{
 		SqlValue first = operands[0];
@@ -177,7 +192,7 @@ operator_value(QueryLevel *level, const OpExpr *call)
 	return call_value(level, get_opcode(call->opno), call->args, call->opretset, value);
 }
 
-/* A sum of floats is rounded at each step. */
+/* Can the order of its input change the result?  A sum of floats is rounded at each step. */
 static bool
 can_tell_order(const FunctionFacts *facts, Oid result_type)
 {
@@ -187,6 +202,7 @@ can_tell_order(const FunctionFacts *facts, Oid result_type)
 		   (is_float || !is_builtin_among(facts, summing_functions));
 }
 
+/* Mixes in an aggregate's ORDER BY or DISTINCT, whose clauses refer to its arguments. */
 static void
 mix_argument_order(SqlValue *value, const List *clauses, List *arguments)
 {
@@ -219,7 +235,7 @@ aggregate_value(QueryLevel *level, const Aggref *call)
 	mix_into(&value, call->aggfnoid);
 	mix_into(&value, call->inputcollid);
 	mix_into(&value, call->aggvariadic);
-	mix_into(&value, owner == level ? -1 : owner->loop_depth);
+	mix_into(&value, owner == level ? OWN_QUERY : owner->loop_depth);
 	mix_into(&value, list_length(call->aggargtypes));
 	mix_argument_order(&value, call->aggorder, call->args);
 	mix_argument_order(&value, call->aggdistinct, call->args);
@@ -246,6 +262,7 @@ window_clause(const QueryLevel *level, Index reference)
 	not_understood("it uses a window that it does not define");
 }
 
+/* The rows that a window sees for each row.  Each window is worked out once. */
 static SqlValue
 frame_value(QueryLevel *level, const WindowClause *window)
 {

@@ -51,12 +51,14 @@ typedef struct ArgumentSearch
 	SqlValue arguments;
 } ArgumentSearch;
 
+/* Begins the term of a node, from its kind and up to two of its fields. */
 static Fingerprint
 operation(const Node *node, int64 first, int64 second)
 {
 	return mix_int(mix_int((Fingerprint){nodeTag(node), 0}, first), second);
 }
 
+/* Applies the operation to an expression, or to a List of them. */
 static SqlValue
 apply_to(QueryLevel *level, Fingerprint operation, void *argument)
 {
@@ -116,6 +118,7 @@ case_arm_value(QueryLevel *level, const CaseWhen *arm)
 	return value_apply(operation((const Node *) arm, 0, 0), parts, 2);
 }
 
+/* A subquery runs once for each row here, so it is walked one loop deeper. */
 static SqlValue
 subquery_value(QueryLevel *level, const SubLink *link)
 {
@@ -138,6 +141,7 @@ subquery_value(QueryLevel *level, const SubLink *link)
 	return value;
 }
 
+/* Of GROUPING(), which tells the grouping sets apart. */
 static SqlValue
 grouping_value(QueryLevel *level, const GroupingFunc *call)
 {
@@ -152,11 +156,13 @@ grouping_value(QueryLevel *level, const GroupingFunc *call)
 	return value;
 }
 
+/* Of CURRENT_DATE, CURRENT_USER and their like. */
 static SqlValue
 session_value(const Walk *walk, const SQLValueFunction *call)
 {
 	SqlValue value = constant_value(operation((const Node *) call, call->op, call->typmod));
 
+	/* The readings of the clock come first among the operations, then the names. */
 	return call->op <= SVFOP_LOCALTIMESTAMP_N ? clock_value(walk, value) : value;
 }
 
@@ -175,7 +181,10 @@ take_argument(Node *node, void *context)
 	return (Node *) makeBoolConst(false, true);
 }
 
-/* The rarer nodes go by the text of their fields, so that none of those can be overlooked. */
+/*
+ * A rarer kind of node is hashed as nodeToString prints it, so that none of its fields can be
+ * overlooked.  Its arguments are evaluated apart, and its place in the text is left out.
+ */
 static SqlValue
 printed_node_value(QueryLevel *level, Node *node)
 {

@@ -12,7 +12,10 @@
 
 #include "analysis/walk.h"
 
-/* Gives each column a member of its own, by which the caller learns what was read. */
+/*
+ * Records a relation that the query reads, and returns its shape as the query sees it.  Each
+ * column reads only itself, so that the caller learns which were used.
+ */
 static const Shape *
 add_input(Walk *walk, int name_index, const Shape *shape)
 {
@@ -36,7 +39,7 @@ add_input(Walk *walk, int name_index, const Shape *shape)
 	return input->shape;
 }
 
-/* Two reads of it in one query are as unlike as two calls of random(). */
+/* For a view that calls random(): two reads of it are as unlike as two such calls. */
 static const Shape *
 drawn_anew(Walk *walk, const Shape *shape)
 {
@@ -53,6 +56,7 @@ drawn_anew(Walk *walk, const Shape *shape)
 	return drawn;
 }
 
+/* Of a relation for which the caller gave a shape. */
 static const Shape *
 stand_in_shape(Walk *walk, const RangeTblEntry *entry)
 {
@@ -64,6 +68,7 @@ stand_in_shape(Walk *walk, const RangeTblEntry *entry)
 	return written->shape->is_drawn_at_each_read ? drawn_anew(walk, shape) : shape;
 }
 
+/* Of a real relation, which is looked up among the statement's names. */
 static const Shape *
 catalog_shape(Walk *walk, Oid relid)
 {
@@ -85,6 +90,7 @@ catalog_shape(Walk *walk, Oid relid)
 	not_understood("a relation that it reads was replaced during the analysis");
 }
 
+/* The same with ONLY and TABLESAMPLE, which each leave other rows. */
 static const Shape *
 table_shape(QueryLevel *level, const RangeTblEntry *entry)
 {
@@ -125,6 +131,7 @@ generated_shape(SqlValue generator, int column_count)
 	return shape;
 }
 
+/* Of functions in FROM.  Their sets make this item's rows, and do not multiply the query's. */
 static const Shape *
 function_shape(QueryLevel *level, const RangeTblEntry *entry)
 {
@@ -153,6 +160,7 @@ function_shape(QueryLevel *level, const RangeTblEntry *entry)
 	return generated_shape(calls, list_length(entry->eref->colnames));
 }
 
+/* Its rows go by their number alone, so an edit to one column leaves the others equal. */
 static const Shape *
 values_shape(QueryLevel *level, const RangeTblEntry *entry)
 {
@@ -254,6 +262,7 @@ as_seen_here(const Walk *walk, SqlValue value, int loop_depth)
 	return value;
 }
 
+/* Of a column of the range table entry.  A negative number is a system column. */
 static SqlValue
 attribute_value(QueryLevel *owner, int index, int number)
 {

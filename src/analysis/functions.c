@@ -17,6 +17,7 @@
 #include "util/spelling.h"
 #include "util/words.h"
 
+/* Does any schema have a function of this name that does not come with Postgres? */
 static bool
 names_user_function(Str word)
 {
@@ -47,7 +48,10 @@ body_may_read_tables(Str body)
 	return false;
 }
 
-/* Its volatility is no guide: most are volatile by default, and some are wrongly immutable. */
+/*
+ * Goes by the function's body.  Its volatility is no guide: most functions are volatile by
+ * default, and some are wrongly immutable.
+ */
 static bool
 may_read_tables(HeapTuple tuple)
 {

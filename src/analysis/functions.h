@@ -9,12 +9,13 @@ typedef struct FunctionFacts
 {
 	NameData name;
 	bool is_builtin;
-	bool is_compiled;
+	bool is_compiled;	  /* it is written in C */
 	bool may_read_tables; /* by its own code, whatever its arguments are */
-	char volatility;
+	char volatility;	  /* as provolatile has it */
 	int argument_count;
 } FunctionFacts;
 
+/* Raises not_understood if the function has been dropped. */
 extern FunctionFacts function_facts(Oid function);
 
 #endif

@@ -46,8 +46,7 @@ apply_pending_sets(QueryLevel *level)
 	mix_into(sets, level->query->hasDistinctOn);
 	rows_transform(rows, mix(fingerprint_of("sets"), sets->formula.term));
 	rows->reads = reads_union(rows->reads, sets->reads);
-	rows->key = NULL;
-	rows->key_length = 0;
+	rows_forget_key(rows);
 	*sets = (SqlValue){0};
 }
 
@@ -62,6 +61,7 @@ group_key_position(const QueryLevel *level, Index sort_group_ref)
 	not_understood("it groups by something that is not among its keys");
 }
 
+/* Like equal(), but a column also matches when a subquery refers to it. */
 static bool
 is_same_expression(const Node *key, const Node *expression)
 {
@@ -95,6 +95,7 @@ find_group_key(const QueryLevel *level, const Node *expression, SqlValue *key)
 	return false;
 }
 
+/* Mixes in the tree of grouping sets, with each key as its position in GROUP BY. */
 static Fingerprint
 mix_grouping_sets(const QueryLevel *level, Fingerprint term, const List *sets)
 {
@@ -145,7 +146,10 @@ set_key(QueryLevel *level, const List *clauses, const SqlValue *values)
 	return mix(fingerprint_of("group"), all);
 }
 
-/* Where such a key turns NULL, a constant that is written the same may or may not. */
+/*
+ * Refuses a key of a grouping set that reads no column.  Where such a key turns NULL, a
+ * constant that is written the same may or may not.
+ */
 static SqlValue
 group_key_value(QueryLevel *level, Node *key)
 {
@@ -154,6 +158,7 @@ group_key_value(QueryLevel *level, Node *key)
 	return evaluate(level, key);
 }
 
+/* Sets group_keys.  From PostgreSQL 18, the keys also have an entry in the range table. */
 static void
 evaluate_group_keys(QueryLevel *level)
 {
@@ -209,8 +214,7 @@ apply_grouping(QueryLevel *level)
 						   rows->key[i].collation);
 		step =
 			mix_grouping_sets(level, mix_int(step, query->groupDistinct), query->groupingSets);
-		rows->key = NULL;
-		rows->key_length = 0;
+		rows_forget_key(rows);
 	}
 	rows_transform(rows, step);
 }
@@ -227,9 +231,12 @@ apply_distinct(QueryLevel *level)
 		return;
 	values = palloc(sizeof(SqlValue) * list_length(query->distinctClause));
 	foreach(cell, query->distinctClause)
-		values[foreach_current_index(cell)] =
-			*level
-				 ->targets[get_sortgroupclause_tle(lfirst(cell), query->targetList)->resno - 1];
+	{
+		const TargetEntry *target = get_sortgroupclause_tle(lfirst(cell), query->targetList);
+
+		Assert(level->targets[target->resno - 1] != NULL);
+		values[foreach_current_index(cell)] = *level->targets[target->resno - 1];
+	}
 
 	step = set_key(level, query->distinctClause, values);
 	if (query->hasDistinctOn)
@@ -243,8 +250,5 @@ apply_distinct(QueryLevel *level)
 
 	/* An expansion that is put off until after DISTINCT ON repeats the key. */
 	if (query->hasTargetSRFs)
-	{
-		level->rows.key = NULL;
-		level->rows.key_length = 0;
-	}
+		rows_forget_key(&level->rows);
 }

@@ -24,6 +24,7 @@ typedef struct Joining
 
 static FromItem walk_from_item(QueryLevel *level, Node *node);
 
+/* Does this part of FROM hold an item that may read the items before it? */
 static bool
 has_lateral_item(const QueryLevel *level, const Node *node)
 {
@@ -34,6 +35,7 @@ has_lateral_item(const QueryLevel *level, const Node *node)
 		   has_lateral_item(level, ((const JoinExpr *) node)->rarg);
 }
 
+/* Applies value_wrap to each column of the item. */
 static void
 wrap_columns(const FromItem *item, Fingerprint wrapper)
 {
@@ -50,6 +52,7 @@ wrap_columns(const FromItem *item, Fingerprint wrapper)
 	}
 }
 
+/* Makes the item's formulas into formulas for the joined rows. */
 static void
 place_columns(const FromItem *item, JoinSide side)
 {
@@ -75,6 +78,7 @@ set_loop_depth(const FromItem *item, int loop_depth)
 		((FromEntry *) lfirst(cell))->loop_depth = loop_depth;
 }
 
+/* Moves one side's filters to the joined rows. */
 static void
 take_filters(Rows *joined, const Rows *part, JoinSide side)
 {
@@ -82,7 +86,7 @@ take_filters(Rows *joined, const Rows *part, JoinSide side)
 		rows_filter(joined, formula_in_join(part->filters[i], side));
 }
 
-/* As one value, in which the order of what is joined by AND does not matter. */
+/* The join's condition as one value, in which the order of the ANDed parts does not matter. */
 static SqlValue
 condition_value(const Joining *join)
 {
@@ -106,6 +110,7 @@ may_vary_with_entry(Node *node, void *context)
 	return IsA(node, SubLink) || expression_tree_walker(node, may_vary_with_entry, context);
 }
 
+/* Is the expression the right side's column for this part of its key? */
 static bool
 is_key_column(const Joining *join, Node *node, const KeyPart *part)
 {
@@ -229,26 +234,30 @@ pair_up(Joining *join)
 	return rows;
 }
 
+/* Walks the right side, and joins it to a left side that has been walked. */
 static FromItem
 join_with(QueryLevel *level, FromItem left, Node *right, JoinType type, Node *condition)
 {
-	Joining join = {level,
-					type,
-					condition,
-					left,
+	Joining join = {.level = level,
+					.type = type,
+					.condition = condition,
+					.left = left,
 					.right_node = right,
 					.is_lateral = has_lateral_item(level, right)};
+	int loop_depth = level->walk->loop_depth;
 	Rows rows;
 
-	level->walk->loop_depth += join.is_lateral;
+	if (join.is_lateral)
+		level->walk->loop_depth++;
 	join.right = walk_from_item(level, right);
-	level->walk->loop_depth -= join.is_lateral;
-	set_loop_depth(&join.right, level->walk->loop_depth);
+	level->walk->loop_depth = loop_depth;
+	set_loop_depth(&join.right, loop_depth);
 
 	rows = is_lookup(&join) ? look_up(&join) : pair_up(&join);
 	return (FromItem){rows, list_concat(join.left.entries, join.right.entries)};
 }
 
+/* Walks one item of FROM, or a tree of joins. */
 static FromItem
 walk_from_item(QueryLevel *level, Node *node)
 {
@@ -280,12 +289,11 @@ walk_from(QueryLevel *level)
 {
 	const List *items = level->query->jointree->fromlist;
 	FromItem joined;
-	ListCell *cell;
 
 	if (items == NIL)
 		return one_row();
 	joined = walk_from_item(level, linitial(items));
-	for_each_from(cell, items, 1) joined =
-		join_with(level, joined, lfirst(cell), JOIN_INNER, NULL);
+	for (int i = 1; i < list_length(items); i++)
+		joined = join_with(level, joined, list_nth(items, i), JOIN_INNER, NULL);
 	return joined.rows;
 }

@@ -70,6 +70,9 @@ sort_key(QueryLevel *level, SortGroupClause *clause)
 	return key;
 }
 
+/*
+ * Evaluates every target, and gives the shape those that are not only for sorting or grouping.
+ */
 static Shape *
 walk_targets(QueryLevel *level)
 {

@@ -39,6 +39,7 @@ reads_imply(Reads *member, Reads *implied)
 	member->parts[0] = implied;
 }
 
+/* Appends the set unless it is empty or has been listed. */
 static List *
 list_once(List *listed, Reads *set)
 {

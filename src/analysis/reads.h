@@ -23,13 +23,16 @@ typedef enum ReadsKind
 typedef struct Reads
 {
 	ReadsKind kind;
-	struct Reads *parts[2];
-	const void *relation;
-	int position;	/* of the column, from 0 */
-	bool is_listed; /* only while reads_members runs */
+	struct Reads *parts[2]; /* of a union, or what a member implies */
+	const void *relation;	/* of a member */
+	int position;			/* of the column, from 0 */
+	bool is_listed;			/* only while reads_members runs */
 } Reads;
 
+/* A set of one column.  The relation is only stored, and is what the kind says. */
 extern Reads *reads_member(ReadsKind kind, const void *relation, int position);
+
+/* Changes neither set, and may return one of them. */
 extern Reads *reads_union(Reads *a, Reads *b);
 
 /* Makes a member bring a set with it, even one that holds this member. */

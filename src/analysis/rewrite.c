@@ -27,6 +27,7 @@ append_replacement(List *replacements, Replacement replacement)
 				   memcpy(palloc(sizeof(replacement)), &replacement, sizeof(replacement)));
 }
 
+/* Appends a Replacement for each place where the SQL has the name. */
 static List *
 append_uses(List *replacements, const SqlName *name)
 {
@@ -63,6 +64,7 @@ compare_starts(const ListCell *a, const ListCell *b)
 	return ((const Replacement *) lfirst(a))->start - ((const Replacement *) lfirst(b))->start;
 }
 
+/* All Replacements, in the order of the text. */
 static List *
 find_replacements(const Statement *statement)
 {
@@ -96,7 +98,10 @@ typedef struct TokenScan
 	bool follows_table; /* the word TABLE, after which a relation can have no alias */
 } TokenScan;
 
-/* The scanner ends the current token with a zero in its copy of the text. */
+/*
+ * False at the end of the text.  The scanner ends the current token with a zero in its copy,
+ * which gives the token's length.
+ */
 static bool
 next_token(TokenScan *scan)
 {
@@ -133,6 +138,8 @@ rewrite_statement(const Statement *statement)
 		while (next_token(&scan) && scan.start < replacement->start)
 			continue;
 		takes_alias = replacement->alias && !scan.follows_table;
+
+		/* Pass over the other parts of the name, and the dot before each. */
 		for (int i = 1; i < 2 * replacement->part_count - 1; i++)
 			next_token(&scan);
 

@@ -6,6 +6,7 @@
 
 #include "analysis/walk.h"
 
+/* Of a column that takes its values from two branches. */
 static ValueKind
 kind_of_either(ValueKind a, ValueKind b)
 {
@@ -32,9 +33,11 @@ walk_set_operation(QueryLevel *level, Node *operation)
 		return unconstify(Shape *, level->entries[index - 1].shape);
 	}
 	left = walk_set_operation(level, set->larg);
-	level->walk->recursion_depth += is_recursive;
+	if (is_recursive)
+		level->walk->recursion_depth++;
 	right = walk_set_operation(level, set->rarg);
-	level->walk->recursion_depth -= is_recursive;
+	if (is_recursive)
+		level->walk->recursion_depth--;
 	compares_rows = set->op != SETOP_UNION || !set->all;
 	shape = shape_create((Rows){.reads = reads_union(left->rows.reads, right->rows.reads)},
 						 left->column_count);
@@ -74,6 +77,8 @@ static Shape *
 earlier_step(const Walk *walk, const CommonTableExpr *cte)
 {
 	Fingerprint rows = mix_int(fingerprint_of("earlier step"), walk->recursion_depth);
+
+	/* SEARCH adds a column, and CYCLE adds its mark and its path. */
 	int added_columns = (cte->search_clause ? 1 : 0) + (cte->cycle_clause ? 2 : 0);
 	Shape *shape =
 		shape_create((Rows){.unfiltered = rows}, list_length(cte->ctecolnames) + added_columns);
@@ -110,6 +115,7 @@ close_over_steps(SqlValue value, const Shape *earlier, const Shape *step)
 	return value_wrap(value, carried);
 }
 
+/* Makes the columns that a SEARCH or CYCLE clause lists a part of the value. */
 static void
 absorb_named_columns(SqlValue *whole, const CommonTableExpr *cte, const Shape *step,
 					 const List *names)
@@ -143,6 +149,10 @@ trail_value(QueryLevel *level, const CommonTableExpr *cte, const Shape *step)
 	return trail;
 }
 
+/*
+ * Walks one step of the recursion, on an earlier step whose columns are placeholders.  Each
+ * result then takes in the formulas of all the columns that can flow into it.
+ */
 static const Shape *
 walk_recursive_cte(QueryLevel *level, const CommonTableExpr *cte, int index)
 {

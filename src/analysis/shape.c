@@ -16,8 +16,11 @@
 
 /* Bounds the work of each join, however long the chain of queries behind it. */
 #define MAX_MOVABLE_FILTERS 32
+
+/* A RowPath must still hold one more side, and the 1 above it. */
 #define MAX_PATH_LENGTH 62
 
+/* The number of joins on the path. */
 static int
 path_length(RowPath path)
 {
@@ -35,10 +38,13 @@ common_path(RowPath a, RowPath b)
 		return b;
 	if (b == NEEDS_NO_ROW)
 		return a;
+
+	/* Keep the low bits in which they agree, but no more than the shorter one has. */
 	end = (RowPath) 1 << Min(pg_rightmost_one_pos64(a ^ b), path_length(Min(a, b)));
 	return end | (a & (end - 1));
 }
 
+/* Of a value that gains a part.  What is computed from a copy is no longer one. */
 static ValueKind
 kind_made_from(ValueKind whole, ValueKind part)
 {
@@ -188,6 +194,7 @@ shape_create(Rows rows, int column_count)
 	return shape;
 }
 
+/* NULL if the size is 0. */
 static const void *
 copy_of(const void *items, Size size)
 {

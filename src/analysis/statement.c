@@ -37,6 +37,7 @@ make_failure(FailureKind kind, const char *message)
 	return failure;
 }
 
+/* An error that is not known to be the SQL's own fault counts as not understood. */
 static FailureKind
 kind_of_sqlstate(int sqlstate)
 {
@@ -70,6 +71,7 @@ failure_of_error(const ErrorData *error)
 	return failure;
 }
 
+/* Adds a use to the statement's SqlName for this name, which it creates at the first. */
 static void
 note_name(NameSearch *search, SqlName name, void *use)
 {
@@ -87,6 +89,7 @@ note_name(NameSearch *search, SqlName name, void *use)
 	written->uses = lappend(written->uses, use);
 }
 
+/* Notes the name of a function or type, if it has a schema other than pg_catalog. */
 static void
 note_qualified_name(NameSearch *search, SqlNameKind kind, const List *names, void *use)
 {
@@ -102,6 +105,7 @@ note_qualified_name(NameSearch *search, SqlNameKind kind, const List *names, voi
 		note_name(search, name, use);
 }
 
+/* The innermost CTE of that name that is in scope, or NULL. */
 static const CommonTableExpr *
 visible_cte(const NameSearch *search, const char *name)
 {
@@ -115,6 +119,7 @@ visible_cte(const NameSearch *search, const char *name)
 	return NULL;
 }
 
+/* Notes a name in FROM, unless it is that of a CTE which stays in the statement. */
 static void
 note_relation(NameSearch *search, RangeVar *use)
 {
@@ -186,6 +191,7 @@ search_ctes(NameSearch *search, WithClause *with, bool is_outermost)
 	return kept ? with : NULL;
 }
 
+/* Searches one SELECT with its own CTEs in scope.  Raises if it would write or lock. */
 static void
 search_select(NameSearch *search, SelectStmt *select)
 {
@@ -207,6 +213,7 @@ search_select(NameSearch *search, SelectStmt *select)
 	search->visible_ctes = list_truncate(search->visible_ctes, outer_cte_count);
 }
 
+/* A walker over the raw tree, whose context is a NameSearch.  It never ends the walk early. */
 static bool
 find_names(Node *node, void *context)
 {
@@ -249,6 +256,7 @@ find_names(Node *node, void *context)
 	return raw_expression_tree_walker(node, find_names, context);
 }
 
+/* The part of parse_statement that may raise.  It takes a NameSearch. */
 static void
 parse_and_search(void *argument)
 {

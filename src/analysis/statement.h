@@ -19,7 +19,7 @@ typedef enum FailureKind
 typedef struct Failure
 {
 	FailureKind kind;
-	int sqlstate;
+	int sqlstate; /* 0 unless it comes from an error that was raised */
 	const char *message;
 } Failure;
 
@@ -44,7 +44,7 @@ typedef struct SqlName
 	const Shape *shape;
 	const char *new_schema;
 	const char *new_name;
-	const void *meaning; /* for the caller's own use */
+	const void *meaning; /* the caller's note of what it stands for; the analysis ignores it */
 } SqlName;
 
 typedef struct Statement
@@ -52,7 +52,7 @@ typedef struct Statement
 	const char *sql;
 	const Failure *failure; /* if set, the rest is not */
 	RawStmt *tree;
-	List *names;
+	List *names;			 /* SqlNames */
 	List *column_names;		 /* as C strings, with repeats */
 	List *qualified_columns; /* ColumnRefs with a schema */
 	List *from_items;		 /* RangeVars, and the Aliases of whatever else FROM has */
@@ -66,13 +66,20 @@ typedef struct Statement
 /* Says whether to take a CTE of the outermost WITH out, and treat its name as a relation's. */
 typedef bool (*CteFilter)(const char *name, void *argument);
 
-/* Raises only if it is cancelled.  The filter may be NULL. */
+/*
+ * Never NULL: SQL that is not one plain SELECT gives a Statement with a failure.  It raises
+ * only if it is cancelled or runs out of memory.  The filter may be NULL, and the text is not
+ * copied.
+ */
 extern Statement *parse_statement(const char *sql, CteFilter is_removed, void *argument);
 
+/* The message is not copied. */
 extern Failure *make_failure(FailureKind kind, const char *message);
+
+/* Tells the kind from the error's SQLSTATE.  The message is not copied. */
 extern Failure *failure_of_error(const ErrorData *error);
 
-/* The relation that a column's schema and table name, or NULL. */
+/* Takes one of qualified_columns.  The relation that its schema and table name, or NULL. */
 extern const SqlName *relation_of_column(const Statement *statement, const ColumnRef *column);
 
 /* For SQL that may be fine, but is beyond the analysis. */

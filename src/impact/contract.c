@@ -21,10 +21,11 @@ typedef struct ParsedType
 	int32 typmod;
 } ParsedType;
 
+/* Each spelling is parsed once, because that takes a subtransaction. */
 typedef struct DeclaredTypes
 {
-	StrMap *indexes;
-	List *types;
+	StrMap *indexes; /* from a spelling to its place in types */
+	List *types;	 /* ParsedTypes */
 } DeclaredTypes;
 
 static void
@@ -35,6 +36,7 @@ parse_type(void *argument)
 	parseTypeString(parsed->spelling, &parsed->type, &parsed->typmod, PARSE_OR_RAISE);
 }
 
+/* Finds the type by the caller's search_path.  The result lasts as long as the project. */
 static const ParsedType *
 parsed_type(Project *project, Str spelling)
 {
@@ -91,6 +93,7 @@ as_dbt_sees(Oid type)
 	}
 }
 
+/* The Failure for a column that does not meet the contract. */
 static const Failure *
 breach(const char *column, const char *fault)
 {
@@ -98,6 +101,7 @@ breach(const char *column, const char *fault)
 						psprintf("its contract is not met: column \"%s\" %s", column, fault));
 }
 
+/* The name that a member of "columns" has in the catalog. */
 static const char *
 declared_name(const DbtNode *node, const JsonCursor *declared)
 {
@@ -118,11 +122,15 @@ takes_declared_columns(const DbtNode *node)
 											str_is(node_materialization(node), "incremental"));
 }
 
+/*
+ * Checks one column's type, and casts it if the table is made from the contract.  NULL if it
+ * fits.
+ */
 static const Failure *
-apply_declared_type(const Materializing *table, ShapeColumn *column, Json declared)
+apply_declared_type(const NodeBuild *build, ShapeColumn *column, Json declared)
 {
 	const ParsedType *parsed =
-		parsed_type(table->project, str_trim(json_str(column_type(table->node, declared))));
+		parsed_type(build->project, str_trim(json_str(column_type(build->node, declared))));
 
 	if (!OidIsValid(parsed->type))
 		return make_failure(FAILURE_NOT_UNDERSTOOD,
@@ -133,7 +141,7 @@ apply_declared_type(const Materializing *table, ShapeColumn *column, Json declar
 											 type_name(column->type, column->typmod),
 											 type_name(parsed->type, parsed->typmod)));
 
-	if (takes_declared_columns(table->node) &&
+	if (takes_declared_columns(build->node) &&
 		(parsed->type != column->type || parsed->typmod != column->typmod ||
 		 get_typcollation(parsed->type) != column->collation))
 	{
@@ -149,9 +157,9 @@ apply_declared_type(const Materializing *table, ShapeColumn *column, Json declar
 
 /* The table has the contract's order, which jsonb has lost.  What is built still shows it. */
 static void
-order_as_built(const Materializing *table, Shape *shape, StrMap *positions)
+order_as_built(const NodeBuild *build, Shape *shape, StrMap *positions)
 {
-	const Shape *built = built_shape(table->project, table->node);
+	const Shape *built = built_shape(build->project, build->node);
 	ShapeColumn *ordered = palloc(sizeof(ShapeColumn) * shape->column_count);
 	bool *is_placed = palloc0(sizeof(bool) * shape->column_count);
 	int count = 0;
@@ -172,30 +180,30 @@ order_as_built(const Materializing *table, Shape *shape, StrMap *positions)
 }
 
 const Failure *
-apply_contract(const Materializing *table, Shape *shape)
+apply_contract(const NodeBuild *build, Shape *shape)
 {
 	StrMap *positions = strmap_create(shape->column_count);
 	bool *is_declared = palloc0(sizeof(bool) * shape->column_count);
 
 	for (int i = 0; i < shape->column_count; i++)
 		strmap_add(positions, str_from(shape->columns[i].name), i);
-	foreach_json(declared, node_columns(table->node))
+	foreach_json(declared, node_columns(build->node))
 	{
-		const char *name = declared_name(table->node, &declared);
+		const char *name = declared_name(build->node, &declared);
 		int position = strmap_get(positions, str_from(name));
 		const Failure *failure;
 
 		if (position == NOT_FOUND)
 			return breach(name, "is missing from the SQL");
 		is_declared[position] = true;
-		if ((failure = apply_declared_type(table, &shape->columns[position], declared.value)) !=
+		if ((failure = apply_declared_type(build, &shape->columns[position], declared.value)) !=
 			NULL)
 			return failure;
 	}
 	for (int i = 0; i < shape->column_count; i++)
 		if (!is_declared[i])
 			return breach(shape->columns[i].name, "is missing from the contract");
-	if (takes_declared_columns(table->node))
-		order_as_built(table, shape, positions);
+	if (takes_declared_columns(build->node))
+		order_as_built(build, shape, positions);
 	return NULL;
 }

@@ -1,8 +1,8 @@
 /*
  * edits.c
- *		What the edit to a node itself leaves for its compiled SQL to settle, and what not.
+ *		Whether comparing compiled SQL can settle the edit to a node.
  *
- * A reason or a config that is not listed here is a doubt.
+ * A reason or a config that is not listed here makes the node unknown.
  */
 #include "postgres.h"
 
@@ -12,6 +12,7 @@
 #include "state/vars.h"
 #include "util/words.h"
 
+/* The reasons for which state:impacted selects a node, by what can settle them. */
 #define REASONS_IN_CODE \
 	(REASON_BODY | REASON_MACROS | REASON_UNLISTED_MACRO | REASON_PARENTS | REASON_VAR | \
 	 REASON_COMPILED_SQL)
@@ -20,6 +21,7 @@
 #define REASONS_INHERITED (REASON_INLINED | REASON_SOURCE | REASON_FUNCTION)
 #define REASONS_HARMLESS (REASON_PERSISTED_DESCRIPTIONS | REASON_FQN | REASON_PROPERTIES)
 
+/* These change no value, and need no build to be checked. */
 static const char *const harmless_configs[] = {
 	"access", "docs",		  "enabled",		 "freshness", "grants", "group",
 	"meta",	  "persist_docs", "static_analysis", "tags",	  NULL};
@@ -28,6 +30,7 @@ static const char *const harmless_configs[] = {
 static const char *const build_configs[] = {"alias",  "contract", "database", "indexes",
 											"schema", "unlogged", NULL};
 
+/* The top-level config that a Difference's field belongs to, as the manifest spells it. */
 static Str
 config_key(const char *field)
 {
@@ -51,6 +54,7 @@ comes_out_the_same(const DbtNode *prod, const DbtNode *pr, Str key)
 	return after.kind != JK_MISSING && json_equal(before, after);
 }
 
+/* Sets need_to_build or doubt for the configs that changed and are not harmless. */
 static void
 judge_configs(Edit *edit, ManifestPair *manifests, const DbtNode *prod, const DbtNode *node)
 {
@@ -78,6 +82,7 @@ judge_configs(Edit *edit, ManifestPair *manifests, const DbtNode *prod, const Db
 	}
 }
 
+/* Do the node's hooks use a macro or a var that changed? */
 static bool
 hooks_run_changed_code(ManifestPair *manifests, const DbtNode *prod, const DbtNode *node)
 {
@@ -89,6 +94,7 @@ hooks_run_changed_code(ManifestPair *manifests, const DbtNode *prod, const DbtNo
 		   reads_changed_var(facts->vars, mentions);
 }
 
+/* Why these reasons put the node beyond a comparison of SQL, or NULL. */
 static const char *
 doubt_of_reasons(const DbtNode *node, Reasons reasons)
 {
@@ -115,6 +121,7 @@ doubt_of_reasons(const DbtNode *node, Reasons reasons)
 	return psprintf("it changed: %s", join_words(reason_names(reasons & ~settled), ", "));
 }
 
+/* The same for an edit that the compiled SQL may not show. */
 static const char *
 doubt_of_jinja(ManifestPair *manifests, const DbtNode *prod, const DbtNode *node,
 			   bool hides_edit)

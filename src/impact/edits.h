@@ -1,6 +1,6 @@
 /*
  * edits.h
- *		What the edit to a node itself leaves for its compiled SQL to settle, and what not.
+ *		Whether comparing compiled SQL can settle the edit to a node.
  *
  * Private to this folder.
  */
@@ -13,9 +13,16 @@
 /* All false or NULL for a node that is new, or that state:impacted does not select. */
 typedef struct Edit
 {
-	bool is_own;		 /* not only that of an ephemeral model, a source or a function */
-	bool changes_code;	 /* one side's compiled SQL cannot stand for the other's */
-	bool may_change_sql; /* that is not likely, but both are compared where both are there */
+	/* The node itself changed, and not only an ephemeral model, source or function that it
+	 * uses. */
+	bool is_own;
+
+	/* Its code changed, so one side's compiled SQL cannot stand for the other's. */
+	bool changes_code;
+
+	/* Its two compiled texts can differ only through the edit, so each side is to use its own.
+	 */
+	bool may_change_sql;
 
 	/* Why no comparison of SQL can tell what happens to its data. */
 	const char *doubt;
@@ -24,7 +31,7 @@ typedef struct Edit
 	const char *need_to_build;
 } Edit;
 
-/* Takes a node of pr. */
+/* Takes a node of pr.  The texts may be in the current memory context. */
 extern Edit edit_of(ManifestPair *manifests, const Project *pr, const DbtNode *node);
 
 /* Did its hooks change, or the macros or vars in them? */

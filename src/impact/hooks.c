@@ -15,13 +15,13 @@
 #include "util/alloc.h"
 #include "util/spelling.h"
 
-/* In rising order of caution: where branches meet, the higher one counts. */
+/* Where the reading stands in the SQL.  Where branches meet, the higher value counts. */
 typedef enum Place
 {
-	PLACE_NOT_READ,
-	PLACE_IN_STATEMENT,
-	PLACE_AT_START,
-	PLACE_AFTER_WRITE
+	PLACE_NOT_READ,		/* only in macro_ends */
+	PLACE_IN_STATEMENT, /* in one that began harmlessly */
+	PLACE_AT_START,		/* the next text may begin a statement */
+	PLACE_AFTER_WRITE	/* which settles it */
 } Place;
 
 struct HookReader
@@ -31,19 +31,21 @@ struct HookReader
 	Place *macro_ends[PLACE_AFTER_WRITE]; /* by where a macro is called, and by its index */
 };
 
+/* An if, for, set or call block that is open. */
 typedef struct JinjaBlock
 {
 	Place entry;
-	Place latest_end;
+	Place latest_end; /* the highest place at which one of its branches has ended */
 } JinjaBlock;
 
+/* The state of the reading of one template. */
 typedef struct Reading
 {
 	HookReader *reader;
 	JinjaTokens tokens;
 	List *mentions;
-	int next_mention;
-	Place called_at;
+	int next_mention;	 /* the first that has not been looked at */
+	Place called_at;	 /* where the text that it returns will stand */
 	bool trusts_quotes;	 /* until a string is left open at a tag, or is quoted in another way */
 	List *blocks;		 /* the innermost last */
 	List *harmless_vars; /* C strings: the variables that hold harmless statements */
@@ -73,11 +75,13 @@ static const char *const harmless_builtins[] = {"apply_grants",
 												"type",
 												NULL};
 
+/* Output from these is empty, or is checked where it is made. */
 static const char *const silent_functions[] = {"exceptions", "log",		  "print",
 											   "return",	 "run_query", NULL};
 
 static Place read_template(HookReader *reader, Str code, Str package, Place place);
 
+/* Are its first words one of harmless_commands? */
 static bool
 begins_harmlessly(Str sql)
 {
@@ -98,29 +102,35 @@ begins_harmlessly(Str sql)
 static int
 skippable_length(Reading *reading, Str sql, Place place)
 {
-	static const char *const pairs[][2] = {
-		{"--", "\n"}, {"/*", "*/"}, {"'", "'"}, {"\"", "\""}};
-	int kinds = place == PLACE_AT_START ? 2 : lengthof(pairs);
+	static const struct
+	{
+		const char *opening;
+		const char *closing;
+		bool is_comment;
+	} pairs[] = {
+		{"--", "\n", true}, {"/*", "*/", true}, {"'", "'", false}, {"\"", "\"", false}};
 
 	if (sql.data[0] == '$')
 		reading->trusts_quotes = false;
-	for (int i = 0; i < kinds && (reading->trusts_quotes || place == PLACE_AT_START); i++)
+	for (Size i = 0; i < lengthof(pairs) && (reading->trusts_quotes || place == PLACE_AT_START);
+		 i++)
 	{
-		Str opening = str_from(pairs[i][0]);
+		Str opening = str_from(pairs[i].opening);
 		int end;
 
-		if (!str_starts_with(sql, opening))
+		if (!str_starts_with(sql, opening) || (place == PLACE_AT_START && !pairs[i].is_comment))
 			continue;
-		end = str_search(str_rest(sql, opening.len), str_from(pairs[i][1]));
-		if (end < 0 && i == 0)
+		end = str_search(str_rest(sql, opening.len), str_from(pairs[i].closing));
+		if (end < 0 && str_is(opening, "--"))
 			return sql.len;
 		if (end >= 0 && !str_has(str_slice(sql, 0, opening.len + end), '\\'))
-			return opening.len + end + (int) strlen(pairs[i][1]);
+			return opening.len + end + (int) strlen(pairs[i].closing);
 		reading->trusts_quotes = false;
 	}
 	return 0;
 }
 
+/* Reads SQL without tags from a place, and returns the place at its end. */
 static Place
 read_sql(Reading *reading, Str sql, Place place)
 {
@@ -140,20 +150,24 @@ read_sql(Reading *reading, Str sql, Place place)
 	return place;
 }
 
+/* The same for a macro, which is read at most once from each place. */
 static Place
 read_macro(HookReader *reader, const Macro *macro, Place place)
 {
-	Place *end = &reader->macro_ends[place][macro - reader->manifest->macros];
+	Place *end;
 
+	Assert(place == PLACE_IN_STATEMENT || place == PLACE_AT_START);
+	end = &reader->macro_ends[place][macro - reader->manifest->macros];
 	if (*end == PLACE_NOT_READ)
 	{
-		/* What a macro does that calls itself is not worked out. */
+		/* A macro that calls itself finds this answer, and so is taken to write. */
 		*end = PLACE_AFTER_WRITE;
 		*end = read_template(reader, macro->code, macro_package(macro), place);
 	}
 	return *end;
 }
 
+/* Does the expression that begins here call a macro, perhaps after its package's name? */
 static bool
 calls_macro_at(const Reading *reading, int position)
 {
@@ -173,7 +187,10 @@ calls_macro_at(const Reading *reading, int position)
 	return false;
 }
 
-/* Can the expression that begins here give the start of a statement that writes? */
+/*
+ * Can the expression that begins here give the start of a statement that writes?  With
+ * trusts_macros a call cannot, because read_calls will look into the macro.
+ */
 static bool
 may_give_write(Reading *reading, int position, bool trusts_macros)
 {
@@ -194,8 +211,10 @@ may_give_write(Reading *reading, int position, bool trusts_macros)
 							  !calls_macro_at(reading, position));
 }
 
-/* Looks at each expression in the tag that is run, or that may come out where a statement
- * starts. */
+/*
+ * Looks at each expression in the tag that is run, or that may come out where a statement
+ * starts.
+ */
 static bool
 tag_may_give_write(Reading *reading, int open, int close, bool is_output)
 {
@@ -301,6 +320,7 @@ read_block_tag(Reading *reading, int open, Place place)
 	return Max(block->latest_end, place);
 }
 
+/* Reads the tag between these two tokens, and returns the place after it. */
 static Place
 read_tag(Reading *reading, int open, int close, Place place)
 {
@@ -309,6 +329,7 @@ read_tag(Reading *reading, int open, int close, Place place)
 				   jinja_token_is(reading->tokens, open + 2, "return");
 	Place calls_end;
 
+	/* The line that defines a macro calls nothing. */
 	if (jinja_token_is(reading->tokens, open + 1, "macro"))
 	{
 		while (reading->next_mention < list_length(reading->mentions) &&
@@ -319,14 +340,18 @@ read_tag(Reading *reading, int open, int close, Place place)
 	}
 	if (tag_may_give_write(reading, open, close, is_output && place == PLACE_AT_START))
 		return PLACE_AFTER_WRITE;
-	calls_end = read_calls(reading, close,
-						   returns	 ? reading->called_at :
-						   is_output ? place :
-									   PLACE_IN_STATEMENT);
-	return is_output || calls_end == PLACE_AFTER_WRITE ? Max(place, calls_end) :
-														 read_block_tag(reading, open, place);
+
+	/* What a macro gives is SQL only if the tag prints it or returns it. */
+	if (returns)
+		calls_end = read_calls(reading, close, reading->called_at);
+	else
+		calls_end = read_calls(reading, close, is_output ? place : PLACE_IN_STATEMENT);
+	if (is_output || calls_end == PLACE_AFTER_WRITE)
+		return Max(place, calls_end);
+	return read_block_tag(reading, open, place);
 }
 
+/* Reads a hook or a macro from a place, and returns the place at its end. */
 static Place
 read_template(HookReader *reader, Str code, Str package, Place place)
 {

@@ -73,6 +73,7 @@ sql_of_either_side(const Impact *impact, const DbtNode *node)
 	return prod ? compiled_sql(prod) : sql;
 }
 
+/* The NodeFinisher of prod's side. */
 static const DbtNode *
 finish_in_prod(Project *prod, const DbtNode *node)
 {
@@ -105,9 +106,9 @@ add_inputs(Trial *trial, const NodeVersion *version)
 	return NULL;
 }
 
-/* One that is not done lies on a cycle, and may yet change. */
+/* An input that is not done lies on a cycle, and may yet change. */
 static bool
-any_input_changed(const Trial *trial)
+may_have_changed_input(const Trial *trial)
 {
 	const Project *pr = trial->impact->pr;
 	ListCell *cell;
@@ -123,6 +124,7 @@ any_input_changed(const Trial *trial)
 	return false;
 }
 
+/* The node's new SQL as if nothing above it had changed.  The version is not stored. */
 static const NodeVersion *
 analyze_on_prods_parents(const Trial *trial)
 {
@@ -139,7 +141,10 @@ analyze_on_prods_parents(const Trial *trial)
 	return version;
 }
 
-/* A node that nothing reaches has prod's version, and is analysed only once. */
+/*
+ * The NodeFinisher of pr's side, which also judges the node.  A node that nothing reaches
+ * shares prod's version, and so is analysed only once.
+ */
 static const DbtNode *
 finish_in_pr(Project *pr, const DbtNode *node)
 {
@@ -159,7 +164,7 @@ finish_in_pr(Project *pr, const DbtNode *node)
 			return unseen;
 	}
 	if (is_untouched && impact->changed_hooks == NIL &&
-		impact->detour_doubts[node->index].detail == NULL && !any_input_changed(&trial))
+		impact->detour_doubts[node->index].detail == NULL && !may_have_changed_input(&trial))
 	{
 		pr->versions[node->index] = impact->prod->versions[before->index];
 		return NULL;
@@ -170,7 +175,7 @@ finish_in_pr(Project *pr, const DbtNode *node)
 	if (unseen || (unseen = add_inputs(&trial, trial.pr)) != NULL)
 		return unseen;
 	if (cached_edit(impact, node)->is_own && trial.prod && trial.prod->shape &&
-		any_input_changed(&trial))
+		may_have_changed_input(&trial))
 		trial.edit_alone = analyze_on_prods_parents(&trial);
 	judge_node(&trial);
 

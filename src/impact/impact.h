@@ -8,7 +8,7 @@
 #include "impact/lineage.h"
 #include "state/state.h"
 
-/* Bits, so that a set of them can say what happens to a node. */
+/* Bits, so that a set of them can say what happens to a node.  docs/impact.md explains each. */
 typedef enum EffectKind
 {
 	EFFECT_NEW = 1 << 0,
@@ -45,8 +45,8 @@ typedef struct Effect
 
 typedef struct NodeImpact
 {
-	EffectKinds kinds;
-	List *effects;
+	EffectKinds kinds; /* of all its effects */
+	List *effects;	   /* Effects */
 } NodeImpact;
 
 typedef struct Impact Impact;
@@ -66,15 +66,18 @@ extern bool is_affected(const Impact *impact, const DbtNode *node);
 /* The effect on that column itself, or NULL.  The NodeImpact may be NULL. */
 extern const Effect *effect_on_column(const NodeImpact *impact, const char *column);
 
-/* Can the column hold other values than in prod, for any reason?  The NodeImpact may be NULL.
- */
+/* Can the column hold other values than in prod, for any reason?  The impact may be NULL. */
 extern bool column_can_differ(const NodeImpact *impact, const char *column);
 
-/* For node_lineage.  Where a side lacks an untouched node's compiled SQL, it has the other's.
+/*
+ * The two sides, for node_lineage.  Where a side lacks the compiled SQL of a node that was not
+ * edited, it has the other's.
  */
 extern Project *impact_prod(const Impact *impact);
+
 extern Project *impact_pr(const Impact *impact);
 
+/* As dbt_state_impact shows it.  Takes one kind, not a set. */
 extern const char *effect_name(EffectKind kind);
 
 #endif

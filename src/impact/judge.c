@@ -9,9 +9,13 @@
 #include "impact/judge.h"
 #include "util/words.h"
 
-/* What a build of dbt fails on. */
+/* The nodes whose bad SQL fails a dbt build.  An analysis is only compiled. */
 #define NK_BREAKABLE (NK_MODEL | NK_SNAPSHOT | NK_DATA_TEST)
 
+/*
+ * An effect of the kind unknown.  Functions that look for one return a zeroed Effect if there
+ * is none, which is_doubt tells apart.
+ */
 static Effect
 doubt(Origin origin, const char *detail)
 {
@@ -30,6 +34,7 @@ itself(const Trial *trial)
 	return (Origin){trial->node->identity.unique_id, NULL};
 }
 
+/* Could a hook of the node read this parent?  Any ref() or source() in one may be it. */
 static bool
 hooks_may_read(const Trial *trial, const DbtNode *parent)
 {
@@ -42,6 +47,7 @@ hooks_may_read(const Trial *trial, const DbtNode *parent)
 		   (location && has_name(words, location->name));
 }
 
+/* The set of the ids of its ReadRelations. */
 static StrMap *
 ids_read_by_sql(const NodeVersion *version)
 {
@@ -73,6 +79,10 @@ unseen_way_from(const Trial *trial, const DbtNode *parent, StrMap *read_ids)
 	return NULL;
 }
 
+/*
+ * Looks for a changed input that reaches the node past its SQL, or that lies on a cycle with
+ * it.
+ */
 static Effect
 doubt_of_unseen_reads(const Trial *trial)
 {
@@ -96,6 +106,7 @@ doubt_of_unseen_reads(const Trial *trial)
 	return (Effect){0};
 }
 
+/* Looks for an input that is unknown or broken. */
 static Effect
 inherited_doubt(const Trial *trial)
 {
@@ -120,7 +131,10 @@ inherited_doubt(const Trial *trial)
 	return (Effect){0};
 }
 
-/* Such a hook often creates the functions that models call, and can fill any table it names. */
+/*
+ * Could the hook change the node?  A hook often creates the functions that models call, and
+ * can fill any table that it names.
+ */
 static bool
 is_in_reach_of(const Trial *trial, const ChangedHook *hook)
 {
@@ -175,6 +189,7 @@ was_compiled_against_prod(const Trial *trial)
 	return true;
 }
 
+/* Looks for a doubt that would remain even if the node's parents were known. */
 static Effect
 own_doubt(const Trial *trial)
 {
@@ -217,6 +232,7 @@ own_doubt(const Trial *trial)
 	return (Effect){0};
 }
 
+/* Looks for any doubt, and records in the judgement if it is the node's own. */
 static Effect
 find_doubt(const Trial *trial)
 {
@@ -271,7 +287,7 @@ is_sure_to_fail(const Trial *trial)
 	return true;
 }
 
-/* dbt puts the SELECT in parentheses. */
+/* A final semicolon breaks a build, because dbt puts the SELECT in parentheses. */
 static bool
 gains_semicolon(const Trial *trial)
 {
@@ -280,6 +296,7 @@ gains_semicolon(const Trial *trial)
 		   !trial->pr->traits.asks_warehouse;
 }
 
+/* An effect of the kind broken, or else a zeroed one. */
 static Effect
 find_breakage(const Trial *trial)
 {
@@ -291,8 +308,9 @@ find_breakage(const Trial *trial)
 	return (Effect){0};
 }
 
+/* Adds an effect after which nothing is known of the node, nor of what reads it. */
 static void
-pronounce(Trial *trial, Effect effect)
+add_sweeping_effect(Trial *trial, Effect effect)
 {
 	add_effect(trial->impact, trial->judgement, effect);
 	trial->judgement->changes_readers = trial->judgement->spreads_doubt = true;
@@ -300,17 +318,7 @@ pronounce(Trial *trial, Effect effect)
 		((const Effect *) llast(trial->judgement->impact.effects))->origin;
 }
 
-static bool
-has_changed_input(const Trial *trial)
-{
-	ListCell *cell;
-
-	foreach(cell, trial->inputs)
-		if (judgement_of(trial->impact, lfirst(cell))->changes_readers)
-			return true;
-	return false;
-}
-
+/* A new node can be broken as well.  Its readers are analysed against it, if it has a shape. */
 static void
 judge_new_node(Trial *trial)
 {
@@ -323,9 +331,10 @@ judge_new_node(Trial *trial)
 	judgement->spreads_doubt = (trial->node->kind != NK_SOURCE && trial->pr->shape == NULL) ||
 							   is_doubt(find_doubt(trial));
 	if (breakage.detail)
-		pronounce(trial, breakage);
+		add_sweeping_effect(trial, breakage);
 }
 
+/* Lists the effects on a node that has a shape on both sides, and no doubt. */
 static void
 compare_shapes(Trial *trial)
 {
@@ -350,27 +359,39 @@ compare_shapes(Trial *trial)
 
 		judgement->impact = (NodeImpact){0};
 		judgement->column_effects = NULL;
-		pronounce(
+		add_sweeping_effect(
 			trial,
 			doubt(origin, "it is affected, and a hook or its materialization can write to it"));
 		list_changes_of_columns(trial);
 	}
 }
 
+/* Call it only if a side has no shape. */
+static const char *
+why_not_analysed(const Trial *trial)
+{
+	if (trial->pr->failure)
+		return trial->pr->failure->message;
+	if (trial->prod->has_sql)
+		return psprintf("prod's SQL cannot be analysed: %s", trial->prod->failure->message);
+	return trial->prod->failure->message;
+}
+
+/* The first of broken, unknown and a comparison of its shapes that applies. */
 static void
-judge_old_node(Trial *trial)
+judge_existing_node(Trial *trial)
 {
 	const NodeVersion *prod = trial->prod;
 	const NodeVersion *pr = trial->pr;
 	const Edit *edit = &trial->judgement->edit;
-	bool sql_may_differ = edit->changes_code || has_changed_input(trial);
+	bool sql_may_differ = edit->changes_code || changed_input(trial) != NULL;
 	bool are_analysed = prod->shape && pr->shape;
 	Effect breakage = sql_may_differ || prod->shape ? find_breakage(trial) : (Effect){0};
 	Effect found = breakage.detail ? breakage : find_doubt(trial);
 
 	if (is_doubt(found))
 	{
-		pronounce(trial, found);
+		add_sweeping_effect(trial, found);
 		if (found.kind == EFFECT_UNKNOWN && are_analysed && prod->has_sure_columns &&
 			pr->has_sure_columns && !pr->is_as_built)
 			list_changes_of_columns(trial);
@@ -378,11 +399,7 @@ judge_old_node(Trial *trial)
 	else if (are_analysed)
 		compare_shapes(trial);
 	else if (sql_may_differ || prod->shape || pr->shape)
-		pronounce(trial, doubt(origin_of_any_change(trial),
-							   pr->failure	 ? pr->failure->message :
-							   prod->has_sql ? psprintf("prod's SQL cannot be analysed: %s",
-														prod->failure->message) :
-											   prod->failure->message));
+		add_sweeping_effect(trial, doubt(origin_of_any_change(trial), why_not_analysed(trial)));
 }
 
 void
@@ -391,10 +408,11 @@ judge_node(Trial *trial)
 	Judgement *judgement = trial->judgement;
 	const char *need_to_build = judgement->edit.need_to_build;
 
+	Assert(judgement->is_edit_known && judgement->impact.kinds == 0);
 	if (trial->prod == NULL)
 		judge_new_node(trial);
 	else
-		judge_old_node(trial);
+		judge_existing_node(trial);
 
 	if (judgement->impact.kinds == 0 && need_to_build)
 		add_effect(trial->impact, judgement, doubt(itself(trial), need_to_build));

@@ -8,27 +8,28 @@
 #include "impact/edits.h"
 #include "impact/impact.h"
 
+/* What is known of one node of pr.  A doubt is a reason to call a node unknown. */
 typedef struct Judgement
 {
 	NodeImpact impact;
 	StrMap *column_effects; /* from a column's name to the index of its effect; may be NULL */
-	Edit edit;
+	Edit edit;				/* see cached_edit */
 	bool is_edit_known;
 	bool is_suspect; /* it was edited, or may read something that was */
 
 	bool changes_readers;  /* in any way, even only by the order of its rows */
 	bool spreads_doubt;	   /* whatever reads it is unknown */
 	const char *own_doubt; /* one that running its SELECT on its parents would not settle */
-	bool changes_order;
-	bool order_is_needed; /* by an affected node below it */
-	Origin origin;		  /* of any change, for a reader that can find no nearer one */
+	bool changes_order;	   /* of its rows */
+	bool order_is_needed;  /* by an affected node below it */
+	Origin origin;		   /* of any change, for a reader that can find no nearer one */
 } Judgement;
 
 /* Hooks that changed, and can write: one of the project, or all of one node. */
 typedef struct ChangedHook
 {
-	Str id;
-	StrMap *words;
+	Str id;		   /* of the project's hook, or of the node */
+	StrMap *words; /* of the hooks and their macros, on both sides */
 	StrMap
 		*parent_ids; /* a hook mostly just reads these; detours.c finds those that it writes */
 	bool may_define_functions;
@@ -60,6 +61,8 @@ typedef struct Trial
 } Trial;
 
 /* impact.c */
+
+/* Takes a node of pr.  The Edit is worked out at the first call, and kept in its Judgement. */
 extern const Edit *cached_edit(Impact *impact, const DbtNode *node);
 
 /* The compiled SQL that stands for the node on that side. */
@@ -89,15 +92,29 @@ extern Detours *detours_begin(Impact *impact);
 extern bool follow_detours(Detours *detours);
 
 /* judge.c */
+
+/* Fills in the trial's Judgement.  cached_edit must have been called for the node. */
 extern void judge_node(Trial *trial);
 
 /* effects.c */
+
+/* Copies the effect's texts.  It replaces an EFFECT_NONE. */
 extern void add_effect(Impact *impact, Judgement *judgement, Effect effect);
+
+/* Adds the effects added, removed, retyped and reordered.  Both sides must have a shape. */
 extern void list_changes_of_columns(const Trial *trial);
+
+/* Adds the effect rows, or else values for each column that can differ.  Likewise. */
 extern void list_changes_of_contents(const Trial *trial);
 
 /* origins.c */
+
+/* The first of the node's inputs that changes for its readers, or NULL. */
+extern const DbtNode *changed_input(const Trial *trial);
+
+/* Each gives the edit behind one kind of effect.  The first two need a shape on both sides. */
 extern Origin origin_of_column(const Trial *trial, const char *column);
+
 extern Origin origin_of_rows(const Trial *trial);
 extern Origin origin_of_failure(const Trial *trial);
 extern Origin origin_of_any_change(const Trial *trial);
@@ -108,6 +125,7 @@ judgement_of(const Impact *impact, const DbtNode *node)
 	return &impact->judgements[node->index];
 }
 
+/* Has it any effect other than none? */
 static inline bool
 has_real_effect(const Judgement *judgement)
 {

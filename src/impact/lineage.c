@@ -30,6 +30,7 @@ without_repeats(List *sorted)
 	return list_truncate(sorted, count);
 }
 
+/* The input columns of the set, as sorted ParentColumns in that context. */
 static List *
 parent_columns(Reads *reads, MemoryContext context)
 {
@@ -60,7 +61,9 @@ parent_columns(Reads *reads, MemoryContext context)
 	return without_repeats(columns);
 }
 
-/* A name is taken to mean each column that has it. */
+/*
+ * The input columns whose names the SQL has.  A name is taken to mean each column that has it.
+ */
 static Reads *
 named_columns(const Statement *statement, const Analysis *analysis)
 {

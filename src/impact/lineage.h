@@ -45,8 +45,7 @@ typedef struct NodeLineage
 	ColumnLineage *columns;
 	int column_count;
 	List *row_sources;	/* the ParentColumns that decide which rows there are, sorted */
-	List *used_columns; /* each ParentColumn above, and each that the SQL only sorts by or names
-						 */
+	List *used_columns; /* each ParentColumn above, and any only sorted by or named */
 	List *relations;	/* ReadRelations; also known for SQL that only parsed */
 
 	/* Jinja that the compile did not show, or a hook, may read more than the above. */

@@ -13,6 +13,9 @@
 #include "impact/materialize.h"
 #include "util/words.h"
 
+/* How many columns dbt can add to a snapshot. */
+#define MAX_HISTORY_COLUMNS 5
+
 /* The configs that name columns by which a later run picks the rows to keep. */
 static const char *const row_picking_configs[] = {"unique_key", "incremental_predicates",
 												  "predicates", "event_time",
@@ -30,7 +33,9 @@ refusal(const char *message)
 	return make_failure(FAILURE_REFUSED, message);
 }
 
-/* What CREATE TABLE AS and CREATE VIEW refuse, in their words, although a SELECT may give it.
+/*
+ * What CREATE TABLE AS and CREATE VIEW refuse, although a SELECT may give it.  The messages
+ * are Postgres's own.
  */
 static const Failure *
 check_columns(const Shape *shape, const Analysis *analysis)
@@ -59,11 +64,11 @@ check_columns(const Shape *shape, const Analysis *analysis)
 	return NULL;
 }
 
+/* Appends one of a snapshot's own columns, under the name that the config gives it. */
 static void
-add_history_column(const Materializing *table, Shape *shape, const char *key,
-				   ShapeColumn column)
+add_history_column(const NodeBuild *build, Shape *shape, const char *key, ShapeColumn column)
 {
-	Json renamed = json_get(config_of(table->node, "snapshot_meta_column_names"), key);
+	Json renamed = json_get(config_of(build->node, "snapshot_meta_column_names"), key);
 
 	column.name = renamed.kind == JK_STRING ? lower_case(json_str(renamed)).data : key;
 	column.value.formula.term = mix_text(column.value.formula.term, key);
@@ -72,13 +77,13 @@ add_history_column(const Materializing *table, Shape *shape, const char *key,
 
 /* The columns that dbt adds to a snapshot.  Their time is updated_at, or else the clock's. */
 static Shape *
-with_history_columns(const Materializing *table, const Shape *selected)
+with_history_columns(const NodeBuild *build, const Shape *selected)
 {
-	Shape *shape = shape_create(selected->rows, selected->column_count + 5);
+	Shape *shape = shape_create(selected->rows, selected->column_count + MAX_HISTORY_COLUMNS);
 	const ShapeColumn *updated_at =
-		shape_column(selected, lower_case(json_str(config_of(table->node, "updated_at"))).data);
+		shape_column(selected, lower_case(json_str(config_of(build->node, "updated_at"))).data);
 	ShapeColumn time = {NULL, TIMESTAMPOID, -1, InvalidOid,
-						row_value(table->identity, VALUE_VOLATILE)};
+						row_value(build->identity, VALUE_VOLATILE)};
 	ShapeColumn text = {NULL, TEXTOID, -1, DEFAULT_COLLATION_OID, time.value};
 
 	memcpy(shape->columns, selected->columns, sizeof(ShapeColumn) * selected->column_count);
@@ -90,13 +95,13 @@ with_history_columns(const Materializing *table, const Shape *selected)
 		text.value = time.value;
 	}
 	text.value.reads = reads_union(text.value.reads, shape->rows.reads);
-	add_history_column(table, shape, "dbt_scd_id", text);
-	add_history_column(table, shape, "dbt_updated_at", time);
-	add_history_column(table, shape, "dbt_valid_from", time);
-	add_history_column(table, shape, "dbt_valid_to", time);
-	text.value = row_value(table->identity, VALUE_DERIVED);
-	if (str_is(json_str(config_of(table->node, "hard_deletes")), "new_record"))
-		add_history_column(table, shape, "dbt_is_deleted", text);
+	add_history_column(build, shape, "dbt_scd_id", text);
+	add_history_column(build, shape, "dbt_updated_at", time);
+	add_history_column(build, shape, "dbt_valid_from", time);
+	add_history_column(build, shape, "dbt_valid_to", time);
+	text.value = row_value(build->identity, VALUE_DERIVED);
+	if (str_is(json_str(config_of(build->node, "hard_deletes")), "new_record"))
+		add_history_column(build, shape, "dbt_is_deleted", text);
 	return shape;
 }
 
@@ -120,16 +125,17 @@ named_columns(const Shape *shape, const ColumnNames *names)
 	return named;
 }
 
+/* Makes the rows depend on the columns by which a later run picks those to keep. */
 static void
-let_keys_decide_rows(const Materializing *table, Shape *shape)
+let_keys_decide_rows(const NodeBuild *build, Shape *shape)
 {
 	ColumnNames names = {.has_all =
-							 str_is(json_str(config_of(table->node, "check_cols")), "all"),
+							 str_is(json_str(config_of(build->node, "check_cols")), "all"),
 						 .words = strmap_create(8)};
 	SqlValue keys;
 
 	for (Size i = 0; i < lengthof(row_picking_configs); i++)
-		add_words_in_json(names.words, config_of(table->node, row_picking_configs[i]));
+		add_words_in_json(names.words, config_of(build->node, row_picking_configs[i]));
 	keys = named_columns(shape, &names);
 	rows_transform(&shape->rows, keys.formula.term);
 	shape->rows.reads = reads_union(shape->rows.reads, keys.reads);
@@ -137,24 +143,24 @@ let_keys_decide_rows(const Materializing *table, Shape *shape)
 
 /* A branch that the compile did not show may filter by any column that the code may name. */
 static void
-let_branches_decide_rows(const Materializing *table, Shape *shape)
+let_branches_decide_rows(const NodeBuild *build, Shape *shape)
 {
-	const Project *project = table->project;
-	ColumnNames names = columns_of_branches(&project->macros, table->node);
+	const Project *project = build->project;
+	ColumnNames names = columns_of_branches(&project->macros, build->node);
 	Fingerprint named = NO_FINGERPRINT;
 	ListCell *cell;
 
-	add_words(names.words, table->sql);
-	if (table->traits.reads_project)
-		add_words_in_json(names.words, node_field(table->node, FIELD_CONFIG));
-	foreach(cell, table->parents)
+	add_words(names.words, build->sql);
+	if (build->traits.reads_project)
+		add_words_in_json(names.words, node_field(build->node, FIELD_CONFIG));
+	foreach(cell, build->parents)
 	{
 		const DbtNode *parent = lfirst(cell);
 		const NodeVersion *version = project->versions[parent->index];
 
 		if (version == NULL || version->shape == NULL)
 			continue;
-		if (node_is_microbatch(table->node))
+		if (node_is_microbatch(build->node))
 			add_words_in_json(names.words, config_of(parent, "event_time"));
 		named = fingerprint_sum(named, mix(rows_fingerprint(&version->shape->rows),
 										   named_columns(version->shape, &names).formula.term));
@@ -167,56 +173,55 @@ let_branches_decide_rows(const Materializing *table, Shape *shape)
  * but nothing in it can be proved equal to anything elsewhere, or unique.
  */
 static void
-make_unlike_any_other(const Materializing *table, Shape *shape)
+make_unlike_any_other(const NodeBuild *build, Shape *shape)
 {
-	rows_transform(&shape->rows, table->identity);
-	shape->rows.key = NULL;
-	shape->rows.key_length = 0;
+	rows_transform(&shape->rows, build->identity);
+	rows_forget_key(&shape->rows);
 	for (int i = 0; i < shape->column_count; i++)
 	{
 		ShapeColumn *column = &shape->columns[i];
 
-		column->value = value_wrap(column->value, mix_text(table->identity, column->name));
+		column->value = value_wrap(column->value, mix_text(build->identity, column->name));
 	}
 }
 
 /* Its macros may have asked about a parent that was not built, and given filler. */
 static bool
-may_be_compiled_blindly(const Materializing *table)
+may_be_compiled_blindly(const NodeBuild *build)
 {
 	ListCell *cell;
 
-	foreach(cell, table->traits.asks_warehouse ? table->parents : NIL)
+	foreach(cell, build->traits.asks_warehouse ? build->parents : NIL)
 		if (((const DbtNode *) lfirst(cell))->kind != NK_SOURCE)
 			return true;
 	return false;
 }
 
 Shape *
-materialize(const Materializing *table, const Analysis *analysis, const Failure **failure)
+materialize(const NodeBuild *build, const Analysis *analysis, const Failure **failure)
 {
-	const DbtNode *node = table->node;
-	NodeTraits traits = table->traits;
+	const DbtNode *node = build->node;
+	NodeTraits traits = build->traits;
 	Shape *shape = analysis->shape;
 
 	*failure = NULL;
 	if (node_keeps_rows(node))
-		let_keys_decide_rows(table, shape);
+		let_keys_decide_rows(build, shape);
 	if (node->kind == NK_SNAPSHOT)
-		shape = with_history_columns(table, shape);
+		shape = with_history_columns(build, shape);
 	if (node_builds_relation(node))
 		*failure = check_columns(shape, analysis);
 	if (*failure == NULL && node_builds_relation(node) && node_enforces_contract(node))
-		*failure = apply_contract(table, shape);
+		*failure = apply_contract(build, shape);
 	if (*failure)
 		return NULL;
 
 	shape->is_drawn_at_each_read =
 		analysis->draws_by_chance && str_is(node_materialization(node), "view");
 	if (traits.has_hidden_branch)
-		let_branches_decide_rows(table, shape);
-	if (node_keeps_rows(node) || traits.has_hidden_branch || may_be_compiled_blindly(table) ||
+		let_branches_decide_rows(build, shape);
+	if (node_keeps_rows(node) || traits.has_hidden_branch || may_be_compiled_blindly(build) ||
 		traits.may_be_rewritten)
-		make_unlike_any_other(table, shape);
+		make_unlike_any_other(build, shape);
 	return shape;
 }

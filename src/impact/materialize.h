@@ -9,24 +9,29 @@
 
 #include "impact/project.h"
 
-typedef struct Materializing
+/* What decides how dbt builds one node. */
+typedef struct NodeBuild
 {
 	Project *project;
 	const DbtNode *node;
-	const List *parents;
+	const List *parents; /* the DbtNodes that it declares */
 	NodeTraits traits;
 	Str sql;
-	Fingerprint identity;
-} Materializing;
+	Fingerprint identity; /* of its unique_id, so the same on both sides */
+} NodeBuild;
 
 /* Returns NULL, and says why, if dbt could not build it.  Changes the analysis's shape. */
-extern Shape *materialize(const Materializing *table, const Analysis *analysis,
+extern Shape *materialize(const NodeBuild *build, const Analysis *analysis,
 						  const Failure **failure);
 
-/* contract.c: checks the columns as dbt does, and gives a table the declared types. */
-extern const Failure *apply_contract(const Materializing *table, Shape *shape);
+/*
+ * Checks the columns as dbt does, and gives a table the declared types and order.  NULL if the
+ * contract is met.  It is in contract.c.
+ */
+extern const Failure *apply_contract(const NodeBuild *build, Shape *shape);
 
-/* Is its table created from its contract, and then filled?  A view keeps its SELECT's columns.
+/*
+ * Is its table created from its contract, and then filled?  A view keeps its SELECT's columns.
  */
 extern bool takes_declared_columns(const DbtNode *node);
 

@@ -27,7 +27,7 @@ typedef struct NameIndex
 {
 	const char *database; /* the current one */
 	Str *keys;			  /* by the index of a node; empty if SQL has no name for it */
-	StrMap *nodes;
+	StrMap *nodes;		  /* from a key to the index of the first node that has it */
 } NameIndex;
 
 /* Functions and relations have separate names, and CTEs have no schema. */
@@ -37,6 +37,7 @@ name_key(SqlNameKind kind, const char *database, const char *schema, const char 
 	return str_from(psprintf("%d\1%s\1%s\1%s", kind, database, schema, name));
 }
 
+/* Of the CTE under which dbt inlines an ephemeral model. */
 static Str
 cte_key(const DbtNode *node)
 {
@@ -48,6 +49,7 @@ cte_key(const DbtNode *node)
 					downcase_truncate_identifier(name, (int) strlen(name), false));
 }
 
+/* Sets the node's key, and its location if it has one. */
 static void
 index_node(Project *project, const DbtNode *node)
 {
@@ -87,12 +89,14 @@ index_names(Project *project)
 		index_node(project, node);
 }
 
+/* NULL outside a comparison. */
 static const Project *
 other_side(const Project *project)
 {
 	return project == project->prod ? project->pr : project->prod;
 }
 
+/* Adds the names that this side has for the scope's parents.  The side may be NULL. */
 static void
 add_parent_names(NameScope *scope, const Project *side)
 {
@@ -122,6 +126,7 @@ name_scope(const Project *project, const DbtNode *reader)
 	return scope;
 }
 
+/* That side's node with the key, or NULL.  The side may be NULL too. */
 static const DbtNode *
 indexed_node(const Project *side, Str key)
 {
@@ -140,6 +145,7 @@ builds_relation_named(const Project *project, const char *schema, const char *na
 	return (own && own->kind != NK_SOURCE) || (other && other->kind != NK_SOURCE);
 }
 
+/* A declared parent comes before any other node, and what dbt builds before a source. */
 static const DbtNode *
 node_with_key(const NameScope *scope, Str key)
 {
@@ -227,6 +233,7 @@ function_exists(const Location *location)
 	return exists;
 }
 
+/* NULL unless that side's relation or function for the node exists. */
 static const Location *
 location_if_built(const Project *side, const DbtNode *node)
 {

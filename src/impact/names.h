@@ -12,9 +12,9 @@ typedef struct NameScope
 {
 	const Project *project;
 	const DbtNode *reader;
-	List *parents;
-	StrMap *parent_names;
-	StrMap *parent_ids;
+	List *parents;		  /* the DbtNodes that it declares */
+	StrMap *parent_names; /* from their names on both sides to their indexes */
+	StrMap *parent_ids;	  /* from their unique_ids, likewise */
 } NameScope;
 
 /* Sets the project's locations and names. */

@@ -9,6 +9,9 @@
 
 #include "impact/judge.h"
 
+#define ANY_EFFECT (~(EffectKinds) 0)
+
+/* NULL for the trial's own node, and for an id that is no node of pr. */
 static const Judgement *
 judgement_by_id(const Trial *trial, Str id)
 {
@@ -17,6 +20,7 @@ judgement_by_id(const Trial *trial, Str id)
 	return node && node != trial->node ? judgement_of(trial->impact, node) : NULL;
 }
 
+/* The first effect of one of these kinds, or NULL.  The judgement may be NULL too. */
 static const Effect *
 first_effect(const Judgement *judgement, EffectKinds kinds)
 {
@@ -29,6 +33,7 @@ first_effect(const Judgement *judgement, EffectKinds kinds)
 	return NULL;
 }
 
+/* The same among all of the node's inputs. */
 static const Effect *
 effect_on_inputs(const Trial *trial, EffectKinds kinds)
 {
@@ -68,12 +73,12 @@ effect_on_sources(const Trial *trial, const List *sources, EffectKinds kinds)
 static const Effect *
 effect_on_either(const Trial *trial, const List *now, const List *before)
 {
-	const Effect *effect = effect_on_sources(trial, now, ~(EffectKinds) 0);
+	const Effect *effect = effect_on_sources(trial, now, ANY_EFFECT);
 
-	return effect ? effect : effect_on_sources(trial, before, ~(EffectKinds) 0);
+	return effect ? effect : effect_on_sources(trial, before, ANY_EFFECT);
 }
 
-static const DbtNode *
+const DbtNode *
 changed_input(const Trial *trial)
 {
 	ListCell *cell;
@@ -90,6 +95,7 @@ own_origin(const Trial *trial, const char *column)
 	return (Origin){trial->node->identity.unique_id, column};
 }
 
+/* That of the parent's effect.  If there is none, that of any input which changed. */
 static Origin
 inherited_origin(const Trial *trial, const Effect *effect)
 {
@@ -111,6 +117,7 @@ shape_after_own_edit(const Trial *trial)
 	return trial->edit_alone ? trial->edit_alone->shape : NULL;
 }
 
+/* Either may be NULL, for a column that is not there. */
 static bool
 is_same_column(const ShapeColumn *a, const ShapeColumn *b)
 {
@@ -120,6 +127,7 @@ is_same_column(const ShapeColumn *a, const ShapeColumn *b)
 		   formula_equal(a->value.formula, b->value.formula);
 }
 
+/* The effect on a parent that most likely changed the node's rows, or NULL. */
 static const Effect *
 effect_behind_rows(const Trial *trial)
 {
@@ -159,7 +167,10 @@ origin_of_rows(const Trial *trial)
 	return inherited_origin(trial, effect_behind_rows(trial));
 }
 
-/* Postgres's message quotes a column, or puts it after a table's name. */
+/*
+ * A change to a parent's column that the error names, or NULL.  Postgres's message quotes a
+ * column, or puts it after a table's name.
+ */
 static const Effect *
 effect_named_in(const Trial *trial, const char *message)
 {

@@ -10,6 +10,7 @@
 #include "util/alloc.h"
 #include "util/settings.h"
 
+/* The NodeFinisher outside a comparison. */
 static const DbtNode *
 finish_with_own_sql(Project *project, const DbtNode *node)
 {

@@ -24,18 +24,25 @@ typedef struct NodeVersion
 	NodeLineage lineage;
 	NodeTraits traits;
 
+	/* What the analysis found.  See Statement and Analysis. */
 	bool has_sql;
 	bool fails_to_parse;
 	bool ends_in_semicolon;
 	bool depends_on_order;
 	bool calls_user_function;
 
-	/* Would a build see the same columns in all that it reads?  And in the node itself? */
+	/*
+	 * Would a build see the columns that the analysis did, in all that the node reads and in
+	 * the node itself?  Only then can a failure be called a breakage.
+	 */
 	bool has_sure_inputs;
 	bool has_sure_columns;
 	bool is_as_built; /* only its relation vouches for its columns, so any effect undoes that */
 
-	/* jsonb loses the order of a contract's columns.  A star passes the guess on. */
+	/*
+	 * jsonb loses the order of a contract's columns, so that of a table which is not built yet
+	 * is a guess.  A star passes the guess on, and SQL that goes by position relies on it.
+	 */
 	bool has_guessed_order;
 	bool relies_on_guessed_order;
 } NodeVersion;
@@ -47,8 +54,10 @@ typedef enum Progress
 	PROGRESS_DONE
 } Progress;
 
-/* Either sets the node's version and returns NULL, or returns an unseen node that must be
- * first. */
+/*
+ * Either sets the node's version and returns NULL, or returns an unseen node that must be
+ * finished first.  It runs in the scratch context.
+ */
 typedef const DbtNode *(*NodeFinisher)(Project *project, const DbtNode *node);
 
 struct Project
@@ -56,27 +65,34 @@ struct Project
 	const Manifest *manifest;
 	Json schema_map;
 	MacroFacts macros;
-	MemoryContext context;
+	MemoryContext context; /* holds the versions */
 	MemoryContext scratch; /* reset after each node */
 
 	/* By the index of a node. */
 	Progress *progress;
 	NodeVersion **versions;
 	Location **locations; /* NULL for a node that has no relation */
-	struct NameIndex *names;
-	struct DeclaredTypes *declared_types;
+
+	struct NameIndex *names;			  /* see names.c */
+	struct DeclaredTypes *declared_types; /* see contract.c; NULL until it is needed */
 
 	/* Only in a comparison: both of its sides, of which this is one. */
 	Project *prod;
 	Project *pr;
+
 	NodeFinisher finish;
 	void *finish_argument;
 };
 
 /* project.c */
+
+/* It analyses nothing yet, and is no side of a comparison until the caller makes it one. */
 extern Project *project_create(const Manifest *manifest, Json schema_map, MacroFacts macros);
 
-/* Finishes the node and all that it reads, without recursion. */
+/*
+ * Finishes the node and all that it reads, without recursion.  Never NULL.  Unless the node is
+ * done, the analysis settings must be pinned.
+ */
 extern const NodeVersion *node_version(Project *project, const DbtNode *node);
 
 /* Makes each node unseen again.  The old versions stay allocated. */
@@ -92,6 +108,8 @@ extern const Location *location_on_side(const Project *side, const DbtNode *node
 extern List *declared_parents(const Project *project, const DbtNode *node);
 
 /* version.c */
+
+/* Empty if the manifest has none for the node. */
 extern Str compiled_sql(const DbtNode *node);
 
 /*
@@ -102,8 +120,12 @@ extern NodeVersion *analyze_node(Project *project, const DbtNode *node, Str sql,
 								 const DbtNode **unseen);
 
 /* lineage.c */
+
+/* Sets the lineage's columns and all their sources, which it allocates in that context. */
 extern void record_lineage(NodeLineage *lineage, const Statement *statement,
 						   const Analysis *analysis, const Shape *shape, MemoryContext context);
+
+/* Sets only its columns, with no sources, in the current memory context. */
 extern void record_columns(NodeLineage *lineage, const Shape *shape);
 
 #endif

@@ -18,6 +18,7 @@ sql_to_run(Impact *impact, const Project *side, const DbtNode *node)
 	return sql_on_side(impact, side, node);
 }
 
+/* why_not_runnable for one side.  NULL also if that side lacks the node. */
 static const char *
 obstacle_on_side(Impact *impact, Project *side, const DbtNode *node)
 {
@@ -67,7 +68,6 @@ static bool
 can_tell_order_on_side(Project *side, const DbtNode *node)
 {
 	const DbtNode *there = node_on_side(side, node);
-	const NodeVersion *version;
 
 	if (there == NULL || !(there->kind & NK_WITH_SELECT))
 		return false;
@@ -75,8 +75,7 @@ can_tell_order_on_side(Project *side, const DbtNode *node)
 	/* This has the node analysed, if it is not yet. */
 	if (node_lineage(side, there)->unknown_reason)
 		return true;
-	version = node_version(side, there);
-	return version->depends_on_order;
+	return node_version(side, there)->depends_on_order;
 }
 
 bool

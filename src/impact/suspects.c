@@ -23,6 +23,7 @@ typedef struct ReaderGraph
 	List *targets;
 } ReaderGraph;
 
+/* The target may read the source. */
 static void
 add_edge(ReaderGraph *graph, int source, int target)
 {
@@ -30,6 +31,7 @@ add_edge(ReaderGraph *graph, int source, int target)
 	graph->targets = lappend_int(graph->targets, target);
 }
 
+/* Links the node to the first word of the name that this side gives its relation. */
 static void
 add_name(ReaderGraph *graph, const Project *side, const DbtNode *node)
 {
@@ -46,6 +48,7 @@ add_name(ReaderGraph *graph, const Project *side, const DbtNode *node)
 	add_edge(graph, node->index, vertex);
 }
 
+/* Links the node's parents to it, and each word in its SQL that begins a relation's name. */
 static void
 add_reader(ReaderGraph *graph, const Impact *impact, const DbtNode *node)
 {
@@ -101,6 +104,10 @@ changed_project_hook(const Impact *impact, const DbtNode *node)
 	return read_project_hook(hook->words, impact->pr, node) || wrote ? hook : NULL;
 }
 
+/*
+ * Adds the words of the node's hooks and returns true, if they can write.  The node may be
+ * NULL.
+ */
 static bool
 read_node_hooks(StrMap *words, const Project *side, const DbtNode *node)
 {

@@ -28,6 +28,7 @@ macro_facts_find(const Manifest *manifest, const MacroGraph *graph,
 	return facts;
 }
 
+/* Does a materialization or a strategy build it that is not one of dbt's? */
 static bool
 has_own_machinery(const DbtNode *node)
 {
@@ -72,6 +73,7 @@ has_hook_that_writes(const MacroFacts *macros, const DbtNode *node)
 	return false;
 }
 
+/* Does any of its Jinja tags hold an "if"? */
 static bool
 has_if(Str code)
 {

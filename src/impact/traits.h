@@ -20,20 +20,24 @@ typedef struct MacroFacts
 typedef struct NodeTraits
 {
 	bool has_hidden_branch; /* another run or target may compile it to other SQL */
-	bool asks_warehouse;
-	bool reads_project; /* its own config, say, or the graph */
+	bool asks_warehouse; /* its SQL depends on the answer to a query, as with dbt_utils.star */
+	bool reads_project;	 /* its own config, say, or the graph */
 
-	/* By a hook, a header, or a materialization or strategy of the project's own. */
+	/* A hook, a header, or a materialization or strategy of the project's own can write. */
 	bool may_be_rewritten;
 } NodeTraits;
 
-/* The graph may be NULL, and then so must the conditions be.  Both are the manifest's. */
+/*
+ * Takes the manifest's graph and conditions, and works out either if it is NULL.  Conditions
+ * can only be given with their graph.
+ */
 extern MacroFacts macro_facts_find(const Manifest *manifest, const MacroGraph *graph,
 								   const Conditions *conditions);
 
+/* Reads the node's Jinja anew at each call. */
 extern NodeTraits node_traits(const MacroFacts *macros, const DbtNode *node);
 
-/* One of those, for less work. */
+/* The trait of that name alone, for less work. */
 extern bool asks_warehouse(const MacroFacts *macros, const DbtNode *node);
 
 /* Adds to a set of words those of the node's code, and of each macro that it can run. */

@@ -12,16 +12,18 @@
 #include "impact/materialize.h"
 #include "impact/names.h"
 
-typedef struct NodeJob
+/* The analysis of one node, while it is under way. */
+typedef struct NodeAnalysis
 {
 	Project *project;
 	const DbtNode *node;
 	NameScope scope;
 	NodeVersion version;
-	const DbtNode *unseen;
+	const DbtNode *unseen; /* a node that it reads, and that must be finished first */
 	const Failure *failure;
-} NodeJob;
+} NodeAnalysis;
 
+/* A copy in that context. */
 static Str
 id_in(MemoryContext context, const char *id)
 {
@@ -37,6 +39,7 @@ compiled_sql(const DbtNode *node)
 	return json_str(json_is_set(code) ? code : node_get(node, "compiled_sql", JK_STRING));
 }
 
+/* Why the node has no SQL that Postgres could analyse, or NULL. */
 static const char *
 why_no_sql(const Project *project, const DbtNode *node, Str sql)
 {
@@ -57,6 +60,7 @@ why_no_sql(const Project *project, const DbtNode *node, Str sql)
 	return NULL;
 }
 
+/* NULL unless the node is done. */
 static const NodeVersion *
 finished_version(const Project *project, const DbtNode *node)
 {
@@ -64,25 +68,28 @@ finished_version(const Project *project, const DbtNode *node)
 															 NULL;
 }
 
+/* The CteFilter that takes out an ephemeral model whose shape can stand in for it. */
 static bool
 is_analysed_ephemeral(const char *cte, void *argument)
 {
-	const NodeJob *job = argument;
+	const NodeAnalysis *job = argument;
 	const DbtNode *node = ephemeral_named(&job->scope, cte);
 	const NodeVersion *version = node ? finished_version(job->project, node) : NULL;
 
 	return version && version->shape;
 }
 
+/* Records that the SQL is not understood.  The first reason stays. */
 static void
-fail(NodeJob *job, const char *message)
+fail(NodeAnalysis *job, const char *message)
 {
 	if (job->failure == NULL)
 		job->failure = make_failure(FAILURE_NOT_UNDERSTOOD, message);
 }
 
+/* Adds a ReadRelation to the lineage.  The node is NULL if none has that name. */
 static ReadRelation *
-note_relation(NodeJob *job, const SqlName *name, const DbtNode *node)
+note_relation(NodeAnalysis *job, const SqlName *name, const DbtNode *node)
 {
 	MemoryContext caller = MemoryContextSwitchTo(job->project->context);
 	ReadRelation *relation = palloc0(sizeof(ReadRelation));
@@ -104,7 +111,10 @@ note_relation(NodeJob *job, const SqlName *name, const DbtNode *node)
 	return relation;
 }
 
-/* So it may under --defer, when no manifest at hand is prod's. */
+/*
+ * Is there a relation of just this name?  Under --defer it can be prod's, whose manifest is
+ * not always at hand.
+ */
 static bool
 exists_as_written(const SqlName *name)
 {
@@ -112,8 +122,9 @@ exists_as_written(const SqlName *name)
 		   OidIsValid(get_relname_relid(name->name, get_namespace_oid(name->schema, true)));
 }
 
+/* Stands the node in by its shape, or else points the name at its relation. */
 static void
-resolve_node(NodeJob *job, SqlName *name, const DbtNode *node)
+resolve_node(NodeAnalysis *job, SqlName *name, const DbtNode *node)
 {
 	const NodeVersion *version = finished_version(job->project, node);
 	bool is_itself = str_equal(node->identity.unique_id, job->node->identity.unique_id);
@@ -133,8 +144,9 @@ resolve_node(NodeJob *job, SqlName *name, const DbtNode *node)
 						   STR_ARGS(node->identity.unique_id)));
 }
 
+/* Says what one name in the SQL stands for.  It may set the job's failure or unseen node. */
 static void
-resolve_name(NodeJob *job, SqlName *name)
+resolve_name(NodeAnalysis *job, SqlName *name)
 {
 	const DbtNode *node = node_of_sql_name(&job->scope, name);
 
@@ -159,9 +171,12 @@ resolve_name(NodeJob *job, SqlName *name)
 		redirect_by_schema_map(job->project, name);
 }
 
-/* Of all that its declared parents hold. */
+/*
+ * Inherits what is unsure about the declared parents' columns, and returns a fingerprint of
+ * all that they hold.
+ */
 static Fingerprint
-look_at_parents(NodeJob *job, const Statement *statement)
+take_in_parents(NodeAnalysis *job, const Statement *statement)
 {
 	Fingerprint all = NO_FINGERPRINT;
 	ListCell *cell;
@@ -184,6 +199,7 @@ look_at_parents(NodeJob *job, const Statement *statement)
 	return all;
 }
 
+/* Does the node's relation have a column for each of the shape's names? */
 static bool
 has_built_columns(const Project *project, const DbtNode *node, const Shape *shape)
 {
@@ -210,8 +226,9 @@ is_built_as(const Project *project, const DbtNode *node, const Shape *shape)
 	return true;
 }
 
+/* Copies a successful analysis into the version, and out of the scratch context. */
 static void
-keep_result(NodeJob *job, const Statement *statement, const Analysis *analysis,
+keep_result(NodeAnalysis *job, const Statement *statement, const Analysis *analysis,
 			const Shape *shape)
 {
 	NodeVersion *version = &job->version;
@@ -234,17 +251,22 @@ keep_result(NodeJob *job, const Statement *statement, const Analysis *analysis,
 	MemoryContextSwitchTo(caller);
 }
 
+/* Leaves the job with a shape, a failure or an unseen node. */
 static void
-analyze_sql(NodeJob *job, Str sql)
+analyze_sql(NodeAnalysis *job, Str sql)
 {
 	Statement *statement = parse_statement(str_to_cstring(sql), is_analysed_ephemeral, job);
 	AnalysisRequest request = {.statement = statement,
 							   .identity =
 								   mix_bytes(NO_FINGERPRINT, job->node->identity.unique_id.data,
 											 job->node->identity.unique_id.len),
-							   .reachable_data = look_at_parents(job, statement)};
-	Materializing table = {job->project,		job->node, job->scope.parents,
-						   job->version.traits, sql,	   request.identity};
+							   .reachable_data = take_in_parents(job, statement)};
+	NodeBuild build = {.project = job->project,
+					   .node = job->node,
+					   .parents = job->scope.parents,
+					   .traits = job->version.traits,
+					   .sql = sql,
+					   .identity = request.identity};
 	Analysis analysis;
 	const Shape *shape;
 	ListCell *cell;
@@ -259,13 +281,16 @@ analyze_sql(NodeJob *job, Str sql)
 
 	analysis = analyze_statement(&request);
 	job->failure = analysis.failure;
-	if (job->failure == NULL && (shape = materialize(&table, &analysis, &job->failure)) != NULL)
+	if (job->failure == NULL && (shape = materialize(&build, &analysis, &job->failure)) != NULL)
 		keep_result(job, statement, &analysis, shape);
 }
 
-/* Its readers are analysed against its relation, so those are its columns. */
+/*
+ * Copies the failure into the version.  The node's readers will be analysed against its
+ * relation, so those are its columns.
+ */
 static void
-keep_failure(NodeJob *job)
+keep_failure(NodeAnalysis *job)
 {
 	NodeVersion *version = &job->version;
 	const Shape *built = built_shape(job->project, job->node);
@@ -284,7 +309,7 @@ keep_failure(NodeJob *job)
 NodeVersion *
 analyze_node(Project *project, const DbtNode *node, Str sql, const DbtNode **unseen)
 {
-	NodeJob job = {.project = project, .node = node, .version.has_sure_inputs = true};
+	NodeAnalysis job = {.project = project, .node = node, .version.has_sure_inputs = true};
 	const char *obstacle = why_no_sql(project, node, sql);
 	NodeTraits *traits = &job.version.traits;
 	NodeVersion *version;
