@@ -1,17 +1,14 @@
 """Holds dbt_state_impact against what a build of both sides shows, on random chains of models."""
 
-import argparse
-import json
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from harness.postgres import literal, psql
-from impact.chains import TABLES, Chain, make_chain
+from harness.postgres import literal
+from impact.chains import Chain
+from impact.runner import Check, Result, run
 
-BATCH_SIZE = 100
 ON_EVERYTHING = {"rows", "unknown", "broken"}
 ON_COLUMNS = {"added", "removed", "retyped"}
 MISSING_TABLE = "42P01"
@@ -61,17 +58,13 @@ class Outcome:
         return bag(self.prod) == bag(self.ci)
 
 
-def script_for(chain: Chain, database: str) -> str:
+def statements(chain: Chain, manifests: str) -> list[str]:
     """The analysis comes first, so that it sees no relation of either side."""
-    manifests = f"{literal(chain.manifest('prod', database))}, {literal(chain.manifest('ci', database))}"
-    lines = [
-        "BEGIN; CREATE SCHEMA prod; CREATE SCHEMA ci;",
-        f"SELECT coalesce(jsonb_agg(i), '[]') FROM dbt_state_impact({manifests}) AS i;",
-    ]
+    lines = [f"SELECT coalesce(jsonb_agg(i), '[]') FROM dbt_state_impact({manifests}) AS i;"]
     for side in ("prod", "ci"):
         for name, statement in chain.builds(side).items():
             lines.append(f"SELECT pg_temp.build('{side}.{name}', {literal(statement)});")
-    return "\n".join([*lines, "ROLLBACK;\n"])
+    return lines
 
 
 def read_outcomes(chain: Chain, answers: Iterator[Any]) -> dict[str, Outcome]:
@@ -137,44 +130,13 @@ def classify(outcome: Outcome) -> str:
     return "differ, anywhere" if outcome.kinds() & ON_EVERYTHING else "differ, only in the columns named"
 
 
-def check_batch(seeds: range, database: str, tally: Counter[str]) -> None:
-    chains = [make_chain(seed) for seed in seeds]
-    output = psql(HELPERS + "".join(script_for(chain, database) for chain in chains) + "VACUUM;")
-    # A number's scale is a part of its value.
-    answers = (json.loads(line, parse_float=str) for line in output.splitlines())
-    for chain in chains:
-        outcomes = read_outcomes(chain, answers)
-        if any("sqlstate" in outcome.prod for outcome in outcomes.values()):
-            tally["unusable"] += 1
-            continue
-        tally["chains"] += 1
-        tally.update(classify(outcomes[name]) for name in chain.builds("ci"))
-        faults = list(find_faults(chain, outcomes))
-        if faults:
-            tally["faults"] += 1
-            models = [f"{name}: {sql}" for name, sql in chain.prod.items()]
-            edit = f"{chain.edit} makes {chain.edited}: {chain.ci[chain.edited]}"
-            print(f"seed {chain.seed}:", *faults, *models, edit, sep="\n    ", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--chains", type=int, default=300)
-    parser.add_argument("--seed", type=int, default=0, help="that of the first chain")
-    options = parser.parse_args()
-    database = psql(f"{TABLES} CREATE EXTENSION IF NOT EXISTS dbt_state; SELECT current_database();")
-
-    tally: Counter[str] = Counter()
-    end = options.seed + options.chains
-    for first in range(options.seed, end, BATCH_SIZE):
-        check_batch(range(first, min(first + BATCH_SIZE, end)), database, tally)
-
-    checked, unusable, faults = (tally.pop(key, 0) for key in ("chains", "unusable", "faults"))
-    print(f"impact: {faults} of {checked} chains have a fault; prod's side of {unusable} more does not build")
-    for kind, count in sorted(tally.items()):
-        print(f"    {count} models {kind}")
-    sys.exit(faults > 0 or checked < 0.9 * options.chains)
+def judge(chain: Chain, answers: Iterator[Any]) -> Result | None:
+    outcomes = read_outcomes(chain, answers)
+    if any("sqlstate" in outcome.prod for outcome in outcomes.values()):
+        return None
+    classes = [classify(outcomes[name]) for name in chain.builds("ci")]
+    return Result(list(find_faults(chain, outcomes)), classes)
 
 
 if __name__ == "__main__":
-    main()
+    run(Check("impact", __doc__, default_chains=300, helpers=HELPERS, statements=statements, judge=judge))
