@@ -63,6 +63,10 @@ fuzzcheck:
 dist:
 	git archive --format zip --prefix $(EXTENSION)-$(EXTVERSION)/ --output $(EXTENSION)-$(EXTVERSION).zip HEAD
 
+PACKAGES = git pgxn wheel debian
+packagecheck:
+	for kind in $(PACKAGES); do scripts/with-server test/check-package $$kind || exit; done
+
 # These run on a throwaway server, and install dbt under build/.
 RUN_PYTHON = PYTHONPATH=test scripts/with-server python3 -m
 
@@ -95,7 +99,7 @@ bench:
 citusbench:
 	PYTHONPATH=test test/with-citus python3 -m bench.citus
 
-.PHONY: cituscheck citusbench clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist
+.PHONY: cituscheck citusbench clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist packagecheck
 .PHONY: fixtures livecheck e2echeck hiddencheck impactcheck previewcheck gatecheck bench
 
 tidy: $(SOURCES:%=tidy/%)
