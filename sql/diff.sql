@@ -1,7 +1,7 @@
 
 -- These read relations.  They are VOLATILE because they take their snapshot after their locks, so
 -- that a table swapped in meanwhile does not look empty, and PARALLEL UNSAFE because they start
--- workers of their own.  None is STRICT.
+-- workers of their own.  None is STRICT: a NULL argument either has a meaning or gets an error.
 CREATE FUNCTION @extschema@.dbt_state_overlap(
     prod pg_catalog.regclass,
     ci pg_catalog.regclass,

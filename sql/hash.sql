@@ -1,5 +1,5 @@
 
--- STABLE: an enum's label can be renamed.
+-- This is only STABLE, because an enum is hashed by its label, which can be renamed.
 CREATE FUNCTION @extschema@.dbt_state_row_hash(pg_catalog.record) RETURNS pg_catalog.uuid
 AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 10;
 
@@ -13,6 +13,7 @@ AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION @extschema@.dbt_state_hash_add(pg_catalog.uuid, pg_catalog.uuid) IS
     'The sum of two hashes or checksums';
 
+-- In 0.1.0 this was the step of dbt_state_checksum, which no longer uses it.
 CREATE FUNCTION @extschema@.dbt_state_checksum_step(pg_catalog.uuid, pg_catalog.record)
 RETURNS pg_catalog.uuid
 AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10;
@@ -65,8 +66,9 @@ CREATE AGGREGATE @extschema@.dbt_state_checksum(pg_catalog.record) (
 COMMENT ON AGGREGATE @extschema@.dbt_state_checksum(pg_catalog.record) IS
     'The sum of the hashes of all rows, whatever their order';
 
--- postgres_fdw ships no function of a record, and none that is not IMMUTABLE.  This one is, for
--- every type that postgres_fdw ships; for an enum it is only as constant as the labels.
+-- postgres_fdw sends a function to the other server only if it is IMMUTABLE and takes no record.
+-- This one is truly immutable for every type that postgres_fdw sends.  For an enum, it is only as
+-- constant as the labels.
 CREATE FUNCTION @extschema@.dbt_state_hash_values(VARIADIC pg_catalog."any") RETURNS pg_catalog.uuid
 AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 10;
 

@@ -1,5 +1,6 @@
 
--- VOLATILE and PARALLEL UNSAFE, like the comparisons whose snapshot and window it shares.
+-- This takes its locks and its snapshot as a comparison does, so it is VOLATILE and PARALLEL UNSAFE
+-- as they are.
 CREATE FUNCTION @extschema@.dbt_state_profile_diff(
     prod pg_catalog.regclass,
     ci pg_catalog.regclass,

@@ -13,11 +13,12 @@ const char *const row_status_names[] = {"added", "removed", "modified", "identic
 const char *const diff_status_names[] = {"identical", "different", "no_overlap", "ci_behind",
 										 "rows_left_out"};
 
-static Counts
+/* Compares the rows in the cheapest way that their readings allow. */
+static DiffCounts
 count_rows(const DiffPlan *plan)
 {
 	bool has_sites = plan->readings[PROD]->sites != NIL || plan->readings[CI]->sites != NIL;
-	Counts counts;
+	DiffCounts counts;
 
 	if (can_compare_shards(plan))
 		return compare_shards(plan);
@@ -42,6 +43,9 @@ columns_with_change(const DiffSummary *summary, ColumnChange change)
 	return names;
 }
 
+/*
+ * A difference that was found counts for more than a doubt about the rows outside the window.
+ */
 static DiffStatus
 status_of(const DiffSummary *summary)
 {
@@ -58,8 +62,9 @@ status_of(const DiffSummary *summary)
 		return DIFF_DIFFERENT;
 	if (window->ci_is_behind)
 		return DIFF_CI_BEHIND;
-	return summary->unexcused[PROD] + summary->unexcused[CI] > 0 ? DIFF_ROWS_LEFT_OUT :
-																   DIFF_IDENTICAL;
+	if (summary->unexcused[PROD] > 0 || summary->unexcused[CI] > 0)
+		return DIFF_ROWS_LEFT_OUT;
+	return DIFF_IDENTICAL;
 }
 
 DiffSummary
@@ -67,9 +72,10 @@ diff_run(const DiffPlan *plan)
 {
 	const DiffRequest *request = &plan->request;
 	const Source *const *sources = plan->columns->sources;
-	Excuses excuses = {request->given, request->overlap_is_asked,
-					   !request->later_rows_are_suspect};
-	Counts counts = count_rows(plan);
+	Excuses excuses = {.given = request->given,
+					   .older_prod_rows = request->overlap_is_asked,
+					   .fresher_ci_rows = !request->later_rows_are_suspect};
+	DiffCounts counts = count_rows(plan);
 	DiffSummary summary = {.nonunique_keys = counts.nonunique_keys,
 						   .columns = plan->columns,
 						   .modified_by_column = counts.modified_by_column,

@@ -9,6 +9,7 @@
 #include "diff/diff.h"
 #include "util/json_builder.h"
 
+/* The arguments of dbt_state_diff.  Two other functions have one of their own in some place. */
 enum
 {
 	ARG_PROD,
@@ -37,6 +38,7 @@ read_relids(FunctionCallInfo fcinfo, Oid relids[2])
 	}
 }
 
+/* Reads the arguments that dbt_state_diff and dbt_state_diff_summary have in common. */
 static DiffRequest
 read_request(FunctionCallInfo fcinfo)
 {
@@ -59,7 +61,7 @@ read_request(FunctionCallInfo fcinfo)
 	return request;
 }
 
-/* Of what makes "no difference" mean less than it seems to. */
+/* Warns of anything that makes "no difference" mean less than it seems to. */
 static void
 warn_of_doubts(const DiffSummary *summary)
 {
@@ -96,6 +98,7 @@ dbt_state_overlap(PG_FUNCTION_ARGS)
 	return row_result(&row, fcinfo);
 }
 
+/* A DiffRowReader that makes a result row of dbt_state_diff. */
 static void
 emit_difference(const DiffRow *difference, void *fcinfo)
 {
@@ -112,6 +115,7 @@ emit_difference(const DiffRow *difference, void *fcinfo)
 	row_emit(&row, fcinfo);
 }
 
+/* Says which event times a side covers, as part of a sentence. */
 static char *
 describe_extent(const Window *window, Side side)
 {
@@ -168,6 +172,7 @@ dbt_state_diff(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/* An object with the number of modified rows for each column that has some. */
 static Json
 modified_by_column(const DiffSummary *summary)
 {

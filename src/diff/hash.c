@@ -10,13 +10,14 @@
 #include "diff/encode/nested.h"
 #include "util/call.h"
 
-/* What a call site keeps from row to row. */
+/* What one use of a function in a query keeps from row to row. */
 typedef struct Hasher
 {
 	StringInfoData cells;
 	Encoder *encoders[FLEXIBLE_ARRAY_MEMBER]; /* by argument */
 } Hasher;
 
+/* Returns the call's Hasher with no cells in it, and makes one on the first call. */
 static Hasher *
 begin_hash(FunctionCallInfo fcinfo)
 {
@@ -35,6 +36,10 @@ begin_hash(FunctionCallInfo fcinfo)
 	return hasher;
 }
 
+/*
+ * The encoder of an argument, made on first use.  With InvalidOid for the type, it takes the
+ * type from the call.  begin_hash must come first.
+ */
 static Encoder *
 argument_encoder(FunctionCallInfo fcinfo, int position, Oid type)
 {
@@ -72,7 +77,7 @@ uuid_of(Digest digest)
 	return UUIDPGetDatum(uuid);
 }
 
-/* The first argument is the sum so far, which an aggregate may change in place. */
+/* Adds a term to the first argument, a uuid.  Within an aggregate it is changed in place. */
 static Datum
 add_to_sum(FunctionCallInfo fcinfo, Digest term)
 {
@@ -95,6 +100,10 @@ dbt_state_row_hash(PG_FUNCTION_ARGS)
 
 SQL_FUNCTION(dbt_state_checksum_step);
 
+/*
+ * This is the step of dbt_state_checksum as 0.1.0 declares it, which a database uses until
+ * ALTER EXTENSION UPDATE is run.
+ */
 Datum
 dbt_state_checksum_step(PG_FUNCTION_ARGS)
 {
@@ -102,13 +111,14 @@ dbt_state_checksum_step(PG_FUNCTION_ARGS)
 	return add_to_sum(fcinfo, digest_of_record(fcinfo, 1));
 }
 
-/* The aggregate's state at an argument, which is NULL before the first row. */
+/* Reads a state of dbt_state_checksum.  It is NULL before the first row, which counts as 0. */
 static Digest
 checksum_argument(FunctionCallInfo fcinfo, int position)
 {
 	return PG_ARGISNULL(position) ? (Digest){0} : *(Digest *) PG_GETARG_POINTER(position);
 }
 
+/* Adds a term to the aggregate's state, which is the first argument, and returns the state. */
 static Datum
 add_to_state(FunctionCallInfo fcinfo, Digest term)
 {

@@ -19,13 +19,24 @@
 #include "diff/read/snapshot.h"
 #include "diff/run/shards.h"
 
+/* The arguments of the functions that read some relations.  The third depends on which. */
 enum
 {
 	ARG_RELATIONS,
 	ARG_ROWS,
-	ARG_THIRD
+	ARG_SPLIT_BITS,
+	ARG_COLUMNS = ARG_SPLIT_BITS
 };
 
+/* The arguments of dbt_state_diff_shards. */
+enum
+{
+	ARG_PROD_SHARDS,
+	ARG_CI_SHARDS,
+	ARG_REQUEST
+};
+
+/* Returns the OIDs in an array of regclass.  Raises if it is NULL or empty, or holds a NULL. */
 static List *
 relids_argument(FunctionCallInfo fcinfo, int position)
 {
@@ -49,6 +60,9 @@ relids_argument(FunctionCallInfo fcinfo, int position)
 	return relids;
 }
 
+/*
+ * Reads the RowSpec that the caller sent.  Raises unless it has columns and a set of buckets.
+ */
 static RowSpec
 rows_argument(FunctionCallInfo fcinfo)
 {
@@ -61,7 +75,10 @@ rows_argument(FunctionCallInfo fcinfo)
 	return rows;
 }
 
-/* Returns a Reading for each of the relations, under a snapshot that the caller pops. */
+/*
+ * Locks the relations of the call, and returns a Reading for each.  It pushes a snapshot, which
+ * the caller pops.  "shown" is as in ReadOptions.
+ */
 static List *
 begin_readings(FunctionCallInfo fcinfo, const RowSpec *rows, List *shown)
 {
@@ -92,6 +109,7 @@ begin_readings(FunctionCallInfo fcinfo, const RowSpec *rows, List *shown)
 
 SQL_FUNCTION(dbt_state_bucket_sums);
 
+/* Runs add_bucket_sums over all the relations, and returns the sums as text. */
 Datum
 dbt_state_bucket_sums(PG_FUNCTION_ARGS)
 {
@@ -100,8 +118,8 @@ dbt_state_bucket_sums(PG_FUNCTION_ARGS)
 	ListCell *cell;
 	int split_bits;
 
-	require_argument(fcinfo, ARG_THIRD, "split_bits");
-	split_bits = PG_GETARG_INT32(ARG_THIRD);
+	require_argument(fcinfo, ARG_SPLIT_BITS, "split_bits");
+	split_bits = PG_GETARG_INT32(ARG_SPLIT_BITS);
 	if (rows.skips_buckets || split_bits < 0 ||
 		split_bits > MAX_BUCKET_BITS - rows.buckets->bits ||
 		(int64) rows.buckets->count << split_bits > MAX_BUCKETS)
@@ -117,6 +135,9 @@ dbt_state_bucket_sums(PG_FUNCTION_ARGS)
 
 SQL_FUNCTION(dbt_state_repeated_keys);
 
+/*
+ * Counts the keys that repeat within one relation.  A key that two relations share is not seen.
+ */
 Datum
 dbt_state_repeated_keys(PG_FUNCTION_ARGS)
 {
@@ -133,10 +154,11 @@ dbt_state_repeated_keys(PG_FUNCTION_ARGS)
 typedef struct RowPrinter
 {
 	FunctionCallInfo fcinfo;
-	FmgrInfo *outputs;
+	FmgrInfo *outputs; /* the output function of each column */
 	int width;
 } RowPrinter;
 
+/* A ValuesReader that makes a result row of one array, with the text of each value. */
 static void
 emit_as_texts(const Datum *values, const bool *nulls, void *argument)
 {
@@ -156,11 +178,12 @@ emit_as_texts(const Datum *values, const bool *nulls, void *argument)
 
 SQL_FUNCTION(dbt_state_bucket_rows);
 
+/* Returns the rows that the spec takes, each as an array of the texts of these columns. */
 Datum
 dbt_state_bucket_rows(PG_FUNCTION_ARGS)
 {
 	RowSpec rows = rows_argument(fcinfo);
-	const StrArray *names = optional_words(fcinfo, ARG_THIRD, "columns");
+	const StrArray *names = optional_words(fcinfo, ARG_COLUMNS, "columns");
 	List *shown = NIL;
 	ListCell *cell;
 
@@ -204,6 +227,9 @@ typedef struct BucketTest
 	char *cells;
 } BucketTest;
 
+/*
+ * Returns the test for this call's spec and type of key, which is kept if the spec is constant.
+ */
 static BucketTest *
 bucket_test_for(FunctionCallInfo fcinfo, TupleDesc key_type)
 {
@@ -244,6 +270,9 @@ bucket_test_for(FunctionCallInfo fcinfo, TupleDesc key_type)
 
 SQL_FUNCTION(dbt_state_in_buckets);
 
+/*
+ * Is the key in one of the spec's buckets?  Its hash must be the one that run/sink.c computes.
+ */
 Datum
 dbt_state_in_buckets(PG_FUNCTION_ARGS)
 {
@@ -273,21 +302,23 @@ dbt_state_in_buckets(PG_FUNCTION_ARGS)
 
 SQL_FUNCTION(dbt_state_diff_shards);
 
+/* Compares each shard of prod with the one of ci in the same place, and returns the totals. */
 Datum
 dbt_state_diff_shards(PG_FUNCTION_ARGS)
 {
-	const List *shards[] = {relids_argument(fcinfo, 0), relids_argument(fcinfo, 1)};
+	const List *shards[] = {relids_argument(fcinfo, ARG_PROD_SHARDS),
+							relids_argument(fcinfo, ARG_CI_SHARDS)};
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state shard", ALLOCSET_DEFAULT_SIZES);
 	ShardTotals totals;
 	DiffRequest request;
 
-	require_argument(fcinfo, ARG_THIRD, "request");
+	require_argument(fcinfo, ARG_REQUEST, "request");
 	if (list_length(shards[PROD]) != list_length(shards[CI]))
 		bad_argument(errmsg("prod and ci must have the same number of shards"));
-	request = shard_request_from_json(json_root(PG_GETARG_JSONB_P(ARG_THIRD)), &totals);
+	request = shard_request_from_json(json_root(PG_GETARG_JSONB_P(ARG_REQUEST)), &totals);
 
-	/* One snapshot for all of this node's shards. */
+	/* Lock all of this node's shards, and then take one snapshot for them. */
 	foreach_side(side)
 		for (int i = 0; i < list_length(shards[side]); i++)
 			source_of_relation(list_nth_oid(shards[side], i), NULL);
@@ -297,7 +328,7 @@ dbt_state_diff_shards(PG_FUNCTION_ARGS)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
 		const DiffPlan *plan;
-		Counts counts;
+		DiffCounts counts;
 
 		foreach_side(side)
 			request.relids[side] = list_nth_oid(shards[side], i);

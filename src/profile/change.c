@@ -23,11 +23,12 @@ typedef struct ColumnFacts
 {
 	const Column *column;
 	const Json *measures[2]; /* each by Measure */
-	Values values[2];
+	ColumnSample values[2];
 	bool is_number;
 	bool is_estimated;
 } ColumnFacts;
 
+/* Is the column's type of this class on both sides? */
 static bool
 has_class(const Column *column, TypeClass class)
 {
@@ -35,11 +36,12 @@ has_class(const Column *column, TypeClass class)
 		   class_of_type(column->types[CI]) == class;
 }
 
-static Measures
+/* The exact measures to take of a column: those that need no sort, and may be disclosed. */
+static MeasureSet
 measures_for(const Column *column, Disclosure disclosure)
 {
-	Measures range = MEASURE_BIT(MEASURE_MIN) | MEASURE_BIT(MEASURE_MAX);
-	Measures nulls = MEASURE_BIT(MEASURE_NULLS);
+	MeasureSet range = MEASURE_BIT(MEASURE_MIN) | MEASURE_BIT(MEASURE_MAX);
+	MeasureSet nulls = MEASURE_BIT(MEASURE_NULLS);
 
 	if (disclosure == DISCLOSE_COUNTS)
 		return nulls;
@@ -48,6 +50,7 @@ measures_for(const Column *column, Disclosure disclosure)
 	return has_class(column, TYPE_TIME) ? nulls | range : nulls;
 }
 
+/* Adds a member that is an array of prod's value and ci's. */
 static void
 add_pair(JsonBuilder *object, const char *key, Json prod, Json ci)
 {
@@ -59,7 +62,10 @@ add_pair(JsonBuilder *object, const char *key, Json prod, Json ci)
 	json_add_member(object, key, json_end(&pair));
 }
 
-/* Subtracts before it rounds to float8, so that one cent in a large total is still seen. */
+/*
+ * The change as a fraction of "before", or NaN if there is no such fraction.  It subtracts
+ * before it rounds to float8, so that one cent in a large total is still seen.
+ */
 static float8
 relative_change(Json before, Json after)
 {
@@ -77,7 +83,9 @@ relative_change(Json before, Json after)
 		   fabs(json_to_float(before));
 }
 
-/* To four digits: with more, a small table's values could be worked out from the ratio. */
+/*
+ * Rounds to four digits.  With more, a small table's values could be worked out from the ratio.
+ */
 static float8
 rounded(float8 change)
 {
@@ -123,6 +131,7 @@ direction_of(const Column *column, Json before, Json after)
 	return order > 0 ? "up" : "down";
 }
 
+/* NaN if the side has no values, or no finite total. */
 static float8
 mean_of(const ColumnFacts *facts, Side side)
 {
@@ -133,6 +142,7 @@ mean_of(const ColumnFacts *facts, Side side)
 		   (float8) facts->values[side].population;
 }
 
+/* Adds the members that DISCLOSE_CHANGES allows. */
 static void
 add_changes(JsonBuilder *object, const ColumnFacts *facts)
 {
@@ -159,6 +169,7 @@ add_changes(JsonBuilder *object, const ColumnFacts *facts)
 	json_add_member(object, "histogram", estimate_histograms(facts->values));
 }
 
+/* Adds the members that only DISCLOSE_VALUES allows. */
 static void
 add_values(JsonBuilder *object, const ColumnFacts *facts)
 {
@@ -201,7 +212,7 @@ profile_changes(const DiffPlan *plan, const DiffSummary *summary, const List *co
 {
 	int count = list_length(columns);
 	SampleContent content = SAMPLE_NUMBERS;
-	Measured *measured[2];
+	ColumnMeasures *measured[2];
 	RowSample samples[2];
 	JsonBuilder profiles = {0};
 
@@ -212,7 +223,7 @@ profile_changes(const DiffPlan *plan, const DiffSummary *summary, const List *co
 
 	foreach_side(side)
 	{
-		measured[side] = measured_create(columns, 0);
+		measured[side] = column_measures_create(columns, 0);
 		for (int i = 0; i < count; i++)
 			measured[side][i].wanted = measures_for(list_nth(columns, i), disclosures[i]);
 		measure_side(plan, side, measured[side], count);
@@ -232,7 +243,7 @@ profile_changes(const DiffPlan *plan, const DiffSummary *summary, const List *co
 			int64 nulls = (int64) json_to_float(measured[side][i].values[MEASURE_NULLS]);
 
 			facts.measures[side] = measured[side][i].values;
-			facts.values[side] = values_of(&samples[side], i, summary->rows[side] - nulls);
+			facts.values[side] = column_sample(&samples[side], i, summary->rows[side] - nulls);
 		}
 		json_add_member(&profiles, column->name, facts_to_json(&facts, disclosures[i]));
 		foreach_side(side)

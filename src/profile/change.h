@@ -7,10 +7,12 @@
 
 #include "diff/diff.h"
 
-/* More would take long, and hold much memory. */
+/* For one call.  More would take long, and hold much memory. */
 #define MAX_PROFILED_COLUMNS 64
 
-/* Each shows all that the one before it does. */
+/*
+ * How much of a column a profile may show.  Each level shows all that the one before it does.
+ */
 typedef enum Disclosure
 {
 	DISCLOSE_COUNTS,  /* of NULLs and of distinct values */
@@ -19,8 +21,10 @@ typedef enum Disclosure
 } Disclosure;
 
 /*
- * An object with a member for each of these Columns, which both sides must have.  "disclosures"
- * goes by their position.  Totals, NULLs and ranges are exact; the rest may come from a sample.
+ * Returns an object with a profile for each of these Columns, which both sides must have.
+ * There is a disclosure for each, in the same order.  Totals, NULLs and ranges are exact, and
+ * the rest may come from a sample.  The plan must not have ended.  Raises if a number
+ * overflows.
  */
 extern Json profile_changes(const DiffPlan *plan, const DiffSummary *summary,
 							const List *columns, const Disclosure *disclosures);

@@ -20,10 +20,10 @@ typedef struct Repeat
 	int count;
 } Repeat;
 
-Values
-values_of(const RowSample *sample, int column, int64 population)
+ColumnSample
+column_sample(const RowSample *sample, int column, int64 population)
 {
-	Values values = {alloc_array(SampledValue, sample->row_count), 0, population};
+	ColumnSample values = {alloc_array(SampledValue, sample->row_count), 0, population};
 
 	for (int row = 0; row < sample->row_count; row++)
 		if (!sample->columns[column][row].is_null)
@@ -47,9 +47,12 @@ compare_numbers(const void *a, const void *b)
 							   ((const SampledValue *) b)->number);
 }
 
-/* Returns how many there are. */
+/*
+ * Sorts the values by hash, and makes a Repeat for each distinct one.  Returns how many there
+ * are.
+ */
 static int
-find_repeats(Values values, Repeat **repeats)
+find_repeats(ColumnSample values, Repeat **repeats)
 {
 	int count = 0;
 
@@ -65,15 +68,16 @@ find_repeats(Values values, Repeat **repeats)
 	return count;
 }
 
+/* From a count in the sample to one in the whole side. */
 static int64
-scaled(Values values, int count)
+scaled(ColumnSample values, int count)
 {
 	return (int64) rint((float8) count * (float8) values.population / Max(values.count, 1));
 }
 
 /* By the estimator of Haas and Stokes, which ANALYZE uses too. */
 int64
-estimate_distinct(Values values)
+estimate_distinct(ColumnSample values)
 {
 	Repeat *repeats;
 	int distinct = find_repeats(values, &repeats);
@@ -90,7 +94,7 @@ estimate_distinct(Values values)
 }
 
 float8
-estimate_median(Values values)
+estimate_median(ColumnSample values)
 {
 	if (values.count == 0)
 		return get_float8_nan();
@@ -99,6 +103,7 @@ estimate_median(Values values)
 		   values.items[values.count / 2].number / 2;
 }
 
+/* The most common first, and then by text, so that the order is always the same. */
 static int
 compare_repeats(const void *a, const void *b)
 {
@@ -110,7 +115,7 @@ compare_repeats(const void *a, const void *b)
 }
 
 Json
-estimate_top_values(Values values)
+estimate_top_values(ColumnSample values)
 {
 	Repeat *repeats;
 	int distinct = find_repeats(values, &repeats);
@@ -126,8 +131,9 @@ estimate_top_values(Values values)
 	return json_end(&array);
 }
 
+/* Counts the finite values in bins of equal width from "lowest" to "highest". */
 static Json
-histogram_of(Values values, float8 lowest, float8 highest)
+histogram_of(ColumnSample values, float8 lowest, float8 highest)
 {
 	int bins[HISTOGRAM_BINS] = {0};
 	JsonBuilder array = {0};
@@ -148,7 +154,7 @@ histogram_of(Values values, float8 lowest, float8 highest)
 }
 
 Json
-estimate_histograms(const Values values[2])
+estimate_histograms(const ColumnSample values[2])
 {
 	float8 lowest = get_float8_infinity();
 	float8 highest = -get_float8_infinity();

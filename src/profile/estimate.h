@@ -10,24 +10,34 @@
 #define HISTOGRAM_BINS 8
 
 /* The values of a sampled column that are not NULL. */
-typedef struct Values
+typedef struct ColumnSample
 {
 	SampledValue *items; /* these functions reorder them */
 	int count;
 	int64 population; /* how many the whole side has */
-} Values;
+} ColumnSample;
 
-extern Values values_of(const RowSample *sample, int column, int64 population);
+/*
+ * Copies the values of one column of a sample.  "population" is the number of values that are
+ * not NULL on the whole side.
+ */
+extern ColumnSample column_sample(const RowSample *sample, int column, int64 population);
 
-extern int64 estimate_distinct(Values values);
+extern int64 estimate_distinct(ColumnSample values);
 
-/* NaN if there are no values. */
-extern float8 estimate_median(Values values);
+/* NaN if there are no values.  The sample must have numbers. */
+extern float8 estimate_median(ColumnSample values);
 
-/* As in dbt_state_profile_diff, with each value as text.  The sample must have texts. */
-extern Json estimate_top_values(Values values);
+/*
+ * As in dbt_state_profile_diff, but with each value as text, and only values that the sample
+ * has more than once.  The sample must have texts.
+ */
+extern Json estimate_top_values(ColumnSample values);
 
-/* For each side, the rows in each of the same bins.  Missing if all values are the same. */
-extern Json estimate_histograms(const Values values[2]);
+/*
+ * An array with a histogram for each side, which counts its rows in the same HISTOGRAM_BINS
+ * bins.  Missing unless the samples have two different finite numbers.
+ */
+extern Json estimate_histograms(const ColumnSample values[2]);
 
 #endif

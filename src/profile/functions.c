@@ -30,6 +30,7 @@ read_request(FunctionCallInfo fcinfo)
 		.given = {optional_time(fcinfo, ARG_SINCE), optional_time(fcinfo, ARG_UNTIL)}};
 }
 
+/* The Columns that the request chose, also those that only one side has. */
 static List *
 chosen_columns(const Columns *columns)
 {
@@ -42,8 +43,9 @@ chosen_columns(const Columns *columns)
 	return chosen;
 }
 
+/* Makes a result row for each measure that the column has on either side. */
 static void
-emit_measures(FunctionCallInfo fcinfo, const Measured *prod, const Measured *ci)
+emit_measures(FunctionCallInfo fcinfo, const ColumnMeasures *prod, const ColumnMeasures *ci)
 {
 	for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
 	{
@@ -68,7 +70,7 @@ dbt_state_profile_diff(PG_FUNCTION_ARGS)
 {
 	DiffRequest request = read_request(fcinfo);
 	const DiffPlan *plan;
-	Measured *measured[2];
+	ColumnMeasures *measured[2];
 	List *columns;
 
 	InitMaterializedSRF(fcinfo, 0);
@@ -84,7 +86,7 @@ dbt_state_profile_diff(PG_FUNCTION_ARGS)
 		bad_argument(errmsg("there is no column to profile"));
 	foreach_side(side)
 	{
-		measured[side] = measured_create(columns, ALL_MEASURES);
+		measured[side] = column_measures_create(columns, ALL_MEASURES);
 		measure_side(plan, side, measured[side], list_length(columns));
 	}
 	diff_end(plan);

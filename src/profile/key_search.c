@@ -2,7 +2,8 @@
  * key_search.c
  *		Finding, in the data, columns that tell the rows of both sides apart.
  *
- * Many a measure is unique too, so the best key is the one whose values the sides share most.
+ * A column such as an amount can be unique too, so the best key is the one whose values the
+ * sides share most.
  */
 #include "postgres.h"
 
@@ -19,11 +20,13 @@
 #define MAX_SEARCHED_COLUMNS 20
 #define MAX_CANDIDATES 4
 
-/* Once a key pairs this share of the rows, no longer one is looked for. */
+/* Once a key pairs this share of the rows, keys of more columns are not tried. */
 #define GOOD_ENOUGH 0.9
 
 /* A power of 2, and several times what a sample holds. */
 #define SET_SIZE 65536
+
+StaticAssertDecl(MAX_SEARCHED_COLUMNS < 32, "a set of columns fits in a uint32");
 
 /* A set of hashes that is emptied by raising its generation. */
 typedef struct HashSet
@@ -35,20 +38,21 @@ typedef struct HashSet
 
 typedef struct Candidate
 {
-	uint32 columns; /* a bit for each searched column */
-	int paired_rows;
+	uint32 columns;	 /* a bit for each searched column */
+	int paired_rows; /* in the samples */
 	int rank; /* in the order of the search, which has the shorter and likelier ones first */
 } Candidate;
 
 typedef struct KeySearch
 {
-	List *columns;
+	List *columns; /* the Columns that are searched, likeliest first */
 	RowSample samples[2];
 	HashSet *sets[2];
 	List *candidates;
-	int most_paired;
+	int most_paired; /* by any candidate so far */
 } KeySearch;
 
+/* The slot that holds the hash, or else the free one where it would go. */
 static uint32
 slot_of(const HashSet *set, uint64 hash)
 {
@@ -74,6 +78,7 @@ set_add(HashSet *set, uint64 hash)
 	set->generations[slot] = set->generation;
 }
 
+/* A hash of a sampled row's values in the columns whose bits are set. */
 static uint64
 hash_of_columns(const RowSample *sample, uint32 columns, int row)
 {
@@ -85,7 +90,10 @@ hash_of_columns(const RowSample *sample, uint32 columns, int row)
 	return hash;
 }
 
-/* How many rows of CI's sample have a partner in prod's.  -1 if a side repeats a key. */
+/*
+ * With these columns as the key, how many rows of ci's sample have a partner in prod's?  -1 if
+ * a side repeats a key.
+ */
 static int
 count_paired_rows(KeySearch *search, uint32 columns)
 {
@@ -108,6 +116,7 @@ count_paired_rows(KeySearch *search, uint32 columns)
 	return paired;
 }
 
+/* Are some of these columns a candidate already, so that the others add nothing? */
 static bool
 contains_candidate(const KeySearch *search, uint32 columns)
 {
@@ -119,7 +128,10 @@ contains_candidate(const KeySearch *search, uint32 columns)
 	return false;
 }
 
-/* Tries each way of adding so many columns, from "first" on, to those that are chosen. */
+/*
+ * Tries each way of adding "missing" more columns, from "first" on, to those that are chosen.
+ * Those that are unique become candidates.
+ */
 static void
 try_combinations(KeySearch *search, uint32 chosen, int first, int missing)
 {
@@ -144,7 +156,10 @@ try_combinations(KeySearch *search, uint32 chosen, int first, int missing)
 	search->most_paired = Max(search->most_paired, paired);
 }
 
-/* 0 for a name like an id's, 1 for most, and 2 for what is likely a measure or a document. */
+/*
+ * How unlikely a column is to be in a key: 0 for a name like an id's, 1 for most, and 2 for
+ * what is likely an amount or a document.
+ */
 static int
 unlikeliness(const Column *column)
 {
@@ -162,6 +177,7 @@ unlikeliness(const Column *column)
 	return 1;
 }
 
+/* The likeliest first, and then in ci's order. */
 static int
 compare_columns(const ListCell *a, const ListCell *b)
 {
@@ -172,6 +188,7 @@ compare_columns(const ListCell *a, const ListCell *b)
 	return order != 0 ? order : first->numbers[CI] - second->numbers[CI];
 }
 
+/* The one that pairs the most rows first, and then in the order of the search. */
 static int
 compare_candidates(const ListCell *a, const ListCell *b)
 {

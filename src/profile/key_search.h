@@ -8,8 +8,9 @@
 #include "diff/diff.h"
 
 /*
- * Lists of up to three column names, the most promising first.  Each is unique in a sample of
- * both sides, which proves nothing of the other rows.  Takes a plan that has no key.
+ * Returns a few keys, the most promising first, each as a list of up to three column names.
+ * Each is unique in a sample of both sides, which proves nothing of the other rows.  Takes a
+ * plan that has no key and has not ended, and its summary.
  */
 extern List *find_candidate_keys(const DiffPlan *plan, const DiffSummary *summary);
 

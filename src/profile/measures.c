@@ -14,7 +14,7 @@
 #include "util/alloc.h"
 #include "util/json_builder.h"
 
-/* A query may have 1,664 outputs. */
+/* A query may have 1,664 outputs, and a column takes up to seven. */
 #define COLUMNS_PER_QUERY 200
 
 const char *const measure_names[] = {"nulls", "distinct", "min",	"max",
@@ -49,6 +49,7 @@ class_of_type(Oid type)
 	}
 }
 
+/* SQL for the column's value in a form that can be sorted and grouped. */
 static char *
 groupable(const Column *column, Side side)
 {
@@ -59,7 +60,10 @@ groupable(const Column *column, Side side)
 			   pstrdup(name);
 }
 
-/* NULL if the type does not allow the measure, or if one aggregate does not give it. */
+/*
+ * SQL for a measure of the column.  NULL if the type does not allow it, or if one aggregate
+ * does not give it.
+ */
 static char *
 aggregate_for(Measure measure, const Column *column, Side side)
 {
@@ -110,6 +114,7 @@ typedef struct Destinations
 	JsonBuilder top_values;
 } Destinations;
 
+/* Copies a jsonb column of the row into the context.  An SQL NULL becomes a JSON null. */
 static Json
 copy_output(TupleTableSlot *row, int position, MemoryContext context)
 {
@@ -122,6 +127,7 @@ copy_output(TupleTableSlot *row, int position, MemoryContext context)
 	return value;
 }
 
+/* A RowReader that puts each output in its slot of the Destinations. */
 static void
 read_aggregates(TupleTableSlot *row, void *argument)
 {
@@ -133,13 +139,14 @@ read_aggregates(TupleTableSlot *row, void *argument)
 			copy_output(row, foreach_current_index(cell), destinations->context);
 }
 
+/* Takes all the wanted measures of these columns in one query, except the top values. */
 static void
-measure_together(const DiffPlan *plan, Side side, Measured *columns, int count)
+measure_together(const DiffPlan *plan, Side side, ColumnMeasures *columns, int count)
 {
 	Destinations destinations = {.context = CurrentMemoryContext};
 	List *outputs = NIL;
 
-	for (Measured *measured = columns; measured < columns + count; measured++)
+	for (ColumnMeasures *measured = columns; measured < columns + count; measured++)
 	{
 		for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
 		{
@@ -170,6 +177,7 @@ top_value(Json value, int64 count)
 	return json_end(&object);
 }
 
+/* A RowReader that adds a value and its count to the top values of the Destinations. */
 static void
 read_top_value(TupleTableSlot *row, void *argument)
 {
@@ -182,7 +190,10 @@ read_top_value(TupleTableSlot *row, void *argument)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Postgres groups by the third output; a name could be taken for that of an output. */
+/*
+ * Finds the most common values, in a query of their own.  It groups by the position of an
+ * output, because the column's name could be that of another output.
+ */
 static Json
 top_values_of(const DiffPlan *plan, Side side, const Column *column)
 {
@@ -198,15 +209,15 @@ top_values_of(const DiffPlan *plan, Side side, const Column *column)
 	return json_end(&destinations.top_values);
 }
 
-Measured *
-measured_create(const List *columns, Measures wanted)
+ColumnMeasures *
+column_measures_create(const List *columns, MeasureSet wanted)
 {
-	Measured *all = alloc_array(Measured, list_length(columns));
+	ColumnMeasures *all = alloc_array(ColumnMeasures, list_length(columns));
 	ListCell *cell;
 
 	foreach(cell, columns)
 	{
-		Measured *measured = &all[foreach_current_index(cell)];
+		ColumnMeasures *measured = &all[foreach_current_index(cell)];
 
 		measured->column = lfirst(cell);
 		measured->wanted = wanted;
@@ -217,12 +228,12 @@ measured_create(const List *columns, Measures wanted)
 }
 
 void
-measure_side(const DiffPlan *plan, Side side, Measured *columns, int count)
+measure_side(const DiffPlan *plan, Side side, ColumnMeasures *columns, int count)
 {
 	for (int first = 0; first < count; first += COLUMNS_PER_QUERY)
 		measure_together(plan, side, columns + first, Min(COLUMNS_PER_QUERY, count - first));
 
-	for (Measured *measured = columns; measured < columns + count; measured++)
+	for (ColumnMeasures *measured = columns; measured < columns + count; measured++)
 		if (measured->column->numbers[side] &&
 			(measured->wanted & MEASURE_BIT(MEASURE_TOP_VALUES)))
 			measured->values[MEASURE_TOP_VALUES] = top_values_of(plan, side, measured->column);

@@ -23,15 +23,16 @@ typedef enum Measure
 #define MEASURE_COUNT (MEASURE_TOP_VALUES + 1)
 
 /* A bit for each Measure. */
-typedef uint32 Measures;
+typedef uint32 MeasureSet;
 
-#define MEASURE_BIT(measure) ((Measures) 1 << (measure))
+#define MEASURE_BIT(measure) ((MeasureSet) 1 << (measure))
 #define ALL_MEASURES (MEASURE_BIT(MEASURE_COUNT) - 1)
 
 #define TOP_VALUE_COUNT 5
 
 extern const char *const measure_names[];
 
+/* What decides the measures that a type allows. */
 typedef enum TypeClass
 {
 	TYPE_NUMBER,
@@ -41,23 +42,27 @@ typedef enum TypeClass
 	TYPE_OPAQUE	   /* such as json, which is grouped by its text */
 } TypeClass;
 
+/* A domain has the class of its base type. */
 extern TypeClass class_of_type(Oid type);
 
 /* The measures of one column on one side. */
-typedef struct Measured
+typedef struct ColumnMeasures
 {
 	const Column *column;
-	Measures wanted;
+	MeasureSet wanted;
 
 	/* Missing if it was not wanted or the type does not allow it; null if there is no value. */
 	Json values[MEASURE_COUNT];
-} Measured;
+} ColumnMeasures;
 
-/* Takes Columns.  Returns one Measured for each, with no values yet. */
-extern Measured *measured_create(const List *columns, Measures wanted);
+/* Takes Columns.  Returns one ColumnMeasures for each, with no values yet. */
+extern ColumnMeasures *column_measures_create(const List *columns, MeasureSet wanted);
 
-/* Over the rows of the plan's window.  Passes over the columns that the side lacks. */
-extern void measure_side(const DiffPlan *plan, Side side, Measured *columns, int count);
+/*
+ * Fills in the wanted measures, over the side's rows in the plan's window.  It passes over the
+ * columns that the side lacks.
+ */
+extern void measure_side(const DiffPlan *plan, Side side, ColumnMeasures *columns, int count);
 
 /* An element of "top_values". */
 extern Json top_value(Json value, int64 count);

@@ -21,10 +21,13 @@ typedef struct Sampler
 {
 	RowSample sample;
 	int column_count;
-	int outputs_per_column;
+	SampleContent content;
 	MemoryContext context;
 } Sampler;
 
+/*
+ * Appends the SQL for what is kept of a column: its hash, and perhaps its number and its text.
+ */
 static List *
 append_outputs(List *outputs, const Column *column, Side side, SampleContent content)
 {
@@ -46,31 +49,41 @@ append_outputs(List *outputs, const Column *column, Side side, SampleContent con
 	return outputs;
 }
 
+/* A RowReader that adds a row, with the outputs of append_outputs, to the Sampler's sample. */
 static void
 keep_row(TupleTableSlot *row, void *argument)
 {
 	Sampler *sampler = argument;
 	MemoryContext caller = MemoryContextSwitchTo(sampler->context);
+	int output = 0;
 
 	for (int column = 0; column < sampler->column_count; column++)
 	{
 		SampledValue *value = &sampler->sample.columns[column][sampler->sample.row_count];
-		int first = column * sampler->outputs_per_column;
 
-		value->is_null = row->tts_isnull[first];
-		if (value->is_null)
-			continue;
-		value->hash = DatumGetUInt64(row->tts_values[first]);
-		if (sampler->outputs_per_column > SAMPLE_NUMBERS &&
-			!row->tts_isnull[first + SAMPLE_NUMBERS])
-			value->number = DatumGetFloat8(row->tts_values[first + SAMPLE_NUMBERS]);
-		if (sampler->outputs_per_column > SAMPLE_TEXTS)
-			value->text = TextDatumGetCString(row->tts_values[first + SAMPLE_TEXTS]);
+		value->is_null = row->tts_isnull[output];
+		if (!value->is_null)
+			value->hash = DatumGetUInt64(row->tts_values[output]);
+		output++;
+		if (sampler->content >= SAMPLE_NUMBERS)
+		{
+			if (!row->tts_isnull[output])
+				value->number = DatumGetFloat8(row->tts_values[output]);
+			output++;
+		}
+		if (sampler->content >= SAMPLE_TEXTS)
+		{
+			if (!row->tts_isnull[output])
+				value->text = TextDatumGetCString(row->tts_values[output]);
+			output++;
+		}
 	}
+	Assert(output == row->tts_nvalid);
 	sampler->sample.row_count++;
 	MemoryContextSwitchTo(caller);
 }
 
+/* Does TABLESAMPLE work on the side? */
 static bool
 can_sample_blocks(const DiffPlan *plan, Side side)
 {
@@ -90,7 +103,7 @@ sample_rows(const DiffPlan *plan, const DiffSummary *summary, Side side, const L
 	int capacity = (int) Min(rows, SAMPLE_ROWS);
 	FromItem from = source->from;
 	Sampler sampler = {.column_count = list_length(columns),
-					   .outputs_per_column = (int) content + 1,
+					   .content = content,
 					   .context = CurrentMemoryContext};
 	List *outputs = NIL;
 	ListCell *cell;

@@ -13,11 +13,12 @@
 typedef struct SampledValue
 {
 	bool is_null;
-	uint64 hash;	  /* equal values have one, on either side */
+	uint64 hash;	  /* of its text, so equal values have the same on either side */
 	float8 number;	  /* of a numeric column, if numbers were asked for */
 	const char *text; /* its start, if texts were asked for */
 } SampledValue;
 
+/* What a sample keeps of each value. */
 typedef enum SampleContent
 {
 	SAMPLE_HASHES,
@@ -28,13 +29,14 @@ typedef enum SampleContent
 typedef struct RowSample
 {
 	int row_count;
-	bool is_whole;
+	bool is_whole;			/* it has every row of the side that is in the window */
 	SampledValue **columns; /* each has row_count values */
 } RowSample;
 
 /*
- * Takes Columns that the side has, and the summary of the plan.  A local table is sampled by
- * blocks, and the same blocks on both sides; of anything else it takes the first rows.
+ * Samples these Columns, which the side must have, in the plan's window.  The summary is that
+ * of the plan, which must not have ended.  If both sides are local tables, a large one is
+ * sampled by blocks, always with the same seed.  Otherwise it takes the first rows.
  */
 extern RowSample sample_rows(const DiffPlan *plan, const DiffSummary *summary, Side side,
 							 const List *columns, SampleContent content);

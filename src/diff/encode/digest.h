@@ -13,6 +13,7 @@
 
 typedef XXH128_hash_t Digest;
 
+/* XXH3-128, with no seed. */
 static inline Digest
 digest_of(const void *bytes, Size size)
 {
@@ -28,20 +29,24 @@ digest_add(Digest a, Digest b)
 	return (Digest) {.low64 = low, .high64 = a.high64 + b.high64 + (low < a.low64)};
 }
 
-/* Big-endian, as xxhsum prints it. */
+/* Writes DIGEST_SIZE bytes, big-endian, as xxhsum prints them. */
 static inline void
 digest_store(void *bytes, Digest digest)
 {
 	XXH128_canonicalFromHash(bytes, digest);
 }
 
+/* Reads what digest_store wrote. */
 static inline Digest
 digest_load(const void *bytes)
 {
 	return XXH128_hashFromCanonical(bytes);
 }
 
-/* Takes a stored digest.  A remote server and this one must agree on its bucket. */
+/*
+ * The bucket of a stored digest, for dbt_state_hash_bucket.  It must be the same on every
+ * server.
+ */
 static inline int
 digest_bucket(const void *bytes, int bucket_count)
 {

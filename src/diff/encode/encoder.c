@@ -15,10 +15,15 @@
 #include "util/settings.h"
 #include "compat.h"
 
-/* Under a tolerance numerics are cut short, by far less than these. */
+/*
+ * A digested cell cannot be held against a tolerance, so under one a long numeric is cut short
+ * instead.  That changes it by far less than these, and under a smaller tolerance it is not
+ * done.
+ */
 #define SMALLEST_FRACTION_TO_CUT_FOR 1e-40
 #define SMALLEST_DISTANCE_TO_CUT_FOR 1e-30
 
+/* Begins the definition of an EncodeFunction that needs nothing of its encoder. */
 #define ENCODER(name) \
 	static char *name(Encoder *encoder pg_attribute_unused(), Datum value, char *out)
 
@@ -102,6 +107,7 @@ ENCODER(encode_interval)
 	} payload = {pg_hton32(interval->month), pg_hton32(interval->day),
 				 pg_hton64(interval->time)};
 
+	StaticAssertStmt(sizeof(payload) == 16, "the payload of an interval has no padding");
 	return put_cell(out, CELL_BYTES, &payload, sizeof(payload));
 }
 
@@ -111,16 +117,18 @@ ENCODER(encode_bool_as_text)
 	return put_text(out, str_from(DatumGetBool(value) ? "true" : "false"));
 }
 
+/* Encodes the text that the type prints, under settings that are the same for every caller. */
 static char *
 encode_output(Encoder *encoder, Datum value, char *out)
 {
 	return put_text(out, str_from(output_with_fixed_settings(&encoder->output, value)));
 }
 
+/* The scalar types that are not encoded as their text.  Stored hashes depend on each line. */
 static const struct
 {
 	Oid type;
-	Family family;
+	TypeFamily family;
 	EncodeFunction encode;
 } known_types[] = {
 	{INT2OID, FAMILY_NUMBER, encode_int2},
@@ -157,6 +165,7 @@ static const struct
 	{REGTYPEOID, FAMILY_OWN, encode_oid},
 };
 
+/* Makes the encoder encode its values as their text. */
 static void
 use_text(Encoder *encoder)
 {
@@ -191,6 +200,7 @@ encoder_for_type(Oid type)
 	return encoder;
 }
 
+/* Would equal values of the two types get equal cells? */
 static bool
 are_comparable(const Encoder *a, const Encoder *b)
 {
@@ -257,6 +267,7 @@ encoder_for_column(Oid type, Encoding encoding)
 	return encoder;
 }
 
+/* An anonymous record counts, because it may turn out to hold json. */
 static bool
 encodes_json(const Encoder *encoder)
 {

@@ -16,7 +16,7 @@ typedef struct Encoder Encoder;
 typedef char *(*EncodeFunction)(Encoder *encoder, Datum value, char *out);
 
 /* The cells of two types of one family are comparable. */
-typedef enum Family
+typedef enum TypeFamily
 {
 	FAMILY_NUMBER,
 	FAMILY_INSTANT,
@@ -27,15 +27,16 @@ typedef enum Family
 	FAMILY_RANGE,
 	FAMILY_MULTIRANGE,
 	FAMILY_OWN /* comparable with the same type only */
-} Family;
+} TypeFamily;
 
+/* Turns the values of one type into cells. */
 struct Encoder
 {
 	EncodeFunction encode;
-	Family family;
-	Oid type; /* never a domain */
-	MemoryContext context;
-	FmgrInfo output;
+	TypeFamily family;
+	Oid type;			   /* never a domain */
+	MemoryContext context; /* that it lives in */
+	FmgrInfo output;	   /* set if values are encoded as their text */
 
 	/* For an array's elements, a range's bounds or a record's fields. */
 	Encoder **parts;
@@ -43,10 +44,16 @@ struct Encoder
 	uint64 row_type_identifier; /* of the record that the parts were made for */
 };
 
-/* Makes the cells that users store hashes of. */
+/*
+ * Returns the encoder whose cells users store hashes of.  Every type has one.  It lives in the
+ * current memory context.
+ */
 extern Encoder *encoder_for_type(Oid type);
 
-/* How a comparison departs from that for one column.  Other servers get these numbers. */
+/*
+ * How a comparison encodes one column.  All but the first depart from the cells of stored
+ * hashes.  These numbers are sent to other servers, so add new ones at the end.
+ */
 typedef enum Encoding
 {
 	ENCODE_BY_VALUE,
@@ -57,27 +64,38 @@ typedef enum Encoding
 	ENCODING_COUNT
 } Encoding;
 
-/* The part of a tolerance that applies to a column with these types on the two sides. */
+/*
+ * The part of a tolerance that applies to a column with these types on the two sides.  None
+ * applies unless both are numbers, and only the absolute part if both are integers.
+ */
 extern Tolerance tolerance_for_types(const Oid types[2], Tolerance asked);
 
-/* One that makes the cells of the two types comparable, under that column's tolerance. */
+/*
+ * Chooses an encoding that makes the cells of a column's two types comparable.  The tolerance
+ * is the one that tolerance_for_types gave.
+ */
 extern Encoding encoding_for_types(const Oid types[2], Tolerance tolerance);
 
-/* An encoding that does not concern the type is ignored. */
+/*
+ * As encoder_for_type, for a comparison.  An encoding that does not concern the type is
+ * ignored.
+ */
 extern Encoder *encoder_for_column(Oid type, Encoding encoding);
 
 /* Is it the type json, or can it hold values of that type? */
 extern bool type_holds_json(Oid type);
 
-/* Takes text in the database's encoding. */
+/* Takes text in the database's encoding, and writes it as UTF-8. */
 extern char *put_text(char *out, Str text);
 
+/* Writes the cell of a value at "out", which needs CELL_ROOM bytes, and returns its end. */
 static inline char *
 encode(Encoder *encoder, Datum value, bool isnull, char *out)
 {
 	return isnull ? put_null(out) : encoder->encode(encoder, value, out);
 }
 
+/* The same, at the end of a buffer that grows as needed. */
 static inline void
 append_cell(StringInfo cells, Encoder *encoder, Datum value, bool isnull)
 {

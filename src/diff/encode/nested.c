@@ -18,6 +18,10 @@
 #include "util/json.h"
 #include "compat.h"
 
+/*
+ * Starts the payload of a nested value.  Each level of nesting comes here, so it checks the
+ * stack.
+ */
 static StringInfoData
 begin_payload(char letter)
 {
@@ -29,6 +33,7 @@ begin_payload(char letter)
 	return payload;
 }
 
+/* Writes the payload as a cell, and frees it. */
 static char *
 put_payload(char *out, StringInfo payload)
 {
@@ -37,6 +42,7 @@ put_payload(char *out, StringInfo payload)
 	return out;
 }
 
+/* Appends the cell of an integer. */
 static void
 append_integer(StringInfo payload, int value)
 {
@@ -69,6 +75,7 @@ encode_array(Encoder *encoder, Datum value, char *out)
 	return put_payload(out, &payload);
 }
 
+/* Gives a record's encoder one part for each of these fields that is not dropped. */
 static void
 prepare_fields(Encoder *encoder, TupleDesc fields)
 {
@@ -152,8 +159,12 @@ encode_multirange(Encoder *encoder, Datum value, char *out)
 	return put_payload(out, &payload);
 }
 
+/*
+ * Completes the encoder of a type whose parts all have one type.  Returns false, and does
+ * nothing, if that is InvalidOid.
+ */
 static bool
-prepare_container(Encoder *encoder, Family family, EncodeFunction function, Oid part_type)
+prepare_container(Encoder *encoder, TypeFamily family, EncodeFunction function, Oid part_type)
 {
 	if (!OidIsValid(part_type))
 		return false;
@@ -191,7 +202,10 @@ prepare_nested_encoder(Encoder *encoder)
 
 static char *put_json(char *out, Json value);
 
-/* A sum, because the order of jsonb's keys depends on the database's encoding. */
+/*
+ * Adds up a digest for each member, because the order of jsonb's keys depends on the database's
+ * encoding.
+ */
 static char *
 put_json_object(char *out, Json object)
 {
@@ -220,6 +234,7 @@ put_json_array(char *out, Json array)
 	return put_payload(out, &payload);
 }
 
+/* A JSON string, number or boolean gets the cell of the same value in SQL. */
 static char *
 put_json(char *out, Json value)
 {
@@ -247,6 +262,7 @@ encode_jsonb(Encoder *encoder pg_attribute_unused(), Datum value, char *out)
 	return put_json(out, json_root(DatumGetJsonbP(value)));
 }
 
+/* Does valid JSON text have the escape for a zero byte, which jsonb refuses? */
 static bool
 has_escaped_zero(const char *json)
 {

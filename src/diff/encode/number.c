@@ -17,6 +17,7 @@
 #define NUMERIC_FORM_MASK 0xC000
 #define NUMERIC_NEGATIVE 0x4000
 #define NUMERIC_SHORT 0x8000
+#define NUMERIC_SPECIAL 0xC000
 #define NUMERIC_NAN 0xC000
 #define NUMERIC_INFINITY 0xD000
 #define NUMERIC_SHORT_NEGATIVE 0x2000
@@ -25,6 +26,7 @@
 #define NUMERIC_BASE 10000
 #define NUMERIC_BASE_DIGITS 4
 
+/* The first byte of the payload of a CELL_DECIMAL. */
 typedef enum Sign
 {
 	SIGN_PLUS,
@@ -36,6 +38,8 @@ typedef enum Sign
 
 /* The sign and the weight come before the digits. */
 #define DECIMAL_PREFIX 3
+
+/* The most base-10000 digits that a cell holds without being digested. */
 #define MAX_PLAIN_DIGITS ((MAX_PAYLOAD - DECIMAL_PREFIX) / 2)
 
 /* The sum of digit[i] * 10000^(weight - i).  Neither end has a zero digit. */
@@ -47,6 +51,7 @@ typedef struct Decimal
 	int count;
 } Decimal;
 
+/* Reads the 16-bit word at this index, which need not be aligned. */
 static inline uint16
 load16(const char *bytes, int index)
 {
@@ -56,6 +61,7 @@ load16(const char *bytes, int index)
 	return value;
 }
 
+/* Takes a numeric apart.  The result points into it, or into a detoasted copy. */
 static inline Decimal
 decimal_of(Datum numeric)
 {
@@ -71,9 +77,10 @@ decimal_of(Datum numeric)
 							 (header & NUMERIC_SHORT_WEIGHT_MASK) -
 								 (header & NUMERIC_SHORT_WEIGHT_SIGN),
 							 data + sizeof(uint16), words - 1};
-		case NUMERIC_NAN:
-			return (Decimal){.sign = header == NUMERIC_NAN		? SIGN_NAN :
-									 header == NUMERIC_INFINITY ? SIGN_PLUS_INFINITY :
+		case NUMERIC_SPECIAL:
+			if (header == NUMERIC_NAN)
+				return (Decimal){.sign = SIGN_NAN};
+			return (Decimal){.sign = header == NUMERIC_INFINITY ? SIGN_PLUS_INFINITY :
 																  SIGN_MINUS_INFINITY};
 		default:
 			return (Decimal){header & NUMERIC_NEGATIVE ? SIGN_MINUS : SIGN_PLUS,
@@ -81,6 +88,7 @@ decimal_of(Datum numeric)
 	}
 }
 
+/* Is the finite number whole, with a magnitude below 2^64?  If so, this sets the magnitude. */
 static inline bool
 fits_integer(Decimal decimal, uint64 *magnitude)
 {
@@ -97,6 +105,7 @@ fits_integer(Decimal decimal, uint64 *magnitude)
 	return true;
 }
 
+/* Writes a 16-bit word big-endian, and returns its end. */
 static inline char *
 store16(char *out, uint16 value)
 {
@@ -105,6 +114,7 @@ store16(char *out, uint16 value)
 	return out + sizeof(value);
 }
 
+/* Writes the number as an integer if it is one, so that its type makes no difference. */
 static inline char *
 put_decimal(char *out, Decimal decimal)
 {
@@ -179,7 +189,7 @@ put_float_bits(char *out, float8 value)
 	if (isnan(value))
 		value = get_float8_nan();
 	else if (value == 0)
-		value = 0;
+		value = 0; /* drops the sign of -0 */
 	memcpy(&bits, &value, sizeof(bits));
 	return put_word(out, CELL_BYTES, bits);
 }
@@ -211,6 +221,7 @@ numeric_of_cell(const char *cell)
 	uint64 magnitude = 0;
 	StringInfoData text;
 
+	Assert(cell_kind(cell) >= CELL_NEGATIVE && cell_kind(cell) <= CELL_DECIMAL);
 	if (cell_kind(cell) == CELL_DECIMAL && (cell_is_digested(cell) || payload[0] > SIGN_MINUS))
 		return NULL;
 	initStringInfo(&text);

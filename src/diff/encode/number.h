@@ -10,6 +10,7 @@
 
 #include "diff/encode/cell.h"
 
+/* Writes a whole number, big-endian and without its leading zero bytes. */
 static inline char *
 put_magnitude(char *out, bool is_negative, uint64 magnitude)
 {
@@ -27,25 +28,32 @@ put_integer(char *out, int64 value)
 	return put_magnitude(out, value < 0, value < 0 ? -(uint64) value : (uint64) value);
 }
 
+/* A whole number gets the same cell as an integer does, and trailing zeros do not count. */
 extern char *put_numeric(char *out, Datum numeric);
 
-/* Keeps the first 49 digits at least, and so is never digested. */
+/* For a relative tolerance.  It keeps at least the first 49 digits, and is never digested. */
 extern char *put_leading_digits(char *out, Datum numeric);
 
-/* Keeps 36 places after the point at least.  A large number keeps all, and may be digested. */
+/*
+ * For an absolute tolerance.  It keeps at least 36 places after the point.  A number too large
+ * for that keeps all its digits, and may be digested.
+ */
 extern char *put_leading_decimals(char *out, Datum numeric);
 
 /* As the shortest decimal that reads back as the same float, which is what Postgres prints. */
 extern char *put_float4(char *out, float4 value);
 extern char *put_float8(char *out, float8 value);
 
-/* Many times faster, but comparable only with its own kind. */
+/* Many times faster than those, but its cells are comparable only with each other. */
 extern char *put_float_bits(char *out, float8 value);
 
-/* Takes a cell of kind DECIMAL, NATURAL or NEGATIVE.  NULL unless it spells a finite number. */
+/*
+ * Reads back a cell of kind DECIMAL, NATURAL or NEGATIVE.  NULL if it is digested, NaN or
+ * infinite.
+ */
 extern Numeric numeric_of_cell(const char *cell);
 
-/* Takes a cell from put_float_bits. */
+/* Reads back a cell from put_float_bits. */
 extern float8 float_of_cell(const char *cell);
 
 /* The decimal that the float prints as. */

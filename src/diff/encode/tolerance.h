@@ -30,9 +30,13 @@ typedef struct ToleranceTest
 	Numeric absolute;
 } ToleranceTest;
 
+/* Prepares the limits for within_tolerance, in the current memory context. */
 extern ToleranceTest tolerance_test(Tolerance limits);
 
-/* Takes two unequal cells of a column of numbers.  May leak into the current memory context. */
+/*
+ * Are two unequal cells of a column of numbers near enough?  A NULL, a NaN, an infinity and a
+ * digested cell are near nothing.  May leak into the current memory context.
+ */
 extern bool within_tolerance(const ToleranceTest *test, const char *a, const char *b);
 
 #endif

@@ -2,8 +2,8 @@
  * merge.c
  *		Matching up sorted records, however often a key or a row repeats.
  *
- * Equal rows come as a run, with prod's first.  Those wait in a queue, each of ci's
- * takes one out, and what is left on either side is removed or added.
+ * Equal rows come as a run, with prod's first.  Each of ci's rows pairs off with one of
+ * those, and what is left on either side is removed or added.
  */
 #include "postgres.h"
 
@@ -28,9 +28,10 @@ typedef struct Merger
 	int held_count;
 	bool key_repeats;
 
-	StringInfoData run; /* the cells that its rows have */
-	int64 waiting;
-	Tuplestorestate *queue;
+	/* Once the key repeats: the current run of equal rows. */
+	StringInfoData run;		/* the cells that its rows have */
+	int64 waiting;			/* how many of prod's rows in it have no partner yet */
+	Tuplestorestate *queue; /* all of prod's records in it, if they have locators */
 	TupleTableSlot *slot;
 } Merger;
 
@@ -44,30 +45,36 @@ sort_chunk(Str chunk, void *sorter)
 }
 
 static void
-keep(StringInfo copy, Str bytes)
+copy_to_buffer(StringInfo copy, Str bytes)
 {
 	resetStringInfo(copy);
 	str_append(copy, bytes);
 }
 
+/* Counts those of prod's rows in the run that found no partner as removed. */
 static void
 end_run(Merger *merger)
 {
-	bool isnull;
-
-	if (!merger->layout->has_locators)
-		merger->tally->rows_by_status[ROW_REMOVED] += merger->waiting;
-	for (; merger->layout->has_locators && merger->waiting > 0; merger->waiting--)
+	if (merger->layout->has_locators)
 	{
-		CHECK_FOR_INTERRUPTS();
-		tuplestore_gettupleslot(merger->queue, true, false, merger->slot);
-		tally_leftover(merger->tally, str_of_datum(slot_getattr(merger->slot, 1, &isnull)));
+		/* The rows are equal, so any of the queued ones can stand for those that are left. */
+		for (int64 i = 0; i < merger->waiting; i++)
+		{
+			bool isnull;
+
+			CHECK_FOR_INTERRUPTS();
+			tuplestore_gettupleslot(merger->queue, true, false, merger->slot);
+			tally_leftover(merger->tally, str_of_datum(slot_getattr(merger->slot, 1, &isnull)));
+		}
 	}
+	else
+		merger->tally->rows_by_status[ROW_REMOVED] += merger->waiting;
 	ExecClearTuple(merger->slot);
 	tuplestore_clear(merger->queue);
 	merger->waiting = 0;
 }
 
+/* Takes the next record of a key that repeats.  If its cells are new, it begins a new run. */
 static void
 add_to_run(Merger *merger, Str record)
 {
@@ -76,7 +83,7 @@ add_to_run(Merger *merger, Str record)
 	if (!str_equal(cells, str_of_buffer(&merger->run)))
 	{
 		end_run(merger);
-		keep(&merger->run, cells);
+		copy_to_buffer(&merger->run, cells);
 	}
 
 	if (record_side(merger->layout, record) == PROD)
@@ -106,6 +113,7 @@ held_side(const Merger *merger, int index)
 	return record_side(merger->layout, str_of_buffer(&merger->held[index]));
 }
 
+/* Counts what is left of the current key. */
 static void
 end_key(Merger *merger)
 {
@@ -117,6 +125,7 @@ end_key(Merger *merger)
 	{
 		int prod = held_side(merger, 0) == PROD ? 0 : 1;
 
+		Assert(held_side(merger, 0) != held_side(merger, 1));
 		tally_pair(merger->tally, str_of_buffer(&merger->held[prod]),
 				   str_of_buffer(&merger->held[1 - prod]));
 	}
@@ -124,6 +133,10 @@ end_key(Merger *merger)
 	merger->key_repeats = false;
 }
 
+/*
+ * Takes the next record of the current key.  It is held until it is known whether the key
+ * repeats.
+ */
 static void
 add_to_key(Merger *merger, Str record)
 {
@@ -133,7 +146,7 @@ add_to_key(Merger *merger, Str record)
 			(merger->held_count == 1 &&
 			 held_side(merger, 0) != record_side(merger->layout, record)))
 		{
-			keep(&merger->held[merger->held_count++], record);
+			copy_to_buffer(&merger->held[merger->held_count++], record);
 			return;
 		}
 		merger->key_repeats = true;

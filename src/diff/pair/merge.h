@@ -12,7 +12,10 @@
 /* A ChunkReader that adds the records to a Sorter. */
 extern void sort_chunk(Str chunk, void *sorter);
 
-/* The sorter must hold every record of each key that it holds. */
+/*
+ * Counts all the sorter's records into the tally.  The sorter must hold every record of each
+ * key that it holds.
+ */
 extern void merge_records(Tally *tally, Sorter *records, Size memory, Progress progress);
 
 #endif

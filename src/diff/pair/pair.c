@@ -13,9 +13,9 @@
 #include "diff/pair/merge.h"
 #include "diff/pair/pair.h"
 
-/* In an offset, which so is never 0. */
+/* Flags in the offsets of a Slot.  An offset of 0 means that the side has no such record. */
 #define IS_PRESENT (1U << 31)
-#define IS_REPEATED (1U << 30)
+#define IS_REPEATED (1U << 30) /* the side has more records with this hash, in the sorter */
 #define OFFSET_MASK (IS_REPEATED - 1)
 
 /* How far ahead memory is asked for, so that the waits overlap. */
@@ -32,32 +32,38 @@ struct Pairer
 {
 	const RecordLayout *layout;
 	Tally *tally;
-	Sorter *unsettled;
+	Sorter *unsettled; /* the records that are left to merge.c, from all partitions */
 	Size table_memory;
 	Size sort_memory;
 
-	/* The slots, and then the records. */
+	/* One allocation, reused for each partition: the slots, and then the records. */
 	char *space;
 	Size space_size;
 
+	/* The current partition, within that space. */
 	Slot *slots;
 	uint32 slot_count;
 	char *records;
 	uint32 records_size;
 };
 
+/* Takes an offset of a Slot, with its flags. */
 static inline Str
 record_at(const Pairer *pairer, uint32 offset)
 {
 	return spilled_record(pairer->records + (offset & OFFSET_MASK));
 }
 
+/* The slot at which the search for a hash starts. */
 static inline Slot *
 home_slot(const Pairer *pairer, uint32 hash)
 {
 	return &pairer->slots[(uint64) hash * pairer->slot_count >> 32];
 }
 
+/*
+ * Enters a record in the slot of its hash.  If its side has one there, it goes to the sorter.
+ */
 static inline void
 index_record(Pairer *pairer, uint32 hash, const char *position)
 {
@@ -80,6 +86,9 @@ index_record(Pairer *pairer, uint32 hash, const char *position)
 	}
 }
 
+/*
+ * A ChunkReader that copies the records into the pairer's space, and enters each in the table.
+ */
 static void
 index_chunk(Str chunk, void *argument)
 {
@@ -105,7 +114,10 @@ index_chunk(Str chunk, void *argument)
 	}
 }
 
-/* Returns false if a key repeats, or two keys have one hash. */
+/*
+ * Counts the records of a slot.  Returns false, and counts nothing, if a key repeats or two
+ * keys have one hash.
+ */
 static inline bool
 settle_slot(Pairer *pairer, uint32 prod_offset, uint32 ci_offset)
 {
@@ -120,6 +132,7 @@ settle_slot(Pairer *pairer, uint32 prod_offset, uint32 ci_offset)
 	return true;
 }
 
+/* Counts or sorts the records of every slot.  The table cannot be searched afterwards. */
 static void
 settle_slots(Pairer *pairer)
 {

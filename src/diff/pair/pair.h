@@ -10,13 +10,19 @@
 
 typedef struct Pairer Pairer;
 
-/* Lives in the current memory context. */
+/*
+ * Returns a pairer that counts into the tally.  It lives in the current memory context, which
+ * must also be current for the calls that follow.
+ */
 extern Pairer *pairer_begin(Tally *tally, Size memory);
 
-/* A partition must hold every record of each key that it holds. */
+/*
+ * Counts the keys of a partition that a hash table can settle, and keeps the other records for
+ * pairer_end.  The partition must hold every record of each key that it holds.
+ */
 extern void pair_partition(Pairer *pairer, Spill *spill, int partition);
 
-/* Until this has matched up the repeated keys, the tally is not complete. */
+/* Sorts and counts the records that were kept.  Until then, the tally is not complete. */
 extern void pairer_end(Pairer *pairer, Progress progress);
 
 #endif

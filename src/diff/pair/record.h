@@ -5,7 +5,8 @@
  *		key cells | other cells | side | locator | length of the locator
  *
  * Without a key, there is only one cell: the digest of the row's.  The last two parts are
- * there only if rows are wanted.  A locator leads back to the row, and means nothing here.
+ * there only if samples are wanted.  A locator leads back to the row; run/sink.c makes it, and
+ * run/finder.c follows it.
  *
  * Sorted as bytes, records come by key, then by their other cells, then by side.
  */
@@ -17,18 +18,22 @@
 
 typedef struct RecordLayout
 {
-	int column_count;
-	int key_count;
+	int column_count; /* of the compared columns, with the key's */
+	int key_count;	  /* 0 if the whole row is the key */
 	bool has_locators;
 } RecordLayout;
 
-/* Takes the cells of the key, or of the whole row if there is none.  Returns the key's end. */
+/*
+ * Takes the cells of the key, and returns the end of the key in a record.  If there is no key
+ * it takes the cells of the whole row, and puts their digest in their place.
+ */
 static inline char *
 finish_key(char *start, char *end, int key_count)
 {
 	return key_count > 0 ? end : put_digested(start, CELL_NESTED, start, end - start);
 }
 
+/* The cells of the key, or the one cell that stands for a row with no key. */
 static inline Str
 record_key(const RecordLayout *layout, Str record)
 {
@@ -36,7 +41,10 @@ record_key(const RecordLayout *layout, Str record)
 					 (int) (skip_cells(record.data, Max(1, layout->key_count)) - record.data));
 }
 
-/* Splits off the end of a string that the length after it describes. */
+/*
+ * Takes off the suffix that append_suffix added, and returns it.  "bytes" keeps what was
+ * before.
+ */
 static inline Str
 take_suffix(Str *bytes)
 {
@@ -50,6 +58,7 @@ take_suffix(Str *bytes)
 	return (Str) {bytes->data + bytes->len, length};
 }
 
+/* Appends bytes and then their length, so that they can be taken off from the end. */
 static inline void
 append_suffix(StringInfo bytes, Str suffix)
 {
@@ -57,12 +66,14 @@ append_suffix(StringInfo bytes, Str suffix)
 	appendBinaryStringInfo(bytes, (const char *) &suffix.len, sizeof(int));
 }
 
+/* Takes a record whose layout has locators. */
 static inline Str
 record_locator(Str record)
 {
 	return take_suffix(&record);
 }
 
+/* All the cells, with the key's.  Two rows are exactly equal if these bytes are. */
 static inline Str
 record_cells(const RecordLayout *layout, Str record)
 {
@@ -80,7 +91,10 @@ record_side(const RecordLayout *layout, Str record)
 	return side;
 }
 
-/* The upper half chooses the partition, and the lower half the place within it. */
+/*
+ * The hash of what record_key gives.  Its upper half chooses the partition, and its lower half
+ * the slot and the bucket, so all servers must compute it alike.
+ */
 static inline uint64
 hash_of_key(Str key)
 {

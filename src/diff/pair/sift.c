@@ -18,7 +18,7 @@ typedef enum KeyState
 {
 	KEY_UNSEEN,
 	KEY_SEEN_ONCE,
-	KEY_MATCHED,
+	KEY_MATCHED,  /* seen once on each side, with equal fingerprints */
 	KEY_UNSETTLED /* its rows so far have been passed on */
 } KeyState;
 
@@ -42,9 +42,9 @@ struct Sifter
 
 	/* For the current partition. */
 	uint32 slot_count;
-	uint32 room; /* for further keys */
-	int64 matched;
-	int64 seen_once;
+	uint32 room;	 /* for further keys */
+	int64 matched;	 /* slots in KEY_MATCHED */
+	int64 seen_once; /* slots in KEY_SEEN_ONCE */
 };
 
 Sifter *
@@ -58,18 +58,27 @@ sifter_begin(Size memory, UnsettledReader reader, void *argument)
 	return sifter;
 }
 
+static inline Side
+side_of_origin(uint64 origin)
+{
+	return (Side) (origin & 1);
+}
+
+/* Gives a row to the reader, to be compared cell by cell. */
 static void
 pass_on(const Sifter *sifter, uint64 origin)
 {
 	sifter->reader(origin >> 1, sifter->argument);
 }
 
+/* The slot at which the search for a key starts. */
 static inline Slot *
 home_slot(const Sifter *sifter, uint32 key)
 {
 	return &sifter->slots[(uint64) key * sifter->slot_count >> 32];
 }
 
+/* Passes on the rows that a slot remembers, and takes back what was counted for them. */
 static void
 unsettle(Sifter *sifter, Slot *slot)
 {
@@ -85,6 +94,7 @@ unsettle(Sifter *sifter, Slot *slot)
 	slot->state = KEY_UNSETTLED;
 }
 
+/* Moves the row's key on from one KeyState to the next. */
 static inline void
 sift_row(Sifter *sifter, const Fingerprint *print)
 {
@@ -102,7 +112,7 @@ sift_row(Sifter *sifter, const Fingerprint *print)
 		sifter->seen_once++;
 	}
 	else if (slot->state == KEY_SEEN_ONCE && slot->row == print->row &&
-			 (slot->origins[0] & 1) != (origin & 1))
+			 side_of_origin(slot->origins[0]) != side_of_origin(origin))
 	{
 		slot->state = KEY_MATCHED;
 		slot->origins[1] = origin;
@@ -118,6 +128,7 @@ sift_row(Sifter *sifter, const Fingerprint *print)
 	}
 }
 
+/* A ChunkReader for fingerprints. */
 static void
 sift_chunk(Str chunk, void *sifter)
 {
@@ -149,10 +160,14 @@ sift_partition(Sifter *sifter, Spill *fingerprints, int partition)
 		sifter->slots = palloc(sifter->allocated * sizeof(Slot));
 	}
 	memset(sifter->slots, 0, sifter->slot_count * sizeof(Slot));
+
+	/* Some slots stay empty, so that every search ends. */
 	sifter->room = sifter->slot_count / 4 * 3;
 	sifter->matched = sifter->seen_once = 0;
 
 	spill_read(fingerprints, partition, sift_chunk, sifter);
+
+	/* A key that only one side has is a difference, whose row may be wanted. */
 	for (Slot *slot = sifter->slots; sifter->seen_once > 0; slot++)
 		if (slot->state == KEY_SEEN_ONCE)
 			unsettle(sifter, slot);

@@ -8,15 +8,17 @@
 #include "diff/pair/side.h"
 #include "diff/pair/spill.h"
 
-/* A row's position takes this many bits at most, and means nothing here. */
+/* A position tells the caller where a row is.  It takes this many bits at most. */
 #define POSITION_BITS 47
 
 /* Equal rows need not have equal fingerprints, but equal keys must have equal hashes. */
 typedef struct pg_attribute_packed() Fingerprint
 {
-	uint64 row;
-	uint32 key;
-	uint32 origin_low; /* the position, and then a bit for the side */
+	uint64 row; /* a hash of the whole row, with its key */
+	uint32 key; /* the lower half of the hash of the key */
+
+	/* The origin is the row's position, shifted left by one bit that holds its side. */
+	uint32 origin_low;
 	uint16 origin_high;
 } Fingerprint;
 
@@ -30,15 +32,20 @@ add_fingerprint(Spill *spill, int partition, uint32 key, uint64 row, Side side, 
 		(Fingerprint) {row, key, (uint32) origin, (uint16) (origin >> 32)};
 }
 
-/* Gets each row that has to be compared cell by cell.  With one, it gets all of that key. */
+/*
+ * Gets each row that has to be compared cell by cell, and so does every other row of its key.
+ */
 typedef void (*UnsettledReader)(uint64 position, void *argument);
 
 typedef struct Sifter Sifter;
 
-/* Lives in the current memory context. */
+/* Returns a sifter whose hash table takes at most this much of the current memory context. */
 extern Sifter *sifter_begin(Size memory, UnsettledReader reader, void *argument);
 
-/* Returns the number of keys that each side has once, in equal rows. */
+/*
+ * Returns the number of keys that each side has once, with equal fingerprints.  Every other row
+ * of the partition goes to the reader.
+ */
 extern int64 sift_partition(Sifter *sifter, Spill *fingerprints, int partition);
 
 #endif

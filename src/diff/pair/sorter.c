@@ -13,9 +13,9 @@
 struct Sorter
 {
 	Tuplesortstate *sort;
-	int64 remaining;
+	int64 remaining; /* of the limit */
 	bool is_sorted;
-	void *current;
+	void *current; /* the item that was last returned */
 };
 
 Sorter *
@@ -37,6 +37,7 @@ sorter_add(Sorter *sorter, Str item)
 {
 	Datum bytes = str_to_datum(item);
 
+	Assert(!sorter->is_sorted);
 	CHECK_FOR_INTERRUPTS();
 	tuplesort_putdatum(sorter->sort, bytes, false);
 	pfree(DatumGetPointer(bytes));

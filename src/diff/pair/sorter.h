@@ -11,12 +11,15 @@ typedef struct Sorter Sorter;
 
 #define NO_LIMIT PG_INT64_MAX
 
-/* Keeps only the first "limit" strings. */
+/* The sorter gives only the first "limit" strings, which must be at least 1. */
 extern Sorter *sorter_begin(Size memory, int64 limit);
+
+/* Copies the item.  All items must be added before the first sorter_next. */
 extern void sorter_add(Sorter *sorter, Str item);
 
-/* The item lasts until the next call. */
+/* Returns false at the end.  The item lasts until the next call. */
 extern bool sorter_next(Sorter *sorter, Str *item);
+
 extern void sorter_end(Sorter *sorter);
 
 #endif

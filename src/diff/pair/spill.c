@@ -31,10 +31,10 @@ typedef struct Chain
 
 struct SpillDirectory
 {
-	int id;
+	int id; /* tells its files from those of other spills in the fileset */
 	int writers;
 	int partitions;
-	Chain chains[FLEXIBLE_ARRAY_MEMBER];
+	Chain chains[FLEXIBLE_ARRAY_MEMBER]; /* by writer, and then by partition */
 };
 
 Size
@@ -55,6 +55,8 @@ spill_directory_init(SpillDirectory *directory, int id, int writers, int partiti
 static Chain *
 chain_of(const Spill *spill, int writer, int partition)
 {
+	Assert(writer >= 0 && writer < spill->directory->writers);
+	Assert(partition >= 0 && partition < spill->directory->partitions);
 	return &spill->directory->chains[writer * spill->directory->partitions + partition];
 }
 
@@ -80,6 +82,7 @@ spill_detach(Spill *spill)
 	MemoryContextDelete(spill->context);
 }
 
+/* Returns a writer's file, and opens it on first use.  Only the writer itself may create it. */
 static File
 file_of(Spill *spill, int writer, bool create)
 {
@@ -113,6 +116,7 @@ spill_begin_writing(Spill *spill, int writer, Size memory)
 	spill->file_size = 0;
 }
 
+/* The records in a buffer, without the room for the link. */
 static Str
 buffered_records(const SpillBuffer *buffer)
 {
@@ -122,6 +126,7 @@ buffered_records(const SpillBuffer *buffer)
 					sizeof(ChunkLink));
 }
 
+/* Writes a partition's buffer to the file, unless it is empty, and empties it. */
 static void
 write_chunk(Spill *spill, int partition)
 {
@@ -230,6 +235,9 @@ spill_total(const Spill *spill)
 	return total;
 }
 
+/*
+ * Passes on the chunks of one writer and partition, from the one at "link" back to the first.
+ */
 static void
 read_chain(Spill *spill, int writer, ChunkLink link, ChunkReader reader, void *argument)
 {

@@ -16,6 +16,7 @@
 /* In shared memory, as one piece of spill_directory_size bytes. */
 typedef struct SpillDirectory SpillDirectory;
 
+/* What a writer holds of one partition.  It starts with room for a chunk's link. */
 typedef struct SpillBuffer
 {
 	char *start;
@@ -24,7 +25,7 @@ typedef struct SpillBuffer
 	uint64 records; /* ever added */
 } SpillBuffer;
 
-/* One process's view. */
+/* One process's handle on a spill. */
 typedef struct Spill
 {
 	SpillDirectory *directory;
@@ -40,6 +41,7 @@ typedef struct Spill
 	off_t file_size;
 } Spill;
 
+/* The size of some records. */
 typedef struct SpillExtent
 {
 	uint64 bytes;
@@ -49,35 +51,63 @@ typedef struct SpillExtent
 /* Gets whole records, in memory that is reused after it returns. */
 typedef void (*ChunkReader)(Str chunk, void *argument);
 
+/*
+ * The leader makes the directory, before any process attaches.  Each spill of a fileset needs
+ * its own id.
+ */
 extern Size spill_directory_size(int writers, int partitions);
 extern void spill_directory_init(SpillDirectory *directory, int id, int writers,
 								 int partitions);
 
+/* Returns this process's handle, in the current memory context. */
 extern Spill *spill_attach(SpillDirectory *directory, SharedFileSet *fileset);
+
+/* Closes this process's files, and frees its buffers.  The fileset removes the files. */
 extern void spill_detach(Spill *spill);
 
-/* Does nothing if this writer has begun.  Once it has published, it cannot begin again. */
+/*
+ * Lets this process add records as this writer, in buffers that share this much memory.  It
+ * does nothing if the writer has begun.  A writer that has published cannot begin again.
+ */
 extern void spill_begin_writing(Spill *spill, int writer, Size memory);
+
+/*
+ * For spill_reserve: writes out a partition's buffer, and makes sure that a record of this size
+ * fits.
+ */
 extern void spill_make_room(Spill *spill, int partition, Size size);
 
-/* Frees the buffers.  Until then, only this process can read what it wrote. */
+/*
+ * Writes out this process's buffers, if it has any, and frees them.  Until then, no other
+ * process can read what it added.
+ */
 extern void spill_publish(Spill *spill);
 
 /* Frees the buffers of a spill that will not be read again. */
 extern void spill_discard(Spill *spill);
 
+/* The size of one partition, or of all.  No other process may be writing. */
 extern SpillExtent spill_extent(const Spill *spill, int partition);
 extern SpillExtent spill_total(const Spill *spill);
+
+/*
+ * Passes on a partition's records in no order: all that were published, and this process's own.
+ * No other process may be writing, and the reader must not add to this spill.
+ */
 extern void spill_read(Spill *spill, int partition, ChunkReader reader, void *argument);
 
-/* Returns the place for one record, which the caller fills and must be able to measure again.
+/*
+ * Returns the place for one record, which the caller fills.  Its size is not stored, so the
+ * reader must know it.
  */
 static inline char *
 spill_reserve(Spill *spill, int partition, Size size)
 {
-	SpillBuffer *buffer = &spill->buffers[partition];
+	SpillBuffer *buffer;
 	char *place;
 
+	Assert(spill->buffers != NULL);
+	buffer = &spill->buffers[partition];
 	if (unlikely((Size) (buffer->end - buffer->next) < size))
 		spill_make_room(spill, partition, size);
 	place = buffer->next;
@@ -89,7 +119,10 @@ spill_reserve(Spill *spill, int partition, Size size)
 	return place;
 }
 
-/* The length before a record is one byte, or this one and then four. */
+/*
+ * A record's length is one byte if it is less than this.  Otherwise this byte and an int come
+ * first.
+ */
 #define LONG_RECORD 255
 
 /* Adds a record with its length, for take_record. */

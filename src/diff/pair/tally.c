@@ -13,6 +13,7 @@ tally_begin(RecordLayout layout, const Tolerance *tolerances, Spill *differences
 {
 	Tally *tally = palloc0(sizeof(Tally));
 
+	Assert(layout.key_count <= layout.column_count);
 	tally->layout = layout;
 	tally->differences = differences;
 	tally->modified_by_column = palloc0(layout.column_count * sizeof(int64));
@@ -27,6 +28,7 @@ tally_begin(RecordLayout layout, const Tolerance *tolerances, Spill *differences
 	return tally;
 }
 
+/* Are two unequal cells within the tolerance of their column? */
 static bool
 is_tolerated(Tally *tally, int column, const char *prod, const char *ci)
 {

@@ -17,40 +17,49 @@ typedef enum RowStatus
 	ROW_IDENTICAL
 } RowStatus;
 
-/* Those before ROW_IDENTICAL. */
+/* How many statuses stand for a difference.  They are those before ROW_IDENTICAL. */
 #define DIFFERENCE_STATUSES 3
 
 /* One process's counts. */
 typedef struct Tally
 {
 	int64 rows_by_status[ROW_IDENTICAL + 1];
-	int64 nonunique_keys;
+	int64 nonunique_keys; /* keys that repeat on either side */
 	int64 *modified_by_column;
 
 	RecordLayout layout;
 	ToleranceTest *tolerances; /* by column */
 
 	/*
-	 * If records have locators, it gets those that differ, with their status for a partition.
-	 * A modified row is prod's record, with ci's as a suffix.
+	 * If records have locators, those that differ are written here, each to the partition
+	 * whose number is its RowStatus.  A modified row is prod's record, with ci's as a suffix.
 	 */
 	Spill *differences;
 
-	int *changed; /* left by find_changed_columns */
-	StringInfoData pair;
+	int *changed;		 /* left by find_changed_columns */
+	StringInfoData pair; /* room to put a modified row together */
 	MemoryContext scratch;
 } Tally;
 
-/* Takes a tolerance for each column. */
+/*
+ * Takes a tolerance for each column.  The spill may be NULL if no record with a locator will be
+ * counted.  The tally lives in the current memory context.
+ */
 extern Tally *tally_begin(RecordLayout layout, const Tolerance *tolerances, Spill *differences);
 
-/* Takes two records with one key.  Returns how many column numbers it left in "changed". */
+/*
+ * Takes two records with one key.  It puts the numbers of the columns that differ beyond their
+ * tolerance in tally->changed, and returns how many there are.
+ */
 extern int find_changed_columns(Tally *tally, Str prod, Str ci);
 
-/* For a key that each side has once.  Returns false if the two keys are not the same. */
+/*
+ * Counts two records as identical or modified, for a key that each side has once.  Returns
+ * false, and counts nothing, if their keys are not the same.
+ */
 extern bool tally_pair(Tally *tally, Str prod, Str ci);
 
-/* For a record that nothing on the other side matches. */
+/* Counts a record that nothing on the other side matches, as added or removed. */
 extern void tally_leftover(Tally *tally, Str record);
 
 #endif

@@ -11,6 +11,7 @@
 
 const char *const side_names[] = {"prod", "ci"};
 
+/* Adds a side's columns, each to the Column of its name if there is one already. */
 static void
 add_columns(Columns *columns, Side side)
 {
@@ -51,6 +52,10 @@ columns_match(const Source *prod, const Source *ci)
 	return columns;
 }
 
+/*
+ * Finds a column of either side by its exact name, or else ignoring case.  Raises if there is
+ * none, or if case is needed to tell which.
+ */
 static Column *
 find_column(const Columns *columns, const char *argument, Str given)
 {
@@ -104,6 +109,7 @@ require_shared_column(const Columns *columns, const char *argument, Str name)
 	return column;
 }
 
+/* Raises for an empty array, which would mean something quite other than NULL does. */
 static void
 require_some(const char *argument, const StrArray *names, const char *meaning_of_null)
 {
@@ -112,6 +118,7 @@ require_some(const char *argument, const StrArray *names, const char *meaning_of
 					 errhint("Pass NULL to %s.", meaning_of_null));
 }
 
+/* Sets is_chosen and is_key, and starts the list of compared columns with the key. */
 static void
 mark_chosen(Columns *columns, const StrArray *key, const StrArray *included,
 			const StrArray *excluded)
@@ -143,6 +150,7 @@ columns_choose(Columns *columns, const StrArray *key, const StrArray *included,
 	List *one_sided[2] = {NIL, NIL};
 	ListCell *cell;
 
+	Assert(columns->compared == NIL);
 	require_some("key", key, "compare whole rows");
 	require_some("columns", included, "compare all of them");
 	mark_chosen(columns, key, included, excluded);
@@ -177,10 +185,10 @@ column_change(const Column *column)
 		return COLUMN_ADDED;
 	if (column->numbers[CI] == 0)
 		return COLUMN_REMOVED;
-	return column->types[PROD] == column->types[CI] &&
-				   column->typmods[PROD] == column->typmods[CI] ?
-			   COLUMN_UNCHANGED :
-			   COLUMN_RETYPED;
+	if (column->types[PROD] != column->types[CI] ||
+		column->typmods[PROD] != column->typmods[CI])
+		return COLUMN_RETYPED;
+	return COLUMN_UNCHANGED;
 }
 
 List *

@@ -12,6 +12,7 @@
 
 extern const char *const side_names[];
 
+/* A column of one side or of both.  Each array is by Side. */
 typedef struct Column
 {
 	const char *name;
@@ -19,7 +20,7 @@ typedef struct Column
 	Oid types[2];
 	int32 typmods[2];
 	const char *type_names[2]; /* NULL on a side that lacks it */
-	bool is_chosen;
+	bool is_chosen;			   /* the request asks for it, or has it in the key */
 	bool is_key;
 } Column;
 
@@ -34,8 +35,8 @@ typedef enum ColumnChange
 typedef struct Columns
 {
 	const Source *sources[2];
-	List *all; /* in prod's order, and then those that only ci has */
-	StrMap *indexes;
+	List *all;		 /* in prod's order, and then those that only ci has */
+	StrMap *indexes; /* from a name to its index in "all" */
 
 	/* Set by columns_choose. */
 	List *compared; /* the chosen ones that both sides have, with the key first */
@@ -43,15 +44,24 @@ typedef struct Columns
 	List *shown[2]; /* those, and then the chosen ones that only this side has */
 } Columns;
 
+/* Matches the columns by their exact names.  None is chosen yet. */
 extern Columns *columns_match(const Source *prod, const Source *ci);
 
-/* Each array may be NULL.  Raises unless the caller may read what is chosen. */
+/*
+ * Applies the arguments key, columns and exclude_columns, each of which may be NULL.  A column
+ * of the key is chosen even if it is excluded.  Raises if a name is wrong, if no column is
+ * left, or if the caller may not read one.  Call it once.
+ */
 extern void columns_choose(Columns *columns, const StrArray *key, const StrArray *included,
 						   const StrArray *excluded);
 
-/* The column that an argument names, which both sides must have. */
+/*
+ * Returns the column that "name" means.  Raises, naming the argument, unless both sides have it
+ * and the caller may read it.
+ */
 extern Column *require_shared_column(const Columns *columns, const char *argument, Str name);
 
+/* Another type modifier, such as a longer varchar, counts as another type. */
 extern ColumnChange column_change(const Column *column);
 
 /* Takes Columns, and returns C strings. */

@@ -13,12 +13,11 @@
 #include "diff/plan/plan.h"
 #include "diff/read/snapshot.h"
 
-/* A connection of postgres_fdw that has the caller's time zone for as long as the plan lasts.
- */
+/* A connection of postgres_fdw that has the caller's time zone while the plan lasts. */
 typedef struct BorrowedZone
 {
 	const ForeignLink *link;
-	const char *own_zone;
+	const char *own_zone; /* the one that it had before */
 } BorrowedZone;
 
 void
@@ -38,6 +37,7 @@ check_tolerance(const DiffRequest *request, const char *name, float8 value)
 					 errdetail("Without one, rows are matched by their exact values."));
 }
 
+/* Raises for what is wrong with a request whatever its relations are. */
 static void
 check_request(const DiffRequest *request)
 {
@@ -51,6 +51,7 @@ check_request(const DiffRequest *request)
 	check_given_span(request->given);
 }
 
+/* Returns the source of one side, which is locked from here on. */
 static Source *
 open_side(const DiffRequest *request, Side side)
 {
@@ -63,7 +64,11 @@ open_side(const DiffRequest *request, Side side)
 	return source_of_relation(request->relids[side], request->filters[side]);
 }
 
-/* postgres_fdw sets UTC, under which a remote view would compute what its users never see. */
+/*
+ * Gives each connection of postgres_fdw that the source uses the caller's time zone, and adds
+ * it to the front of the BorrowedZones.  postgres_fdw sets UTC, under which a remote view would
+ * compute what its users never see.
+ */
 static List *
 lend_time_zone(List *borrowed, const Source *source)
 {
@@ -81,7 +86,10 @@ lend_time_zone(List *borrowed, const Source *source)
 	return borrowed;
 }
 
-/* The snapshot comes after the locks, so that a table which was just rebuilt is in it. */
+/*
+ * Locks all that the sides read, and then takes the snapshot.  In that order, a table that was
+ * rebuilt while this waited for its lock is in the snapshot.
+ */
 static void
 begin_reading(DiffPlan *plan, Source *const sources[2], List *const column_names[2])
 {
@@ -96,6 +104,7 @@ begin_reading(DiffPlan *plan, Source *const sources[2], List *const column_names
 	}
 }
 
+/* With no event time, the window is unbounded and leaves nothing out. */
 static Window
 choose_window(const DiffPlan *plan, const Column *event_time)
 {
@@ -109,6 +118,7 @@ choose_window(const DiffPlan *plan, const Column *event_time)
 					   request->count_outside ? NEEDS_ROW_COUNTS : NEEDS_WINDOW);
 }
 
+/* Sets the plan's RowSpec and tolerances, from its columns and its window. */
 static void
 choose_rows(DiffPlan *plan)
 {
@@ -130,6 +140,8 @@ choose_rows(DiffPlan *plan)
 	plan->rows = (RowSpec){.columns = column_names(compared),
 						   .encodings = encodings,
 						   .key_count = plan->columns->key_count};
+
+	/* A window that holds every row is not worth a test on each. */
 	if (window->event_time && (plan->request.known_window || window_leaves_out(window, PROD) ||
 							   window_leaves_out(window, CI)))
 	{
@@ -138,6 +150,7 @@ choose_rows(DiffPlan *plan)
 	}
 }
 
+/* Sets how each side is read.  choose_rows must come first. */
 static void
 choose_readings(DiffPlan *plan)
 {
@@ -155,7 +168,10 @@ choose_readings(DiffPlan *plan)
 		must_fetch_all |= reading->method == READ_BY_QUERY && source_is_remote(reading->source);
 	}
 
-	/* To be checked against the other's sums, such a side would cross the network twice. */
+	/*
+	 * A remote side that cannot sum its own rows would cross the network twice: once to be
+	 * summed here, and once to be paired.  So in that case the other side is fetched whole too.
+	 */
 	foreach_side(side)
 		if (must_fetch_all && plan->readings[side]->method == READ_ON_SITES)
 			plan->readings[side] = reading_by_query(plan->readings[side]);
@@ -210,6 +226,7 @@ diff_end(const DiffPlan *plan)
 	const Source *const *sources = plan->columns->sources;
 	ListCell *cell;
 
+	Assert(ActiveSnapshotSet());
 	foreach(cell, plan->borrowed_zones)
 	{
 		const BorrowedZone *zone = lfirst(cell);

@@ -9,7 +9,7 @@
 #include "diff/plan/window.h"
 #include "diff/read/reading.h"
 
-/* It does not change once it is made. */
+/* What will be compared, and how it will be read.  It does not change once it is made. */
 typedef struct DiffPlan
 {
 	DiffRequest request;
@@ -20,7 +20,7 @@ typedef struct DiffPlan
 	const Tolerance *tolerances; /* by compared column */
 	const Reading *readings[2];
 
-	List *borrowed_zones; /* for diff_end */
+	List *borrowed_zones; /* remote connections whose time zone diff_end puts back */
 } DiffPlan;
 
 /*
@@ -43,9 +43,13 @@ extern void diff_query_side(const DiffPlan *plan, Side side, const char *outputs
  */
 extern void diff_end(const DiffPlan *plan);
 
-/* With the true extents of both sides. */
+/*
+ * Finds only the window of two relations, with the true extents of both.  It takes its own
+ * locks and snapshot, and needs no plan.
+ */
 extern Window diff_overlap(const Oid relids[2], const char *event_time);
 
+/* Raises if since is later than until. */
 extern void check_given_span(Span given);
 
 #endif

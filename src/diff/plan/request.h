@@ -10,11 +10,12 @@
 #include "diff/pair/tally.h"
 #include "diff/read/span.h"
 
+/* A row that differs between the sides. */
 typedef struct DiffRow
 {
 	RowStatus status;
-	Json key;
-	List *changed_columns; /* C strings */
+	Json key;			   /* an object of the key's columns, or of all compared ones */
+	List *changed_columns; /* C strings; NIL unless the row is modified */
 	Json rows[2];		   /* missing on the side that lacks it */
 	Str order;			   /* rows of one status come sorted by these bytes */
 } DiffRow;
@@ -38,17 +39,18 @@ typedef struct DiffRequest
 	DiffQuery queries[2];
 	const char *filters[2]; /* SQL that a row must satisfy to belong to the side, or NULL */
 
-	/* Each may be NULL. */
+	/* As the arguments of dbt_state_diff.  Each may be NULL. */
 	const StrArray *key;
 	const StrArray *columns;
 	const StrArray *exclude_columns;
 	const char *event_time;
 
+	/* As in Tolerance.  Either needs a key. */
 	float8 tolerance;
 	float8 absolute_tolerance;
 
-	Span given; /* its ends replace those of the overlap */
-	bool count_outside;
+	Span given;			/* since and until: each that is set replaces an end of the overlap */
+	bool count_outside; /* count the rows outside the window too */
 
 	/* What excuses rows that the window leaves out, beside the given bounds. */
 	bool overlap_is_asked;		 /* excuses prod's rows from before ci's earliest */

@@ -40,7 +40,10 @@ begin_survey(const Source *source, const Column *event_time)
 	return (Survey){source, time_column(source->columns, event_time->name), UNBOUNDED, 0};
 }
 
-/* A date after the last timestamp is between that and infinity, and the extent must hold it. */
+/*
+ * Makes the extent hold this time.  END_TIMESTAMP stands for a date after the last timestamp,
+ * so the extent then has to reach from the last timestamp to infinity.
+ */
 static void
 widen(Span *extent, Timestamp time)
 {
@@ -70,6 +73,9 @@ read_survey_row(TupleTableSlot *row, void *argument)
 	}
 }
 
+/*
+ * Widens the extent by the time of any one row that meets the condition.  The part may be NULL.
+ */
 static void
 survey_one_row(Survey *survey, const FromItem *part, const char *condition)
 {
@@ -81,7 +87,11 @@ survey_one_row(Survey *survey, const FromItem *part, const char *condition)
 	source_run(survey->source, select, read_survey_row, survey);
 }
 
-/* Exact within the limits.  One row beyond each is enough to know that there are some. */
+/*
+ * Finds a side's extent, and counts its rows if that is needed.  An end that lies beyond the
+ * limits may be only some time beyond them, since one row is enough to know that there are
+ * some.
+ */
 static Survey
 survey_side(const Source *source, const Column *event_time, Span limits, WindowNeeds needs)
 {
@@ -91,7 +101,9 @@ survey_side(const Source *source, const Column *event_time, Span limits, WindowN
 	Survey survey = begin_survey(source, event_time);
 	ListCell *cell;
 
-	/* Only partitions can be skipped: an index has both ends at hand, and a scan passes them.
+	/*
+	 * Limits pay only where they let partitions be skipped.  An index has both true ends at
+	 * hand, and a scan of one table passes them anyway.
 	 */
 	if (needs != NEEDS_WINDOW || source->kind != RELKIND_PARTITIONED_TABLE ||
 		has_index_on(source, event_time->name))
@@ -116,6 +128,7 @@ survey_side(const Source *source, const Column *event_time, Span limits, WindowN
 	return survey;
 }
 
+/* The span, with each end that "given" sets in place of its own. */
 static Span
 overridden(Span span, Span given)
 {
@@ -123,6 +136,7 @@ overridden(Span span, Span given)
 				  given.end.is_set ? given.end : span.end};
 }
 
+/* Is the side's first or last event time in the window? */
 static bool
 has_end_in_span(const Window *window, Side side)
 {
@@ -132,6 +146,7 @@ has_end_in_span(const Window *window, Side side)
 								   span_holds(window->span, extent.end.value));
 }
 
+/* Is any event time of either side in the window?  It reads only if the extents cannot tell. */
 static bool
 holds_some_time(const Window *window, const Columns *columns)
 {
@@ -162,13 +177,14 @@ window_find(const Columns *columns, const Column *event_time, Span given, Window
 	Window window = {.event_time = event_time};
 	const Span *prod = &window.extents[PROD];
 	const Span *ci = &window.extents[CI];
-	Side smaller =
-		estimated_rows(columns->sources[PROD]) < estimated_rows(columns->sources[CI]) ? PROD :
-																						CI;
+	bool prod_is_smaller =
+		estimated_rows(columns->sources[PROD]) < estimated_rows(columns->sources[CI]);
+	Side smaller = prod_is_smaller ? PROD : CI;
 	const Side turns[] = {smaller, other_side(smaller)};
 	Span overlap = UNBOUNDED;
 	Span limits = given;
 
+	/* The smaller side goes first, and its extent limits what is read of the larger. */
 	for (Size i = 0; i < lengthof(turns); i++)
 	{
 		Survey survey = survey_side(columns->sources[turns[i]], event_time, limits, needs);

@@ -15,14 +15,14 @@ typedef struct BucketSet
 {
 	int bits;
 	int count;
-	const uint32 *numbers;
+	const uint32 *numbers; /* of the buckets in the set */
 
 	/* An open hash table.  Each place holds an index into "numbers" plus 1, or 0. */
 	const uint32 *places;
 	uint32 place_mask;
 } BucketSet;
 
-/* Keeps the array, whose numbers must all differ. */
+/* Makes the set of these buckets.  It keeps the array, whose numbers must all differ. */
 extern const BucketSet *bucket_set(int bits, const uint32 *numbers, int count);
 
 /* The one bucket that holds every row. */
@@ -30,7 +30,7 @@ extern const BucketSet *every_bucket(void);
 
 #define NOT_IN_SET (-1)
 
-/* Where among the set's numbers the bucket of this hash is. */
+/* Returns the index, among the set's numbers, of the bucket of this hash; or NOT_IN_SET. */
 static inline int
 bucket_index(const BucketSet *set, uint64 key_hash)
 {
@@ -43,7 +43,10 @@ bucket_index(const BucketSet *set, uint64 key_hash)
 	return NOT_IN_SET;
 }
 
-/* The hashes are added up modulo 2^64, so their order does not matter and duplicates do. */
+/*
+ * The number of rows in a bucket, and the sum of their hashes modulo 2^64.  The order of the
+ * rows does not matter to it, and duplicates do.
+ */
 typedef struct BucketSum
 {
 	uint64 rows;
@@ -56,7 +59,7 @@ extern const BucketSet *bucket_set_from_text(int bits, Str text);
 extern char *bucket_sums_to_text(const BucketSum *sums, int count);
 extern void add_bucket_sums_from_text(BucketSum *sums, int count, Str text);
 
-/* Base 64. */
+/* To and from base 64.  Reading raises for any other text. */
 extern char *bytes_to_text(Str bytes);
 extern Str bytes_from_text(Str text);
 

@@ -64,9 +64,9 @@ distribution_of(Oid relid)
 }
 
 /*
- * They would see nothing that the transaction has written, and could wait for its locks.  A
- * write on a worker may leave no trace here but a lock, and may cascade to other tables.  On a
- * standby, Citus may be reading from other nodes than the primaries.
+ * New connections would see nothing that the transaction has written, and could wait for its
+ * locks.  A write on a worker may leave no trace here but a lock, and may cascade to other
+ * tables.  On a standby, Citus may be reading from other nodes than the primaries.
  */
 bool
 workers_share_our_view(void)
@@ -94,7 +94,7 @@ is_same_node(CitusNode a, CitusNode b)
 	return a.port == b.port && strcmp(a.host, b.host) == 0;
 }
 
-/* Citus passes on only the text of an error. */
+/* Guesses the SQLSTATE, because Citus passes on only the text of an error. */
 static int
 code_of_remote_error(const char *message)
 {

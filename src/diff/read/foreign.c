@@ -30,6 +30,7 @@ enum
 	PRIVATE_COUNT
 };
 
+/* Rows for each round trip. */
 #define FETCH_SIZE 1000
 
 ForeignLink *
@@ -54,6 +55,7 @@ foreign_link(const PlannedStmt *plan, const Plan *node)
 	return link;
 }
 
+/* Does one of the links go to the same server as this one, and as the same user? */
 static bool
 has_same_connection(const List *links, const ForeignLink *link)
 {
@@ -87,7 +89,10 @@ foreign_links(const PlannedStmt *plan)
 	return links;
 }
 
-/* It has the form of a pushed-down aggregate, whose columns belong to no table. */
+/*
+ * Makes a plan that runs the SQL on the link's connection.  It has the form of a pushed-down
+ * aggregate, whose columns belong to no table.
+ */
 static PlannedStmt *
 plan_for(const ForeignLink *link, const char *sql, TupleDesc row_type)
 {
@@ -141,6 +146,7 @@ foreign_query_for_texts(const ForeignLink *link, const char *sql, int column_cou
 	return query_execute_for_texts(plan_for(link, sql, row_type), sql);
 }
 
+/* Returns a copy of the option's value, or of the fallback if it is not set. */
 static char *
 option_or(const List *options, const char *name, const char *fallback)
 {

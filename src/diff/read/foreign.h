@@ -21,7 +21,10 @@ extern ForeignLink *foreign_link(const PlannedStmt *plan, const Plan *node);
 /* One link for each connection of postgres_fdw that the plan would use. */
 extern List *foreign_links(const PlannedStmt *plan);
 
-/* Runs SQL in the connection's transaction.  Its search_path is pg_catalog. */
+/*
+ * Runs SQL on the link's server, in the transaction that postgres_fdw has there, and with
+ * pg_catalog as the search_path.  Its columns are read as those of row_type.
+ */
 extern void foreign_query(const ForeignLink *link, const char *sql, TupleDesc row_type,
 						  RowReader reader, void *argument);
 
@@ -42,11 +45,13 @@ extern bool server_declares_extension(const ForeignLink *link);
  */
 extern bool plan_is_under_remote_policy(const PlannedStmt *plan);
 
-/* Returns the zone that the connection had. */
+/* Sets the zone for the rest of the remote transaction, and returns the one that it had. */
 extern char *set_remote_time_zone(const ForeignLink *link, const char *zone);
 
-/* Raises a serialization failure if the server has read a table that is newer than its
- * snapshot. */
+/*
+ * Raises a serialization failure if the server has read a table that is newer than its
+ * snapshot.
+ */
 extern void require_remote_tables_in_snapshot(const ForeignLink *link);
 
 #endif

@@ -74,6 +74,7 @@ heap_reader_load_page(HeapReader *reader, BlockNumber block, const OffsetNumber 
 void
 heap_reader_release_page(HeapReader *reader)
 {
+	Assert(reader->page != NULL);
 	ReleaseBuffer(reader->scan->rs_cbuf);
 	reader->scan->rs_cbuf = InvalidBuffer;
 	reader->page = NULL;

@@ -23,11 +23,11 @@ typedef struct LazyRow
 {
 	Datum *values;
 	bool *nulls;
-	int loaded;
+	int loaded; /* how many of the first values are set */
 
 	/* Not set if the row came with all its values loaded. */
 	HeapTupleData tuple;
-	uint32 next_byte;
+	uint32 next_byte; /* of the tuple's data, after the values that are loaded */
 	TupleDesc type;
 	const AttributeLayout *layout;
 } LazyRow;
@@ -36,7 +36,7 @@ typedef struct HeapReader
 {
 	Relation table;
 	HeapScanDesc scan;
-	Page page;
+	Page page; /* pinned; NULL if none is loaded */
 	LazyRow row;
 } HeapReader;
 
@@ -47,9 +47,14 @@ typedef struct HeapReader
 extern HeapReader *heap_reader_open(Oid relid, bool uses_ring);
 extern void heap_reader_close(HeapReader *reader);
 
-/* Returns the number of visible rows, and their offsets.  Both last until the next call. */
+/*
+ * Pins a block in place of the last, and returns the number of its visible rows and their
+ * offsets.  Those last until the next call.
+ */
 extern int heap_reader_load_page(HeapReader *reader, BlockNumber block,
 								 const OffsetNumber **offsets);
+
+/* Unpins the loaded page, for a reader that may stay open long without being used. */
 extern void heap_reader_release_page(HeapReader *reader);
 
 /* Does every column lie in the same place in both, under the same name and type? */
@@ -59,9 +64,11 @@ extern bool have_same_layout(TupleDesc a, TupleDesc b);
 static inline LazyRow *
 heap_reader_row(HeapReader *reader, OffsetNumber offset)
 {
-	ItemId item = PageGetItemId(reader->page, offset);
 	LazyRow *row = &reader->row;
+	ItemId item;
 
+	Assert(reader->page != NULL);
+	item = PageGetItemId(reader->page, offset);
 	Assert(ItemIdIsNormal(item));
 	row->tuple.t_data = (HeapTupleHeader) PageGetItem(reader->page, item);
 	row->tuple.t_len = ItemIdGetLength(item);

@@ -13,19 +13,27 @@
 
 /* A name, perhaps qualified, as pg_get_viewdef prints it. */
 #define NAME_PATTERN "((\\w+|\"([^\"]|\"\")+\")\\.?)+"
+
+/* A plain view only selects columns of one relation. */
 #define PLAIN_VIEW_PATTERN \
 	"^ SELECT " NAME_PATTERN "(,\\s+" NAME_PATTERN ")*\\s+FROM " NAME_PATTERN ";$"
 
 /* A relation on some server. */
 typedef struct Origin
 {
-	/* The same from wherever it is asked for.  A restored copy has started at another time. */
+	/*
+	 * The database's name and the time at which its server started.  That is the same from
+	 * wherever it is asked for, and differs for a restored copy.
+	 */
 	const char *database;
 	const char *relid;
-	const char *selects_from; /* the OID of all that it reads, if it is such a view; or NULL */
+	const char *selects_from; /* for a plain view, the OID of what it selects from; or NULL */
 } Origin;
 
-/* The other server may not have the extension, so both are asked in SQL. */
+/*
+ * SQL that gives the fields of a relation's Origin, or no row if there is no such relation.  It
+ * uses only the catalog, because another server may not have the extension.
+ */
 static char *
 origin_query(const char *schema, const char *name)
 {
@@ -42,6 +50,7 @@ origin_query(const char *schema, const char *name)
 		quote_literal_cstr(name));
 }
 
+/* Appends the Origin in the result of origin_query, if there is one. */
 static List *
 add_origin(List *origins, const List *rows)
 {
@@ -63,7 +72,10 @@ add_local_origin(List *origins, Oid relid)
 												 get_rel_name(relid))));
 }
 
-/* Takes a relation that is all that the source reads. */
+/*
+ * Appends the Origin behind a foreign table, which must be all that the source reads.  For any
+ * other relation it does nothing.
+ */
 static List *
 add_remote_origin(List *origins, const Source *source, Oid relid)
 {
@@ -78,6 +90,7 @@ add_remote_origin(List *origins, const Source *source, Oid relid)
 										 origin_query(remote->schemaname, remote->relname), 3));
 }
 
+/* Is the copy the original itself, or a plain view onto it? */
 static bool
 leads_to(const Origin *copy, const Origin *original)
 {

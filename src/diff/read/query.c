@@ -18,6 +18,7 @@
 #include "util/settings.h"
 #include "compat.h"
 
+/* Where the executor sends rows, to be passed to a RowReader. */
 typedef struct Receiver
 {
 	DestReceiver base;
@@ -52,6 +53,7 @@ query_rewrite(Query *query)
 	return linitial(pg_rewrite_query(query));
 }
 
+/* The tree walker of query_is_under_policy. */
 static bool
 has_restricting_policy(Node *node, void *context)
 {
@@ -95,6 +97,7 @@ query_plan(Query *query, const char *sql, int options)
 	return plan;
 }
 
+/* Passes a row to the reader, and then frees what the reader allocated. */
 static bool
 receive_row(TupleTableSlot *row, DestReceiver *self)
 {
@@ -162,6 +165,7 @@ typedef struct TextRows
 	MemoryContext context;
 } TextRows;
 
+/* A RowReader that adds the row to a TextRows. */
 static void
 keep_texts(TupleTableSlot *row, void *argument)
 {

@@ -13,7 +13,7 @@
 /* Gets each row, deformed, in a memory context that is reset after it. */
 typedef void (*RowReader)(TupleTableSlot *row, void *argument);
 
-/* Takes one SELECT, and locks what it names.  The environment may be NULL. */
+/* Parses and analyzes one SELECT, which locks what it names.  The environment may be NULL. */
 extern Query *query_analyze(const char *sql, QueryEnvironment *environment);
 
 /* Expands the views in an analyzed query, and adds its row security. */
@@ -22,17 +22,23 @@ extern Query *query_rewrite(Query *query);
 /* Does a policy that is not simply "true" apply to anything that a rewritten query reads? */
 extern bool query_is_under_policy(Query *query);
 
-/* Uses up a rewritten query.  The options are the planner's, such as CURSOR_OPT_PARALLEL_OK. */
+/*
+ * Plans a rewritten query, which cannot be used again.  The options are the planner's, such as
+ * CURSOR_OPT_PARALLEL_OK.
+ */
 extern PlannedStmt *query_plan(Query *query, const char *sql, int options);
 
-/* Runs in the active snapshot. */
+/* Runs a plan in the active snapshot, and passes each row to the reader. */
 extern void query_execute(PlannedStmt *plan, const char *sql, QueryEnvironment *environment,
 						  RowReader reader, void *argument);
 
 /* Every node of a plan, with those of its subplans. */
 extern List *plan_nodes(const PlannedStmt *plan);
 
-/* For a small result whose columns are all text.  Each row is a list of C strings or NULLs. */
+/*
+ * Runs a plan with a small result whose columns are all text.  Returns a list of rows, each a
+ * list of C strings or NULLs.
+ */
 extern List *query_execute_for_texts(PlannedStmt *plan, const char *sql);
 
 /* The same for a query whose unqualified names are all in pg_catalog. */

@@ -16,6 +16,7 @@
 #include "diff/read/reading.h"
 #include "util/settings.h"
 
+/* A descriptor with just the named columns, in the order of the names. */
 static TupleDesc
 pick_columns(TupleDesc columns, const List *names)
 {
@@ -28,6 +29,10 @@ pick_columns(TupleDesc columns, const List *names)
 	return picked;
 }
 
+/*
+ * The relation that a Scan node reads.  InvalidOid for a join or an aggregate on another
+ * server.
+ */
 static Oid
 scanned_relid(const PlannedStmt *plan, const Plan *node)
 {
@@ -43,7 +48,10 @@ is_table_scan(const Plan *node)
 		   IsA(node, BitmapHeapScan) || IsA(node, ForeignScan);
 }
 
-/* The planner leaves a Result without a child where no table can have a row. */
+/*
+ * Does the node neither read a table's rows nor change them?  That includes the Result without
+ * a child that the planner leaves where no table can have a row.
+ */
 static bool
 only_passes_rows_on(const Plan *node)
 {
@@ -73,7 +81,7 @@ is_plain_scan(const Source *source)
 		if (only_passes_rows_on(node))
 			continue;
 		if (node->qual != NIL ||
-			(relid != source->from.relid && !list_member_oid(source->parents, relid)))
+			(relid != source->from.relid && !list_member_oid(source->hierarchies, relid)))
 			return false;
 		foreach(output, node->targetlist)
 			if (!IsA(lfirst_node(TargetEntry, output)->expr, Var))
@@ -82,7 +90,7 @@ is_plain_scan(const Source *source)
 	return true;
 }
 
-/* Returns false if it is not a heap. */
+/* Adds a table to those that are read by blocks.  Returns false if it is not a heap. */
 static bool
 add_table(Reading *reading, Oid relid)
 {
@@ -101,7 +109,10 @@ add_table(Reading *reading, Oid relid)
 	return is_heap;
 }
 
-/* Returns false if its server cannot sum rows. */
+/*
+ * Adds the table of a foreign scan as a site.  Returns false if its server cannot sum rows, and
+ * the reading must then be thrown away.
+ */
 static bool
 add_foreign_site(Reading *reading, const PlannedStmt *plan, const Plan *node)
 {
@@ -112,7 +123,10 @@ add_foreign_site(Reading *reading, const PlannedStmt *plan, const Plan *node)
 	return site != NULL;
 }
 
-/* Takes what is left after pruning.  Returns false if any of it needs a query. */
+/*
+ * Adds each table that the plan scans, and so none that was pruned.  Returns false if one of
+ * them can only be read by a query.
+ */
 static bool
 add_scanned_tables(Reading *reading, const PlannedStmt *plan, bool may_use_sites)
 {
@@ -136,6 +150,7 @@ add_scanned_tables(Reading *reading, const PlannedStmt *plan, bool may_use_sites
 	return true;
 }
 
+/* Do rows with one key have one value in this column?  The name may be NULL. */
 static bool
 is_in_key(const RowSpec *spec, const char *name)
 {
@@ -145,13 +160,14 @@ is_in_key(const RowSpec *spec, const char *name)
 	return false;
 }
 
+/* Is the source partitioned, at every level, by columns of the key alone? */
 static bool
 is_partitioned_by_key(const Source *source, const RowSpec *spec)
 {
 	bool is_by_key = source->kind == RELKIND_PARTITIONED_TABLE;
 	ListCell *cell;
 
-	foreach(cell, source->parents)
+	foreach(cell, source->hierarchies)
 	{
 		Relation table = relation_open(lfirst_oid(cell), NoLock);
 		PartitionKey key = RelationGetPartitionKey(table);
@@ -165,7 +181,10 @@ is_partitioned_by_key(const Source *source, const RowSpec *spec)
 	return is_by_key;
 }
 
-/* Returns false unless it is a table of Citus whose workers can be asked. */
+/*
+ * Adds the workers of Citus as sites.  Returns false unless the source is a table of Citus
+ * whose workers can be asked.
+ */
 static bool
 add_citus_sites(Reading *reading, const RowSpec *spec)
 {
@@ -185,7 +204,10 @@ add_citus_sites(Reading *reading, const RowSpec *spec)
 	return reading->sites != NIL;
 }
 
-/* For most of a table, a scan in parallel beats the index. */
+/*
+ * Is there an index on the event time, and does the window seem to hold less than half of the
+ * rows?  For more, a scan in parallel is faster.
+ */
 static bool
 index_pays(const Source *source, const RowSpec *spec, const PlannedStmt *in_window)
 {
@@ -208,6 +230,7 @@ reading_choose(const Source *source, const RowSpec *spec, ReadOptions options)
 					 .is_serial = true};
 	const PlannedStmt *in_window = spec->event_time ? source_plan(source, select) : NULL;
 
+	Assert(source->scan != NULL && ActiveSnapshotSet());
 	*reading =
 		(Reading){.source = source, .shown = pick_columns(source->columns, options.shown)};
 	reading->prefers_index = options.wants_window_only && index_pays(source, spec, in_window);
@@ -236,6 +259,7 @@ reading_of_local_part(const Reading *reading)
 {
 	Reading *part = palloc(sizeof(Reading));
 
+	Assert(reading->method == READ_ON_SITES);
 	*part =
 		(Reading){READ_BY_BLOCKS, reading->source, reading->shown, .tables = reading->tables};
 	return part;
@@ -275,7 +299,7 @@ source_is_remote(const Source *source)
 	return false;
 }
 
-/* Citus sends the condition to each shard. */
+/* SQL that is true for the rows in the spec's buckets.  Citus sends it to each shard. */
 static char *
 bucket_condition(const Reading *reading, const RowSpec *spec)
 {

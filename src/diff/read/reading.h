@@ -10,8 +10,7 @@
 
 typedef enum ReadMethod
 {
-	READ_BY_BLOCKS, /* local heaps, which workers can share and a row can be fetched from again
-					 */
+	READ_BY_BLOCKS, /* local heaps: workers share them, and a row can be fetched again */
 	READ_BY_QUERY,	/* anything, by one query whose plan is not our concern */
 	READ_ON_SITES	/* other servers sum their rows, and send only those that may differ */
 } ReadMethod;
@@ -23,6 +22,7 @@ typedef struct HeapTable
 	bool is_temporary;
 } HeapTable;
 
+/* How one side is read. */
 typedef struct Reading
 {
 	ReadMethod method;
@@ -36,28 +36,31 @@ typedef struct Reading
 
 	/* If it is read on sites. */
 	List *sites;
-	bool keeps_keys_together; /* all the rows of a key are in one relation of one site, or local
-							   */
+	bool keeps_keys_together;		  /* the rows of a key are all in one table or shard */
 	const Distribution *distribution; /* NULL unless they are Citus's */
 
 	/* If it is read by a query. */
-	bool prefers_index;
+	bool prefers_index; /* an index on the event time should find the window's rows */
 } Reading;
 
 typedef struct ReadOptions
 {
-	List *shown; /* C strings */
-	bool may_use_sites;
-	bool wants_window_only; /* rows outside it are not read anyway, so an index can pay */
+	List *shown;			/* names of columns, starting with those of the RowSpec */
+	bool may_use_sites;		/* other servers may be asked for sums */
+	bool wants_window_only; /* nothing reads the rows outside it, so an index can pay */
 } ReadOptions;
 
-/* Call it under the snapshot that will be read.  Raises unless the caller may read the columns.
+/*
+ * Chooses how to read the spec's rows.  Call it after source_lock_inputs, under the snapshot
+ * that will be read.  Raises unless the caller may read the columns.
  */
 extern const Reading *reading_choose(const Source *source, const RowSpec *spec,
 									 ReadOptions options);
 
-/* Two views of a side that is read on sites: its local partitions alone, and all its rows. */
+/* For a side that is read on sites: a reading of its local partitions alone. */
 extern const Reading *reading_of_local_part(const Reading *reading);
+
+/* A reading of all the same rows by one query, which brings any remote ones here. */
 extern const Reading *reading_by_query(const Reading *reading);
 
 /* May row security keep some of its rows from the caller, here or on another server? */

@@ -9,7 +9,7 @@
 #include "diff/read/buckets.h"
 #include "diff/read/span.h"
 
-/* It goes by names, so it means the same for each partition and on each server. */
+/* Columns go by their names, so a spec means the same for each partition and on each server. */
 typedef struct RowSpec
 {
 	List *columns;			   /* C strings, with the key first */
@@ -27,10 +27,15 @@ typedef struct RowSpec
 /* The same rows, with only the columns that identify each. */
 extern RowSpec rowspec_of_keys(const RowSpec *spec);
 
-/* The window as SQL, for a source with these columns. */
+/*
+ * SQL that is true for the rows in the window and for those with no time, in a source with
+ * these columns.  It ignores the buckets.
+ */
 extern char *rowspec_condition(const RowSpec *spec, TupleDesc columns);
 
-/* For parallel workers and other servers. */
+/*
+ * A spec as a message, for parallel workers and other servers.  Reading raises for a wrong one.
+ */
 extern Json rowspec_to_json(const RowSpec *spec);
 extern RowSpec rowspec_from_json(Json message);
 

@@ -7,7 +7,10 @@
 #include "diff/read/message.h"
 #include "diff/read/site.h"
 
-/* Its schema, or an empty string if its version lacks the functions; no row without it. */
+/*
+ * Gives the schema of the extension on a server, or an empty string if that version is too old
+ * to sum rows.  Gives no row if the extension is not installed.
+ */
 #define EXTENSION_QUERY \
 	"SELECT CASE WHEN pg_catalog.to_regproc(pg_catalog.concat(s, '.dbt_state_bucket_sums')) " \
 	"IS NULL THEN '' ELSE s END FROM pg_catalog.pg_extension, " \
@@ -53,6 +56,7 @@ site_of_foreign_table(const ForeignLink *link, Oid relid)
 	return NULL;
 }
 
+/* Returns the site of this node, and adds one to the list if there is none yet. */
 static Site *
 site_on_node(List **sites, CitusNode node)
 {
@@ -105,6 +109,7 @@ sites_of_shards(const List *shards)
 	return sites;
 }
 
+/* Takes C strings, and returns a constant in SQL: an array of this type of pg_catalog. */
 static char *
 array_literal(const List *texts, const char *type)
 {
@@ -122,7 +127,7 @@ regclass_array_literal(const List *names)
 	return array_literal(names, "regclass");
 }
 
-/* A foreign table may have renamed its columns. */
+/* The spec as a constant in SQL, with the names that the columns have on the site. */
 static char *
 spec_literal(const Site *site, const RowSpec *spec)
 {

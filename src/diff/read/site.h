@@ -15,23 +15,33 @@ typedef struct Site
 	List *relations;	/* their names there, qualified and quoted */
 	const char *schema; /* of the extension there, quoted */
 
-	const ForeignLink *link; /* NULL for Citus */
+	/* For postgres_fdw.  The link is NULL for Citus. */
+	const ForeignLink *link;
 	Oid foreign_table;
+
+	/* For Citus. */
 	CitusNode node;
 } Site;
 
-/* NULL unless the server is declared to have the extension.  Raises if that is not true. */
+/*
+ * NULL unless the server's "extensions" option names dbt_state.  Raises if the server lacks the
+ * extension after all, and warns and returns NULL if its version is too old.
+ */
 extern Site *site_of_foreign_table(const ForeignLink *link, Oid relid);
 
-/* NIL unless all the workers have the extension. */
+/*
+ * Returns a Site for each node that has some of these Shards.  It warns and returns NIL if one
+ * of them lacks this version of the extension.
+ */
 extern List *sites_of_shards(const List *shards);
 
 /* Takes names of relations, and returns a constant in SQL. */
 extern char *regclass_array_literal(const List *names);
 
 /*
- * Calls function(relations, spec) on each site, with further arguments if "more" is not empty.
- * The sites are all of one kind.  Returns each one's value as a C string.
+ * Calls function(relations, spec) on each site.  "more" is empty, or further arguments in SQL
+ * with a comma before each.  The sites are all of one kind.  Returns each one's value as a C
+ * string.
  */
 extern List *ask_sites(const List *sites, const char *function, const RowSpec *spec,
 					   const char *more);

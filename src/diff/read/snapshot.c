@@ -27,7 +27,9 @@ push_new_snapshot(void)
 	UpdateActiveSnapshotCommandId();
 }
 
-/* Copies of the rows of a catalog that the active snapshot sees, by the first key of an index.
+/*
+ * Returns copies of the rows of a catalog that the active snapshot sees, and that have this
+ * value in the first column of the index.  Each points to the row's struct.
  */
 static List *
 visible_rows(Oid catalog_id, Oid index, AttrNumber column, Oid value)
@@ -55,6 +57,10 @@ refuse_snapshot(const char *message)
 			errhint("Run the comparison in a new transaction."));
 }
 
+/*
+ * Raises if a table was created, truncated or rewritten after the active snapshot.  It passes
+ * over temporary tables, and relations that have no rows of their own.
+ */
 static void
 require_same_file(Oid relid)
 {
@@ -71,6 +77,10 @@ require_same_file(Oid relid)
 		refuse_snapshot(psprintf("%s was rebuilt", qualified_relation_name(relid)));
 }
 
+/*
+ * Raises unless a table has the children that it had in the active snapshot, and all are
+ * locked.
+ */
 static void
 require_same_children(const Source *source, Oid parent)
 {
@@ -99,9 +109,10 @@ require_inputs_in_snapshot(const Source *source)
 {
 	ListCell *cell;
 
+	Assert(source->scan != NULL);
 	foreach(cell, source->inputs)
 		require_same_file(lfirst_oid(cell));
-	foreach(cell, source->parents)
+	foreach(cell, source->hierarchies)
 		require_same_children(source, lfirst_oid(cell));
 }
 

@@ -16,7 +16,10 @@ extern void push_new_snapshot(void);
  */
 extern void require_inputs_in_snapshot(const Source *source);
 
-/* The same, afterwards, for the tables that functions have read, which no plan shows. */
+/*
+ * Raises the same if any table that this transaction has only read is newer than the active
+ * snapshot.  Call it after reading, to cover what functions have read, which no plan shows.
+ */
 extern void require_locked_tables_in_snapshot(void);
 
 #endif

@@ -29,6 +29,7 @@ qualified_relation_name(Oid relid)
 									  get_rel_name(relid));
 }
 
+/* Does the caller have SELECT on the whole table, and not just on some columns? */
 static bool
 may_select_all(Oid relid)
 {
@@ -46,6 +47,7 @@ identifier_list(const List *names)
 	return join_words(quoted, ", ");
 }
 
+/* Raises unless this check of columns has passed, or the caller may read the whole relation. */
 static void
 deny_unless(const Source *source, AclResult on_columns)
 {
@@ -74,7 +76,9 @@ require_column(TupleDesc columns, const char *name)
 			errmsg("column \"%s\" does not exist", name));
 }
 
-/* Takes a relation that is gone.  The statement's snapshot keeps its catalog row from VACUUM.
+/*
+ * Takes the OID of a relation that is gone.  Did a transaction that the active snapshot does
+ * not see drop it?  That snapshot keeps its catalog row from VACUUM.
  */
 static bool
 was_dropped_concurrently(Oid relid)
@@ -131,7 +135,7 @@ source_of_relation(Oid relid, const char *filter)
 	return source;
 }
 
-/* Without the semicolon that may end it. */
+/* Returns the SQL without the semicolon that may end it.  Raises unless it is one SELECT. */
 static char *
 only_select_in(const char *sql, const char *name)
 {
@@ -169,7 +173,7 @@ source_of_query(const char *sql, QueryEnvironment *environment, const char *name
 }
 
 static char *
-text_of(const Source *source, Select select)
+select_text(const Source *source, Select select)
 {
 	return psprintf("SELECT %s FROM %s WHERE (%s) AND (%s) %s", select.outputs,
 					select.from ? select.from->sql : source->from.sql,
@@ -178,8 +182,11 @@ text_of(const Source *source, Select select)
 					select.tail ? select.tail : "");
 }
 
+/*
+ * Analyzes and rewrites the text of a Select.  Raises if its FROM now names another relation.
+ */
 static Query *
-rewritten(const Source *source, Select select, const char *sql)
+analyze_select(const Source *source, Select select, const char *sql)
 {
 	Query *query = query_analyze(sql, source->environment);
 	Oid expected = select.from ? select.from->relid : source->from.relid;
@@ -191,13 +198,17 @@ rewritten(const Source *source, Select select, const char *sql)
 	return query_rewrite(query);
 }
 
+/* May the caller read all the rows of a partition by its own name? */
 static bool
 may_name_directly(Oid relid)
 {
 	return may_select_all(relid) && check_enable_rls(relid, InvalidOid, true) != RLS_ENABLED;
 }
 
-/* postgres_fdw sends an aggregate to the server only if the query names the foreign table. */
+/*
+ * Finds the parts of a source.  Foreign partitions are named one by one, because postgres_fdw
+ * sends an aggregate to the server only if the query names the foreign table.
+ */
 static List *
 parts_of(Source *source)
 {
@@ -226,6 +237,7 @@ parts_of(Source *source)
 	return has_foreign_part ? parts : whole;
 }
 
+/* Sorts the list in place, and drops its duplicates. */
 static List *
 sorted_set(List *oids)
 {
@@ -238,8 +250,8 @@ void
 source_lock_inputs(Source *source, const List *column_names)
 {
 	Select select = {.outputs = identifier_list(column_names)};
-	const char *sql = text_of(source, select);
-	Query *query = rewritten(source, select, sql);
+	const char *sql = select_text(source, select);
+	Query *query = analyze_select(source, select, sql);
 	ListCell *cell;
 
 	Assert(source->scan == NULL);
@@ -254,11 +266,11 @@ source_lock_inputs(Source *source, const List *column_names)
 			continue;
 		source->inputs = lappend_oid(source->inputs, table->relid);
 		if (table->inh)
-			source->parents = list_concat(
-				source->parents, find_all_inheritors(table->relid, AccessShareLock, NULL));
+			source->hierarchies = list_concat(
+				source->hierarchies, find_all_inheritors(table->relid, AccessShareLock, NULL));
 	}
-	source->parents = sorted_set(source->parents);
-	source->inputs = sorted_set(list_concat(source->inputs, source->parents));
+	source->hierarchies = sorted_set(source->hierarchies);
+	source->inputs = sorted_set(list_concat(source->inputs, source->hierarchies));
 	source->parts = parts_of(source);
 }
 
@@ -276,8 +288,8 @@ source_has_input(const Source *source, Oid relid)
 PlannedStmt *
 source_plan(const Source *source, Select select)
 {
-	const char *sql = text_of(source, select);
-	PlannedStmt *plan = query_plan(rewritten(source, select, sql), sql,
+	const char *sql = select_text(source, select);
+	PlannedStmt *plan = query_plan(analyze_select(source, select, sql), sql,
 								   select.is_serial ? 0 : CURSOR_OPT_PARALLEL_OK);
 	ListCell *cell;
 
@@ -304,7 +316,7 @@ source_run(const Source *source, Select select, RowReader reader, void *argument
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state query", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
-	query_execute(source_plan(source, select), text_of(source, select), source->environment,
+	query_execute(source_plan(source, select), select_text(source, select), source->environment,
 				  reader, argument);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);

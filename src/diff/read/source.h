@@ -16,22 +16,26 @@ typedef struct FromItem
 	const char *sql;
 } FromItem;
 
+/* A relation or a query whose rows are one side of a comparison. */
 typedef struct Source
 {
 	const char *name; /* for messages */
 	FromItem from;
 	char kind; /* a relkind; a query counts as a view */
 	TupleDesc columns;
-	QueryEnvironment *environment;
-	const char *filter; /* SQL, or NULL */
+	QueryEnvironment *environment; /* for the tuplestores that a query names, or NULL */
+	const char *filter;			   /* SQL that its rows must satisfy, or NULL */
 
 	/* The rest is set by source_lock_inputs. */
-	PlannedStmt *scan; /* that would read all its rows */
-	bool row_security_hides;
-	List *inputs;  /* the OIDs of all that it may read, sorted */
-	List *parents; /* those of them whose children it reads too */
+	PlannedStmt *scan;		 /* that would read all its rows */
+	bool row_security_hides; /* a policy on this server applies to what it reads */
+	List *inputs;			 /* the OIDs of all that it may read, sorted */
+	List *hierarchies; /* those that it reads with their children, and all their descendants */
 
-	/* FromItems: its partitions if some are foreign and the caller may name all; else itself.
+	/*
+	 * FromItems that together hold its rows, for aggregates.  They are its partitions if some
+	 * are foreign and the caller may name them all.  Otherwise the only one is the source
+	 * itself.
 	 */
 	List *parts;
 } Source;
@@ -54,23 +58,34 @@ typedef struct Select
 	const FromItem *from;  /* one of the parts, or NULL for the whole */
 	const char *condition; /* or NULL */
 	const char *tail;	   /* or NULL */
-	bool is_serial;
+	bool is_serial;		   /* plan it without parallel workers */
 } Select;
 
+/*
+ * Plans a query on the source, after source_lock_inputs.  Raises a serialization failure if it
+ * would read a partition that was attached since.
+ */
 extern PlannedStmt *source_plan(const Source *source, Select select);
+
+/* Plans the query in the same way, and runs it in the active snapshot. */
 extern void source_run(const Source *source, Select select, RowReader reader, void *argument);
 
+/* Is this among the relations that source_lock_inputs locked? */
 extern bool source_has_input(const Source *source, Oid relid);
 
 /* Raises unless the caller may read the column. */
 extern void require_select(const Source *source, AttrNumber column);
 
-/* Raises if there is none.  Columns count from 0. */
+/*
+ * Returns the index, counted from 0, of the column with exactly this name.  Raises if there is
+ * none.
+ */
 extern int require_column(TupleDesc columns, const char *name);
 
-/* Does a B-tree index start with this column? */
+/* Does a valid B-tree index over all rows start with this column? */
 extern bool has_index_on(const Source *source, const char *column_name);
 
+/* The name with its schema, quoted for SQL.  The relation must exist. */
 extern char *qualified_relation_name(Oid relid);
 
 /* Takes C strings.  Returns them quoted, and separated by commas. */

@@ -14,6 +14,7 @@ typedef struct Span
 	OptionalTime end;
 } Span;
 
+/* The span that holds every time, and one that holds none. */
 #define UNBOUNDED ((Span) {{0}, {0}})
 #define EMPTY_SPAN ((Span) {{true, DT_NOEND}, {true, DT_NOBEGIN}})
 
@@ -24,15 +25,21 @@ typedef struct TimeColumn
 	Oid type; /* never a domain */
 } TimeColumn;
 
+/* Is it date, timestamp or timestamptz, or a domain over one? */
 extern bool is_event_time_type(Oid type);
 
-/* Raises unless there is such a column, and it has such a type. */
+/*
+ * Finds a column of event times.  Raises if there is none of this name, or it has another type.
+ */
 extern TimeColumn time_column(TupleDesc columns, const char *name);
 
-/* A date is its midnight in UTC.  Every finite date after the last timestamp is END_TIMESTAMP.
+/*
+ * The instant of a value of a TimeColumn's type.  A date is its midnight in UTC, and every
+ * finite date after the last timestamp is END_TIMESTAMP.
  */
 extern Timestamp time_of_value(Oid type, Datum value);
 
+/* Is either end set? */
 static inline bool
 span_is_bounded(Span span)
 {
@@ -46,7 +53,10 @@ span_holds(Span span, Timestamp time)
 		   !(span.end.is_set && time > span.end.value);
 }
 
-/* These return SQL that means the same under any settings.  A NULL time passes neither. */
+/*
+ * These return SQL that means the same under any settings: that the column compares so with a
+ * time, as by "<", or that it lies in a span.  A NULL time passes neither.
+ */
 extern char *time_condition(TimeColumn column, const char *comparison, Timestamp time);
 extern char *span_condition(TimeColumn column, Span span);
 

@@ -22,14 +22,18 @@
 #define FEWEST_ROWS_PER_BUCKET 8
 #define FEWEST_SPLIT_BITS 2
 
-/* What the rounds so far have left. */
+/* What the rounds so far have settled, and what they have left. */
 typedef struct Narrowing
 {
-	RowSpec unsettled;
+	RowSpec unsettled; /* its buckets are those on which the sides disagree */
 	int64 unsettled_rows[2];
-	int64 identical;
+	int64 identical; /* the rows of one side in all other buckets */
 } Narrowing;
 
+/*
+ * Returns the sums of a whole side, from here and from its sites, laid out as by
+ * add_bucket_sums.
+ */
 static BucketSum *
 sum_side(const Reading *reading, const RowSpec *rows, int split_bits)
 {
@@ -50,6 +54,9 @@ sum_side(const Reading *reading, const RowSpec *rows, int split_bits)
 	return sums;
 }
 
+/*
+ * Splits each unsettled bucket by this many bits, and settles those on which the sides agree.
+ */
 static void
 run_round(const DiffPlan *plan, Narrowing *state, int split_bits)
 {
@@ -90,7 +97,9 @@ site_count(const DiffPlan *plan)
 	return list_length(plan->readings[PROD]->sites) + list_length(plan->readings[CI]->sites);
 }
 
-/* Returns 0 if another round would not pay. */
+/*
+ * By how many bits the next round should split the buckets.  0 if another round would not pay.
+ */
 static int
 next_split_bits(const DiffPlan *plan, const Narrowing *state)
 {
@@ -108,6 +117,7 @@ next_split_bits(const DiffPlan *plan, const Narrowing *state)
 	return bits < FEWEST_SPLIT_BITS ? 0 : bits;
 }
 
+/* Has each table count its own repeated keys, so the reading must keep keys together. */
 static int64
 repeated_keys_on_sites(const Reading *reading, const RowSpec *settled)
 {
@@ -122,7 +132,9 @@ repeated_keys_on_sites(const Reading *reading, const RowSpec *settled)
 	return count;
 }
 
-/* The settled rows are the same on both sides, so ask the one for which that is the cheapest.
+/*
+ * Counts the keys that repeat among the settled rows.  Those are the same on both sides, so it
+ * asks the side for which that is cheapest.
  */
 static int64
 repeated_keys_in(const DiffPlan *plan, const RowSpec *settled)
@@ -140,7 +152,7 @@ repeated_keys_in(const DiffPlan *plan, const RowSpec *settled)
 }
 
 bool
-compare_by_checksums(const DiffPlan *plan, Counts *counts)
+compare_by_checksums(const DiffPlan *plan, DiffCounts *counts)
 {
 	Narrowing state = {.unsettled = plan->rows};
 	int split_bits =
@@ -150,11 +162,13 @@ compare_by_checksums(const DiffPlan *plan, Counts *counts)
 	state.unsettled.buckets = every_bucket();
 	for (; split_bits > 0; split_bits = next_split_bits(plan, &state))
 		run_round(plan, &state, split_bits);
+
+	/* If most rows have to cross anyway, one plain query fetches them faster. */
 	if (Max(state.unsettled_rows[PROD], state.unsettled_rows[CI]) > state.identical)
 		return false;
 
-	*counts = (Counts){.modified_by_column =
-						   palloc0(list_length(plan->rows.columns) * sizeof(int64))};
+	*counts = (DiffCounts){.modified_by_column =
+							   palloc0(list_length(plan->rows.columns) * sizeof(int64))};
 	if (state.unsettled.buckets->count > 0 &&
 		!compare_rows(plan,
 					  &(Pass){{plan->readings[PROD], plan->readings[CI]}, state.unsettled},
@@ -166,6 +180,8 @@ compare_by_checksums(const DiffPlan *plan, Counts *counts)
 	foreach_side(side)
 		counts->rows[side] += state.identical;
 	counts->rows_by_status[ROW_IDENTICAL] += state.identical;
+
+	/* Equal sums do not tell whether keys repeat among the settled rows. */
 	settled = state.unsettled;
 	settled.skips_buckets = true;
 	if (state.identical > 1)

@@ -8,9 +8,10 @@
 #include "diff/run/pass.h"
 
 /*
- * For a plan with a side that is read on sites.  Returns false, and has given no samples, if
- * that would save little or a side has changed meanwhile: all rows must then be fetched.
+ * Compares a plan with a side that is read on sites, and fetches only the rows that may differ.
+ * Returns false, and has given no samples, if that would save little or a side has changed
+ * meanwhile.  All rows must then be fetched.
  */
-extern bool compare_by_checksums(const DiffPlan *plan, Counts *counts);
+extern bool compare_by_checksums(const DiffPlan *plan, DiffCounts *counts);
 
 #endif

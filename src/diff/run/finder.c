@@ -44,6 +44,7 @@ finder_end(RowFinder *finder)
 			heap_reader_close(finder->tables[i].reader);
 }
 
+/* Returns the job's table with this index, and opens it on first use. */
 static const OpenTable *
 open_table(RowFinder *finder, int index, TupleDesc shown)
 {
@@ -63,7 +64,10 @@ open_table(RowFinder *finder, int index, TupleDesc shown)
 	return table;
 }
 
-/* The scan was allowed to see this row, and its snapshot keeps it in place. */
+/*
+ * Copies the shown columns of the row at a position.  The scan was allowed to see this row, and
+ * its snapshot keeps it in place.
+ */
 static void
 fetch_row(RowFinder *finder, uint64 position, TupleDesc shown, Datum *values, bool *nulls)
 {

@@ -10,11 +10,18 @@
 
 typedef struct RowFinder RowFinder;
 
-/* For the leader, in the job's snapshot.  Lives in the current memory context. */
+/*
+ * Only the leader can find rows, in the job's snapshot, and only if the records have locators.
+ * The finder lives in the current memory context.
+ */
 extern RowFinder *finder_begin(const Job *job, const Reading *const readings[2]);
+
 extern void finder_end(RowFinder *finder);
 
-/* Gives the shown columns of the record's side, in the current memory context. */
+/*
+ * Fills in the values of a record's row, for the shown columns of its side.  They are copies,
+ * in the current memory context.
+ */
 extern void find_row(RowFinder *finder, Str record, Datum *values, bool *nulls);
 
 #endif

@@ -14,6 +14,7 @@
 
 StaticAssertDecl(MaxHeapTuplesPerPage < 1 << OFFSET_BITS, "an offset fits in a position");
 
+/* The keys in the table of contents of a job's segment. */
 enum
 {
 	PIECE_SHARED,
@@ -30,6 +31,7 @@ report_nothing(void *argument pg_attribute_unused())
 {
 }
 
+/* Makes this process's handle on a job whose segment is filled in. */
 static Job *
 job_in_segment(dsm_segment *segment)
 {
@@ -50,6 +52,9 @@ job_in_segment(dsm_segment *segment)
 	return job;
 }
 
+/*
+ * Makes a segment with pieces of these sizes, and sets their addresses.  They are not zeroed.
+ */
 static dsm_segment *
 create_segment(const Size sizes[PIECE_COUNT], void *pieces[PIECE_COUNT])
 {
@@ -104,7 +109,7 @@ job_create(const JobSpec *spec, const RowSpec *rows, const JobTable *tables,
 {
 	const Jsonb *rows_json = DatumGetJsonbP(json_to_datum(rowspec_to_json(rows)));
 	int column_count = spec->layout.column_count;
-	int writers = 1 + spec->participants;
+	int writers = 1 + spec->participants; /* the leader counts twice */
 	const int partitions[] = {[SPILL_FINGERPRINTS] = spec->partitions,
 							  [SPILL_UNSETTLED] = spec->ranges,
 							  [SPILL_RECORDS] = spec->partitions,
@@ -122,6 +127,8 @@ job_create(const JobSpec *spec, const RowSpec *rows, const JobTable *tables,
 
 	Assert(column_count == list_length(rows->columns) &&
 		   spec->layout.key_count == rows->key_count);
+	Assert(spec->partitions > 0 && (spec->partitions & (spec->partitions - 1)) == 0);
+	Assert(spec->ranges * spec->blocks_per_range >= spec->blocks);
 	for (int id = 0; id < SPILL_COUNT; id++)
 		sizes[PIECE_FIRST_SPILL + id] = spill_directory_size(writers, partitions[id]);
 	segment = create_segment(sizes, pieces);

@@ -56,6 +56,7 @@ typedef enum Phase
 	PHASE_COUNT
 } Phase;
 
+/* The spills by which one phase hands over to the next. */
 typedef enum SpillId
 {
 	SPILL_FINGERPRINTS, /* partitioned by the hash of the key */
@@ -70,33 +71,35 @@ typedef struct JobSpec
 {
 	RecordLayout layout;
 	int table_count;
-	uint64 blocks;
-	uint64 block_step; /* 1, unless only a sample of each table is read */
-	bool uses_ring;
+	uint64 blocks;		 /* of all the tables */
+	uint64 block_step;	 /* 1, unless only a sample of each table is read */
+	bool uses_ring;		 /* read through a small ring of buffers, to spare the cache */
 	bool has_one_layout; /* every table stores the compared columns, and no others, alike */
 
 	/* For PHASE_SUM: each of the spec's buckets is split by this many more bits. */
 	int split_bits;
 	int sum_count;
 
-	int partitions; /* a power of 2 */
-	int ranges;
+	int partitions; /* of rows by the hash of their key; a power of 2 */
+	int ranges;		/* of blocks */
 	uint64 blocks_per_range;
-	int participants;
-	Size memory;
+	int participants; /* the leader, and the most workers that may join it */
+	Size memory;	  /* for all of them together */
 } JobSpec;
 
+/* A BucketSum that all participants add to. */
 typedef struct SharedSum
 {
 	pg_atomic_uint64 rows;
 	pg_atomic_uint64 hashes;
 } SharedSum;
 
+/* The part of a job that lies in shared memory: its spec, its progress and its counts. */
 typedef struct JobShared
 {
 	JobSpec spec;
 	SharedFileSet fileset;
-	pg_atomic_uint32 claimed[PHASE_COUNT]; /* ranges or partitions */
+	pg_atomic_uint32 claimed[PHASE_COUNT]; /* how many ranges or partitions were taken */
 
 	pg_atomic_uint64 rows_read[2];
 	pg_atomic_uint64 rows_by_status[ROW_IDENTICAL + 1];
@@ -104,7 +107,7 @@ typedef struct JobShared
 	pg_atomic_uint64 modified_by_column[FLEXIBLE_ARRAY_MEMBER];
 } JobShared;
 
-/* One process's view. */
+/* One process's handle on a job. */
 typedef struct Job
 {
 	dsm_segment *segment;
@@ -117,23 +120,34 @@ typedef struct Job
 	Spill *spills[SPILL_COUNT];
 
 	Phase phase;
-	int writer;	 /* 0 for the leader while it works alone; participants count from 1 */
+	int writer;	 /* its number as a writer of spills; see phases.c */
 	Size memory; /* this process's share, in this phase */
 	Progress progress;
 } Job;
 
-/* The tolerances may be NULL. */
+/*
+ * For the leader: makes a job in a new segment of shared memory, with copies of all these.
+ * There is a tolerance for each column, unless they are NULL.
+ */
 extern Job *job_create(const JobSpec *spec, const RowSpec *rows, const JobTable *tables,
 					   const Tolerance *tolerances);
+
+/* For a worker: joins the leader's job. */
 extern Job *job_attach(dsm_handle handle);
+
+/* Leaves the job.  The last process to do so removes its files. */
 extern void job_detach(Job *job);
 
-/* Takes the next of the current phase's pieces of work.  Returns false if none is left. */
+/*
+ * Takes the next of the current phase's pieces of work, which are numbered from 0 to
+ * piece_count - 1.  No two processes get the same one.  Returns false if none is left.
+ */
 extern bool job_claim(Job *job, int piece_count, int *piece);
 
 /* The index of the table that holds this block. */
 extern int job_table_at(const Job *job, uint64 block);
 
+/* Gives the leader a chance to send a notice.  In a worker it does nothing. */
 static inline void
 job_report_progress(const Job *job)
 {

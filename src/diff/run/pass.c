@@ -19,13 +19,15 @@
 #include "diff/run/samples.h"
 #include "diff/run/settings.h"
 
-/* More partitions make each smaller to pair, but its writes too. */
+/* More partitions are each quicker to pair, but are written in smaller chunks. */
 #define MIN_PARTITIONS 4
 #define MAX_PARTITIONS 1024
 #define MIN_CHUNK_SIZE 16384
 #define BLOCKS_PER_PARTITION 256
 
-/* Enough ranges for all to finish at about the same time, and each long enough to read ahead.
+/*
+ * There are enough ranges for all participants to finish at about the same time, and each is
+ * long enough for the system to read ahead.
  */
 #define RANGES_PER_PARTICIPANT 32
 #define MAX_BLOCKS_PER_RANGE 65536
@@ -38,10 +40,13 @@ typedef struct Run
 	JobTable *tables;
 	Job *job;
 	TimestampTz last_notice;
-	MemoryContext context;
+	MemoryContext context; /* current from prepare_run until end_run */
 	MemoryContext caller;
 } Run;
 
+/*
+ * Numbers the blocks of all the tables that are read by blocks, and leaves out the empty ones.
+ */
 static void
 list_tables(Run *run)
 {
@@ -77,6 +82,7 @@ reads_only_blocks(const Pass *pass)
 	return true;
 }
 
+/* As many as memory can hold buffers for, or fewer if the tables are known to be small. */
 static int
 choose_partitions(const Run *run)
 {
@@ -89,7 +95,10 @@ choose_partitions(const Run *run)
 	return (int) pg_prevpower2_32(Max(MIN_PARTITIONS, most));
 }
 
-/* Switches to memory of the run's own.  The caller may then add to its spec, and starts it. */
+/*
+ * Begins a run, and switches to its memory context until end_run.  The caller may then change
+ * its spec, and calls start_run.
+ */
 static Run *
 prepare_run(const Pass *pass)
 {
@@ -108,6 +117,7 @@ prepare_run(const Pass *pass)
 	return run;
 }
 
+/* Sends a notice, if dbt_state.progress_interval has passed since the last. */
 static void
 report_progress(void *argument)
 {
@@ -135,6 +145,7 @@ report_progress(void *argument)
 							   100 * paired / run->spec.partitions));
 }
 
+/* Completes the spec, and creates the job.  The tolerances are as for job_create. */
 static void
 start_run(Run *run, const Tolerance *tolerances)
 {
@@ -152,49 +163,51 @@ start_run(Run *run, const Tolerance *tolerances)
 	run->last_notice = GetCurrentTimestamp();
 }
 
+/* Runs the next phase to its end. */
 static void
 advance(Run *run, Phase phase)
 {
+	Assert(run->job != NULL);
 	run_phase(run->job, phase, run->pass->readings);
 }
 
 static int64
-total(pg_atomic_uint64 *counter)
+read_counter(pg_atomic_uint64 *counter)
 {
 	return (int64) pg_atomic_read_u64(counter);
 }
 
-/* Returns the job's counts, in the caller's memory. */
-static Counts
+/* Frees the run and its job, and returns their counts in the caller's memory. */
+static DiffCounts
 end_run(Run *run)
 {
 	JobShared *shared = run->job->shared;
 	int column_count = run->spec.layout.column_count;
-	Counts counts = {.nonunique_keys = total(&shared->nonunique_keys)};
+	DiffCounts counts = {.nonunique_keys = read_counter(&shared->nonunique_keys)};
 
 	MemoryContextSwitchTo(run->caller);
 	foreach_side(side)
-		counts.rows[side] = total(&shared->rows_read[side]);
+		counts.rows[side] = read_counter(&shared->rows_read[side]);
 	for (int status = 0; status <= ROW_IDENTICAL; status++)
-		counts.rows_by_status[status] = total(&shared->rows_by_status[status]);
+		counts.rows_by_status[status] = read_counter(&shared->rows_by_status[status]);
 	counts.modified_by_column = palloc(column_count * sizeof(int64));
 	for (int column = 0; column < column_count; column++)
-		counts.modified_by_column[column] = total(&shared->modified_by_column[column]);
+		counts.modified_by_column[column] = read_counter(&shared->modified_by_column[column]);
 	job_detach(run->job);
 	MemoryContextDelete(run->context);
 	return counts;
 }
 
 /*
- * Pairs a sample of the blocks.  Of n rows in any order, two samples of k * sqrt(n) have about
- * k * k keys in common, which is enough to tell "few" from "most".
+ * Guesses from a sample of the blocks, which it pairs.  Of n rows in any order, two samples of
+ * k * sqrt(n) have about k * k keys in common, which is enough to tell "few" from "most".
  */
 static bool
 most_rows_seem_to_differ(const Pass *pass)
 {
 	Run *run = prepare_run(pass);
 	int64 step = 1 + (int64) sqrt((double) run->spec.blocks) / 2;
-	Counts counts;
+	DiffCounts counts;
 	int64 identical;
 
 	run->spec.block_step = step;
@@ -212,7 +225,10 @@ most_rows_seem_to_differ(const Pass *pass)
 	return counts.rows_by_status[ROW_MODIFIED] > identical;
 }
 
-/* It reads some rows twice, to write and pair far less for all the others. */
+/*
+ * Sifting reads some rows twice, to write and pair far less for all the others.  So it is for
+ * large tables that are mostly equal, and whose blocks any participant can read.
+ */
 static bool
 sifting_pays(const Run *run)
 {
@@ -227,6 +243,7 @@ sifting_pays(const Run *run)
 	return !most_rows_seem_to_differ(run->pass);
 }
 
+/* Do all the tables store their columns alike, and is every one of those compared? */
 static bool
 has_one_layout(const Run *run)
 {
@@ -250,7 +267,8 @@ has_one_layout(const Run *run)
 }
 
 bool
-compare_rows(const DiffPlan *plan, const Pass *pass, const int64 expected[2], Counts *counts)
+compare_rows(const DiffPlan *plan, const Pass *pass, const int64 expected[2],
+			 DiffCounts *counts)
 {
 	Run *run = prepare_run(pass);
 	bool sifts = sifting_pays(run);
@@ -269,8 +287,8 @@ compare_rows(const DiffPlan *plan, const Pass *pass, const int64 expected[2], Co
 		advance(run, PHASE_RECORD);
 
 	foreach_side(side)
-		is_as_expected &=
-			expected == NULL || expected[side] == total(&run->job->shared->rows_read[side]);
+		is_as_expected &= expected == NULL ||
+						  expected[side] == read_counter(&run->job->shared->rows_read[side]);
 	if (is_as_expected)
 	{
 		advance(run, PHASE_PAIR);
@@ -281,11 +299,11 @@ compare_rows(const DiffPlan *plan, const Pass *pass, const int64 expected[2], Co
 	return is_as_expected;
 }
 
-Counts
+DiffCounts
 compare_all_rows(const DiffPlan *plan)
 {
 	Pass pass = {{plan->readings[PROD], plan->readings[CI]}, plan->rows};
-	Counts counts;
+	DiffCounts counts;
 
 	foreach_side(side)
 		if (pass.readings[side]->method == READ_ON_SITES)
@@ -300,6 +318,7 @@ count_repeated_keys(const Reading *reading, const RowSpec *rows)
 	Pass pass = {{reading}, rowspec_of_keys(rows)};
 	Run *run = prepare_run(&pass);
 
+	Assert(reading->method != READ_ON_SITES);
 	start_run(run, NULL);
 	advance(run, PHASE_RECORD);
 	advance(run, PHASE_PAIR);
@@ -312,6 +331,7 @@ add_bucket_sums(const Reading *reading, const RowSpec *rows, int split_bits, Buc
 	Pass pass = {{reading}, *rows};
 	Run *run = prepare_run(&pass);
 
+	Assert(reading->method != READ_ON_SITES);
 	Assert(rows->buckets != NULL && !rows->skips_buckets);
 	run->spec.split_bits = split_bits;
 	run->spec.sum_count = rows->buckets->count << split_bits;
@@ -334,6 +354,7 @@ typedef struct Lister
 	MemoryContext scratch;
 } Lister;
 
+/* A ChunkReader that finds the row of each record, and passes it to the Lister's reader. */
 static void
 list_chunk(Str chunk, void *argument)
 {
@@ -363,6 +384,7 @@ list_rows(const Reading *reading, const RowSpec *rows, ValuesReader reader, void
 		NULL, reading->shown->natts, reader, argument,
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state row", ALLOCSET_DEFAULT_SIZES)};
 
+	Assert(reading->method != READ_ON_SITES);
 	run->spec.layout.has_locators = true;
 	start_run(run, NULL);
 	advance(run, PHASE_RECORD);

@@ -16,6 +16,17 @@
 #include "diff/run/phases.h"
 #include "diff/run/scan.h"
 
+/*
+ * The numbers of the writers of a spill.  The leader has two, because it may write alone and
+ * then beside workers, and a writer that has published cannot begin again.
+ */
+enum
+{
+	WRITER_LEADER_ALONE,
+	WRITER_LEADER,
+	WRITER_FIRST_WORKER
+};
+
 /* What a worker is started with. */
 typedef struct Assignment
 {
@@ -24,6 +35,7 @@ typedef struct Assignment
 	char query[FLEXIBLE_ARRAY_MEMBER]; /* the leader's, for pg_stat_activity and the log */
 } Assignment;
 
+/* An UnsettledReader that files a position under its range of blocks, to be reread. */
 static void
 keep_unsettled(uint64 position, void *argument)
 {
@@ -34,6 +46,7 @@ keep_unsettled(uint64 position, void *argument)
 		   sizeof(position));
 }
 
+/* One process's work in PHASE_SIFT. */
 static void
 sift_partitions(Job *job)
 {
@@ -51,6 +64,7 @@ sift_partitions(Job *job)
 	}
 }
 
+/* One process's work in PHASE_PAIR. */
 static void
 pair_partitions(Job *job)
 {
@@ -82,7 +96,7 @@ pair_partitions(Job *job)
 
 static const struct
 {
-	const char *activity;
+	const char *activity;	/* for the log */
 	void (*work)(Job *job); /* claims pieces until none is left */
 	SpillId input;
 } phases[] = {
@@ -94,11 +108,14 @@ static const struct
 	[PHASE_PAIR] = {"pairing", pair_partitions, SPILL_RECORDS},
 };
 
-/* Alone, the leader keeps one phase's output in memory during the next, so each gets half. */
+/*
+ * Sets the job up for the leader alone.  It keeps one phase's output in memory during the next,
+ * so each phase gets half.
+ */
 static void
 work_alone(Job *job)
 {
-	job->writer = 0;
+	job->writer = WRITER_LEADER_ALONE;
 	job->memory = job->spec->memory / 2;
 }
 
@@ -109,6 +126,7 @@ publish_all(Job *job)
 		spill_publish(job->spills[id]);
 }
 
+/* Does one participant's share of a parallel phase, and publishes what it wrote. */
 static void
 take_part(Job *job, int writer)
 {
@@ -120,6 +138,7 @@ take_part(Job *job, int writer)
 
 extern PGDLLEXPORT void dbt_state_worker_main(dsm_segment *segment, shm_toc *toc);
 
+/* Where a parallel worker starts.  Postgres has given it the leader's snapshot and settings. */
 void
 dbt_state_worker_main(dsm_segment *segment pg_attribute_unused(), shm_toc *toc)
 {
@@ -129,10 +148,11 @@ dbt_state_worker_main(dsm_segment *segment pg_attribute_unused(), shm_toc *toc)
 	debug_query_string = pstrdup(assignment->query);
 	pgstat_report_activity(STATE_RUNNING, debug_query_string);
 	job->phase = assignment->phase;
-	take_part(job, 2 + ParallelWorkerNumber);
+	take_part(job, WRITER_FIRST_WORKER + ParallelWorkerNumber);
 	job_detach(job);
 }
 
+/* Runs the current phase in the leader and its workers, and returns once all have finished. */
 static void
 work_in_parallel(Job *job)
 {
@@ -158,13 +178,16 @@ work_in_parallel(Job *job)
 	/* The work is claimed piece by piece, so the leader does what no worker turns up for. */
 	LaunchParallelWorkers(context);
 	elog(DEBUG1, "%s in parallel", phases[job->phase].activity);
-	take_part(job, 1);
+	take_part(job, WRITER_LEADER);
 	WaitForParallelWorkersToFinish(context);
 	DestroyParallelContext(context);
 	ExitParallelMode();
 }
 
-/* Workers take time to start, and hand over what they make in files. */
+/*
+ * Should workers help to read this many bytes?  They take time to start, and can hand over what
+ * they make only in files.
+ */
 static bool
 is_worth_workers(const JobSpec *spec, uint64 bytes)
 {
@@ -195,7 +218,11 @@ run_phase(Job *job, Phase phase, const Reading *const readings[2])
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state phase", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
-	Assert(phase > job->phase);
+	/* The phase before must have written the spill that this one reads. */
+	Assert(phases[phase].input != READS_TABLES || job->phase == PHASE_NONE);
+	Assert(phase != PHASE_SIFT || job->phase == PHASE_FINGERPRINT);
+	Assert(phase != PHASE_REREAD || job->phase == PHASE_SIFT);
+	Assert(phase != PHASE_PAIR || job->phase == PHASE_REREAD || job->phase == PHASE_RECORD);
 	job->phase = phase;
 	work_alone(job);
 	if (phases[phase].input == READS_TABLES)

@@ -9,8 +9,9 @@
 #include "diff/run/job.h"
 
 /*
- * Phases come in their order, and each once.  The readings, either of which may be NULL, are
- * for the rows that only the leader can read.
+ * For the leader: runs a phase to its end, with workers if it has enough to do.  Phases come in
+ * their order, and each once.  The readings, either of which may be NULL, are for the rows that
+ * only the leader can read.
  */
 extern void run_phase(Job *job, Phase phase, const Reading *const readings[2]);
 

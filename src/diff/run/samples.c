@@ -18,7 +18,9 @@
 #include "util/json_builder.h"
 #include "util/settings.h"
 
-/* In bytes.  A jsonb holds 256 MB, and can be several times larger than what it is made from.
+/*
+ * In bytes of text.  Even whole values have a limit, because a jsonb holds 256 MB and can be
+ * several times larger than what it is made from.
  */
 #define LONGEST_WHOLE_ROW (128 * 1024 * 1024)
 #define LONGEST_SAMPLE_ROW (256 * 1024)
@@ -31,21 +33,22 @@ typedef struct Converter
 {
 	const char *name;
 	bool is_varlena;
-	bool holds_json; /* which to_jsonb may refuse */
-	FmgrInfo convert;
-	FmgrInfo output;
+	bool holds_json;  /* which to_jsonb may refuse */
+	FmgrInfo convert; /* to_json if it holds json, and otherwise to_jsonb */
+	FmgrInfo output;  /* for a value that may have to be cut */
 } Converter;
 
 typedef struct Sampler
 {
 	const Job *job;
 	const DiffRequest *request;
-	Tally *tally;
+	Tally *tally; /* only to find the changed columns */
 	RowFinder *finder;
 	Converter *converters[2];
 	int widths[2];
 } Sampler;
 
+/* Returns a Converter for each of the columns. */
 static Converter *
 converters_for(TupleDesc shown)
 {
@@ -73,7 +76,10 @@ converters_for(TupleDesc shown)
 	return converters;
 }
 
-/* A value whose text is longer than "longest" becomes a string that says so. */
+/*
+ * Converts a value that is not NULL.  One whose text is longer than "longest" becomes a string
+ * that says so, and json that jsonb cannot hold becomes a string too.
+ */
 static Json
 json_of_value(Converter *converter, Datum value, int longest)
 {
@@ -100,6 +106,7 @@ json_of_value(Converter *converter, Datum value, int longest)
 	return json_root(DatumGetJsonbP(converted));
 }
 
+/* An object of the first "count" members, under the names of their columns. */
 static Json
 object_of(const Converter *converters, const Json *members, int count)
 {
@@ -111,6 +118,7 @@ object_of(const Converter *converters, const Json *members, int count)
 	return json_end(&object);
 }
 
+/* Fills in the row's values for the record's side, and its key if it has none yet. */
 static void
 add_side(Sampler *sampler, DiffRow *row, Str record)
 {
@@ -133,6 +141,7 @@ add_side(Sampler *sampler, DiffRow *row, Str record)
 		row->key = object_of(converters, members, rowspec_key_width(&sampler->job->rows));
 }
 
+/* Takes what the tally wrote for one difference. */
 static DiffRow
 row_of(Sampler *sampler, RowStatus status, Str difference)
 {
@@ -154,6 +163,7 @@ row_of(Sampler *sampler, RowStatus status, Str difference)
 	return row;
 }
 
+/* Sorts the differences of one status, and passes on as many as the request wants. */
 static void
 emit_status(Sampler *sampler, RowStatus status)
 {

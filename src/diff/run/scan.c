@@ -44,7 +44,7 @@ end_scan(Scanner *scanner)
 	sink_end(scanner->sink);
 }
 
-/* Takes a block of the job, and returns its visible rows. */
+/* Loads a block of the job, as heap_reader_load_page does, and opens its table if need be. */
 static int
 load_page(Scanner *scanner, const JobTable *table, uint64 block, const OffsetNumber **offsets)
 {
@@ -132,12 +132,14 @@ typedef struct PageMarks
 	uint64 words[MaxHeapTuplesPerPage / 64 + 1];
 } PageMarks;
 
+/* The rows to be reread in one range of blocks. */
 typedef struct RangeMarks
 {
-	uint64 start;
+	uint64 start; /* its first block */
 	PageMarks *pages;
 } RangeMarks;
 
+/* A ChunkReader that sets the bit of each position in a RangeMarks. */
 static void
 mark_positions(Str chunk, void *argument)
 {
@@ -154,7 +156,10 @@ mark_positions(Str chunk, void *argument)
 	}
 }
 
-/* The rows were visible before, so the snapshot has kept them in their places. */
+/*
+ * Passes the marked rows of a block to the sink.  They were visible before, so the snapshot has
+ * kept them in their places.
+ */
 static void
 scan_marked_rows(Scanner *scanner, uint64 block, const PageMarks *marks)
 {
@@ -182,6 +187,7 @@ scan_unsettled_rows(Job *job)
 	Scanner scanner = begin_scan(job);
 	int range;
 
+	Assert(job->phase == PHASE_REREAD);
 	while (job_claim(job, spec->ranges, &range))
 	{
 		marks.start = range * spec->blocks_per_range;

@@ -14,7 +14,7 @@ extern void scan_private_rows(Job *job, const Reading *const readings[2]);
 /* Reads ranges of the other tables' blocks, until none is left. */
 extern void scan_ranges(Job *job);
 
-/* The same, but only the rows that the sifting left unsettled. */
+/* Reads the rows that the sifting left unsettled, range by range, until none is left. */
 extern void scan_unsettled_rows(Job *job);
 
 #endif

@@ -7,9 +7,10 @@
 
 #define MIN_DIFF_MEMORY_KB 64
 
-extern int diff_memory_kb;
-extern int progress_interval_ms;
+extern int diff_memory_kb;		 /* dbt_state.work_mem */
+extern int progress_interval_ms; /* dbt_state.progress_interval */
 
+/* Call it once, when the library is loaded. */
 extern void define_settings(void);
 
 #endif

@@ -23,16 +23,21 @@ can_compare_shards(const DiffPlan *plan)
 	if (prod == NULL || ci == NULL || plan->request.sample > LARGEST_SAMPLE ||
 		list_length(prod->shards) != list_length(ci->shards))
 		return false;
+
+	/* With several shards, both sides must be split alike, by a column of the key. */
 	if (list_length(prod->shards) > 1 && !(plan->readings[PROD]->keeps_keys_together &&
 										   prod->colocation_id == ci->colocation_id &&
 										   ci->column && strcmp(prod->column, ci->column) == 0))
 		return false;
-	forboth(a, prod->shards, b,
-			ci->shards) if (!is_same_node(((Shard *) lfirst(a))->node,
-										  ((Shard *) lfirst(b))->node)) return false;
+	forboth(a, prod->shards, b, ci->shards)
+	{
+		if (!is_same_node(((Shard *) lfirst(a))->node, ((Shard *) lfirst(b))->node))
+			return false;
+	}
 	return true;
 }
 
+/* Starts totals that keep the first "sample" rows of each status. */
 static void
 begin_totals(ShardTotals *totals, int column_count, int64 sample)
 {
@@ -44,7 +49,7 @@ begin_totals(ShardTotals *totals, int column_count, int64 sample)
 }
 
 void
-add_shard_counts(ShardTotals *totals, const Counts *counts)
+add_shard_counts(ShardTotals *totals, const DiffCounts *counts)
 {
 	foreach_side(side)
 		totals->counts.rows[side] += counts->rows[side];
@@ -55,7 +60,9 @@ add_shard_counts(ShardTotals *totals, const Counts *counts)
 		totals->counts.modified_by_column[column] += counts->modified_by_column[column];
 }
 
-/* A sorter's item is the row's order, with its JSON as a suffix. */
+/*
+ * Adds a row to the samples.  The sorter's item is the row's order, with its JSON as a suffix.
+ */
 static void
 add_sample(ShardTotals *totals, RowStatus status, Str order, Json row)
 {
@@ -68,6 +75,7 @@ add_sample(ShardTotals *totals, RowStatus status, Str order, Json row)
 	pfree(item.data);
 }
 
+/* Takes the next sample of a status.  After the last it ends that sorter, and returns false. */
 static bool
 next_sample(ShardTotals *totals, RowStatus status, Json *row)
 {
@@ -83,6 +91,7 @@ next_sample(ShardTotals *totals, RowStatus status, Json *row)
 	return true;
 }
 
+/* A DiffRowReader that adds the row to a ShardTotals, as JSON. */
 static void
 keep_sample(const DiffRow *row, void *totals)
 {
@@ -98,6 +107,7 @@ keep_sample(const DiffRow *row, void *totals)
 	add_sample(totals, row->status, row->order, json_end(&object));
 }
 
+/* Reads back what keep_sample made.  The row points into the object. */
 static DiffRow
 sample_from_json(Json object)
 {
@@ -116,6 +126,7 @@ sample_from_json(Json object)
 	return row;
 }
 
+/* The window is sent as it was found here, so that all shards use the same. */
 static Json
 shard_request_to_json(const DiffPlan *plan)
 {
@@ -140,6 +151,7 @@ shard_request_to_json(const DiffPlan *plan)
 	return json_end(&message);
 }
 
+/* Reads an array of names from a message.  NULL if it is null or empty. */
 static const StrArray *
 names_or_null(Json message, const char *name)
 {
@@ -177,7 +189,7 @@ shard_request_from_json(Json message, ShardTotals *totals)
 Json
 shard_totals_to_json(ShardTotals *totals)
 {
-	const Counts *counts = &totals->counts;
+	const DiffCounts *counts = &totals->counts;
 	JsonBuilder message = {0};
 	JsonBuilder samples = {0};
 	Json row;
@@ -198,12 +210,13 @@ shard_totals_to_json(ShardTotals *totals)
 	return json_end(&message);
 }
 
+/* Adds what one worker's shard_totals_to_json gave. */
 static void
 add_answer(ShardTotals *totals, Json message)
 {
-	Counts counts = {.nonunique_keys =
-						 message_integer(message, "nonunique_keys", 0, PG_INT64_MAX),
-					 .modified_by_column = palloc(totals->column_count * sizeof(int64))};
+	DiffCounts counts = {.nonunique_keys =
+							 message_integer(message, "nonunique_keys", 0, PG_INT64_MAX),
+						 .modified_by_column = palloc(totals->column_count * sizeof(int64))};
 
 	message_integers(message, "rows", counts.rows, lengthof(counts.rows));
 	message_integers(message, "by_status", counts.rows_by_status,
@@ -218,7 +231,7 @@ add_answer(ShardTotals *totals, Json message)
 	}
 }
 
-Counts
+DiffCounts
 compare_shards(const DiffPlan *plan)
 {
 	const char *request = message_literal(shard_request_to_json(plan));

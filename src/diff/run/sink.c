@@ -28,21 +28,21 @@ typedef struct SinkColumn
 struct Sink
 {
 	Job *job;
-	int key_width; /* how many cells the hash of the key covers */
-	StringInfoData record;
-	BucketSum *sums;
-	MemoryContext source_memory;
+	int key_width;				 /* how many cells the hash of the key covers */
+	StringInfoData record;		 /* the cells of the current row are put together here */
+	BucketSum *sums;			 /* this process's, in PHASE_SUM */
+	MemoryContext source_memory; /* for the encoders of the current table or query */
 	MemoryContext row_memory;
 
 	/* For the current table or query. */
 	Side side;
 	SinkColumn *columns;
-	int key_reach; /* how many of a row's values hold its key */
-	int row_reach;
-	int time_place;
+	int key_reach;	/* how many of a row's values hold its key */
+	int row_reach;	/* and how many hold all its compared columns */
+	int time_place; /* of the event time, if a table's rows are held against a window */
 	Oid time_type;
 	TupleDesc row_type;
-	int unreported_rows;
+	int unreported_rows; /* not yet added to the job's count */
 };
 
 Sink *
@@ -51,6 +51,7 @@ sink_begin(Job *job)
 	Sink *sink = palloc0(sizeof(Sink));
 	int count = job->spec->layout.column_count;
 
+	Assert(job->phase != PHASE_NONE && job->phase != PHASE_SIFT && job->phase != PHASE_PAIR);
 	sink->job = job;
 	sink->key_width = rowspec_key_width(&job->rows);
 	sink->columns = palloc(count * sizeof(SinkColumn));
@@ -69,11 +70,13 @@ sink_begin(Job *job)
 	return sink;
 }
 
+/* Adds the rows since the last report to the job's count. */
 static void
 report_rows(Sink *sink)
 {
 	Job *job = sink->job;
 
+	/* Rows that are reread were counted when they were fingerprinted. */
 	if (job->phase != PHASE_REREAD)
 		pg_atomic_fetch_add_u64(&job->shared->rows_read[sink->side], sink->unreported_rows);
 	sink->unreported_rows = 0;
@@ -133,6 +136,9 @@ sink_expect_table(Sink *sink, Side side, const HeapReader *reader)
 	}
 }
 
+/*
+ * Writes the cells of the compared columns from "from" up to "to", whose values must be loaded.
+ */
 static inline char *
 put_cells(const Sink *sink, const LazyRow *row, int from, int to, char *out)
 {
@@ -150,6 +156,10 @@ put_other_cells(const Sink *sink, LazyRow *row, char *key_end)
 	return put_cells(sink, row, sink->key_width, sink->job->spec->layout.column_count, key_end);
 }
 
+/*
+ * A hash of the whole row, which is the same for equal rows on any server.  put_key must come
+ * first.
+ */
 static inline uint64
 hash_of_cells(const Sink *sink, LazyRow *row, char *key_end)
 {
@@ -162,12 +172,14 @@ hash_of_cells(const Sink *sink, LazyRow *row, char *key_end)
 }
 
 /*
- * Where the tables have one layout, equal bytes are equal values, so they need no encoding.
- * That says nothing of a value that lies in a TOAST table, or of a column's default.
+ * A hash of the whole row, for sifting.  Where the tables have one layout, equal bytes are
+ * equal values, so they need no encoding.  That does not hold for a value that lies in a TOAST
+ * table, or for a column that was added after the row was written.
  */
 static inline uint64
 fingerprint_of(const Sink *sink, LazyRow *row, char *key_end)
 {
+	/* Keeps a row whose bytes happen to be the cells of another from passing for it. */
 	const uint64 mark_of_bytes = UINT64CONST(0x9E3779B97F4A7C15);
 	HeapTupleHeader header = row->tuple.t_data;
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only heap rows get here */
@@ -189,6 +201,7 @@ partition_of(const Sink *sink, uint64 key_hash)
 	return (int) (key_hash >> 32) & (sink->job->spec->partitions - 1);
 }
 
+/* Ends the record with what finder.c needs to get the row's values again. */
 static void
 append_locator(Sink *sink, const LazyRow *row, uint64 position)
 {
@@ -207,6 +220,7 @@ append_locator(Sink *sink, const LazyRow *row, uint64 position)
 	}
 }
 
+/* Completes the record that put_key began, and writes it to its partition. */
 static inline void
 add_record(Sink *sink, LazyRow *row, uint64 position, char *key_end, uint64 key_hash)
 {
@@ -237,6 +251,7 @@ put_key(const Sink *sink, LazyRow *row)
 	return finish_key(start, end, sink->job->rows.key_count);
 }
 
+/* Makes of one row what the phase calls for, unless the spec's buckets leave it out. */
 static pg_attribute_always_inline void
 sink_row(Sink *sink, LazyRow *row, uint64 position)
 {
@@ -274,6 +289,7 @@ sink_row(Sink *sink, LazyRow *row, uint64 position)
 		add_record(sink, row, position, key_end, key_hash);
 }
 
+/* A row with no event time is in every window. */
 static inline bool
 is_in_window(const Sink *sink, LazyRow *row)
 {

@@ -8,26 +8,36 @@
 #include "diff/read/heap.h"
 #include "diff/run/job.h"
 
-/* A locator is a position in this many bytes, or else the row itself, which is longer. */
+/*
+ * The locator of a table's row is its position, big-endian in this many bytes.  That of a
+ * query's row is the row itself as a heap tuple, which is always longer.
+ */
 #define POSITION_SIZE 6
 
 /* One process's state, for the rows of one table or query at a time. */
 typedef struct Sink Sink;
 
-/* Lives in the current memory context. */
+/* Returns a sink for the job's current phase, in the current memory context. */
 extern Sink *sink_begin(Job *job);
+
+/* Adds the last of this process's counts and sums to the job's. */
 extern void sink_end(Sink *sink);
 
-/* The rows that follow are on this side, and have these columns. */
+/*
+ * Call one of these before the rows of each query or table, to say which side they are on and
+ * which columns they have.
+ */
 extern void sink_expect(Sink *sink, Side side, TupleDesc columns);
 extern void sink_expect_table(Sink *sink, Side side, const HeapReader *reader);
 
-/* Takes some visible rows of the page that the reader has loaded, which is this block of the
- * job. */
+/*
+ * Takes some visible rows of the page that the reader has loaded, which is this block of the
+ * job.  It leaves out those outside the window.
+ */
 extern void sink_page(Sink *sink, HeapReader *reader, uint64 block, const OffsetNumber *offsets,
 					  int count);
 
-/* A RowReader, for rows that are all in the window. */
+/* A RowReader whose argument is the sink.  The rows must all be in the window. */
 extern void sink_queried_row(TupleTableSlot *row, void *argument);
 
 #endif
