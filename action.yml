@@ -5,7 +5,7 @@ inputs:
   command:
     description: deploy, ci or clean. By default a push to the default branch deploys, a pull request is reviewed, and a closed one is cleaned up.
   env:
-    description: The environment in the store that has the baseline.
+    description: The name under which a deploy stores production's manifest, and a review finds it.
     default: prod
   target:
     description: The target in dbt's profile.
@@ -22,7 +22,7 @@ inputs:
   dbt-arguments:
     description: More arguments for dbt build, quoted as in a shell.
   github-token:
-    description: For the comment. It needs the permission to write to pull requests.
+    description: The token that writes the comment. It needs the permission to write to pull requests.
     default: ${{ github.token }}
 
 outputs:

@@ -15,7 +15,7 @@ permissions:
   contents: read
   pull-requests: write
 
-# Two jobs must not share a schema.
+# One run at a time for each pull request, because its runs share a schema.
 concurrency: dbt-${{ github.event.number || 'deploy' }}
 
 env:
@@ -37,6 +37,8 @@ jobs:
           target: prod
 
   review:
+    # A clean-up succeeds whatever the verdict was, so it must not pass for the required check.
+    name: ${{ github.event.pull_request.state == 'closed' && 'clean' || 'review' }}
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     env:

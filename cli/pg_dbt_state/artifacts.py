@@ -17,12 +17,14 @@ METADATA_BYTES = 64 * 1024
 
 @dataclass(frozen=True)
 class Artifact:
+    """A JSON document as bytes. Its name, which errors show, is its path if it came from a file."""
+
     name: str
     contents: bytes = field(repr=False)
 
     @cached_property
     def document(self) -> Mapping:
-        """Empty if the file is no JSON object. The server gets it too, and says what is wrong."""
+        """The parsed contents, or {} if they are no JSON object. The server then says what is wrong."""
         try:
             document = json.loads(self.contents)
         except (ValueError, RecursionError):
@@ -31,6 +33,7 @@ class Artifact:
 
     @cached_property
     def _leading_metadata(self) -> tuple[Mapping, slice] | None:
+        """The metadata and its place in the contents, or None if the file does not open with it."""
         opening = OPENING.match(self.contents)
         if not opening:
             return None
@@ -53,12 +56,12 @@ class Artifact:
 
     @property
     def nodes(self) -> dict[str, Mapping]:
-        """What a manifest can build, by unique_id."""
+        """A manifest's nodes and functions, by unique_id. Sources and unit tests are not among them."""
         return mapping_at(self.document, "nodes") | mapping_at(self.document, "functions")
 
     @property
     def arguments(self) -> Mapping:
-        """The command line of a run. dbt 2 keeps only the command's name."""
+        """The command line that a run_results.json records. dbt 2 keeps only the name of the command."""
         return mapping_at(self.document, "args")
 
     def is_same_invocation(self, other: "Artifact") -> bool:
@@ -66,6 +69,7 @@ class Artifact:
         return invocation is not None and invocation == other.metadata.get("invocation_id")
 
     def with_metadata(self, **changes: Any) -> "Artifact":
+        """A copy with these members of the metadata replaced."""
         metadata = self.metadata | changes
         if not self._leading_metadata:
             return self.with_members(metadata=metadata)
@@ -75,16 +79,16 @@ class Artifact:
         )
 
     def with_members(self, **changes: Any) -> "Artifact":
+        """A copy with these top-level members replaced. It parses the whole document."""
         return Artifact(self.name, json.dumps(self.document | changes).encode())
 
 
 def read_artifact(file: Path) -> Artifact:
-    if not file.exists():
-        raise CommandError(f"{file} does not exist")
+    """Raises CommandError if the file is unreadable or empty. Whether it is JSON is not checked."""
     try:
         contents = file.read_bytes()
-    except OSError:
-        raise CommandError(f"{file} is not a file that can be read") from None
+    except OSError as error:
+        raise CommandError(f"cannot read {file}: {error.strerror}") from None
     if not contents:
         raise CommandError(f"{file} is empty")
     return Artifact(str(file), contents)

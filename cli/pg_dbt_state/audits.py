@@ -4,10 +4,9 @@ import json
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.digests import seed_file, with_text_keys
 from pg_dbt_state.messages import CommandError, warn
-from pg_dbt_state.project import Project, read_yaml
-from pg_dbt_state.seeds import read_seed
+from pg_dbt_state.project import Project, read_yaml, with_text_keys
+from pg_dbt_state.seeds import read_seed, seed_file
 
 CONFIG_FILE = "dbt_state_audit.yml"
 EXCEPTIONS_SEED = "dbt_project_evaluator_exceptions"
@@ -16,7 +15,10 @@ EXCEPTIONS_SEED = "dbt_project_evaluator_exceptions"
 def read_config(
     file: Path | None, project: Project, manifest: Artifact, environment: str | None, schema_map: str | None
 ) -> Artifact:
-    """environment holds the run history, unless the file names another."""
+    """The config for dbt_state_audit, from the file that is named, or else from the project's, if any.
+
+    environment is the one whose run history the audit reads, unless the file names another.
+    """
     if file and not file.is_file():
         raise CommandError(f"{file} does not exist")
     file = file or project.root / CONFIG_FILE
@@ -35,7 +37,7 @@ def read_config(
 
 
 def evaluator_exceptions(manifest: Artifact, project: Project) -> list[dict[str, str]]:
-    """The rows of the project's own seed. The one that comes with the package is empty."""
+    """The rows of dbt-project-evaluator's exceptions seed, if the project has one of its own."""
     if EXCEPTIONS_SEED.encode() not in manifest.contents:
         return []
     seed = manifest.nodes.get(f"seed.{manifest.metadata.get('project_name')}.{EXCEPTIONS_SEED}")

@@ -22,6 +22,7 @@ from pg_dbt_state.project import Project
 # The variables that say where to connect. PGPASSWORD alone does not.
 DESTINATION_VARIABLES = ("PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE")
 
+# A parameter can be a whole manifest. Only a superuser may change the second of these settings.
 KEEP_PARAMETERS_OUT_OF_LOG = """
     SELECT pg_catalog.set_config('log_parameter_max_length_on_error', '0', true),
            CASE WHEN pg_catalog.current_setting('is_superuser')::bool
@@ -56,6 +57,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Rows:
+    """The result of a function, with each row as a dict by column name."""
+
     columns: list[str]
     rows: list[Row]
 
@@ -67,9 +70,10 @@ class Rows:
 
 
 class Extension:
-    """dbt_state, within one transaction."""
+    """Calls the extension's functions, within one transaction."""
 
     def __init__(self, connection: Connection) -> None:
+        """Raises CommandError unless the database has a version of the extension that will do."""
         self.connection = connection
         found = connection.execute(FIND_EXTENSION).fetchone()
         if not found:
@@ -91,11 +95,12 @@ class Extension:
         return self._execute("SELECT {}", call).fetchall()[0][0]
 
     def document(self, call: Call, name: str) -> Artifact | None:
-        """A jsonb result as its text, so that no number loses digits."""
+        """A jsonb result under this name, or None for NULL. It stays text, so no number loses digits."""
         text = self._execute("SELECT {}::pg_catalog.text", call).fetchall()[0][0]
         return None if text is None else Artifact(name, text.encode())
 
     def required_document(self, call: Call, name: str) -> Artifact:
+        """The same for a call that never gives NULL."""
         document = self.document(call, name)
         assert document is not None
         return document
@@ -105,6 +110,7 @@ class Extension:
         return self.connection.execute(sql.SQL(template).format(self._compose(call, parameters)), parameters)
 
     def _compose(self, value: object, parameters: list[object]) -> sql.Composable:
+        """The SQL for a call or an argument. It appends the value of each placeholder to parameters."""
         if isinstance(value, Artifact):
             value = Call("dbt_state_read_json", contents=value.contents, file_name=value.name)
         if isinstance(value, Call):
@@ -119,13 +125,17 @@ class Extension:
 
 @dataclass(frozen=True)
 class Database:
-    """Where to connect. Each transaction has its own connection, so none idles while dbt runs."""
+    """Where to connect. Each transaction has its own connection, so none idles while dbt runs.
+
+    libpq has the connection's parameters, and settings what each transaction sets first.
+    """
 
     libpq: dict[str, Any] = field(default_factory=dict, repr=False)
     settings: dict[str, str] = field(default_factory=dict)
 
     @contextmanager
     def transaction(self, *, one_snapshot: bool = False) -> Iterator[Connection]:
+        """Commits if the block ends well. An error of the database comes out as a CommandError."""
         libpq = {"fallback_application_name": "pg_dbt_state"} | self.libpq | {"client_encoding": "UTF8"}
         try:
             with psycopg.connect(
@@ -151,11 +161,12 @@ class Database:
             yield Extension(connection)
 
     def rows(self, call: Call) -> Rows:
+        """Run one call in a transaction of its own."""
         with self.extension() as extension:
             return extension.rows(call)
 
     def identity(self) -> tuple[Any, ...]:
-        """Equal for two ways to one database, whatever their host names, roles and poolers."""
+        """A value that is equal for two routes to one database, whatever their hosts, roles and poolers."""
         with self.transaction() as connection:
             query = "SELECT pg_catalog.pg_postmaster_start_time(), pg_catalog.current_database()"
             return connection.execute(query).fetchall()[0]
@@ -186,6 +197,7 @@ def named_database(dbname: str) -> Database:
 
 
 def is_misread(libpq: dict[str, Any]) -> bool:
+    """Whether a part of a URI's password seems to have landed in the host, the port or the database."""
     host, port, dbname = (str(libpq.get(key, "")) for key in ("host", "port", "dbname"))
     return (
         ("@" in host[1:] and host[0] != "/")
@@ -195,6 +207,7 @@ def is_misread(libpq: dict[str, Any]) -> bool:
 
 
 def target_database(target: Target) -> Database:
+    """The database as dbt connects to it, with the target's role and search_path."""
     settings = {"role": target.role, "search_path": target.search_path}
     return Database(target.libpq, {name: value for name, value in settings.items() if value})
 
@@ -222,4 +235,5 @@ def choose_dbt_database(dbname: str | None, target: Target) -> Database:
 
 
 def stored(environment: str, kind: str = "manifest", *, missing_ok: bool = False) -> Call:
+    """The call that reads an environment's newest artifact of a kind from the store."""
     return Call("dbt_state_artifact", environment=environment, kind=kind, missing_ok=missing_ok)

@@ -32,26 +32,36 @@ class Link(NamedTuple):
 
 
 class Step(NamedTuple):
+    """A link as a walk meets it, which is one line of the tree."""
+
     link: Link
     depth: int
     is_last_sibling: bool
-    was_followed: bool
+    was_followed_earlier: bool
 
 
 def short_name(unique_id: str) -> str:
-    """Without its type and package. A relation that no node names is schema.table already."""
+    """A unique_id without its type and package. A relation that no node names stays schema.table."""
     return unique_id.split(".", 2)[2] if unique_id.count(".") >= 2 else unique_id
 
 
 @dataclass(frozen=True)
 class Lineage:
+    """The graph of all columns."""
+
+    # Every column, with its kind as dbt_state_lineage has it, or "source" if it has no row there.
     kinds: dict[Column, str]
     links: dict[tuple[Direction, Column], list[Link]]
+    # By unique_id: why the node could not be analysed.
     why_unknown: dict[str, str]
+    # By unique_id: the node's children that could not be analysed.
     unknown_readers: dict[str, list[str]]
 
     def find(self, wanted: str) -> Column:
-        """By MODEL.COLUMN or UNIQUE_ID.COLUMN. Letter case counts only where it tells two apart."""
+        """The column that MODEL.COLUMN or UNIQUE_ID.COLUMN names. Raises CommandError unless there is one.
+
+        Letter case counts only where it tells two columns apart.
+        """
         spellings = defaultdict(list)
         for column in self.kinds:
             for spelling in {column.label, f"{column.node}.{column.name}"} if column.name else ():
@@ -62,21 +72,20 @@ class Lineage:
             if spelling.lower() == wanted.lower()
             for column in spellings[spelling]
         ]
-        if len(found) > 1:
+        if len(found) == 1:
+            return found[0]
+        if found:
             choices = some_of([f"{column.node}.{column.name}" for column in found])
             raise CommandError(f'"{wanted}" is ambiguous; write one of: {choices}')
         for node, reason in self.why_unknown.items():
-            if not found and wanted.rpartition(".")[0] in (node, short_name(node)):
+            if wanted.rpartition(".")[0] in (node, short_name(node)):
                 raise CommandError(f"the columns of {node} are unknown: {reason}")
-        if not found:
-            close = difflib.get_close_matches(
-                wanted, [column.label for column in self.kinds if column.name], 1
-            )
-            advice = f'did you mean "{close[0]}"?' if close else "write it as MODEL.COLUMN"
-            raise CommandError(f'there is no column "{wanted}"; {advice}')
-        return found[0]
+        close = difflib.get_close_matches(wanted, [column.label for column in self.kinds if column.name], 1)
+        advice = f'did you mean "{close[0]}"?' if close else "write it as MODEL.COLUMN"
+        raise CommandError(f'there is no column "{wanted}"; {advice}')
 
     def links_from(self, column: Column, direction: Direction) -> list[Link]:
+        """Downwards, these include a link to each child that was not analysed, and so may read it."""
         links = self.links.get((direction, column), [])
         if direction == "up":
             return links
@@ -106,6 +115,7 @@ class Lineage:
 
 
 def read_lineage(rows: Rows, edges: Rows) -> Lineage:
+    """Takes the results of dbt_state_lineage and dbt_state_edges."""
     kinds, why_unknown = {}, {}
     links: dict[tuple[Direction, Column], list[Link]] = defaultdict(list)
     for row in rows:

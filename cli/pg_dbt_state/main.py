@@ -20,6 +20,8 @@ COMMANDS = [
 
 
 class Commands(click.Group):
+    """Lists the commands in the order of COMMANDS, and not by name."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
@@ -37,10 +39,16 @@ class Commands(click.Group):
 )
 @click.version_option(__version__, message="pg_dbt_state %(version)s")
 def group() -> None:
-    """The dbt_state extension of PostgreSQL as a command. Each command has its own --help."""
+    """Tell what a dbt pull request does to the data, with PostgreSQL's dbt_state extension.
+
+    Run "deploy" on the main branch, and "ci" on each pull request. deploy stores production's manifest in
+    the database under a name that you choose, such as prod. That name is an environment (ENV), and its
+    newest manifest is the baseline with which ci compares. Each command has its own --help.
+    """
 
 
 def main(arguments: list[str]) -> int:
+    """Run a command line, and return its exit status. A failure is printed, and not raised."""
     try:
         if not arguments:
             say(group.get_help(click.Context(group, info_name="pg_dbt_state")))
@@ -71,6 +79,7 @@ def load_dotenv() -> None:
 
 
 def prepare_process() -> None:
+    """Set up the signals and the encoding of a process that will call main."""
     # A job that is cancelled then stops dbt and the running query too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -78,5 +87,6 @@ def prepare_process() -> None:
 
 
 def run() -> None:
+    """What the installed program calls."""
     prepare_process()
     sys.exit(main(sys.argv[1:]))

@@ -25,7 +25,11 @@ def warn(message: str) -> None:
 
 
 def describe_failure(failure: BaseException) -> str:
-    """An unforeseen one gets its traceback, but not its message, which may quote anything."""
+    """The words for a failure, which are fit for a log or a report.
+
+    For an unforeseen one, this prints the traceback and returns only the type, since its message may quote
+    anything.
+    """
     if isinstance(failure, CommandError | OSError):
         return str(failure)
     if isinstance(failure, KeyboardInterrupt):
@@ -35,10 +39,12 @@ def describe_failure(failure: BaseException) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """As in "1 node" and "1,200 nodes"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def some_of(names: Sequence[str], limit: int = 3) -> str:
+    """As in "a, b, c and 4 more"."""
     shown = ", ".join(names[:limit])
     return f"{shown} and {len(names) - limit:,} more" if len(names) > limit else shown
 

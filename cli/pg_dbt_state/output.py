@@ -2,9 +2,22 @@
 
 import json
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from pg_dbt_state.database import Rows
+from pg_dbt_state.messages import FOUND, OK
 from pg_dbt_state.table import format_table
+
+
+@dataclass(frozen=True)
+class Answer:
+    """How a command is to answer: the values of --output and --exit-code."""
+
+    output: str
+    exit_code: bool
+
+    def exit_status(self, *, found_something: bool) -> int:
+        return FOUND if self.exit_code and found_something else OK
 
 
 def print_json(value: object) -> None:
@@ -12,7 +25,7 @@ def print_json(value: object) -> None:
 
 
 def print_rows(found: Rows, output: str, optional: Collection[str] = ()) -> None:
-    """optional names the columns that a table can do without, the least useful first."""
+    """Print as JSON or a table. optional names the columns that a table may drop, the least useful first."""
     if output == "json":
         print_json(found.rows)
     else:
@@ -20,6 +33,7 @@ def print_rows(found: Rows, output: str, optional: Collection[str] = ()) -> None
 
 
 def print_saved(saved: list[tuple[str, int]], output: str) -> None:
+    """Takes the name of each stored file, with its id in the store."""
     if output == "json":
         print_json([{"file": file, "id": artifact_id} for file, artifact_id in saved])
     else:

@@ -26,6 +26,8 @@ LIBPQ_NAMES = {
 
 @dataclass(frozen=True)
 class Target:
+    """One output of a profile, with its Jinja evaluated. libpq has the connection's parameters."""
+
     name: str
     profiles_dir: Path
     schema: str
@@ -35,7 +37,7 @@ class Target:
 
 
 def find_profiles(project: Project) -> Path | None:
-    """The folder that holds profiles.yml."""
+    """The folder that holds profiles.yml, or None. A folder that was named and has none is an error."""
     if named := project.profiles_dir or dbt_variable("PROFILES_DIR"):
         if not Path(named, "profiles.yml").is_file():
             raise CommandError(f"the profiles folder {named} has no profiles.yml")
@@ -45,6 +47,7 @@ def find_profiles(project: Project) -> Path | None:
 
 
 def read_target(project: Project) -> Target:
+    """The target that dbt would use. Raises CommandError if there is none, or it is not for Postgres."""
     if not project.exists:
         raise CommandError("there is no dbt_project.yml in this folder or above it; pass --project-dir")
     folder = find_profiles(project)

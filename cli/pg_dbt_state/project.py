@@ -8,16 +8,17 @@ from typing import Any
 
 from pg_dbt_state.messages import CommandError
 
+# An object of JSON or YAML.
 Mapping = dict[str, Any]
 
 
 def dbt_variable(name: str) -> str | None:
-    """The environment variable for one of dbt's flags, such as TARGET_PATH."""
+    """The value that the environment gives one of dbt's flags, such as TARGET_PATH, or None."""
     return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}") or None
 
 
 def parse_yaml(text: str | bytes, origin: str) -> Mapping:
-    """Errors give only the line, because the text may hold a password."""
+    """Raises CommandError, which names origin and the line. It quotes no text, which may hold a password."""
     import yaml
 
     try:
@@ -38,8 +39,18 @@ def read_yaml(file: Path) -> Mapping:
 
 
 def mapping_at(document: Mapping, key: str) -> Mapping:
+    """The member, or {} if it is missing or is not a mapping."""
     value = document.get(key)
     return value if isinstance(value, dict) else {}
+
+
+def with_text_keys(value: Any) -> Any:
+    """A copy that is fit for JSON, which has no such keys as YAML's dates. The keys keep their order."""
+    if isinstance(value, dict):
+        return {str(key): with_text_keys(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [with_text_keys(member) for member in value]
+    return value
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,7 @@ class Project:
 
     @cached_property
     def root(self) -> Path:
-        """The working directory if there is no project, since artifacts alone serve most commands."""
+        """The folder of dbt_project.yml, or else the working directory: most commands need only artifacts."""
         if named := self.project_dir or dbt_variable("PROJECT_DIR"):
             if not Path(named, "dbt_project.yml").is_file():
                 raise CommandError(f"the project folder {named} has no dbt_project.yml")
@@ -71,14 +82,17 @@ class Project:
 
     @cached_property
     def settings(self) -> Mapping:
+        """The contents of dbt_project.yml, with its Jinja left as it is."""
         return read_yaml(self.root / "dbt_project.yml")
 
     @cached_property
     def flag_vars(self) -> Mapping:
+        """The vars of --vars."""
         return parse_yaml(self.vars, "--vars") if self.vars else {}
 
     @cached_property
     def file_vars(self) -> Mapping:
+        """The vars of vars.yml."""
         return mapping_at(read_yaml(self.root / "vars.yml"), "vars")
 
     @property
@@ -95,6 +109,7 @@ class Project:
         return self.root / (self.setting("packages-install-path") or "dbt_packages")
 
     def setting(self, key: str) -> str | None:
+        """A top-level scalar of dbt_project.yml, with its Jinja evaluated, or None."""
         return self.render(self.settings.get(key), f"{key} in dbt_project.yml")
 
     def render(self, value: object, origin: str) -> str | None:

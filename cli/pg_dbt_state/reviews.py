@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Call, Connection, Extension
-from pg_dbt_state.messages import FOUND, OK
 
 
 @dataclass(frozen=True)
 class ReviewOptions:
+    """The options that ci, preview and report share."""
+
     schema_map: str | None = None
     sample: int = 0
     since: str | None = None
@@ -17,6 +18,7 @@ class ReviewOptions:
     accept: tuple[str, ...] = ()
 
     def arguments(self, extension: Extension) -> dict[str, object]:
+        """The arguments for dbt_state_review. The server raises here for a time that it cannot read."""
         return {
             "schema_map": self.schema_map,
             "sample": self.sample,
@@ -28,11 +30,13 @@ class ReviewOptions:
 
 @dataclass(frozen=True)
 class Rerun:
+    """Whether to run both versions of a model that differs, and for how many seconds in all."""
+
     rerun: bool
     rerun_timeout: int
 
     def arguments(self, extension: Extension) -> dict[str, object]:
-        """It also sets the time limit, for the rest of the transaction."""
+        """The argument for dbt_state_review. This also sets the time limit, until the transaction ends."""
         limit = f"{self.rerun_timeout}s"
         extension.connection.execute(
             "SELECT pg_catalog.set_config('dbt_state.rerun_timeout', %s, true)", [limit]
@@ -42,25 +46,31 @@ class Rerun:
 
 @dataclass(frozen=True)
 class Report:
+    """A review's document, and the same as Markdown."""
+
     review: Artifact
     markdown: str
 
     @property
-    def exit_status(self) -> int:
-        return OK if self.review.document.get("passed") is True else FOUND
+    def passed(self) -> bool:
+        return self.review.document.get("passed") is True
 
     def print(self, output: str) -> None:
         print(self.review.contents.decode() if output == "json" else self.markdown)
 
 
 def read_as_utc(connection: Connection, time: str) -> str:
-    """The session keeps its own zone, because the models' SQL may depend on it."""
+    """The time with its zone spelled out, which is UTC if it names none.
+
+    The session keeps its own zone, because the models' SQL may depend on it.
+    """
     with connection.transaction(force_rollback=True):
         connection.execute("SET LOCAL TimeZone = 'UTC'")
         return str(connection.execute("SELECT %s::timestamptz::text", [time]).fetchall()[0][0])
 
 
 def ask_review(extension: Extension, call: Call) -> Artifact:
+    """Run a call that gives a review's document."""
     return extension.required_document(call, "the review")
 
 
@@ -69,6 +79,7 @@ def rendered(extension: Extension, review: Artifact) -> Report:
 
 
 def finding(kind: str, detail: str, unique_id: str | None = None) -> dict[str, str | None]:
+    """A finding as dbt_state_amend_review takes it."""
     return {"kind": kind, "unique_id": unique_id, "detail": detail}
 
 

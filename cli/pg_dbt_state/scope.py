@@ -12,6 +12,8 @@ from pg_dbt_state.project import Mapping, Project, dbt_variable
 
 @dataclass(frozen=True)
 class Selection:
+    """The values of --select, --exclude and --selector."""
+
     select: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     selector: str | None = None
@@ -25,12 +27,17 @@ class Selection:
 
 @dataclass(frozen=True)
 class Baseline:
-    """Prod's artifacts: in a folder, or in the store."""
+    """Where prod's artifacts are: in the folder of --state, or in the store under --env.
+
+    One from a folder is read here. One in the store is given as the call that reads it, so that it never
+    leaves the server.
+    """
 
     state: str | None = None
     env: str | None = None
 
     def folder(self, project: Project) -> Path | None:
+        """The folder that --state or DBT_STATE names. None if neither does, or if --env is given."""
         if self.env and self.state:
             raise CommandError("give --state or --env, not both")
         named = None if self.env else self.state or dbt_variable("STATE")
@@ -42,12 +49,13 @@ class Baseline:
         return folder
 
     def manifest(self, project: Project) -> Artifact | Call | None:
+        """None if nothing says where prod is."""
         if folder := self.folder(project):
             return read_artifact(folder / "manifest.json")
         return stored(self.env) if self.env else None
 
     def given_manifest(self, project: Project) -> Artifact | Call | None:
-        """For a command that works without prod too, and so must not be swayed by DBT_STATE."""
+        """The same, but DBT_STATE does not count. A command that also works without prod uses this."""
         return self.manifest(project) if self.state or self.env else None
 
     def required_manifest(self, project: Project, command: str) -> Artifact | Call:
@@ -57,17 +65,19 @@ class Baseline:
         return manifest
 
     def optional(self, project: Project, kind: str) -> Artifact | Call | None:
+        """Prod's run_results or sources, which may be missing."""
         if folder := self.folder(project):
             return read_if_there(folder / f"{kind}.json")
         return stored(self.env, kind, missing_ok=True) if self.env else None
 
 
 def read_manifest(project: Project) -> Artifact:
+    """The manifest in the target path, as dbt wrote it."""
     return read_artifact(project.target_folder / "manifest.json")
 
 
 def known_flag_vars(project: Project, manifest: Artifact) -> Mapping | None:
-    """The --vars that a manifest was made with, if its run or the caller says so."""
+    """The --vars that a manifest was made with, by its own run or else the command line, or None."""
     run = read_own_run(manifest) if project.exists else None
     if run and isinstance(flag_vars := run.arguments.get("vars"), dict):
         return flag_vars
@@ -75,13 +85,13 @@ def known_flag_vars(project: Project, manifest: Artifact) -> Mapping | None:
 
 
 def refuse_same_manifest(prod: object, pr: Artifact) -> None:
+    """Catches a --state that names the target path, or a copy of it."""
     if isinstance(prod, Artifact) and prod.contents == pr.contents:
         raise CommandError(f"{prod.name} and {pr.name} are the same manifest, so nothing would differ")
 
 
-def read_pull_request(project: Project, prod: object, *, for_verdict: bool = False) -> Artifact:
-    """The manifest in the target path, with its digests. Only a verdict does not assume an empty --vars."""
+def read_pull_request(project: Project, prod: object) -> Artifact:
+    """The manifest in the target path, with its digests. If its --vars is unknown, none is assumed."""
     manifest = read_manifest(project)
     refuse_same_manifest(prod, manifest)
-    flag_vars = known_flag_vars(project, manifest)
-    return with_digests(manifest, project, flag_vars if for_verdict else flag_vars or {})
+    return with_digests(manifest, project, known_flag_vars(project, manifest) or {})

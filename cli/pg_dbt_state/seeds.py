@@ -1,24 +1,33 @@
-"""Reads the CSV file of a seed."""
+"""Finds and reads the CSV file of a seed."""
 
 import csv
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.digests import seed_file
 from pg_dbt_state.messages import CommandError
-from pg_dbt_state.project import Project, mapping_at
+from pg_dbt_state.project import Mapping, Project, mapping_at
+
+
+def seed_file(seed: Mapping, project: Project) -> Path | None:
+    """The file of a manifest's seed, or None if the project does not have it."""
+    package = str(seed.get("package_name"))
+    if package == project.name:
+        folders = [project.root]
+    else:
+        # dbt 2 gives a package's paths from the root project.
+        folders = [project.packages_folder / package, project.root / (seed.get("root_path") or "")]
+    files = (folder / str(seed.get("original_file_path")) for folder in folders)
+    return next((file for file in files if file.is_file()), None)
 
 
 def read_seed(file: Path, manifest: Artifact, project: Project, columns: list[str]) -> list[dict[str, str]]:
-    """These columns of each row. The delimiter is that of the manifest's seed for this file."""
-    if not file.is_file():
-        raise CommandError(f"{file} does not exist")
+    """These columns of each row, trimmed. Raises CommandError if the file or one of them is missing."""
     try:
         with file.open(encoding="utf-8-sig", newline="") as stream:
             lines = list(
                 csv.reader(stream, delimiter=delimiter_of(file, manifest, project), skipinitialspace=True)
             )
-    except (UnicodeDecodeError, csv.Error) as error:
+    except (OSError, UnicodeDecodeError, csv.Error) as error:
         raise CommandError(f"cannot read {file} as CSV in UTF-8: {error}") from None
     header = [name.strip().lower() for name in lines[0]] if lines else []
     for column in columns:
@@ -29,7 +38,8 @@ def read_seed(file: Path, manifest: Artifact, project: Project, columns: list[st
 
 
 def delimiter_of(file: Path, manifest: Artifact, project: Project) -> str:
-    # dbt names a seed after its file, and a name is unique within a package.
+    """The delimiter in the config of the file's seed, or else a comma."""
+    # dbt names a seed after its file. If several packages have that name, the seed of this very file wins.
     seeds = [
         node
         for node in manifest.nodes.values()

@@ -9,19 +9,18 @@ from pg_dbt_state.database import Rows
 from pg_dbt_state.messages import counted
 
 WIDTH_WITHOUT_TERMINAL = 120
-MEMBERS_SHOWN = 3
-LONGEST_VALUE = 600
+MEMBERS_SHOWN = 3  # of an array
+LONGEST_VALUE = 600  # in characters
 SEPARATOR = " | "
 
 
 def format_table(found: Rows, optional: Collection[str] = ()) -> str:
     """Where the rows are too wide, the optional columns go, and then the widest move below their row."""
+    from rich.cells import cell_len
+
     limit = shutil.get_terminal_size((WIDTH_WITHOUT_TERMINAL, 0)).columns
     rows = [{name: cell_text(value) for name, value in row.items()} for row in found]
-    widths = {
-        name: max(display_width(name), *(display_width(row[name]) for row in rows), 0)
-        for name in found.columns
-    }
+    widths = {name: max(cell_len(name), *(cell_len(row[name]) for row in rows), 0) for name in found.columns}
 
     def is_too_wide() -> bool:
         return sum(width + len(SEPARATOR) for width in widths.values()) - 1 > limit
@@ -37,7 +36,7 @@ def format_table(found: Rows, optional: Collection[str] = ()) -> str:
     widths[first] = min(widths[first], limit - 2)
 
     def line(row: dict[str, str]) -> str:
-        cells = (row[name] + " " * (width - display_width(row[name])) for name, width in widths.items())
+        cells = (row[name] + " " * (width - cell_len(row[name])) for name, width in widths.items())
         return f" {SEPARATOR.join(cells)}".rstrip()
 
     def lines_below(row: dict[str, str]) -> Iterator[str]:
@@ -59,7 +58,7 @@ def format_table(found: Rows, optional: Collection[str] = ()) -> str:
 
 
 def cell_text(value: object) -> str:
-    """One line, cut short if need be: --output json has all of it."""
+    """The value on one line, with control characters escaped. A long one is cut short."""
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -68,14 +67,6 @@ def cell_text(value: object) -> str:
         more = [f"+{len(value) - MEMBERS_SHOWN:,} more"] if len(value) > MEMBERS_SHOWN else []
         return "{" + ",".join([*map(cell_text, value[:MEMBERS_SHOWN]), *more]) + "}"
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value)
-    if not text.isprintable():
-        text = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-    return text if len(text) <= LONGEST_VALUE else text[:LONGEST_VALUE] + "..."
-
-
-def display_width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
+    if len(text) > LONGEST_VALUE:
+        text = text[:LONGEST_VALUE] + "..."
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -16,10 +16,13 @@ from pg_dbt_state.messages import CommandError
 
 # They tell dbt which type to give the result. Here every result is text.
 TYPE_FILTERS = ("as_bool", "as_native", "as_number", "as_text")
+# The default of a call of var() or env_var() that gives none.
 REQUIRED = object()
 
 
 def render(template: str, variables: Mapping[str, Any], origin: str) -> str:
+    """variables are what var() reads. A failure raises CommandError, which names origin."""
+
     def reader(values: Mapping[str, Any], noun: str) -> Callable[..., Any]:
         def read(name: str, default: Any = REQUIRED) -> Any:
             if name not in values and default is REQUIRED:

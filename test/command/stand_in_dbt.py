@@ -97,6 +97,8 @@ def build(name: str, node: dict[str, Any]) -> dict[str, Any]:
 def main() -> int:
     with Path("calls.log").open("a") as log:
         print(json.dumps(sys.argv[1:]), file=log)
+    if given.which == "deps":
+        return 0
     if any(given.which in model.get("fails", []) for model in models.values()):
         print("Compilation Error in a model")
         return 2

@@ -40,9 +40,11 @@ def run_action(event_name: str, event: dict[str, object], **inputs: str) -> int:
     return act()
 
 
-def pull_request(sha: str = "abc123", state: str = "open", origin: str = "o/r", **inputs: str) -> int:
+def pull_request(
+    sha: str = "abc123", state: str = "open", origin: str = "o/r", event: str = "pull_request", **inputs: str
+) -> int:
     sides = {"head": {"sha": sha, "repo": {"full_name": origin}}, "base": {"repo": {"full_name": "o/r"}}}
-    return run_action("pull_request", {"pull_request": {"number": 7, "state": state} | sides}, **inputs)
+    return run_action(event, {"pull_request": {"number": 7, "state": state} | sides}, **inputs)
 
 
 def test_keeps_one_comment_of_its_own(comments: Comments) -> None:
@@ -77,6 +79,13 @@ def test_fork(comments: Comments) -> None:
     assert pull_request(origin="someone/r", state="closed") == 0
     assert "comes from a fork" in Path("summary.md").read_text()
     assert comments == [] and dbt_commands() == []
+
+
+def test_base_branch_does_not_pass_for_the_pull_request() -> None:
+    edit_models(orders={"sql": "select 1 as id"})
+    assert pull_request(event="pull_request_target") == 1
+    assert "checks out the base branch" in Path("summary.md").read_text()
+    assert pull_request(event="pull_request_target", state="closed") == 0
 
 
 def test_closing_cleans_up() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 
 from command.support import read, refusal, run, write
-from pg_dbt_state.markdown import code, prose
+from pg_dbt_state.markdown import code_span, prose
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -72,7 +72,7 @@ def test_formats() -> None:
 
 
 def test_names_add_no_markup() -> None:
-    assert code("a`b\n") == "`` a`b\\n ``"
+    assert code_span("a`b\n") == "`` a`b\\n ``"
     assert (
         prose('Ask @team about "a b", or <b>x</b> (soon).')
         == "Ask `@team` about `a b`, or `<b>x</b>` (soon)."

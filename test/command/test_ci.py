@@ -1,5 +1,6 @@
 """The steps and the verdicts of ci, with a stand-in for dbt."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -102,10 +103,11 @@ def test_changed_flags_wait_for_accept() -> None:
     run(f"{CI} --accept flags")
 
 
-def test_source_that_only_prod_would_rename_waits_for_accept() -> None:
+@pytest.mark.parametrize("folder", ["models/raw", "snapshots"])
+def test_source_that_only_prod_would_rename_waits_for_accept(folder: str) -> None:
     def name_source(identifier: str) -> None:
         write(
-            "models/raw/s.yml",
+            f"{folder}/s.yml",
             {"sources": [{"name": "raw", "tables": [{"name": "t", "identifier": identifier}]}]},
         )
 
@@ -114,6 +116,19 @@ def test_source_that_only_prod_would_rename_waits_for_accept() -> None:
     name_source("t{{ '_v2' if target.name == 'prod' else '' }}")
     assert blocking(run(CI, status=1).json) == [("flags", None)]
     run(f"{CI} --accept flags")
+
+
+@pytest.mark.parametrize("file", ["packages.yml", "package-lock.yml"])
+def test_packages_from_a_cache_are_installed_again(file: str) -> None:
+    for name in "packages.yml", "package-lock.yml":
+        write(name, {"packages": [{"local": "utils"}]})
+        os.utime(name, (1000, 1000))
+    write("dbt_packages/utils/dbt_project.yml", {"name": "utils"})
+    os.utime("dbt_packages", (2000, 2000))
+    run(CI)
+    Path(file).touch()
+    run(CI)
+    assert dbt_commands() == ["compile", "deps", "compile"]
 
 
 def test_failed_model() -> None:

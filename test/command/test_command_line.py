@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import click
 import pytest
 
 from command.support import MODELS, MODIFIED, PROGRAM, refusal, run, write
@@ -17,6 +18,14 @@ pytestmark = pytest.mark.usefixtures("shop")
 @pytest.mark.parametrize("line", ["--help", "-h", "select --help", "select -h"])
 def test_help(line: str) -> None:
     assert run(line).out.startswith("Usage: pg_dbt_state")
+
+
+def test_help_is_complete() -> None:
+    assert "..." not in run("--help").out.partition("Commands:")[2]
+    options = [
+        option for command in COMMANDS for option in command.params if isinstance(option, click.Option)
+    ]
+    assert [option.name for option in options if not option.help] == []
 
 
 def test_no_command_is_an_error() -> None:
@@ -44,7 +53,7 @@ def test_every_command_prints_json() -> None:
         ("select --state=", "--state needs a value"),
         ("fetch prod ''", "fetch got an empty argument"),
         ("fetch prod", "Missing argument"),
-        ("select --state nowhere", "nowhere/manifest.json does not exist"),
+        ("select --state nowhere", "cannot read nowhere/manifest.json"),
         ("select --state empty", "empty/manifest.json is empty"),
         ("select --state broken", "cannot read broken/manifest.json as JSON"),
         ("select --state ./target", "are the same manifest"),

@@ -37,7 +37,7 @@ def test_paths_are_relative_to_the_project() -> None:
 
 def test_target_path_by_precedence() -> None:
     write("dbt_project.yml", """name: shop\ntarget-path: "{{ env_var('OUT', 'in_file') }}" """)
-    assert "in_file/manifest.json does not exist" in refusal(SELECT)
+    assert "cannot read in_file/manifest.json" in refusal(SELECT)
     write(".env", "DBT_TARGET_PATH=in_dotenv")
     assert "in_dotenv/manifest.json" in refusal(SELECT)
     os.environ["DBT_TARGET_PATH"] = "in_variable"

@@ -16,19 +16,22 @@ from pg_dbt_state.commands.options import (
     schema_map_option,
 )
 from pg_dbt_state.database import Call, Row, Rows, choose_database, stored
-from pg_dbt_state.markdown import code, prose
+from pg_dbt_state.markdown import code_span, prose
 from pg_dbt_state.messages import FOUND, OK, counted
 from pg_dbt_state.output import annotation, print_rows
 from pg_dbt_state.project import Project
 from pg_dbt_state.scope import Baseline, read_manifest, refuse_same_manifest
 
+# GitHub's word for each severity, the gravest first.
 ANNOTATION_LEVELS = {"error": "error", "warn": "warning", "not_run": "notice"}
-FINDINGS_SHOWN = 20
+FINDINGS_SHOWN = 20  # of each rule, in Markdown
 
 
 @command("audit")
 @baseline_options
-@click.option("--stored", "stored_env", metavar="ENV", help="Audit this environment, not the target path.")
+@click.option(
+    "--stored", "stored_env", metavar="ENV", help="Audit this environment's newest manifest instead."
+)
 @click.option("-s", "--select", cls=Words, metavar="TERM...", help="Judge only these nodes.")
 @audit_config_option("--config")
 @schema_map_option
@@ -43,9 +46,10 @@ def audit(
     schema_map: str | None,
     output: str,
 ) -> int:
-    """Audit the project, and exit with 1 if a finding is an error.
+    """Check the project against the audit's rules.
 
-    With --state or --env, it shows only what is new since prod.
+    It reads the manifest in the target path, and exits with 1 if a finding is an error. With --state or
+    --env, it shows only the findings that production does not have.
     """
     with choose_database(dbname, project).extension() as extension:
         manifest = (
@@ -74,6 +78,7 @@ def audit(
 
 
 def as_annotation(row: Row, project: Project) -> str:
+    """GitHub wants the file's path from the top of the checkout, which may be above the project."""
     checkout = os.environ.get("GITHUB_WORKSPACE", ".")
     file = row["path"] and os.path.relpath(project.root / row["path"], checkout)
     message = f"{row['unique_id']}: {row['detail']}" if row["unique_id"] else row["detail"]
@@ -91,10 +96,10 @@ def as_markdown(found: Rows) -> str:
 
     lines = [f"**Audit:** {', '.join(totals)}."]
     for (severity, rule), rows in groups.items():
-        lines += ["", f"### {code(rule)} ({severity.replace('_', ' ')})", ""]
+        lines += ["", f"### {code_span(rule)} ({severity.replace('_', ' ')})", ""]
         for row in rows[:FINDINGS_SHOWN]:
             lines.append(
-                "- " + (f"{code(row['unique_id'])}: " if row["unique_id"] else "") + prose(row["detail"])
+                "- " + (f"{code_span(row['unique_id'])}: " if row["unique_id"] else "") + prose(row["detail"])
             )
         if len(rows) > FINDINGS_SHOWN:
             lines.append(f"- And {len(rows) - FINDINGS_SHOWN:,} more, which `--output json` lists.")

@@ -4,12 +4,12 @@ import click
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.commands.options import (
+    answer_options,
     audit_config_option,
     baseline_options,
     bundle,
     command,
     dbt_options,
-    exit_code_option,
     output_option,
     rerun_options,
     review_options,
@@ -23,19 +23,26 @@ from pg_dbt_state.jobs.job import start_job
 from pg_dbt_state.jobs.preview import compile_working_copy
 from pg_dbt_state.jobs.pull_request import open_pull_request
 from pg_dbt_state.messages import ERROR, FOUND, OK, CommandError, describe_failure, say, step
-from pg_dbt_state.output import print_json, print_saved
+from pg_dbt_state.output import Answer, print_json, print_saved
 from pg_dbt_state.project import Project
 from pg_dbt_state.reviews import Rerun, ReviewOptions, ask_review, rendered
 from pg_dbt_state.scope import Baseline, Selection
 
 env_option = click.option(
-    "--env", required=True, metavar="ENV", help="The environment that has the baseline."
+    "--env",
+    required=True,
+    metavar="ENV",
+    help="The environment that deploy stores the baseline in, such as prod.",
 )
 
 
 @command("deploy")
 @click.argument("env")
-@click.option("--force", is_flag=True, help="Store the baseline despite an unbuilt change, or other schemas.")
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Store the baseline even if a changed node was not built, or if every model has changed its schema.",
+)
 @output_option("text", "json")
 @dbt_options
 def deploy(
@@ -47,7 +54,11 @@ def deploy(
     program: str,
     dbt_words: tuple[str, ...],
 ) -> int:
-    """Run dbt build, and store the baseline if it succeeds."""
+    """Run dbt build, and store the baseline if it succeeds.
+
+    ENV is a name that you choose for what is built, such as prod. The arguments after -- go to dbt build. It
+    exits with 1 if no baseline was stored.
+    """
     try:
         saved = deploying.deploy(start_job(program, dbname, project, dbt_words), env, force)
     except StepFailed as failure:
@@ -66,8 +77,14 @@ def deploy(
 @bundle(
     "steps",
     CiOptions,
-    click.option("--all-downstream", is_flag=True, help="Build state:impacted+, whatever the SQL says."),
-    click.option("--audit/--no-audit", default=True, help="Add the audit's new findings to the report."),
+    click.option(
+        "--all-downstream",
+        is_flag=True,
+        help="Build everything below a change (state:impacted+), even what is proven not to differ.",
+    ),
+    click.option(
+        "--audit/--no-audit", default=True, help="Add the audit's new findings to the report. Default: on."
+    ),
     audit_config_option("--audit-config"),
 )
 @output_option("markdown", "json")
@@ -84,29 +101,33 @@ def ci(
     program: str,
     dbt_words: tuple[str, ...],
 ) -> int:
-    """Build and review a pull request, and exit with 1 unless it passes."""
+    """Build a pull request, and compare it with production.
+
+    It builds what the edits can change, prints a report, and exits with 1 unless the pull request passes.
+    dbt's target must have a schema that is this pull request's alone, because ci drops what it finds there.
+    The arguments after -- go to dbt build.
+    """
     job = None
     try:
         job = start_job(program, dbname, project, dbt_words)
         report = CiRun(open_pull_request(job, env, selection), review, rerun, steps).check()
     except (Exception, KeyboardInterrupt) as failure:
-        is_verdict = isinstance(failure, StepFailed)
-        message = str(failure) if is_verdict else describe_failure(failure)
+        is_projects_fault = isinstance(failure, StepFailed)
+        message = str(failure) if is_projects_fault else describe_failure(failure)
         say(f"pg_dbt_state: {message}")
         if isinstance(failure, ConnectionFailed):
             message = "the connection to the database failed: see the job's log"
         failure_report(job, message).print(output)
-        return FOUND if is_verdict else ERROR
+        return FOUND if is_projects_fault else ERROR
     report.print(output)
-    return report.exit_status
+    return OK if report.passed else FOUND
 
 
 @command("preview")
 @baseline_options
 @selection_options("state:affected")
 @review_options
-@output_option("markdown", "json")
-@exit_code_option("the working copy does not pass")
+@answer_options("markdown", "json", found_if="the working copy does not pass")
 @dbt_options
 def preview(
     dbname: str | None,
@@ -114,12 +135,15 @@ def preview(
     baseline: Baseline,
     selection: Selection,
     review: ReviewOptions,
-    output: str,
-    exit_code: bool,
+    answer: Answer,
     program: str,
     dbt_words: tuple[str, ...],
 ) -> int:
-    """Show what the working copy does to the data, with no build."""
+    """Show what your edits do to the data, with no build.
+
+    It runs production's SQL and the working copy's over the same data, and creates nothing in the database.
+    Name production with --state or --env.
+    """
     job = start_job(program, dbname, project, dbt_words)
     if job.arguments.flags:
         raise CommandError(
@@ -135,8 +159,8 @@ def preview(
         terms = selection.arguments("state:affected")
         call = Call("dbt_state_review_preview", prod=prod, pr=pr, **terms, **review.arguments(extension))
         report = rendered(extension, ask_review(extension, call))
-    report.print(output)
-    return report.exit_status if exit_code else OK
+    report.print(answer.output)
+    return answer.exit_status(found_something=not report.passed)
 
 
 @command("clean")
@@ -153,7 +177,10 @@ def clean(
     program: str,
     dbt_words: tuple[str, ...],
 ) -> int:
-    """Drop what ci has built for a pull request."""
+    """Drop what ci has built for a pull request.
+
+    Give it the same target and selection as ci, so that it finds the same schemas.
+    """
     job = start_job(program, dbname, project, dbt_words)
     try:
         done = open_pull_request(job, env, selection).clean()

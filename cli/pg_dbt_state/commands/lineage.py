@@ -15,6 +15,7 @@ from pg_dbt_state.scope import Baseline, read_manifest
 from pg_dbt_state.table import cell_text
 
 HEADINGS: dict[Direction, str] = {"up": "comes from", "down": "goes to"}
+# The kinds of link that are not known to carry values. Any other is shown by its own name.
 LINK_WORDS = {"rows": "decides its rows", "unknown": "may read it"}
 
 
@@ -35,7 +36,7 @@ def lineage(
 ) -> int:
     """Show where a column comes from, and where it goes.
 
-    It reads the compiled manifest in the target path, or with --state or --env that of prod.
+    It reads the manifest that dbt compile left in the target path, or production's with --state or --env.
     With no column, it lists the parents of every column.
     """
     if column and select:
@@ -66,19 +67,20 @@ def as_tree(graph: Lineage, start: Column) -> Iterator[str]:
         steps = graph.walk(start, direction)
         if steps:
             yield f"\n{heading}:"
+        # For each depth above the present one: a line if more siblings follow there, or else a gap.
         trunks: list[str] = []
         for step in steps:
             column = step.link.far_end(direction)
-            words = LINK_WORDS.get(step.link.kind, step.link.kind) + (
-                ", see above" if step.was_followed else ""
-            )
+            words = LINK_WORDS.get(step.link.kind, step.link.kind)
+            if step.was_followed_earlier:
+                words += ", see above"
             branch = "".join(trunks[: step.depth]) + ("└─ " if step.is_last_sibling else "├─ ")
             yield branch + cell_text(f"{column.label} ({words}){remark(graph, column)}")
             trunks[step.depth :] = ["   " if step.is_last_sibling else "│  "]
 
 
 def remark(graph: Lineage, column: Column) -> str:
-    """Says why a trail ends here, unless that is a source."""
+    """What follows the name of a column at which a trail ends, unless that is a source. Otherwise ""."""
     if reason := graph.why_unknown.get(column.node):
         return f": unknown, because {reason}"
     kind = graph.kinds.get(column)

@@ -10,12 +10,14 @@ import click
 
 from pg_dbt_state.audits import CONFIG_FILE
 from pg_dbt_state.messages import CommandError
+from pg_dbt_state.output import Answer
 from pg_dbt_state.project import Project
 from pg_dbt_state.reviews import Rerun, ReviewOptions
 from pg_dbt_state.scope import Baseline, Selection
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+# The code that opens the file reports what is wrong with it.
 FILE = click.Path(path_type=Path, readable=False)
 
 
@@ -31,13 +33,15 @@ class Command(click.Command):
     """Reads a command line so that no mistake in it can end as a success."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Among other words, -h may be meant as psql's host, and printing the help would exit with 0.
         args = list(self.one_value_each(["--help"] if args == ["-h"] else args))
         ctx.allow_extra_args = True
         try:
             extra = super().parse_args(ctx, args)
         except click.NoSuchOption as error:
-            advice = "name the server with --dbname or PGHOST" if error.option_name == "-h" else None
-            advice = advice or f"see pg_dbt_state {self.name} --help"
+            advice = f"see pg_dbt_state {self.name} --help"
+            if error.option_name == "-h":
+                advice = "name the server with --dbname or PGHOST"
             raise CommandError(f"{self.name} has no option {error.option_name}; {advice}") from None
         if extra:
             shown = "like that" if "password" in extra[0] or "://" in extra[0] else f'"{extra[0]}"'
@@ -45,7 +49,7 @@ class Command(click.Command):
         return extra
 
     def one_value_each(self, arguments: list[str]) -> Iterator[str]:
-        """Spell --select a b as --select a --select b."""
+        """Spell --select a b as --select a --select b, for click. Raises if an option lacks its value."""
         valued = {
             name: option
             for option in self.params
@@ -73,11 +77,13 @@ class Command(click.Command):
 
 
 def command(name: str) -> Callable[[Callable[..., int]], click.Command]:
-    """A command that returns its exit status, and takes dbname and project."""
+    """Make a command of a function that returns its exit status, and takes dbname and project."""
     dbname = click.option(
         "-d",
         "--dbname",
-        help="A database or a connection string. Default: the PG* variables, or dbt's profile.",
+        metavar="DATABASE",
+        help="A database's name or a connection string. Default: dbt's profile. A command that does not "
+        "run dbt tries the PG* variables first.",
     )
 
     def decorate(function: Callable[..., int]) -> click.Command:
@@ -90,7 +96,8 @@ def command(name: str) -> Callable[[Callable[..., int]], click.Command]:
     return decorate
 
 
-def options(*decorators: Decorator) -> Decorator:
+def combined(*decorators: Decorator) -> Decorator:
+    """One decorator that does what these would, written one above the other."""
     return lambda function: functools.reduce(
         lambda inner, outer: outer(inner), reversed(decorators), function
     )
@@ -107,29 +114,42 @@ def bundle(name: str, kind: type, *decorators: Decorator) -> Decorator:
             }
             return function(**given, **{name: kind(**members)})
 
-        return options(*decorators)(gather)
+        return combined(*decorators)(gather)
 
     return decorate
 
 
 def output_option(*formats: str) -> Decorator:
+    """--output. The first format is the default."""
+
     def check(context: click.Context, _option: click.Parameter, value: str) -> str:
         if value not in formats:
             raise CommandError(f'{context.command.name} has no output format "{value}"')
         return value
 
     return click.option(
-        "-o", "--output", default=formats[0], metavar="|".join(formats), callback=check, show_default=True
+        "-o",
+        "--output",
+        default=formats[0],
+        metavar="|".join(formats),
+        callback=check,
+        help=f"The format of the answer. Default: {formats[0]}.",
     )
 
 
-def exit_code_option(when: str) -> Decorator:
-    return click.option("--exit-code", is_flag=True, help=f"Exit with 1 if {when}.")
+def answer_options(*formats: str, found_if: str) -> Decorator:
+    """--output, and --exit-code, whose help ends with found_if."""
+    exit_code = click.option("--exit-code", is_flag=True, help=f"Exit with 1 if {found_if}.")
+    return bundle("answer", Answer, output_option(*formats), exit_code)
 
 
 def audit_config_option(name: str) -> Decorator:
     return click.option(
-        name, "audit_config", type=FILE, metavar="FILE", help=f"Default: {CONFIG_FILE} in the project."
+        name,
+        "audit_config",
+        type=FILE,
+        metavar="FILE",
+        help=f"The audit's config. Default: {CONFIG_FILE} in the project.",
     )
 
 
@@ -140,15 +160,15 @@ def rerun_options(default: bool) -> Decorator:
         click.option(
             "--rerun/--no-rerun",
             default=default,
-            show_default=True,
-            help="Run both versions of a model that differs, to see whether only its data moved.",
+            help="If a model differs, run production's SQL and the new SQL on today's data, to see whether "
+            f"only its sources changed. Default: {'on' if default else 'off'}.",
         ),
         click.option(
             "--rerun-timeout",
             type=click.IntRange(0, 2_000_000),
             default=300,
             metavar="SECONDS",
-            help="For all those runs together. Default: 300, and 0 is no limit.",
+            help="The time limit for all reruns together. Default: 300, and 0 is no limit.",
         ),
     )
 
@@ -157,32 +177,44 @@ def selection_options(default: str) -> Decorator:
     return bundle(
         "selection",
         Selection,
-        click.option("-s", "--select", cls=Words, metavar="TERM...", help=f"Default: {default}."),
-        click.option("--exclude", cls=Words, metavar="TERM..."),
-        click.option("--selector", metavar="NAME", help="A definition in selectors.yml. It overrides both."),
+        click.option(
+            "-s",
+            "--select",
+            cls=Words,
+            metavar="TERM...",
+            help=f"The nodes to take, in dbt's syntax. Default: {default}.",
+        ),
+        click.option("--exclude", cls=Words, metavar="TERM...", help="The nodes to leave out."),
+        click.option(
+            "--selector",
+            metavar="NAME",
+            help="A definition in selectors.yml. It overrides --select and --exclude.",
+        ),
     )
 
 
 project_options = bundle(
     "project",
     Project,
-    click.option("--project-dir", metavar="DIR", help="As in dbt, and so are the rest."),
-    click.option("--profiles-dir", metavar="DIR"),
-    click.option("--profile", metavar="NAME"),
-    click.option("-t", "--target", metavar="NAME"),
-    click.option("--target-path", metavar="DIR"),
-    click.option("--vars", metavar="YAML"),
+    click.option("--project-dir", metavar="DIR", help="The folder of dbt_project.yml."),
+    click.option("--profiles-dir", metavar="DIR", help="The folder of profiles.yml."),
+    click.option("--profile", metavar="NAME", help="The profile, in place of the project's own."),
+    click.option("-t", "--target", metavar="NAME", help="The target in that profile."),
+    click.option("--target-path", metavar="DIR", help="The folder in which dbt writes manifest.json."),
+    click.option("--vars", metavar="YAML", help="dbt's --vars, as in '{days: 3}'."),
 )
 
 baseline_options = bundle(
     "baseline",
     Baseline,
-    click.option("--state", metavar="DIR", help="Where prod's artifacts are."),
-    click.option("--env", metavar="ENV", help="Take them from a stored environment instead."),
+    click.option("--state", metavar="DIR", help="The folder of production's manifest.json."),
+    click.option("--env", metavar="ENV", help="Or the environment that deploy or save stored it in."),
 )
 
 schema_map_option = click.option(
-    "--schema-map", metavar="JSON", help='As in {"prod_db.analytics": "prod_fdw"}.'
+    "--schema-map",
+    metavar="JSON",
+    help='Where to read the schemas of another database, as in {"prod_db.analytics": "prod_fdw"}.',
 )
 
 review_options = bundle(
@@ -192,28 +224,34 @@ review_options = bundle(
         "--accept",
         cls=Words,
         metavar="TERM...",
-        help="Changes that a person has approved: nodes, vars or flags.",
+        help="Let approved changes pass: a selector for the nodes, or the word vars or flags.",
     ),
     click.option(
         "--sample",
         type=click.IntRange(min=0),
         default=0,
         metavar="COUNT",
-        help="Show so many rows of each kind of difference. They are real data.",
+        help="Show this many rows of each kind of difference. They are real data.",
     ),
-    click.option("--since", metavar="TIME", help="Compare only the rows from this time on, by event_time."),
-    click.option("--until", metavar="TIME"),
+    click.option(
+        "--since",
+        metavar="TIME",
+        help="In models with an event_time, compare only the rows from this time on.",
+    ),
+    click.option(
+        "--until", metavar="TIME", help="And only those before this time. A time with no zone is UTC."
+    ),
     schema_map_option,
 )
 
-dbt_options = options(
+dbt_options = combined(
     click.option(
         "--dbt",
         "program",
         metavar="PROGRAM",
         default="dbt",
         envvar="PG_DBT_STATE_DBT",
-        help="Default: $PG_DBT_STATE_DBT, or dbt on the PATH.",
+        help="The dbt to run. Default: $PG_DBT_STATE_DBT, or dbt on the PATH.",
     ),
     click.argument("dbt_words", nargs=-1, metavar="[-- DBT_ARGUMENT...]"),
 )

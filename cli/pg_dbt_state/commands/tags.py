@@ -15,11 +15,11 @@ from pg_dbt_state.seeds import read_seed
 
 
 @command("check-tags")
-@click.option("--allowed", cls=Words, metavar="TAG...", help="The allowed tags, or")
-@click.option("--allowed-csv", type=FILE, help="a seed's file, or")
+@click.option("--allowed", cls=Words, metavar="TAG...", help="The tags that are allowed.")
 @click.option(
-    "--allowed-table", metavar="TABLE", help="its table. Both have them in a column named tag_name."
+    "--allowed-csv", type=FILE, metavar="FILE", help="A CSV file that has them in a column named tag_name."
 )
+@click.option("--allowed-table", metavar="TABLE", help="A table that has them in a column named tag_name.")
 @click.option("-s", "--select", cls=Words, metavar="TERM...", help="Check only these nodes.")
 @output_option("table", "json")
 def check_tags(
@@ -31,7 +31,11 @@ def check_tags(
     select: tuple[str, ...],
     output: str,
 ) -> int:
-    """List the tags that are not allowed, and exit with 1 if there are any."""
+    """List the tags that are not allowed.
+
+    It reads the manifest in the target path, and exits with 1 if it lists any. Give at least one of
+    --allowed, --allowed-csv and --allowed-table.
+    """
     if not (allowed or allowed_csv or allowed_table):
         raise CommandError("check-tags needs --allowed, --allowed-csv or --allowed-table")
     manifest = read_manifest(project)
@@ -54,6 +58,7 @@ def check_tags(
 
 
 def tags_in_table(connection: Connection, table: str) -> list[str]:
+    # Postgres looks the name up and quotes it, so that it is safe in a query.
     [(quoted,)] = connection.execute("SELECT %s::text::regclass::text", [table])
     return [
         tag for (tag,) in connection.execute(sql.SQL("SELECT tag_name::text FROM {}").format(sql.SQL(quoted)))

@@ -15,6 +15,7 @@ from pg_dbt_state.messages import ERROR, FOUND, OK, say
 from pg_dbt_state.output import annotation
 from pg_dbt_state.project import Mapping
 
+# The inputs that each command gets as options of the same name.
 INPUTS_OF_COMMAND = {
     "deploy": ("target", "project-dir", "profiles-dir"),
     "ci": ("target", "project-dir", "profiles-dir", "exclude", "accept"),
@@ -26,15 +27,24 @@ FORK_EXPLANATION = (
     "a fork's workflow neither the secrets for that nor a token that can comment. A maintainer who has "
     "read the code can push it to a branch of this repository, and open a pull request from there."
 )
+BASE_BRANCH_EXPLANATION = (
+    "The event pull_request_target checks out the base branch, in which a review would find no change. "
+    "Run this workflow on pull_request."
+)
 
 
-def given(name: str) -> str:
+def action_input(name: str) -> str:
+    """An input of action.yml, or "" if it was not given."""
     return os.environ.get("INPUT_" + name.upper().replace("-", "_"), "").strip()
 
 
 def choose_command(event: Mapping) -> str:
-    """Only a push deploys unasked. A merge queue, for one, has code that is not yet on main."""
-    if command := given("command"):
+    """The command for this event, or "" if the workflow must name one.
+
+    Only a push to the default branch deploys unasked. A merge queue, for one, has code that is not yet on
+    main.
+    """
+    if command := action_input("command"):
         return command
     if "pull_request" in event:
         return "clean" if event["pull_request"]["state"] == "closed" else "ci"
@@ -43,11 +53,12 @@ def choose_command(event: Mapping) -> str:
 
 
 def run_command(command: str) -> int:
-    words = [command, given("env")] if command == "deploy" else [command, "--env", given("env")]
-    words += [f"--{name}={given(name)}" for name in INPUTS_OF_COMMAND[command] if given(name)]
+    """Run it with the action's inputs as its options, and return its exit status."""
+    words = [command, action_input("env")] if command == "deploy" else [command, "--env", action_input("env")]
+    words += [f"--{name}={action_input(name)}" for name in INPUTS_OF_COMMAND[command] if action_input(name)]
     try:
-        words += shlex.split(given("ci-options")) if command == "ci" else []
-        words += ["--", *shlex.split(given("dbt-arguments"))]
+        words += shlex.split(action_input("ci-options")) if command == "ci" else []
+        words += ["--", *shlex.split(action_input("dbt-arguments"))]
     except ValueError as error:
         say(f"pg_dbt_state: cannot read ci-options or dbt-arguments: {error}")
         return ERROR
@@ -55,18 +66,20 @@ def run_command(command: str) -> int:
 
 
 def is_from_fork(pull_request: Mapping) -> bool:
+    """A head whose repository has been deleted counts as a fork."""
     head = pull_request["head"]["repo"] or {}
     return bool(head.get("full_name") != pull_request["base"]["repo"]["full_name"])
 
 
-def append(variable: str, text: str) -> None:
+def append_to_file(variable: str, text: str) -> None:
+    """Add a line to the file that this variable of the runner names."""
     with Path(os.environ[variable]).open("a", encoding="utf-8") as file:
         print(text, file=file)
 
 
 def comment_on(pull_request: Mapping, token: str, text: str) -> None:
     """The job's status is the gate, so a comment that cannot be written is only a warning."""
-    job = quote(f"{given('env')}:{given('project-dir')}", safe=":/")
+    job = quote(f"{action_input('env')}:{action_input('project-dir')}", safe=":/")
     comment = Comment(
         api_url=os.environ["GITHUB_API_URL"],
         repository=os.environ["GITHUB_REPOSITORY"],
@@ -81,6 +94,7 @@ def comment_on(pull_request: Mapping, token: str, text: str) -> None:
 
 
 def review(pull_request: Mapping | None, token: str) -> int:
+    """Run ci, and publish its report. An event with no pull request gets no comment."""
     # First, so that no verdict on an earlier commit is left standing if this job is killed.
     if pull_request:
         comment_on(
@@ -90,15 +104,23 @@ def review(pull_request: Mapping | None, token: str) -> int:
         status = run_command("ci")
     report = printed.getvalue() or "**Not fully checked:** the command did not start. The log says why."
     print(report)
-    append("GITHUB_STEP_SUMMARY", report)
-    append("GITHUB_OUTPUT", f"passed={str(status == OK).lower()}")
+    append_to_file("GITHUB_STEP_SUMMARY", report)
+    append_to_file("GITHUB_OUTPUT", f"passed={str(status == OK).lower()}")
     if pull_request:
         comment_on(pull_request, token, report)
     return status
 
 
+def refuse_review(explanation: str) -> int:
+    print(annotation("error", explanation))
+    append_to_file("GITHUB_STEP_SUMMARY", f"**Not fully checked.** {explanation}")
+    append_to_file("GITHUB_OUTPUT", "passed=false")
+    return FOUND
+
+
 def act() -> int:
-    # dbt inherits the environment, and the project's Jinja can read it.
+    """Do the whole action, and return its exit status."""
+    # The token leaves the environment, because dbt inherits that and the project's Jinja can read it.
     token = os.environ.pop("INPUT_GITHUB_TOKEN", "")
     event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
     command, pull_request = choose_command(event), event.get("pull_request")
@@ -106,13 +128,13 @@ def act() -> int:
         print(annotation("error", "Set the input command to deploy, ci or clean for this event."))
         return ERROR
     if pull_request and is_from_fork(pull_request):
-        if command == "clean":
-            return OK
-        print(annotation("error", FORK_EXPLANATION))
-        append("GITHUB_STEP_SUMMARY", f"**Not fully checked.** {FORK_EXPLANATION}")
-        append("GITHUB_OUTPUT", "passed=false")
-        return FOUND
-    return review(pull_request, token) if command == "ci" else run_command(command)
+        # Nothing was ever built for a fork, so there is nothing to clean up.
+        return OK if command == "clean" else refuse_review(FORK_EXPLANATION)
+    if command != "ci":
+        return run_command(command)
+    if os.environ["GITHUB_EVENT_NAME"] == "pull_request_target":
+        return refuse_review(BASE_BRANCH_EXPLANATION)
+    return review(pull_request, token)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ TIMEOUT_SECONDS = 30
 
 @dataclass(frozen=True)
 class Comment:
+    """One job's comment on a pull request. It is known by the marker with which its body opens."""
+
     api_url: str
     repository: str
     number: int
@@ -21,7 +23,7 @@ class Comment:
     token: str = field(repr=False)
 
     def write(self, text: str) -> None:
-        """Raises OSError if GitHub refuses."""
+        """Replace the comment, or create it. Raises OSError if GitHub refuses."""
         body = f"{self.marker}\n{text}"
         if len(body) > LONGEST_COMMENT:
             ending = "\n\nThe job's summary has the rest."
@@ -33,7 +35,7 @@ class Comment:
             self.request("PATCH", f"{issues}/comments/{own}", {"body": body})
 
     def find(self) -> int | None:
-        """Anyone can write the marker, so the author must be the token's too."""
+        """The comment's id, or None. Anyone can write the marker, so the author must be the token's too."""
         login = self.login()
         for page in itertools.count(1):
             path = f"/repos/{self.repository}/issues/{self.number}/comments?per_page={PAGE_SIZE}&page={page}"
@@ -48,7 +50,7 @@ class Comment:
         return None
 
     def login(self) -> str | None:
-        """None for the token of a workflow or an app, which may not ask who it is."""
+        """The token's user. None for the token of a workflow or an app, which may not ask who it is."""
         try:
             return str(self.request("GET", "/user")["login"])
         except urllib.error.HTTPError:

@@ -15,12 +15,16 @@ from pg_dbt_state.messages import CommandError, counted, say, step
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 from pg_dbt_state.reviews import Report, Rerun, ReviewOptions, as_artifact, ask_review, finding, rendered
 
+# The members of a node that say where its relation is.
 LOCATION_KEYS = ("database", "schema", "alias", "relation_name")
+# The review's kind of finding for each severity of the audit.
 AUDIT_FINDINGS = {"error": "audit_error", "warn": "audit_warning"}
 
 
 @dataclass(frozen=True)
 class CiOptions:
+    """The options that only ci has."""
+
     all_downstream: bool = False
     audit: bool = True
     audit_config: Path | None = None
@@ -28,6 +32,8 @@ class CiOptions:
 
 @dataclass(frozen=True)
 class CiRun:
+    """One run of ci. Call check once."""
+
     pull_request: PullRequest
     options: ReviewOptions
     rerun: Rerun
@@ -44,13 +50,15 @@ class CiRun:
         return self.pull_request.baseline
 
     def check(self) -> Report:
+        """Take all the steps. If one raises, the caller falls back on failure_report."""
         # A time that cannot be read should fail now, and not after the build.
         with self.job.database.extension() as extension:
             self.options.arguments(extension)
-        self.job.dbt.install_missing_packages()
+        self.job.dbt.install_packages()
         with state_folder(self.baseline) as state:
             plan = self.pull_request.prepare(state, ALL_DOWNSTREAM if self.steps.all_downstream else AFFECTED)
-            built = self.build(plan, state) if plan.to_build and self.can_build(plan) else None
+            can_build = plan.to_build and not self.has_broken_node(plan) and self.check_parents(plan)
+            built = self.build(plan, state) if can_build else None
             review = self.compare(plan, built)
             second_run = self.build_again(plan, built) if built else None
         if built:
@@ -67,11 +75,12 @@ class CiRun:
             )
             return rendered(extension, ask_review(extension, amended))
 
-    def can_build(self, plan: Plan) -> bool:
-        return not self.has_broken_node(plan) and self.has_readable_parents(plan)
-
     def has_broken_node(self, plan: Plan) -> bool:
-        """The review reports such a node by itself, but only under this selector."""
+        """Whether Postgres would refuse the SQL of a node that is to be built.
+
+        The review reports such a node only under state:affected. With another selector, the build must show
+        it.
+        """
         if plan.terms["selector"] != AFFECTED:
             return False
         call = Call(
@@ -80,7 +89,8 @@ class CiRun:
         broken = {row["unique_id"] for row in self.job.database.rows(call) if row["effect"] == "broken"}
         return not broken.isdisjoint(plan.to_build)
 
-    def has_readable_parents(self, plan: Plan) -> bool:
+    def check_parents(self, plan: Plan) -> bool:
+        """Whether each deferred parent can be read from prod. One that cannot becomes a finding."""
         with step("Checking the parents that will come from prod"):
             parents = self.job.database.rows(
                 Call(
@@ -99,6 +109,7 @@ class CiRun:
         return not problems
 
     def build(self, plan: Plan, state: Path) -> Outcome:
+        """Mark the schemas as this run's, creating those that are missing, and run dbt build."""
         placement = plan.placement
         schemas = placement.schemas_for(plan.to_build) | placement.schemas_for_hooks()
         marks = placement.marks_for(schemas, self.pull_request.run_id)
@@ -108,6 +119,7 @@ class CiRun:
             return self.job.dbt.run("build", *flags, *self.job.arguments.words())
 
     def compare(self, plan: Plan, built: Outcome | None) -> Artifact:
+        """The review of what was built, which may be nothing. check adds self.findings to it later."""
         evidence = None
         if built and built.run_results:
             evidence = Call(
@@ -132,7 +144,7 @@ class CiRun:
         return review
 
     def with_limits(self, run: Artifact) -> Artifact:
-        """dbt 2 does not record the flags that leave out rows."""
+        """The run results with the flags that leave out rows, which dbt 2 does not record itself."""
         if "empty" in run.arguments:
             return run
         limits: Mapping = {"empty": self.job.arguments.is_on("--empty")}
@@ -143,9 +155,13 @@ class CiRun:
         return run.with_members(args=run.arguments | limits)
 
     def build_again(self, plan: Plan, built: Outcome) -> Artifact | None:
-        """A first build never takes the branch that every later run in prod will."""
+        """Build the incremental models and snapshots once more, and return those results, if any.
+
+        A first build never takes the branch that every later run in prod will. This changes the tables, so it
+        must come after compare.
+        """
         nodes = plan.manifest.nodes
-        repeated = [node for node in plan.to_build if is_topped_up(nodes.get(node, {}))]
+        repeated = [node for node in plan.to_build if keeps_earlier_rows(nodes.get(node, {}))]
         if built.status or not repeated:
             return None
         arguments = self.job.arguments.without("--full-refresh", "-f").words()
@@ -161,7 +177,7 @@ class CiRun:
         return again.run_results
 
     def audit(self, manifest: Artifact) -> None:
-        """A fault in the config blocks, but does not cost the reader the rest of the report."""
+        """Add the audit's new findings. A fault in its config blocks, but the rest of the report stays."""
         file, project = self.steps.audit_config, self.job.dbt.project
         try:
             with step("Auditing"):
@@ -180,6 +196,7 @@ class CiRun:
             say(f"    These rules lack their input, and did not run: {', '.join(not_run)}")
 
     def check_still_own(self, plan: Plan) -> None:
+        """Raise if another run has marked one of the schemas since this run did."""
         schemas = survey(self.job.as_dbt)
         for name in sorted(plan.placement.schemas_for(plan.to_build)):
             mark = schemas[name].mark if name in schemas else None
@@ -191,10 +208,13 @@ class CiRun:
 
 
 def as_first_run_left_it(plan: Plan, baseline: Artifact) -> Artifact:
-    """A state with the built nodes in CI and the rest in prod. dbt 2 defers only under --favor-state."""
-    deferred = dict(baseline.nodes)
-    for node in plan.to_build:
-        deferred.pop(node, None)
+    """The --state for the second build: a manifest with the built nodes in CI, and the rest in prod.
+
+    dbt 2 defers only under --favor-state, and with the baseline as its state that would send even the parents
+    that were just built to prod.
+    """
+    built = set(plan.to_build)
+    deferred = {unique_id: node for unique_id, node in baseline.nodes.items() if unique_id not in built}
 
     def relocated(unique_id: str, node: Mapping) -> Mapping:
         in_prod = deferred.get(unique_id, {})
@@ -212,7 +232,7 @@ def as_first_run_left_it(plan: Plan, baseline: Artifact) -> Artifact:
     )
 
 
-def is_topped_up(node: Mapping) -> bool:
+def keeps_earlier_rows(node: Mapping) -> bool:
     return mapping_at(node, "config").get("materialized") in ("incremental", "snapshot")
 
 
@@ -225,7 +245,7 @@ def has_failure(outcome: Outcome) -> bool:
 
 
 def failure_without_node(name: str, outcome: Outcome) -> str:
-    """dbt's message stays out of the report, because it can quote data."""
+    """The words for a failure of no node. They leave out dbt's message, which can quote data."""
     return f"{name} exited with {outcome.status}, and its results name no failure: see the job's log"
 
 

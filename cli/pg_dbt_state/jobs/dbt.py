@@ -39,16 +39,19 @@ class StepFailed(Exception):
 
 @dataclass(frozen=True)
 class Outcome:
-    """An artifact is None unless this very call wrote it."""
+    """What one call of dbt left: its exit status, and each artifact that this very call wrote."""
 
     status: int
     manifest: Artifact | None
     run_results: Artifact | None
+    # The opening lines of the first error that dbt printed, or "".
     first_error: str
 
 
 @dataclass(frozen=True)
 class Dbt:
+    """dbt, for one project and target. Every call gets the running_flags."""
+
     program: str
     project: Project
     target: Target
@@ -61,7 +64,11 @@ class Dbt:
             )
 
     def run(self, command: str, *arguments: str, steerable: bool = False) -> Outcome:
-        """Only a steerable call obeys such variables as DBT_STATE and DBT_FULL_REFRESH."""
+        """Run a command of dbt, and pass its log on to standard error. A failure of dbt does not raise.
+
+        The manifest comes back with its digests. Only a steerable call obeys such variables as DBT_STATE and
+        DBT_FULL_REFRESH.
+        """
         folder = self.project.target_folder
         for name in ARTIFACT_FILES:
             (folder / name).unlink(missing_ok=True)
@@ -79,6 +86,7 @@ class Dbt:
         return Outcome(status, manifest, run_results, first_error)
 
     def _execute(self, command: str, arguments: list[str], steerable: bool) -> tuple[int, str]:
+        """Returns the exit status and the first error. An interrupt stops dbt too."""
         line = [self.program, command, "--project-dir", str(self.project.root.absolute())]
         line += ["--profiles-dir", str(self.target.profiles_dir.absolute()), "--target", self.target.name]
         line += ["--profile", self.project.profile] if self.project.profile else []
@@ -114,9 +122,9 @@ class Dbt:
         password = self.target.libpq.get("password")
         return line.replace(password, "*****") if password and "credentials" in line.lower() else line
 
-    def install_missing_packages(self) -> None:
-        files = (self.project.root / name for name in ("packages.yml", "dependencies.yml"))
-        if any(self.project.packages_folder.glob("*")) or not any(map(names_packages, files)):
+    def install_packages(self) -> None:
+        """Run dbt deps, if the project needs it."""
+        if not needs_packages(self.project):
             return
         with step("Installing packages"):
             status, _ = self._execute(
@@ -126,6 +134,7 @@ class Dbt:
             raise CommandError(f"dbt deps exited with {status}")
 
     def parse(self) -> Artifact:
+        """A manifest with no compiled SQL. Raises StepFailed if dbt cannot parse the project."""
         with step("Parsing"):
             parsed = self.run("parse")
         if parsed.status or not parsed.manifest:
@@ -144,7 +153,7 @@ class Dbt:
 
     @contextmanager
     def keeping_artifacts(self) -> Iterator[None]:
-        """Leave the present artifacts in the target path, for dbt retry and for the job's later steps."""
+        """After the block, put back the artifacts of the target path, for dbt retry and for later steps."""
         kept = [read_if_there(self.project.target_folder / name) for name in ARTIFACT_FILES]
         try:
             yield
@@ -154,7 +163,7 @@ class Dbt:
 
 
 def stop(process: "subprocess.Popen[str]") -> None:
-    """Only on SIGINT does dbt cancel its queries."""
+    """Ask dbt to end by SIGINT, on which alone it cancels its queries. Kill it if that takes too long."""
     process.send_signal(signal.SIGINT)
     try:
         process.communicate(timeout=SECONDS_TO_STOP)
@@ -162,8 +171,19 @@ def stop(process: "subprocess.Popen[str]") -> None:
         process.kill()
 
 
-def names_packages(file: Path) -> bool:
-    return bool(read_yaml(file).get("packages"))
+def needs_packages(project: Project) -> bool:
+    """Whether the project's packages are missing, or older than a file that says which it wants.
+
+    A folder from a CI cache would otherwise hide that a pull request takes another version of a package.
+    """
+    lists = [project.root / "packages.yml", project.root / "dependencies.yml"]
+    if not any(read_yaml(file).get("packages") for file in lists):
+        return False
+    if not any(project.packages_folder.glob("*")):
+        return True
+    installed = project.packages_folder.stat().st_mtime
+    files = [*lists, project.root / "package-lock.yml"]
+    return any(file.exists() and file.stat().st_mtime > installed for file in files)
 
 
 @contextmanager

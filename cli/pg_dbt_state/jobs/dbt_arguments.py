@@ -28,11 +28,12 @@ RUNNING_FLAGS = (
 
 @dataclass(frozen=True)
 class DbtArguments:
-    """Each flag with the words that follow it."""
+    """Arguments for dbt, as one tuple for each flag: its name, and then its values."""
 
     flags: tuple[tuple[str, ...], ...] = ()
 
     def words(self) -> list[str]:
+        """The arguments as a command line has them."""
         return [word for flag in self.flags for word in flag]
 
     def has(self, *names: str) -> bool:
@@ -55,7 +56,7 @@ class DbtArguments:
 
 
 def short_flags(word: str) -> list[list[str]]:
-    """dbt reads -xsorders as -x -s orders."""
+    """Split a word into flags as dbt does: -xsorders is -x, and -s with the value orders."""
     letters = re.fullmatch(r"-([dfqx]*)(?:([smt])(.*))?", word, re.DOTALL)
     if not letters or word == "-":
         return [[word]]
@@ -65,7 +66,7 @@ def short_flags(word: str) -> list[list[str]]:
 
 
 def split_arguments(words: Sequence[str], project: Project) -> tuple[Project, DbtArguments]:
-    """The project as the arguments amend it, and the other arguments."""
+    """Move the PROJECT_FLAGS among the words into the project. Returns that, and the other arguments."""
     flags: list[list[str]] = []
     for word in words:
         if word.startswith("--"):

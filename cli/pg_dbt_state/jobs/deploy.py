@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact, read_if_there
-from pg_dbt_state.baselines import why_failed
+from pg_dbt_state.builds import why_failed
 from pg_dbt_state.database import Call
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.full_refresh import with_full_refreshes
@@ -23,7 +23,7 @@ def deploy(job: Job, environment: str, force: bool) -> list[tuple[str, int]]:
     if job.arguments.is_on("--empty") or job.arguments.has("--sample") or dbt_variable("SAMPLE"):
         raise CommandError("a build with --empty or --sample leaves out rows, so it cannot be a baseline")
     previous = job.stored_baseline(environment)
-    job.dbt.install_missing_packages()
+    job.dbt.install_packages()
 
     with tempfile.TemporaryDirectory() as folder:
         state = state_flags(job, previous, Path(folder))
@@ -40,7 +40,8 @@ def deploy(job: Job, environment: str, force: bool) -> list[tuple[str, int]]:
             refuse_other_schemas(job, previous, built.manifest)
             refuse_unbuilt_changes(job, previous, built.manifest, built.run_results)
 
-        # The build compiled only what it selected, and an incremental model for a top-up.
+        # The baseline needs the SQL of every whole table. The build compiled only the nodes that it
+        # selected, and for an incremental model only the SQL that adds rows.
         deferral = (
             [*job.arguments.only(*DEFERRING_FLAGS).words(), *state] if job.arguments.has("--defer") else []
         )
@@ -48,6 +49,7 @@ def deploy(job: Job, environment: str, force: bool) -> list[tuple[str, int]]:
             manifest = job.dbt.compile(*deferral) or job.dbt.parse()
         manifest = with_full_refreshes(manifest, job.dbt, *deferral)
 
+    # The manifest and the build's results belong together, though two calls of dbt wrote them.
     manifest = manifest.with_metadata(invocation_id=built.run_results.metadata.get("invocation_id"))
     artifacts = manifest, built.run_results, read_if_there(job.dbt.project.target_folder / "sources.json")
     with step("Storing the baseline"), job.database.extension() as extension:
@@ -61,7 +63,10 @@ def deploy(job: Job, environment: str, force: bool) -> list[tuple[str, int]]:
 
 
 def state_flags(job: Job, previous: Artifact | None, folder: Path) -> list[str]:
-    """A slim build compares with the stored baseline, unless it has a state of its own."""
+    """The --state for a build that may compare with the baseline, which is written into the folder.
+
+    There is none if the build has a state of its own.
+    """
     is_slim = job.arguments.has("--defer", "--selector") or "state:" in " ".join(
         job.arguments.values(*SELECTING_FLAGS)
     )
@@ -72,7 +77,7 @@ def state_flags(job: Job, previous: Artifact | None, folder: Path) -> list[str]:
 
 
 def take_over_schemas(job: Job, manifest: Artifact) -> None:
-    """ci must never again empty a schema that a deploy builds in."""
+    """Remove ci's mark from the schemas that a deploy builds in, so that ci never empties them again."""
     used = {schema_of(node) for node in manifest.nodes.values() if makes_object(node)}
     marked = {name: schema for name, schema in survey(job.as_dbt).items() if schema.mark and name in used}
     remove_marks(job.as_dbt, [name for name, schema in marked.items() if schema.is_owned])
@@ -81,7 +86,10 @@ def take_over_schemas(job: Job, manifest: Artifact) -> None:
 
 
 def refuse_other_schemas(job: Job, previous: Artifact, manifest: Artifact) -> None:
-    """With --target forgotten, every later pull request would be compared with someone's own schema."""
+    """Raise StepFailed if every model has changed its schema.
+
+    With --target forgotten, every later pull request would be compared with someone's own schema.
+    """
     shared = [node for node in previous.nodes.keys() & manifest.nodes.keys() if node.startswith("model.")]
     moved = [node for node in shared if schema_of(previous.nodes[node]) != schema_of(manifest.nodes[node])]
     if shared and moved == shared:
@@ -92,7 +100,10 @@ def refuse_other_schemas(job: Job, previous: Artifact, manifest: Artifact) -> No
 
 
 def refuse_unbuilt_changes(job: Job, previous: Artifact, manifest: Artifact, run: Artifact) -> None:
-    """As the baseline, a change that this build passed over would look deployed to every later one."""
+    """Raise StepFailed if the run passed over a modified node, which would look deployed from then on.
+
+    A node that a change only reaches, as through a var, gets a warning.
+    """
     with job.database.extension() as extension:
         ran = set(extension.rows(Call("dbt_state_run_results", run_results=run)).column("unique_id"))
         # dbt 2 builds microbatch models without listing them.

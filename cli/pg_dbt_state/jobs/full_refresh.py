@@ -18,7 +18,11 @@ OVERRIDE = "{% macro should_full_refresh() %}{{ return(true) }}{% endmacro %}"
 
 
 def with_full_refreshes(manifest: Artifact, dbt: Dbt, *arguments: str) -> Artifact:
-    """A model for which this fails loses its SQL, which would otherwise pass for that of the whole table."""
+    """The manifest, with the SQL of a full refresh for each compiled model that refuses one.
+
+    The arguments go to dbt compile. If that fails, those models lose their SQL, which would otherwise pass
+    for that of the whole table.
+    """
     refusing = {
         unique_id: node
         for unique_id, node in manifest.nodes.items()
@@ -44,6 +48,7 @@ def with_full_refreshes(manifest: Artifact, dbt: Dbt, *arguments: str) -> Artifa
 
 
 def link_project(project: Project, folder: Path) -> Project:
+    """Fill an empty folder with links to the project and with the overriding macro, and return it."""
     import yaml
 
     for entry in project.root.iterdir():

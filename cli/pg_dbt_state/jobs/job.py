@@ -15,7 +15,9 @@ from pg_dbt_state.project import Project
 @dataclass(frozen=True)
 class Job:
     dbt: Dbt
+    # What the user gave for dbt build, less the flags that every call of dbt gets.
     arguments: DbtArguments
+    # For the extension's work. --dbname can give it another role than dbt's.
     database: Database
 
     @property
@@ -24,6 +26,7 @@ class Job:
         return target_database(self.dbt.target)
 
     def stored_baseline(self, environment: str) -> Artifact | None:
+        """The environment's newest manifest, or None if it has none."""
         with self.database.extension() as extension:
             return extension.document(stored(environment, missing_ok=True), f"the baseline of {environment}")
 
@@ -38,6 +41,7 @@ class Job:
 
 
 def start_job(program: str, dbname: str | None, project: Project, dbt_words: Sequence[str]) -> Job:
+    """dbt_words are the arguments after --. This finds dbt and the target, and runs nothing yet."""
     project, arguments = split_arguments(dbt_words, project)
     target = read_target(project)
     dbt = Dbt(program, project, target, arguments.only(*RUNNING_FLAGS))

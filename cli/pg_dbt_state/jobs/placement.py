@@ -11,12 +11,12 @@ from pg_dbt_state.messages import CommandError, some_of
 from pg_dbt_state.profiles import Target
 from pg_dbt_state.project import Mapping, mapping_at
 
-LONGEST_NAME = 63
+LONGEST_NAME = 63  # in bytes
 HOLDS_OTHER_OBJECTS = "holds objects that pg_dbt_state ci did not build"
 
 
 def schema_of(node: Mapping) -> str:
-    """The name as Postgres will read it: folded unless dbt quotes it, and cut to length."""
+    """The node's schema as Postgres will read it: folded unless dbt quotes it, and cut to length."""
     schema = str(node.get("schema"))
     name = schema.encode()
     if (relation := node.get("relation_name")) and f'"{schema}".' not in relation:
@@ -43,16 +43,19 @@ class Placement:
     manifest: Artifact
     baseline: Artifact
     target: Target
+    # Every schema of the database, by name.
     schemas: dict[str, Schema]
     stores_failures: bool = False
 
     @cached_property
     def placed_nodes(self) -> dict[str, Mapping]:
+        """The pull request's nodes that would put something in a schema, by unique_id."""
         nodes = self.manifest.nodes.items()
         return {unique_id: node for unique_id, node in nodes if makes_object(node, self.stores_failures)}
 
     @cached_property
     def prod_schemas(self) -> set[str]:
+        """The schemas of this database in which the baseline builds or has a source."""
         nodes = [*filter(makes_object, self.baseline.nodes.values())]
         nodes += mapping_at(self.baseline.document, "sources").values()
         return {schema_of(node) for node in nodes if self.is_in_this_database(node)}
@@ -65,13 +68,17 @@ class Placement:
         return {schema_of(self.placed_nodes[node]) for node in unique_ids if node in self.placed_nodes}
 
     def schemas_for_hooks(self) -> set[str]:
-        """An on-run-start hook can fill a schema with no selected node. Unmarked, it would look foreign."""
+        """Every schema that ci may use, if the project has on-run hooks, and otherwise none.
+
+        A hook can fill a schema that has no selected node. Unmarked, it would look foreign to the next run.
+        """
         if not any(node.get("resource_type") == "operation" for node in self.manifest.nodes.values()):
             return set()
         usable = {schema_of(node) for node in self.placed_nodes.values() if not self.why_misplaced(node)}
         return usable | {name for name in [self.target.schema] if name and not self.why_foreign(name)}
 
     def why_foreign(self, name: str) -> str | None:
+        """Why ci may not touch a schema, as words to follow its name, or None if it may."""
         schema = self.schemas.get(name)
         if name in self.prod_schemas:
             return "belongs to the baseline"
@@ -86,6 +93,7 @@ class Placement:
         return None if schema.is_owned else "is owned by another role than dbt's"
 
     def why_misplaced(self, node: Mapping) -> str | None:
+        """Why ci may not build a node, as words to follow its schema's name, or None if it may."""
         if not self.is_in_this_database(node):
             return f'is in the database "{node["database"]}"'
         if reason := self.why_foreign(schema_of(node)):
@@ -93,7 +101,7 @@ class Placement:
         return "would be the same on every target" if self.ignores_target(node) else None
 
     def ignores_target(self, node: Mapping) -> bool:
-        """A schema that prod does not have yet, but will get under the very same name."""
+        """Whether the node's schema is just the literal in its config, so that prod will use it too."""
         config, written = mapping_at(node, "config"), mapping_at(node, "unrendered_config")
         return self.target.schema not in node["schema"] and any(
             config.get(key) == node["schema"]
@@ -110,7 +118,7 @@ class Placement:
         return found
 
     def refuse_wrong_target(self) -> None:
-        """Whatever is selected, the schemas that dbt names after the target must be ci's to use."""
+        """Raise unless ci may use each schema that is named after the target's, whatever is selected."""
         own = self.target.schema
         for name in sorted(self.schemas_for(self.placed_nodes)):
             is_named_after_target = f"{name}_".lower().startswith(f"{own}_".lower())
@@ -125,6 +133,7 @@ class Placement:
                 raise CommandError("\n".join(lines))
 
     def refuse_misplaced(self, unique_ids: Iterable[str]) -> None:
+        """Raise, with advice, if the target is wrong or one of these nodes may not be built."""
         self.refuse_wrong_target()
         if not (misplaced := self.misplaced(unique_ids)):
             return
@@ -145,7 +154,7 @@ class Placement:
 
     @cached_property
     def own_schemas(self) -> dict[str, Mark]:
-        """Those that earlier runs for this pull request have marked."""
+        """The schemas that earlier runs for this pull request have marked, each with its mark."""
         named = {schema_of(node) for node in self.manifest.nodes.values()}
         return {
             name: mark
@@ -159,19 +168,18 @@ class Placement:
         return str(self.manifest.metadata.get("project_name"))
 
     def marks_for(self, names: set[str], run: str) -> dict[str, Mark]:
-        """The marks that claim these schemas, and the earlier ones, for a run."""
+        """The marks that claim these schemas, and all of own_schemas, for the run with this id."""
         sizes = Counter(
             schema_of(node) for node in self.placed_nodes.values() if not self.why_misplaced(node)
         )
+        earlier = self.own_schemas
         return {
             name: Mark(
                 project=self.project,
                 target_schema=self.target.schema,
                 main_schema=max(sizes, key=lambda schema: sizes[schema], default=name),
-                was_created=self.own_schemas[name].was_created
-                if name in self.own_schemas
-                else name not in self.schemas,
+                was_created=earlier[name].was_created if name in earlier else name not in self.schemas,
                 run=run,
             )
-            for name in sorted(names | set(self.own_schemas))
+            for name in sorted(names | set(earlier))
         }

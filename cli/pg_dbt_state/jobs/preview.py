@@ -10,11 +10,11 @@ from pg_dbt_state.messages import counted, step
 
 
 def compile_working_copy(job: Job, baseline: Artifact) -> Artifact:
-    """Only what a change reaches is compiled.
+    """The working copy's manifest, with SQL only for what a change reaches. Raises StepFailed.
 
     That is faster, and dbt then defers the other nodes, so no macro looks at the analyst's stale tables.
     """
-    job.dbt.install_missing_packages()
+    job.dbt.install_packages()
     parsed = job.dbt.parse()
     call = Call(
         "dbt_state_select", prod=baseline, pr=parsed, selector=ALL_DOWNSTREAM, on_breaking_change="warn"

@@ -15,27 +15,27 @@ from pg_dbt_state.messages import CommandError, step
 from pg_dbt_state.project import mapping_at
 from pg_dbt_state.scope import Selection
 
+# What the compiled SQL shows that a change can alter.
 AFFECTED = "state:affected"
+# All that lies below a change. This needs no compiled SQL.
 ALL_DOWNSTREAM = "state:impacted+"
 
 SELECT_FLAGS = ("--select", "-s", "--models", "--model", "-m")
 # With one of these, dbt would not build what the job has checked, or not read prod for the rest.
 RESERVED_FLAGS = (
-    *(
-        "--state",
-        "--defer-state",
-        "--no-defer",
-        "--no-favor-state",
-        "--indirect-selection",
-        "--no-write-json",
-    ),
+    *("--state", "--defer-state", "--no-defer", "--no-favor-state"),
+    *("--indirect-selection", "--no-write-json"),
     *("--resource-type", "--resource-types", "--exclude-resource-type", "--exclude-resource-types"),
 )
 
 
 @dataclass(frozen=True)
 class Plan:
-    """terms are what the review is asked about. to_build is what dbt must be given for that."""
+    """What a run of ci builds, and where.
+
+    terms are the selector and the exclude for the extension's functions. to_build has the unique_ids that dbt
+    must be given for them.
+    """
 
     manifest: Artifact
     terms: dict[str, str | None]
@@ -45,6 +45,8 @@ class Plan:
 
 @dataclass(frozen=True)
 class PullRequest:
+    """What ci and clean share. run_id tells this run from others in the marks of the schemas."""
+
     job: Job
     environment: str
     baseline: Artifact
@@ -52,14 +54,20 @@ class PullRequest:
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def prepare(self, state: Path, selector: str) -> Plan:
-        """A plan that is safe to build, compiled with no table of an earlier push to mislead a macro."""
+        """A plan that is safe to build, compiled with no table of an earlier push to mislead a macro.
+
+        state is a folder with the baseline. selector applies unless the user has given a selection.
+        """
         if self.may_have_leftovers():
             parsed = self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
             parsed.placement.refuse_wrong_target()
             if not parsed.placement.misplaced(parsed.to_build):
                 self.drop_leftovers(parsed.placement)
         plan = self.compile_and_plan(state, selector)
-        return self.compile_and_plan(state, selector) if self.drop_leftovers(plan.placement) else plan
+        if self.drop_leftovers(plan.placement):
+            # They were still there during that compile.
+            plan = self.compile_and_plan(state, selector)
+        return plan
 
     def may_have_leftovers(self) -> bool:
         return any(
@@ -68,6 +76,7 @@ class PullRequest:
         )
 
     def drop_leftovers(self, placement: Placement) -> bool:
+        """Empty the schemas of earlier pushes, and return whether they held anything."""
         filled = [name for name in placement.own_schemas if not placement.schemas[name].is_empty]
         if filled:
             with step(f"Emptying {', '.join(filled)}"):
@@ -77,13 +86,17 @@ class PullRequest:
         return bool(filled)
 
     def compile_and_plan(self, state: Path, selector: str) -> Plan:
-        """A macro that queries a new model cannot compile before the build, so a failure is not yet final."""
+        """Plan from a compiled manifest, or failing that from a parsed one. Raises for a misplaced node.
+
+        A macro that queries a new model cannot compile before the build, so a failure is not yet final.
+        """
         compiled = self.job.dbt.compile("--defer", "--favor-state", "--state", str(state))
         plan = self.plan(compiled, selector) if compiled else self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
         plan.placement.refuse_misplaced(plan.to_build)
         return plan
 
     def plan(self, manifest: Artifact, default_selector: str) -> Plan:
+        """Select from the manifest, and look at the schemas. It changes and refuses nothing."""
         terms = self.selection.arguments(default_selector)
         with step("Selecting"):
             call = Call(
@@ -99,7 +112,7 @@ class PullRequest:
 
     def clean(self) -> dict[str, str]:
         """Returns what was done to each schema. One that ci did not create is only emptied."""
-        self.job.dbt.install_missing_packages()
+        self.job.dbt.install_packages()
         plan = self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
         plan.placement.refuse_wrong_target()
         if plan.placement.misplaced(plan.to_build):
@@ -114,7 +127,10 @@ class PullRequest:
 
 
 def open_pull_request(job: Job, environment: str, selection: Selection) -> PullRequest:
-    """A selection among dbt's arguments counts as the job's own, so that the review knows of it too."""
+    """Fetch the baseline, and refuse the arguments that ci cannot pass on to dbt.
+
+    A selection among dbt's arguments becomes the job's own, so that the review knows of it too.
+    """
     arguments = job.arguments
     if reserved := arguments.only(*RESERVED_FLAGS).flags:
         raise CommandError(f"ci chooses what dbt builds and defers, so it cannot pass on {reserved[0][0]}")
@@ -129,8 +145,12 @@ def open_pull_request(job: Job, environment: str, selection: Selection) -> PullR
 
 
 def nodes_to_build(manifest: Artifact, selected: list[str]) -> list[str]:
-    """dbt build runs a unit test only along with its model, and does nothing for an exposure, say."""
+    """What to give dbt build for a selection.
+
+    That adds the model of each unit test, without which dbt does not run it, and leaves out such nodes as
+    exposures.
+    """
     unit_tests = mapping_at(manifest.document, "unit_tests")
     tested = [unit_tests[test]["depends_on"]["nodes"][0] for test in selected if test in unit_tests]
-    is_built = ("model.", "seed.", "snapshot.", "function.", "test.", "unit_test.")
-    return sorted({unique_id for unique_id in selected + tested if unique_id.startswith(is_built)})
+    buildable = ("model.", "seed.", "snapshot.", "function.", "test.", "unit_test.")
+    return sorted({unique_id for unique_id in selected + tested if unique_id.startswith(buildable)})

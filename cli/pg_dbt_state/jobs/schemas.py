@@ -18,15 +18,18 @@ DROPS_PER_TRANSACTION = 200
 # Default privileges depend on a schema too, but they are no content of it.
 IS_MEMBER = "refclassid = 'pg_namespace'::regclass AND classid <> 'pg_default_acl'::regclass"
 
+# Each schema's name and comment, whether the role owns it, and whether it is empty.
 SURVEY = f"""
     SELECT nspname, obj_description(n.oid, 'pg_namespace'), pg_has_role(nspowner, 'USAGE'),
            NOT EXISTS (SELECT FROM pg_depend WHERE {IS_MEMBER} AND refobjid = n.oid)
     FROM pg_namespace AS n"""
 
+# The objects in the schemas.
 MEMBERS = f"""
     SELECT classid, objid, deptype FROM pg_depend JOIN pg_namespace AS n ON n.oid = refobjid
     WHERE {IS_MEMBER} AND nspname = ANY (%(schemas)s)"""
 
+# The objects outside the schemas that dropping their members would take along.
 # An internal dependent, such as the trigger of a foreign key, is part of its owner wherever it lies.
 # A rule, a trigger, a default and a policy have no schema, but their address opens with their table's.
 DEPENDENTS_OUTSIDE = f"""
@@ -42,6 +45,7 @@ DEPENDENTS_OUTSIDE = f"""
         SELECT quote_ident(name) FROM unnest(%(schemas)s::text[] || 'pg_toast'::text) AS name)
     ORDER BY 1"""
 
+# The statements for one transaction. A member that is part of another goes with that one.
 # Views and other readers are newer than what they read, so the newest go first and little cascades.
 NEXT_DROPS = f"""
     SELECT format('DROP %%s IF EXISTS %%s CASCADE',
@@ -61,23 +65,29 @@ class Mark:
     target_schema: str
     # The schema with most of the models. It ties in one that a later push no longer names.
     main_schema: str
+    # False if ci found the schema empty. clean then leaves it, with its grants.
     was_created: bool
+    # The id of the run that marked it last.
     run: str
 
 
 @dataclass(frozen=True)
 class Schema:
+    """A schema as it is now. is_owned says whether dbt's role has its owner's rights."""
+
     mark: Mark | None
     is_owned: bool
     is_empty: bool
 
 
 def use_only_catalog(connection: Connection) -> None:
+    """For this transaction, let no object of the project stand in for one of the catalog's."""
     connection.execute("SET LOCAL search_path = pg_catalog, pg_temp")
     connection.execute("SET LOCAL client_min_messages = warning")
 
 
 def survey(database: Database) -> dict[str, Schema]:
+    """Every schema of the database, by name."""
     with database.transaction() as connection:
         use_only_catalog(connection)
         return {
@@ -87,6 +97,7 @@ def survey(database: Database) -> dict[str, Schema]:
 
 
 def read_mark(comment: str | None) -> Mark | None:
+    """None for a comment that is no mark, or a damaged one."""
     if not comment or not comment.startswith(MARK_OPENING):
         return None
     try:
@@ -96,7 +107,7 @@ def read_mark(comment: str | None) -> Mark | None:
 
 
 def write_marks(database: Database, marks: dict[str, Mark], absent: Collection[str]) -> None:
-    """Create the absent schemas first. That fails if someone else has done so meanwhile."""
+    """Mark the schemas, and create the absent ones. That fails if someone else has done so meanwhile."""
     with database.transaction() as connection:
         for name, mark in marks.items():
             if name in absent:
@@ -117,7 +128,7 @@ def set_comment(connection: Connection, schema: str, comment: str | None) -> Non
 
 
 def empty_schemas(database: Database, names: Collection[str]) -> None:
-    """Drop all that they hold, unless that would reach anything outside them. Their grants stay."""
+    """Drop all that the schemas hold, and keep their grants. Raises if that would reach outside them."""
     parameters = {"schemas": list(names)}
     while names:
         with database.transaction() as connection:

@@ -1,6 +1,6 @@
 """Decides whether a run has built its manifest. A baseline of unbuilt code hides work that is still to do."""
 
-from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.artifacts import Artifact, read_own_run
 from pg_dbt_state.database import Call, Extension
 from pg_dbt_state.messages import counted
 
@@ -9,6 +9,7 @@ BUILDING_COMMANDS = {"build", "run"}
 
 
 def why_failed(extension: Extension, run: Artifact) -> str | None:
+    """A clause that names a node which the run failed or skipped, or None if there is none."""
     results = extension.rows(Call("dbt_state_run_results", run_results=run))
     failed = [result["unique_id"] for result in results if result["status"] in FAILED]
     if not failed:
@@ -16,14 +17,20 @@ def why_failed(extension: Extension, run: Artifact) -> str | None:
     return f"this manifest's run failed or skipped {counted(len(failed), 'node')}, such as {min(failed)}"
 
 
-def why_not_built(extension: Extension, run: Artifact | None) -> str | None:
-    """run is the manifest's own."""
+def why_own_run_failed(extension: Extension, manifest: Artifact) -> str | None:
+    """The same for the run that wrote a manifest's file. None also if no such run lies beside it."""
+    run = read_own_run(manifest)
+    return why_failed(extension, run) if run else None
+
+
+def why_not_built(extension: Extension, manifest: Artifact) -> str | None:
+    """None only if the run that wrote a manifest's file was a build that succeeded, with all rows."""
+    run = read_own_run(manifest)
     if run is None:
         return "no build wrote this manifest (dbt parse, ls and source freshness write one too)"
     if (which := run.arguments.get("which")) not in BUILDING_COMMANDS:
-        return (
-            f"this manifest is from dbt {'docs generate' if which == 'generate' else which}, not from a build"
-        )
+        command = "docs generate" if which == "generate" else which
+        return f"this manifest is from dbt {command}, not from a build"
     for flag in "empty", "sample":
         if run.arguments.get(flag):
             return f"this manifest's build left out rows with --{flag}"
