@@ -7,6 +7,7 @@
 #include "audit/baseline.h"
 #include "util/alloc.h"
 
+/* The items of one related list that another does not have, in their order. */
 static List *
 related_not_in(const List *related, const List *known)
 {
@@ -35,7 +36,10 @@ reduce_to_new(Finding *finding, const Finding *old)
 	return finding->related != NIL;
 }
 
-/* By the index of a node of the project: is it unchanged, and unjudged in the baseline? */
+/*
+ * Flags, by node index, the nodes that the baseline could not judge and that have not changed.
+ * Whatever is wrong with one of those is taken to have been wrong before.
+ */
 static bool *
 flag_presumed_old(const AuditedProject *project, const Check *baseline)
 {
@@ -54,6 +58,7 @@ flag_presumed_old(const AuditedProject *project, const Check *baseline)
 	return is_presumed_old;
 }
 
+/* The check's findings that are new, each cut down to what is new about it. */
 static List *
 new_findings(const Check *check, const Check *baseline, const bool *is_presumed_old)
 {
@@ -87,6 +92,9 @@ keep_only_new(Check *check, const Check *baseline)
 
 	Assert(check->rule == baseline->rule && baseline->project->is_baseline);
 	check->findings = new_findings(check, baseline, is_presumed_old);
+
+	/* Nor is it new that such a node cannot be judged, unless what prevents that has changed.
+	 */
 	foreach(cell, check->unjudged)
 	{
 		Unjudged *gap = lfirst(cell);

@@ -6,6 +6,9 @@
 
 #include "audit/check.h"
 
+/*
+ * Calls the rule's judge on each node of its kinds that nothing excuses, in the order of ids.
+ */
 static void
 judge_nodes(Check *check)
 {
@@ -18,9 +21,11 @@ judge_nodes(Check *check)
 	const bool *excepted =
 		config->exceptions ? project_select(project, config->exceptions) : NULL;
 	uint64 rule_bit = UINT64CONST(1) << rule_index(rule);
+	const List *nodes =
+		kinds & NK_TEST ? nodes_by_id(project->manifest, kinds) : project->resources;
 	ListCell *cell;
 
-	foreach(cell, kinds & NK_TEST ? nodes_by_id(project->manifest, kinds) : project->resources)
+	foreach(cell, nodes)
 	{
 		const DbtNode *node = lfirst(cell);
 		const NodeFacts *facts = facts_of(project, node);
@@ -39,7 +44,8 @@ run_check(AuditedProject *project, const AuditRule *rule)
 {
 	Check *check = palloc(sizeof(Check));
 
-	*check = (Check){rule, &project->config->rules[rule_index(rule)], project, .state = NULL};
+	*check = (Check){
+		.rule = rule, .config = &project->config->rules[rule_index(rule)], .project = project};
 	if (rule->prepare)
 		rule->prepare(check);
 	if (check->lacks || check->is_moot)
@@ -55,6 +61,7 @@ report_finding(Check *check, const DbtNode *node, List *related)
 {
 	Finding *finding = palloc(sizeof(Finding));
 
+	Assert(check->lacks == NULL && !check->is_moot);
 	*finding = (Finding){node, related, .key = node ? node->identity.unique_id : str_from("")};
 	check->findings = lappend(check->findings, finding);
 	return finding;
@@ -125,6 +132,7 @@ sorted_once(List *related)
 	return distinct;
 }
 
+/* Takes the parents or the children of the project as its edges, and returns a related list. */
 static List *
 neighbors_of(const AuditedProject *project, const Adjacency *edges, const DbtNode *node,
 			 NodeKinds kinds)

@@ -12,11 +12,11 @@ typedef struct Finding
 {
 	const DbtNode *node; /* the one to mend; NULL for the project as a whole */
 	List *related;		 /* pointers to Str: unique_ids, or names of columns, tags and such */
-	const char *note;	 /* for the rule's detail, if that has a place for one */
+	const char *note;	 /* what stands for {note} in the rule's detail */
 
-	/* What tells it from the baseline's findings.  See baseline.h. */
-	Str key;
-	int size;
+	/* These are for holding it against the baseline's findings.  See baseline.h. */
+	Str key;  /* what it is about: the node's unique_id, unless the rule sets another */
+	int size; /* how bad it is, if the rule counts something, and otherwise 0 */
 } Finding;
 
 /* A node for which the rule lacked its input. */
@@ -24,7 +24,7 @@ typedef struct Unjudged
 {
 	const DbtNode *node;
 	const char *reason;
-	const DbtNode *cause; /* the node itself, unless the rule names another */
+	const DbtNode *cause; /* the node whose input is missing, often the same */
 } Unjudged;
 
 typedef struct Check
@@ -32,18 +32,19 @@ typedef struct Check
 	const AuditRule *rule;
 	const RuleConfig *config;
 	AuditedProject *project;
-	void *state; /* the rule's own */
+	void *state; /* whatever the rule's prepare leaves for its judge */
 
-	List *findings;
-	List *unjudged;
+	List *findings; /* Findings */
+	List *unjudged; /* Unjudged */
 
-	/* Set by prepare if the rule cannot run at all, which ends the check. */
+	/* Why the rule cannot run at all, or NULL.  If prepare sets it, the check ends there. */
 	const char *lacks;
 
 	/* Set by prepare if nothing that the rule finds could be new, which also ends it. */
 	bool is_moot;
 } Check;
 
+/* Runs the rule on each node that the config leaves to it, whatever its severity. */
 extern Check *run_check(AuditedProject *project, const AuditRule *rule);
 
 /* Adds a finding, which the caller may give a note, a key or a size. */
@@ -52,18 +53,24 @@ extern Finding *report_finding(Check *check, const DbtNode *node, List *related)
 /* The same, unless nothing is related. */
 extern void report_if_related(Check *check, const DbtNode *node, List *related);
 
-/* The reason, like Check.lacks, is a clause and then a sentence that says what to do. */
+/*
+ * Notes that the rule lacks its input for one node.  The reason will follow "Did not run on
+ * NODE: ", so it starts in lower case, and should say what to do.
+ */
 extern Unjudged *leave_unjudged(Check *check, const DbtNode *node, const char *reason);
 
-/* The rule must have a setting of that name. */
+/*
+ * A setting's value in the config, or else its default.  The rule must have a setting of that
+ * name, and for count_setting it must be a SETTING_COUNT.
+ */
 extern Json rule_setting(const Check *check, const char *name);
 extern int count_setting(const Check *check, const char *name);
 
-/* These append to a finding's related list. */
+/* These append to a related list, and return it.  The text is not copied. */
 extern List *relate_node(List *related, const DbtNode *node);
 extern List *relate_word(List *related, Str word);
 
-/* Sorts a related list, and drops what is repeated. */
+/* Sorts a related list in place, and returns a new one that has each item once. */
 extern List *sorted_once(List *related);
 
 /* The node's parents or children of these kinds, as a related list. */

@@ -11,8 +11,10 @@
 #include "util/json_builder.h"
 #include "warehouse/location.h"
 
+/* How errors name the document. */
 static const Identity identity = {"config", {"", 0}};
 
+/* Here and below, field is the place of the value in the config, for errors. */
 static Severity
 read_severity(const char *field, Json value)
 {
@@ -23,7 +25,9 @@ read_severity(const char *field, Json value)
 						  json_str(require_json(&identity, field, value, JK_STRING)));
 }
 
-/* A list of selectors is their union.  It is parsed here so that a rule that is off fails too.
+/*
+ * One selector for the union of a list of them, or NULL if there is none.  It is parsed here,
+ * so that a mistake raises even in a rule that is off.
  */
 static const char *
 read_selectors(const char *field, Json value)
@@ -39,13 +43,16 @@ read_selectors(const char *field, Json value)
 static void
 refuse_unknown_settings(const AuditRule *rule, const char *field, Json options)
 {
-	const char *keys[MAX_SETTINGS + 4] = {"severity", "selector", "exceptions"};
+	static const char *const common[] = {"severity", "selector", "exceptions"};
+	const char *keys[lengthof(common) + MAX_SETTINGS + 1] = {NULL};
 
+	memcpy(keys, common, sizeof(common));
 	for (int i = 0; i < setting_count(rule); i++)
-		keys[3 + i] = rule->settings[i].name;
+		keys[lengthof(common) + i] = rule->settings[i].name;
 	refuse_unknown_keys(&identity, field, options, keys);
 }
 
+/* Overrides the config with what the object for a rule gives. */
 static void
 read_rule_options(RuleConfig *config, const AuditRule *rule, const char *field, Json options)
 {
@@ -70,7 +77,9 @@ read_rule_options(RuleConfig *config, const AuditRule *rule, const char *field, 
 	}
 }
 
-/* Takes the rule's entry under "rules", and its topic's under "topics".  Each may be missing.
+/*
+ * Takes the rule's entry under "rules", and its topic's under "topics".  Each may be missing.
+ * The rule's own severity wins over the topic's.  With neither, an object turns the rule on.
  */
 static RuleConfig
 read_rule(const AuditRule *rule, Json entry, Json topic_severity)
@@ -94,6 +103,7 @@ read_rule(const AuditRule *rule, Json entry, Json topic_severity)
 	return config;
 }
 
+/* The config of every rule, by rule_index. */
 static RuleConfig *
 read_rules(Json root)
 {

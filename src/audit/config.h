@@ -14,21 +14,24 @@ typedef struct RuleConfig
 	Severity severity;
 	const char *selector;		 /* the only nodes that the rule judges */
 	const char *exceptions;		 /* the nodes that it does not */
-	List *seed_exceptions;		 /* see evaluator_seed.h */
-	Json settings[MAX_SETTINGS]; /* in the order of the rule's */
+	List *seed_exceptions;		 /* SeedExceptions; see evaluator_seed.h */
+	Json settings[MAX_SETTINGS]; /* as the rule lists them, defaults included */
 } RuleConfig;
 
 typedef struct AuditConfig
 {
-	RuleConfig *rules; /* in the order of the table */
-	List *layers;
-	List *packages;		 /* C strings: those that are judged besides the project */
-	const char *exclude; /* a selector, or NULL */
-	const char *environment;
-	Json schema_map;
+	RuleConfig *rules;		 /* by rule_index */
+	List *layers;			 /* Layers */
+	List *packages;			 /* C strings: those that are judged besides the project */
+	const char *exclude;	 /* a selector for the nodes that no rule judges, or NULL */
+	const char *environment; /* in the store, for the run history */
+	Json schema_map;		 /* as read_schema_map returns it */
 } AuditConfig;
 
-/* The document may be NULL.  Raises for anything in it that it does not know. */
+/*
+ * A NULL document gives the defaults.  Raises for anything in it that it does not know.  The
+ * result points into the document.
+ */
 extern AuditConfig *read_audit_config(const Jsonb *document);
 
 #endif

@@ -6,8 +6,12 @@
 
 #include "audit/detail.h"
 
+/* A detail names up to this many related items.  Of more, it names one fewer, and counts. */
 #define MAX_NAMED 5
 
+/*
+ * As in "a, b and c" or "a, b, c, d and 7 more".  A unique_id is shown as the name of its node.
+ */
 static void
 append_related(StringInfo text, const AuditedProject *project, const List *related)
 {

@@ -10,7 +10,7 @@
 /* The rule's detail, filled in.  It names the first few related items, and counts the rest. */
 extern Str describe_finding(const Check *check, const Finding *finding);
 
-/* Says that the rule did not run, or not on some nodes.  NULL if it ran on all. */
+/* The detail of a rule that did not run, or not on some nodes.  NULL if it ran on all. */
 extern char *describe_omission(const Check *check);
 
 #endif

@@ -8,15 +8,17 @@
 
 #include "audit/evaluator_seed.h"
 
+/* Whose property a column of the package's tables holds, and so what a match excuses. */
 typedef enum Holder
 {
-	OF_NODE,
-	OF_EACH_RELATED, /* the table has a row for each, and a match excuses that one */
-	OF_ALL_RELATED,	 /* the table lists them in one value, and a match excuses the finding */
-	OF_NODE_AND_RELATED,
-	OF_PARENT /* the node for a rule about its children, and else each related one */
+	OF_NODE,			 /* the finding's node; a match excuses the finding */
+	OF_EACH_RELATED,	 /* one related item in each row; a match excuses that item */
+	OF_ALL_RELATED,		 /* all related items, joined by commas; a match excuses the finding */
+	OF_NODE_AND_RELATED, /* the same, with the node among them */
+	OF_PARENT			 /* OF_NODE in rules_about_children, and else OF_EACH_RELATED */
 } Holder;
 
+/* The value that such a column has for a node. */
 typedef Str (*Property)(const AuditedProject *project, const DbtNode *node);
 
 typedef struct SeedColumn
@@ -38,6 +40,7 @@ source_name_of(const AuditedProject *project pg_attribute_unused(), const DbtNod
 	return node_str(node, FIELD_SOURCE_NAME);
 }
 
+/* As in database.schema.table. */
 static Str
 location_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
@@ -62,6 +65,7 @@ layer_of(const AuditedProject *project, const DbtNode *node)
 	return layer ? layer->name : str_from("");
 }
 
+/* The name up to its first underscore, and then an underscore. */
 static Str
 prefix_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
@@ -76,6 +80,7 @@ path_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node
 	return code_file_of(node);
 }
 
+/* With a slash at its end, as the package has it. */
 static Str
 folder_of(const AuditedProject *project pg_attribute_unused(), const DbtNode *node)
 {
@@ -129,6 +134,7 @@ static const SeedColumn seed_columns[] = {
 	{"source_names", OF_NODE_AND_RELATED, name_of},
 };
 
+/* The rules that report on a parent, and relate its children. */
 static const char *const rules_about_children[] = {"model_fanout", "source_fanout",
 												   "unused_sources", NULL};
 
@@ -142,6 +148,7 @@ require_column(Str name, const char *place)
 	return &seed_columns[require_choice(place, names, name)];
 }
 
+/* A string that the row must have, trimmed. */
 static Str
 row_value(const Identity *identity, const JsonCursor *row, const char *key)
 {
@@ -150,7 +157,7 @@ row_value(const Identity *identity, const JsonCursor *row, const char *key)
 	return str_trim(json_str(required_member(identity, row->value, field, JK_STRING)));
 }
 
-/* LIKE would raise for it, but only once a value had matched all the rest. */
+/* LIKE would raise for such a pattern too, but only once a value had matched all the rest. */
 static bool
 ends_in_escape(Str pattern)
 {
@@ -201,6 +208,7 @@ property_of_related(const AuditedProject *project, const SeedColumn *column, con
 	return node ? column->property(project, node) : *item;
 }
 
+/* The property of each related item, joined by commas. */
 static Str
 property_of_all(const AuditedProject *project, const SeedColumn *column, const List *related)
 {
@@ -213,7 +221,9 @@ property_of_all(const AuditedProject *project, const SeedColumn *column, const L
 	return str_from(join_words(values, ", "));
 }
 
-/* Returns whether that took the last of them. */
+/*
+ * Takes the related items that match out of the finding.  Returns whether that took the last.
+ */
 static bool
 drop_matching_related(const AuditedProject *project, const SeedException *exception,
 					  Finding *finding)
@@ -229,6 +239,7 @@ drop_matching_related(const AuditedProject *project, const SeedException *except
 	return had_any && kept == NIL;
 }
 
+/* Does the row excuse the whole finding?  One that excuses some related items drops those. */
 static bool
 excuses(const AuditedProject *project, const SeedException *exception, Finding *finding)
 {
@@ -237,10 +248,12 @@ excuses(const AuditedProject *project, const SeedException *exception, Finding *
 	List *related = finding->related;
 
 	if (holder == OF_PARENT)
-		holder =
-			choice_index(rules_about_children, str_from(exception->rule->name)) != NOT_FOUND ?
-				OF_NODE :
-				OF_EACH_RELATED;
+	{
+		bool node_is_parent =
+			choice_index(rules_about_children, str_from(exception->rule->name)) != NOT_FOUND;
+
+		holder = node_is_parent ? OF_NODE : OF_EACH_RELATED;
+	}
 
 	if (holder == OF_NODE)
 		return is_like(exception, column->property(project, finding->node));
@@ -251,12 +264,15 @@ excuses(const AuditedProject *project, const SeedException *exception, Finding *
 	return is_like(exception, property_of_all(project, column, related));
 }
 
+/* The same for all the rows of the rule.  None excuses a finding on the project as a whole. */
 static bool
 is_excused(const Check *check, Finding *finding)
 {
 	ListCell *cell;
 
-	foreach(cell, finding->node ? check->config->seed_exceptions : NIL)
+	if (finding->node == NULL)
+		return false;
+	foreach(cell, check->config->seed_exceptions)
 		if (excuses(check->project, lfirst(cell), finding))
 			return true;
 	return false;

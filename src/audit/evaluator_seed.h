@@ -14,10 +14,10 @@ typedef struct SeedException
 {
 	const AuditRule *rule;
 	const struct SeedColumn *column;
-	Datum pattern; /* text */
+	Datum pattern; /* text, for LIKE */
 } SeedException;
 
-/* Raises for a table or a column that it does not know. */
+/* Takes a member of "evaluator_exceptions".  Raises for an unknown table or column. */
 extern SeedException *read_seed_exception(const Identity *identity, const JsonCursor *row);
 
 /* Drops the findings, and the related items, that the config's rows excuse. */

@@ -40,7 +40,10 @@ row_add_related(ResultRow *row, const List *related)
 												 false, TYPALIGN_INT)));
 }
 
-/* A package's paths are relative to the package, and would point at the wrong file. */
+/*
+ * Adds the file to mend, or NULL.  A package's node gets none, because its paths start at the
+ * package and would point at the wrong file.
+ */
 static void
 row_add_path(ResultRow *row, const Check *check, const DbtNode *node)
 {
@@ -73,7 +76,10 @@ emit_finding(FunctionCallInfo fcinfo, const Check *check, const Finding *finding
 	row_emit(&row, fcinfo);
 }
 
-/* A rule that must hold is not passed for want of its input, so it stays an error. */
+/*
+ * Emits the one row that says where a rule did not run.  A rule whose severity is error must
+ * not pass for want of its input, so its row stays an error.
+ */
 static void
 emit_omission(FunctionCallInfo fcinfo, const Check *check, const char *detail)
 {
@@ -92,6 +98,7 @@ emit_omission(FunctionCallInfo fcinfo, const Check *check, const char *detail)
 	row_emit(&row, fcinfo);
 }
 
+/* Emits a row for each finding, and then one for what was not judged, if anything. */
 static void
 emit_check(FunctionCallInfo fcinfo, const Check *check)
 {
@@ -112,6 +119,7 @@ emit_check(FunctionCallInfo fcinfo, const Check *check)
 	MemoryContextDelete(scratch);
 }
 
+/* Runs one rule, and emits what is left after the exceptions and the baseline. */
 static void
 apply_rule(FunctionCallInfo fcinfo, AuditedProject *project, const AuditRule *rule)
 {
@@ -128,6 +136,7 @@ apply_rule(FunctionCallInfo fcinfo, AuditedProject *project, const AuditRule *ru
 	emit_check(fcinfo, check);
 }
 
+/* Reads the baseline's manifest as a second project, and links the two. */
 static void
 attach_baseline(AuditedProject *project, const Manifest *manifest)
 {
@@ -142,7 +151,10 @@ attach_baseline(AuditedProject *project, const Manifest *manifest)
 	warn_of_same_invocation(project->manifests);
 }
 
-/* The baseline is left whole: more findings there make none here look new. */
+/*
+ * Applies the argument "selector", which may use state: once the baseline is attached.  All of
+ * the baseline is still judged, since a finding there can only show that one here is old.
+ */
 static void
 judge_only_selected(AuditedProject *project, const char *selector)
 {
@@ -182,6 +194,7 @@ dbt_state_audit(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/* The rule's settings with their defaults, as an object. */
 static Json
 default_settings(const AuditRule *rule)
 {

@@ -18,11 +18,14 @@ typedef enum TokenKind
 	TOKEN_OTHER		  /* a string, or one character */
 } TokenKind;
 
-/* It never fails: what is not closed runs to the end. */
+/*
+ * Reads SQL that still has its Jinja.  It never fails: what is not closed runs to the end.  A
+ * copy of it looks ahead.
+ */
 typedef struct Lexer
 {
 	Str code;
-	int position;
+	int position; /* just after the token */
 	TokenKind kind;
 	Str token;
 } Lexer;
@@ -34,13 +37,14 @@ is_word_character(char c)
 		   c == '_' || c == '$' || IS_HIGHBIT_SET(c);
 }
 
+/* A zero byte stands for whatever lies past the end. */
 static inline char
 character_at(Str code, int position)
 {
 	return (char) (position < code.len ? code.data[position] : '\0');
 }
 
-/* The position after the terminator, which is one or two characters. */
+/* The position after the next terminator, which is one or two characters, or else the end. */
 static int
 skip_past(Str code, int position, const char *terminator)
 {
@@ -56,7 +60,7 @@ skip_past(Str code, int position, const char *terminator)
 	return Min(position, code.len);
 }
 
-/* Jinja inside a string may have quotes of its own. */
+/* The position after the closing quote.  Jinja inside a string may have quotes of its own. */
 static int
 skip_string(Str code, int position)
 {
@@ -75,7 +79,7 @@ skip_string(Str code, int position)
 static inline int
 skip_blanks(Str code, int position)
 {
-	for (; position < code.len;)
+	while (position < code.len)
 	{
 		char first = code.data[position];
 		char second = character_at(code, position + 1);
@@ -94,6 +98,7 @@ skip_blanks(Str code, int position)
 	return position;
 }
 
+/* Moves to the next token, and returns false if that is the end. */
 static inline bool
 next_token(Lexer *lexer)
 {
@@ -139,12 +144,14 @@ is_keyword(Str token, const char *keyword)
 	return str_equal_nocase(token, str_from(keyword));
 }
 
+/* Can the token stand between the dots of a qualified name? */
 static bool
 is_name_part(const Lexer *lexer)
 {
 	return lexer->kind != TOKEN_END && lexer->kind != TOKEN_OTHER;
 }
 
+/* Takes a {{ ... }} token.  Does it open with a call of var()? */
 static bool
 is_var_call(Str expression)
 {

@@ -1,6 +1,9 @@
 /*
  * judges.h
  *		The code of the rules, for the table in rules.c.
+ *
+ * That table says what each rule finds, and which nodes its judge gets.  A prepare leaves in
+ * Check.state what the judge of the same name needs.
  */
 #ifndef DBT_STATE_JUDGES_H
 #define DBT_STATE_JUDGES_H

@@ -12,8 +12,9 @@ static const struct
 	const char *name;
 	LayerRole role;
 	const char *folder;
-	const char *prefixes;
+	const char *prefixes; /* as JSON */
 } default_layers[] = {
+	/* fallback_layer takes the first. */
 	{"other", LAYER_OTHER, "", "[\"rpt_\"]"},
 	{"base", LAYER_OTHER, "base", "[\"base_\"]"},
 	{"staging", LAYER_STAGING, "staging", "[\"stg_\"]"},
@@ -21,6 +22,7 @@ static const struct
 	{"marts", LAYER_DOWNSTREAM, "marts", "[\"fct_\", \"dim_\"]"},
 };
 
+/* A layer that this adds has no folder, and allows any name. */
 static Layer *
 find_or_add_layer(List **layers, Str name)
 {
@@ -39,6 +41,7 @@ find_or_add_layer(List **layers, Str name)
 	return layer;
 }
 
+/* Applies an entry of "layers".  What the entry leaves out stays as it is. */
 static void
 configure_layer(Layer *layer, const Identity *identity, Json options)
 {

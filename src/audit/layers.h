@@ -7,7 +7,7 @@
 
 #include "artifact/artifact.h"
 
-/* What the rules on the flow of data know a layer as. */
+/* The rules on the flow of data tell only these kinds of layer apart. */
 typedef enum LayerRole
 {
 	LAYER_STAGING,
@@ -23,7 +23,9 @@ typedef struct Layer
 	List *prefixes; /* C strings; NIL if any name will do */
 } Layer;
 
-/* The default Layers, changed and added to by the "layers" of a config, which may be missing.
+/*
+ * A list of the default Layers, as changed and added to by the "layers" of a config, which may
+ * be missing.  Raises for a mistake in that.
  */
 extern List *read_layers(const Identity *identity, Json configured);
 

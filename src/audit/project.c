@@ -14,7 +14,11 @@
 #include "util/topological_order.h"
 #include "warehouse/location.h"
 
+/* The nodes that may read others, but pass no data on. */
 #define NK_OUTSIDE_FLOW (NK_TEST | NK_ANALYSIS | NK_OPERATION | NK_SQL_OPERATION)
+
+/* How many nodes ahead read_nodes asks the processor to fetch. */
+#define PREFETCH_DISTANCE 2
 
 static Str
 with_forward_slashes(Str path)
@@ -46,11 +50,10 @@ properties_file_of(const DbtNode *node)
 Str
 directory_of(const DbtNode *node)
 {
-	Str directory = code_file_of(node);
+	Str file = code_file_of(node);
+	int slash = str_find_last(file, "/");
 
-	while (directory.len > 0 && directory.data[--directory.len] != '/')
-		CHECK_FOR_INTERRUPTS();
-	return directory;
+	return str_slice(file, 0, Max(slash, 0));
 }
 
 Str
@@ -79,6 +82,7 @@ is_own_node(const AuditedProject *project, const DbtNode *node)
 	return name.len == 0 || str_equal(node_str(node, FIELD_PACKAGE_NAME), name);
 }
 
+/* Is it the project's own, or of one of the config's "packages"? */
 static bool
 is_in_judged_package(const AuditedProject *project, const DbtNode *node)
 {
@@ -107,33 +111,36 @@ check_package_exists(const Manifest *manifest, Str package)
 		suggestion.found ? errhint("Did you mean \"%.*s\"?", STR_ARGS(suggestion.best)) : 0);
 }
 
+/* The rules that one meta object of the node lists as its audit_exceptions, as bits. */
 static uint64
 rules_excused_in(const AuditedProject *project, const DbtNode *node, Json meta)
 {
 	const char *field = "meta.dbt_state.audit_exceptions";
 	Json names = json_get(json_get(meta, "dbt_state"), "audit_exceptions");
 	uint64 excused = 0;
+	List *words;
 	ListCell *cell;
 
 	if (!json_is_set(names))
 		return 0;
 
 	/* A mistake in the baseline must not fail the pull request that mends it. */
-	foreach(cell,
-			project->is_baseline ? words_of(names) : read_words(&node->identity, field, names))
+	words = project->is_baseline ? words_of(names) : read_words(&node->identity, field, names);
+	foreach(cell, words)
 	{
 		Str name = str_from(lfirst(cell));
-		const AuditRule *rule =
-			project->is_baseline ?
-				find_rule(name) :
-				require_rule(name, describe_field(&node->identity, str_from(field)));
+		const AuditRule *rule = find_rule(name);
 
+		CHECK_FOR_INTERRUPTS();
+		if (rule == NULL && !project->is_baseline)
+			rule = require_rule(name, describe_field(&node->identity, str_from(field)));
 		if (rule)
 			excused |= UINT64CONST(1) << rule_index(rule);
 	}
 	return excused;
 }
 
+/* A source's table also has the exceptions of the source as a whole. */
 static uint64
 excused_rules_of(const AuditedProject *project, const DbtNode *node)
 {
@@ -144,6 +151,7 @@ excused_rules_of(const AuditedProject *project, const DbtNode *node)
 	return excused;
 }
 
+/* Fills in the facts that only a node other than a test has.  Its directory must be set. */
 static void
 describe_resource(const AuditedProject *project, const DbtNode *node, NodeFacts *facts)
 {
@@ -178,10 +186,17 @@ describe_generic_test(const DbtNode *test)
 	described->package = json_str(json_get(metadata, "namespace"));
 	described->name = json_str(json_get(metadata, "name"));
 	described->column = json_str(node_get(test, "column_name", JK_STRING));
+
+	/* A test that is declared on the whole model names its column in an argument. */
+	if (described->column.len == 0)
+		described->column = json_str(json_get(json_get(metadata, "kwargs"), "column_name"));
 	return described;
 }
 
-/* A test that is attached to no node is about the last one that it names. */
+/*
+ * The node that a test is about, or NULL.  A test that is attached to no node, such as a
+ * singular one, is about the last node that it names.
+ */
 static const DbtNode *
 subject_of_test(const Manifest *manifest, const DbtNode *test)
 {
@@ -196,7 +211,10 @@ subject_of_test(const Manifest *manifest, const DbtNode *test)
 	return manifest_node(manifest, json_str(id));
 }
 
-/* One pass, because fetching a node from memory costs more than all that is asked of it. */
+/*
+ * Fills in the facts, the resources and the tests.  It does all in one pass, because fetching a
+ * node from memory costs more than all that is asked of it.
+ */
 static void
 read_nodes(AuditedProject *project)
 {
@@ -211,8 +229,8 @@ read_nodes(AuditedProject *project)
 		NodeFacts *facts = &project->facts[node->index];
 		const DbtNode *subject;
 
-		if (node->index + 2 < manifest->node_count)
-			json_prefetch(manifest->nodes[node->index + 2].json);
+		if (node->index + PREFETCH_DISTANCE < manifest->node_count)
+			json_prefetch(manifest->nodes[node->index + PREFETCH_DISTANCE].json);
 		facts->is_judged =
 			is_in_judged_package(project, node) && !(excluded && excluded[node->index]);
 		if (facts->is_judged)
@@ -236,7 +254,10 @@ read_nodes(AuditedProject *project)
 	project->tests = adjacency_build(manifest->node_count, subjects, tests);
 }
 
-/* An adjacency keeps the order of its edges, so listing them by id sorts the neighbors. */
+/*
+ * The edges from each node to its children.  An adjacency keeps the order of its edges, so
+ * going through the children by id sorts each node's.
+ */
 static Adjacency
 link_children(const AuditedProject *project)
 {
@@ -250,10 +271,13 @@ link_children(const AuditedProject *project)
 	{
 		const DbtNode *child = lfirst(cell);
 
-		foreach_json(id, child->kind & NK_OUTSIDE_FLOW ? MISSING_JSON : node_parent_ids(child))
+		if (child->kind & NK_OUTSIDE_FLOW)
+			continue;
+		foreach_json(id, node_parent_ids(child))
 		{
 			const DbtNode *parent = manifest_node(manifest, json_str(id.value));
 
+			/* depends_on may name a parent twice, which last_child catches. */
 			if (parent == NULL || !parent->enabled || (parent->kind & NK_OUTSIDE_FLOW) ||
 				last_child[parent->index] == child)
 				continue;
@@ -265,6 +289,7 @@ link_children(const AuditedProject *project)
 	return adjacency_build(manifest->node_count, parents, children);
 }
 
+/* The same edges the other way.  The children must be linked first. */
 static Adjacency
 link_parents(const AuditedProject *project)
 {
@@ -292,8 +317,9 @@ audited_project_read(const Manifest *manifest, const AuditConfig *config, bool i
 	AuditedProject *project = palloc0(sizeof(AuditedProject));
 	ListCell *cell;
 
-	foreach(cell, is_baseline ? NIL : config->packages)
-		check_package_exists(manifest, str_from(lfirst(cell)));
+	if (!is_baseline)
+		foreach(cell, config->packages)
+			check_package_exists(manifest, str_from(lfirst(cell)));
 
 	project->manifest = manifest;
 	project->config = config;
@@ -306,6 +332,7 @@ audited_project_read(const Manifest *manifest, const AuditConfig *config, bool i
 	return project;
 }
 
+/* The arguments and the result of flag_selected, which may run as a callback. */
 typedef struct SelectorCall
 {
 	const Manifest *manifest;
@@ -323,7 +350,9 @@ flag_selected(const SelectorCall *call)
 		call->selected[node->index] = node_set_has(set, node->index);
 }
 
-/* Rolling back restores the setting. */
+/*
+ * Leaves out warnings, as of a term that matches nothing.  Rolling back restores the setting.
+ */
 static void
 flag_selected_quietly(void *call)
 {
@@ -338,7 +367,7 @@ project_select(const AuditedProject *project, const char *selector)
 	SelectorCall call = {project->manifest, selector,
 						 alloc_array(bool, project->manifest->node_count)};
 
-	/* A baseline may be older than a node, or a named selector, and then that takes nothing. */
+	/* The config may name a node or a selector that the baseline does not have yet. */
 	if (project->is_baseline)
 		try_and_roll_back(flag_selected_quietly, &call);
 	else
@@ -366,6 +395,16 @@ differs_from_counterpart(const AuditedProject *project, const DbtNode *node)
 				   .modified != 0;
 }
 
+Str
+full_relation_name(const DbtNode *node)
+{
+	Location location = locate(node, MISSING_JSON);
+
+	return str_from(psprintf("%s.%s", quote_identifier(location.database),
+							 quote_qualified_identifier(location.schema, location.name)));
+}
+
+/* The relation_number of every node, by node index. */
 static int *
 number_relations(const Manifest *manifest)
 {
@@ -375,18 +414,8 @@ number_relations(const Manifest *manifest)
 	for (int i = 0; i < manifest->node_count; i++)
 		numbers[i] = i;
 	foreach_dbt_node(node, manifest, NK_READABLE)
-	{
-		Location location;
-
-		if (node_is_ephemeral(node) || !json_is_set(node_field(node, FIELD_SCHEMA)))
-			continue;
-		location = locate(node, MISSING_JSON);
-		numbers[node->index] = strmap_add(
-			by_name,
-			str_from(psprintf("%s.%s", quote_identifier(location.database),
-							  quote_qualified_identifier(location.schema, location.name))),
-			node->index);
-	}
+		if (!node_is_ephemeral(node) && json_is_set(node_field(node, FIELD_SCHEMA)))
+			numbers[node->index] = strmap_add(by_name, full_relation_name(node), node->index);
 	return numbers;
 }
 

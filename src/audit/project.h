@@ -23,21 +23,21 @@ typedef struct ColumnTest
 /* What several rules ask of a node, kept close together. */
 typedef struct NodeFacts
 {
-	bool is_judged;
-	uint64 excused_rules; /* by its own meta: a bit for each place in the table of rules */
+	bool is_judged;		  /* false if its package, "exclude" or the selector leaves it out */
+	uint64 excused_rules; /* by its own meta: a bit for each rule_index */
 	Str directory;		  /* of its file, with forward slashes and none at the end */
 
 	/* Only for a generic test. */
 	ColumnTest *column_test;
 
 	/* Only for what is not a test. */
-	Str name;
+	Str name; /* as name_in_dbt has it */
 	bool is_described;
 	bool is_public;
 	bool is_view;			   /* or ephemeral: its query runs whenever it is read */
 	const Layer *layer;		   /* NULL unless it is a model or a snapshot */
-	const Layer *prefix_layer; /* as its name alone has it; may be NULL */
-	const Layer *folder_layer; /* as its folder alone has it; may be NULL */
+	const Layer *prefix_layer; /* the layer that its name points to, or NULL */
+	const Layer *folder_layer; /* the layer that its folder points to, or NULL */
 } NodeFacts;
 
 typedef struct AuditedProject
@@ -57,21 +57,30 @@ typedef struct AuditedProject
 
 	Adjacency tests; /* from a node to the data tests that are about it */
 
-	/* In an audit against a baseline there are two projects, and each knows the other. */
+	/* A project and its baseline each know the other.  With no baseline, both are NULL. */
 	ManifestPair *manifests;
 	struct AuditedProject *other;
 	bool is_baseline;
 
-	Oid extension_schema;
-	int *relation_numbers; /* set by relation_number */
+	Oid extension_schema; /* where the store is */
 
-	struct Project *lineage; /* set by the first rule that needs it; see sql_lineage.h */
+	/* These are NULL until a rule needs them. */
+	int *relation_numbers;	 /* see relation_number */
+	struct Project *lineage; /* see sql_lineage.h */
 } AuditedProject;
 
+/*
+ * Reads the nodes and the graph.  Unless this is the baseline, it raises for an unknown package
+ * in the config, or an unknown rule in a node's meta.  It leaves extension_schema, and the link
+ * between a project and its baseline, to the caller.
+ */
 extern AuditedProject *audited_project_read(const Manifest *manifest, const AuditConfig *config,
 											bool is_baseline);
 
-/* By node index: what a selector of the config takes. */
+/*
+ * Flags, by node index, what a selector of the config takes.  In a baseline, a selector that
+ * would raise takes nothing.
+ */
 extern bool *project_select(const AuditedProject *project, const char *selector);
 
 /* The same node in the other project.  NULL if there is no such project, or it has none. */
@@ -86,13 +95,20 @@ extern bool differs_from_counterpart(const AuditedProject *project, const DbtNod
  */
 extern int relation_number(AuditedProject *project, const DbtNode *node);
 
+/* The node's relation as database.schema.name, quoted, so that equal text is one relation. */
+extern Str full_relation_name(const DbtNode *node);
+
 /* Is it the project's own, and not a package's? */
 extern bool is_own_node(const AuditedProject *project, const DbtNode *node);
 
 /* As dbt shows it: orders, app.orders for a source, customers.v2 for a version. */
 extern Str name_in_dbt(const DbtNode *node);
 
-/* These have forward slashes, also from Windows. */
+/*
+ * The file that defines a node, the YAML file that describes it (or else the first), and the
+ * folder of the first.  Each path starts at the node's package, and has forward slashes even if
+ * dbt ran on Windows.
+ */
 extern Str code_file_of(const DbtNode *node);
 extern Str properties_file_of(const DbtNode *node);
 extern Str directory_of(const DbtNode *node);
@@ -109,13 +125,20 @@ facts_of(const AuditedProject *project, const DbtNode *node)
 	return &project->facts[node->index];
 }
 
+/* In the flow of data, so a test is no child. */
 static inline bool
 has_children(const AuditedProject *project, const DbtNode *node)
 {
 	return project->children.starts[node->index + 1] > project->children.starts[node->index];
 }
 
-/* MetricFlow needs it, and it has neither parents nor a layer. */
+static inline bool
+has_data_test(const AuditedProject *project, const DbtNode *node)
+{
+	return project->tests.starts[node->index + 1] > project->tests.starts[node->index];
+}
+
+/* The calendar that MetricFlow needs.  It rightly has neither parents nor a layer. */
 static inline bool
 is_time_spine(const DbtNode *model)
 {

@@ -285,7 +285,7 @@ setting_count(const AuditRule *rule)
 }
 
 static Str
-without_table_prefix(Str name)
+without_fct_prefix(Str name)
 {
 	Str prefix = str_from("fct_");
 
@@ -296,7 +296,7 @@ const AuditRule *
 find_rule(Str name)
 {
 	for (int i = 0; i < audit_rule_count; i++)
-		if (str_is(without_table_prefix(name), audit_rules[i].name))
+		if (str_is(without_fct_prefix(name), audit_rules[i].name))
 			return &audit_rules[i];
 	return NULL;
 }
@@ -305,7 +305,7 @@ const AuditRule *
 require_rule(Str name, const char *place)
 {
 	const AuditRule *rule = find_rule(name);
-	Suggestion suggestion = {.word = without_table_prefix(name)};
+	Suggestion suggestion = {.word = without_fct_prefix(name)};
 
 	if (rule)
 		return rule;

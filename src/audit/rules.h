@@ -7,6 +7,7 @@
 
 #include "audit/settings.h"
 
+/* The most settings that one rule can have. */
 #define MAX_SETTINGS 4
 
 struct Check;
@@ -43,12 +44,12 @@ typedef struct AuditRule
 	const char *name;
 	Topic topic;
 	NodeKinds kinds; /* the nodes that it judges; 0 if its setting resource_types says which */
-	const char *description;
+	const char *description; /* what it finds; docs/audit.md has the same words */
 
 	/* What a finding says.  {related} and {note} stand for those parts of it. */
 	const char *detail;
 	MendedIn mended_in;
-	Setting settings[MAX_SETTINGS];
+	Setting settings[MAX_SETTINGS]; /* those past the last have no name */
 
 	/* They are called in this order, and only judge is required.  It gets the nodes by id. */
 	void (*prepare)(struct Check *check);
@@ -59,19 +60,20 @@ typedef struct AuditRule
 extern const AuditRule audit_rules[];
 extern const int audit_rule_count;
 
-/* Both end with NULL. */
+/* By Severity and by Topic.  Both end with NULL. */
 extern const char *const severity_names[];
 extern const char *const topic_names[];
 
 extern Severity default_severity(const AuditRule *rule);
 extern int setting_count(const AuditRule *rule);
 
-/* NULL if there is none.  It also knows the rule with dbt-project-evaluator's "fct_" before. */
+/* NULL if there is none.  The name may start with "fct_", as in dbt-project-evaluator. */
 extern const AuditRule *find_rule(Str name);
 
-/* The same, but it raises with a suggestion.  The place is for the message. */
+/* The same, but it raises, saying in which place the name stood and which is nearest. */
 extern const AuditRule *require_rule(Str name, const char *place);
 
+/* The rule's place in audit_rules. */
 static inline int
 rule_index(const AuditRule *rule)
 {

@@ -16,10 +16,7 @@ location_in(const AuditedProject *project, const DbtNode *node)
 	return locate(node, project->config->schema_map);
 }
 
-/*
- * A slim build leaves an unchanged node in the baseline's schema.  And where both name one
- * relation, it has been rebuilt since, and no longer shows what a changed baseline had.
- */
+/* The relation that shows a node's columns, or InvalidOid.  The location is the node's own. */
 static Oid
 find_built_relation(const AuditedProject *project, const DbtNode *node, Location location)
 {
@@ -29,16 +26,23 @@ find_built_relation(const AuditedProject *project, const DbtNode *node, Location
 	if (counterpart == NULL || node_is_ephemeral(counterpart))
 		return relid;
 	if (project->is_baseline)
-		return is_same_location(location, location_in(project->other, counterpart)) &&
-					   differs_from_counterpart(project, node) ?
-				   InvalidOid :
-				   relid;
-	if (OidIsValid(relid) || differs_from_counterpart(project, node))
+	{
+		/* If the changed node was built in the same place, the baseline's relation is gone. */
+		if (is_same_location(location, location_in(project->other, counterpart)) &&
+			differs_from_counterpart(project, node))
+			return InvalidOid;
 		return relid;
-	return find_relation(location_in(project->other, counterpart), NoLock);
+	}
+
+	/* A slim build leaves an unchanged node in the baseline's schema. */
+	if (!OidIsValid(relid) && !differs_from_counterpart(project, node))
+		return find_relation(location_in(project->other, counterpart), NoLock);
+	return relid;
 }
 
-/* InvalidOid if there is nothing to judge, and then it has said so if there should have been.
+/*
+ * The node's relation, or InvalidOid.  A node that should have one and has none is left
+ * unjudged.
  */
 static Oid
 relation_to_judge(Check *check, const DbtNode *node)
@@ -65,7 +69,9 @@ judge_missing_columns(Check *check, const DbtNode *node)
 	Oid relid = json_size(node_columns(node)) > 0 ? relation_to_judge(check, node) : InvalidOid;
 	List *missing = NIL;
 
-	foreach_json(column, OidIsValid(relid) ? node_columns(node) : MISSING_JSON)
+	if (!OidIsValid(relid))
+		return;
+	foreach_json(column, node_columns(node))
 		if (find_declared_column(relid, node, &column) == InvalidAttrNumber)
 			missing = relate_word(missing, column.key);
 	report_if_related(check, node, sorted_once(missing));

@@ -9,7 +9,7 @@
 #include "artifact_rows/owner.h"
 #include "warehouse/types.h"
 
-/* The state becomes the setting's words, without which the rule would pass anything. */
+/* Makes the setting's words the check's state.  With none, the check ends as not run. */
 static void
 require_words(Check *check, const char *name)
 {
@@ -19,6 +19,7 @@ require_words(Check *check, const char *name)
 			psprintf("its setting \"%s\" is empty. Fill it in, or turn the rule off.", name);
 }
 
+/* With no "patterns", the check ends as not run. */
 static void
 require_patterns(Check *check)
 {
@@ -32,7 +33,10 @@ prepare_required_meta(Check *check)
 	require_words(check, "keys");
 }
 
-/* A dot leads into an object, unless some key has the dot itself. */
+/*
+ * The value at a path such as sla.hours, which may be missing.  A key that has the dot itself
+ * comes first.
+ */
 static Json
 member_at_path(Json object, Str path)
 {
@@ -47,7 +51,7 @@ member_at_path(Json object, Str path)
 	return json_member(object, path);
 }
 
-/* Zero and false are answers. */
+/* Blank text and an empty list or object are no value, but zero and false are. */
 static bool
 has_value(Json value)
 {
@@ -76,6 +80,7 @@ judge_required_meta(Check *check, const DbtNode *node)
 	report_if_related(check, node, sorted_once(missing));
 }
 
+/* The patterns are C strings with wildcards. */
 static bool
 matches_any(const List *patterns, Str word)
 {
@@ -119,6 +124,7 @@ prepare_allowed_tags(Check *check)
 	require_words(check, "tags");
 }
 
+/* Adds to a related list each of the tags that matches none of those allowed. */
 static List *
 append_stray_tags(List *strays, const List *allowed, Json tags)
 {
@@ -130,6 +136,7 @@ append_stray_tags(List *strays, const List *allowed, Json tags)
 	return strays;
 }
 
+/* A sentence that suggests the nearest allowed tag, if one is near. */
 static const char *
 advise_on_tag(const List *allowed, Str tag)
 {
@@ -187,7 +194,9 @@ judge_required_tags(Check *check, const DbtNode *node)
 	report_if_related(check, node, sorted_once(missing));
 }
 
-/* The state has, for each pattern, what its selector takes. */
+/*
+ * The state is a list with, for each pattern, the flags of the nodes that its selector takes.
+ */
 void
 prepare_name_patterns(Check *check)
 {
@@ -212,6 +221,7 @@ judge_name_patterns(Check *check, const DbtNode *node)
 	report_if_related(check, node, sorted_once(unmatched));
 }
 
+/* The state tells whether two spellings, such as bool and boolean, are one type. */
 void
 prepare_column_name_patterns(Check *check)
 {

@@ -8,10 +8,11 @@
 
 #include "audit/judges.h"
 
+/* The check's state, which the judges fill in. */
 typedef struct Coverage
 {
 	int model_count;
-	List *uncovered;
+	List *uncovered; /* a related list */
 } Coverage;
 
 void
@@ -33,9 +34,7 @@ count_model(Check *check, const DbtNode *model, bool is_covered)
 void
 judge_test_coverage(Check *check, const DbtNode *model)
 {
-	const int *starts = check->project->tests.starts;
-
-	count_model(check, model, starts[model->index + 1] > starts[model->index]);
+	count_model(check, model, has_data_test(check->project, model));
 }
 
 void
@@ -44,6 +43,10 @@ judge_documentation_coverage(Check *check, const DbtNode *model)
 	count_model(check, model, facts_of(check->project, model)->is_described);
 }
 
+/*
+ * Reports one finding, for the whole project, if too few of the models that were counted are
+ * covered.
+ */
 void
 conclude_coverage(Check *check)
 {

@@ -20,6 +20,7 @@ prepare_source_description(Check *check)
 	check->state = strmap_create(0);
 }
 
+/* A manifest has no node for a source as a whole, so the first of its tables stands for it. */
 void
 judge_source_description(Check *check, const DbtNode *table)
 {
@@ -34,7 +35,7 @@ judge_source_description(Check *check, const DbtNode *table)
 	if (strmap_add(check->state, key, table->index) != table->index)
 		return;
 
-	/* Another table may come first in the baseline. */
+	/* The key is the source's, because another of its tables may come first in the baseline. */
 	finding = report_finding(check, table, NIL);
 	finding->key = key;
 	finding->note = str_to_cstring(name);

@@ -17,22 +17,33 @@
 #include "util/alloc.h"
 #include "util/settings.h"
 
+/* What the history says of one node. */
 typedef struct Summary
 {
 	bool has_enough_runs;
 	const char *note; /* NULL if all is well */
 } Summary;
 
+/* The check's state. */
 typedef struct History
 {
-	Summary *summaries; /* by node index */
-	const char *too_few_runs;
+	Summary *summaries;		  /* by node index */
+	const char *too_few_runs; /* the reason to give for a node that has too few */
 } History;
 
+/* The parameters of a query that come before the rule's settings. */
+#define LEADING_PARAMETERS 2
+
+/* The HAVING of growth_query has the same number. */
+#define BUILDS_NEEDED 5
+
 /*
- * Each query takes the environment, the time at which the history ends and the rule's
- * settings.  It reads "runs", and gives a unique_id and a note for each node with enough runs.
- * The days count back from the newest run, so that the answer does not depend on the clock.
+ * A rule's query follows this one, and reads "runs".  It gives a row for each node with enough
+ * runs: the unique_id, and a note that is NULL if all is well.
+ *
+ * $1 is the environment, and $2 the time at which the history ends.  The rule's settings follow
+ * in the order of rules.c, with "days" as $3.  The days count back from the newest run, so that
+ * the answer does not depend on the clock.
  */
 static const char runs_query[] =
 	"WITH runs AS (\n"
@@ -43,6 +54,7 @@ static const char runs_query[] =
 	"    WHERE NOT empty)\n"
 	"%2$s";
 
+/* $4 is "flips". */
 static const char flips_query[] =
 	"SELECT unique_id, CASE WHEN count(*) FILTER (WHERE flipped) >= $4 THEN\n"
 	"       format('%s times in %s runs', count(*) FILTER (WHERE flipped), count(*)) END\n"
@@ -51,7 +63,10 @@ static const char flips_query[] =
 	"      FROM runs WHERE status IN ('pass', 'success', 'warn', 'fail', 'error')) AS results\n"
 	"GROUP BY unique_id HAVING count(*) > $4";
 
-/* One slow run is chance, and a full refresh is not to be held against a top-up. */
+/*
+ * $4 is "factor", and $5 is "seconds".  The last two builds must both be slow, since one may be
+ * chance.  Full refreshes are left out, since they do other work than the usual run.
+ */
 static const char growth_query[] =
 	"SELECT unique_id, CASE WHEN latest >= usual * $4 AND latest >= usual + $5 AND latest > usual THEN\n"
 	"       format('Its last two builds took at least %s s, and those before them about %s s',\n"
@@ -66,6 +81,7 @@ static const char growth_query[] =
 	"           ) AS builds\n"
 	"      GROUP BY unique_id HAVING count(*) >= 5) AS times";
 
+/* Quoted for use in a query. */
 static const char *
 extension_schema_name(const AuditedProject *project)
 {
@@ -81,7 +97,10 @@ may_read_store(const AuditedProject *project)
 		   pg_class_aclcheck(store, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
 }
 
-/* Leaves the rows in SPI_tuptable, until end_query, which takes the result. */
+/*
+ * Runs a query under a safe search_path, and leaves its rows in SPI_tuptable until end_query,
+ * which takes what this returns.  What the caller allocates meanwhile outlives that.
+ */
 static int
 begin_query(const char *query, int count, Oid *types, Datum *values)
 {
@@ -103,7 +122,9 @@ end_query(int level)
 	restore_settings(level);
 }
 
-/* An empty invocation_id stands for any. */
+/*
+ * Does the config's environment have such an artifact?  An empty invocation_id stands for any.
+ */
 static bool
 is_stored(const AuditedProject *project, const char *kind, Str invocation_id)
 {
@@ -121,7 +142,9 @@ is_stored(const AuditedProject *project, const char *kind, Str invocation_id)
 	return is_found;
 }
 
-/* A pull request's manifest is not in the store, and no stored run is of its making. */
+/*
+ * Is it held against a baseline, and not stored itself?  Then no stored run is of its making.
+ */
 static bool
 is_pull_request(const AuditedProject *project)
 {
@@ -129,6 +152,7 @@ is_pull_request(const AuditedProject *project)
 		   !is_stored(project, "manifest", project->manifest->artifact.invocation_id);
 }
 
+/* A baseline is judged by the runs up to its own time, and any other project by all. */
 static TimestampTz
 end_of_history(const AuditedProject *project)
 {
@@ -140,26 +164,27 @@ end_of_history(const AuditedProject *project)
 							 json_get(artifact->metadata, "generated_at"));
 }
 
-/* NULL if no node of the manifest has enough runs. */
+/* Runs a rule's query, and returns its rows by node index.  NULL if no node has enough runs. */
 static Summary *
 summarize(const Check *check, const char *query)
 {
 	const AuditedProject *project = check->project;
 	Summary *summaries = NULL;
-	Oid types[2 + MAX_SETTINGS] = {TEXTOID, TIMESTAMPTZOID};
-	Datum values[2 + MAX_SETTINGS] = {CStringGetTextDatum(project->config->environment),
-									  TimestampTzGetDatum(end_of_history(project))};
+	Oid types[LEADING_PARAMETERS + MAX_SETTINGS] = {TEXTOID, TIMESTAMPTZOID};
+	Datum values[LEADING_PARAMETERS + MAX_SETTINGS] = {
+		CStringGetTextDatum(project->config->environment),
+		TimestampTzGetDatum(end_of_history(project))};
 	int count = setting_count(check->rule);
 	int level;
 
 	Assert(strcmp(check->rule->settings[0].name, "days") == 0);
 	for (int i = 0; i < count; i++)
 	{
-		types[2 + i] = FLOAT8OID;
-		values[2 + i] = Float8GetDatum(number_of(check->config->settings[i]));
+		types[LEADING_PARAMETERS + i] = FLOAT8OID;
+		values[LEADING_PARAMETERS + i] = Float8GetDatum(number_of(check->config->settings[i]));
 	}
-	level = begin_query(psprintf(runs_query, extension_schema_name(project), query), 2 + count,
-						types, values);
+	level = begin_query(psprintf(runs_query, extension_schema_name(project), query),
+						LEADING_PARAMETERS + count, types, values);
 	for (uint64 i = 0; i < SPI_processed; i++)
 	{
 		HeapTuple row = SPI_tuptable->vals[i];
@@ -177,6 +202,9 @@ summarize(const Check *check, const char *query)
 	return summaries;
 }
 
+/*
+ * Makes a History the check's state, or ends the check.  runs_needed is only for the message.
+ */
 static void
 prepare_history(Check *check, const char *query, int runs_needed)
 {
@@ -210,7 +238,7 @@ prepare_history(Check *check, const char *query, int runs_needed)
 void
 prepare_growing_run_time(Check *check)
 {
-	prepare_history(check, growth_query, 5);
+	prepare_history(check, growth_query, BUILDS_NEEDED);
 }
 
 void
@@ -228,8 +256,7 @@ judge_by_history(Check *check, const DbtNode *node)
 	if (summary->note)
 		report_finding(check, node, NIL)->note = summary->note;
 
-	/* What was too young to judge at the baseline had no finding then, so any is new. */
-	else if (!summary->has_enough_runs && !node_is_ephemeral(node) &&
-			 !check->project->is_baseline)
+	/* A node that was too young to judge at the baseline had no finding then, so any is new. */
+	if (!summary->has_enough_runs && !node_is_ephemeral(node) && !check->project->is_baseline)
 		leave_unjudged(check, node, history->too_few_runs);
 }

@@ -7,12 +7,14 @@
 #include "audit/hard_coded.h"
 #include "audit/judges.h"
 #include "util/alloc.h"
-#include "warehouse/location.h"
 
 /* So that a thousand sources of one relation do not make a million related items. */
 #define MAX_DUPLICATES_LISTED 10
 
-/* For a rule about a number, which one parent in place of another does not make worse. */
+/*
+ * Reports the node if that many items are related.  Their number is the size of the finding, so
+ * against a baseline one item in place of another is nothing new.
+ */
 static void
 report_at_least(Check *check, const DbtNode *node, List *related, int threshold)
 {
@@ -30,6 +32,7 @@ is_in_layer(const AuditedProject *project, int index, LayerRole role)
 	return layer && layer->role == role;
 }
 
+/* The node's parents of these kinds whose layer has this role, as a related list. */
 static List *
 parents_in_layer(const AuditedProject *project, const DbtNode *node, NodeKinds kinds,
 				 LayerRole role)
@@ -75,17 +78,12 @@ prepare_duplicate_sources(Check *check)
 	foreach(cell, project->resources)
 	{
 		DbtNode *source = lfirst(cell);
-		Location location;
-		char *name;
 		int first;
 
 		CHECK_FOR_INTERRUPTS();
 		if (source->kind != NK_SOURCE)
 			continue;
-		location = locate(source, MISSING_JSON);
-		name = psprintf("%s.%s", quote_identifier(location.database),
-						quote_qualified_identifier(location.schema, location.name));
-		first = strmap_add(first_sources, str_from(name), source->index);
+		first = strmap_add(first_sources, full_relation_name(source), source->index);
 
 		/* Appending to a list that is not empty leaves its address as it is. */
 		namesakes[first] = lappend(namesakes[first], source);
@@ -155,6 +153,7 @@ judge_multiple_sources_joined(Check *check, const DbtNode *node)
 	report_at_least(check, node, related_parents(check, node, NK_SOURCE), 2);
 }
 
+/* The check's state. */
 typedef struct Rejoining
 {
 	bool *has_one_reader;	 /* by node index */
@@ -175,7 +174,10 @@ prepare_rejoining(Check *check)
 	check->state = state;
 }
 
-/* A model in between has one reader, so its own parents are gone through only once. */
+/*
+ * Finds each parent that the node also reads through another parent, and relates both.  The
+ * parent in between has one reader, so its own parents are gone through only once.
+ */
 void
 judge_rejoining(Check *check, const DbtNode *node)
 {
@@ -199,7 +201,7 @@ judge_rejoining(Check *check, const DbtNode *node)
 	report_if_related(check, node, sorted_once(related));
 }
 
-/* It goes by the ids, because a parent in another project is not in the graph. */
+/* A parent in another project is not in the graph, so this also looks for an unknown id. */
 void
 judge_root_models(Check *check, const DbtNode *model)
 {

@@ -14,7 +14,9 @@ typedef struct Chain
 	int head; /* the index of its first view */
 } Chain;
 
-/* A dense graph has exponentially many chains, but each node needs only its parents' longest.
+/*
+ * The state is a Chain for each node index.  A dense graph has exponentially many chains, but a
+ * node needs only the longest of each parent.
  */
 void
 prepare_chained_views(Check *check)

@@ -7,23 +7,28 @@
 #include "artifact/personal_data.h"
 #include "audit/judges.h"
 #include "audit/sql_lineage.h"
-#include "util/words.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
+/* A column that holds personal data. */
 typedef struct PersonalColumn
 {
 	Str name;
-	bool is_marked;
+	bool is_marked;		/* by itself or through its node; if not, it is a finding */
 	const char *origin; /* the marked column that it goes back to, as node.column */
 } PersonalColumn;
 
-/* The personal data in one relation or ephemeral model.  The check's state is an array of them.
+/*
+ * The personal data in one relation or ephemeral model.  The check's state is an array of
+ * these, by relation_number.
  */
 typedef struct Holding
 {
 	List *columns;	   /* PersonalColumns */
 	StrMap *positions; /* from a column_key to its place among them; NULL if there is none */
-	const DbtNode *lost_at; /* the node, here or upstream, in whose unknown SQL some was lost */
+
+	/* A node, this one or one above it, into whose unknown SQL personal data goes; or NULL. */
+	const DbtNode *lost_at;
 } Holding;
 
 static Holding *
@@ -32,7 +37,7 @@ holding_of(const Check *check, const DbtNode *node)
 	return &((Holding *) check->state)[relation_number(check->project, node)];
 }
 
-/* YAML has a column's name in any case, and perhaps in quotes. */
+/* The form in which names are compared, since YAML may have one in any case, or in quotes. */
 static Str
 column_key(Str name)
 {
@@ -42,6 +47,7 @@ column_key(Str name)
 	return lower_case(name);
 }
 
+/* NULL if the column is not known to hold personal data. */
 static const PersonalColumn *
 find_personal(const Holding *holding, const char *column)
 {
@@ -62,8 +68,9 @@ add_personal(Holding *holding, PersonalColumn column)
 		lappend(holding->columns, memcpy(palloc(sizeof(column)), &column, sizeof(column)));
 }
 
+/* Adds a column at which personal data starts. */
 static void
-add_origin(Holding *holding, const DbtNode *node, Str column)
+add_marked(Holding *holding, const DbtNode *node, Str column)
 {
 	Str name = name_in_dbt(node);
 
@@ -72,6 +79,7 @@ add_origin(Holding *holding, const DbtNode *node, Str column)
 								  psprintf("%.*s.%.*s", STR_ARGS(name), STR_ARGS(column))});
 }
 
+/* Does the YAML say outright that this column holds none? */
 static bool
 is_marked_not_personal(const DbtNode *node, const char *name)
 {
@@ -83,6 +91,7 @@ is_marked_not_personal(const DbtNode *node, const char *name)
 	return false;
 }
 
+/* The first personal column among those that this one is made from, or NULL. */
 static const PersonalColumn *
 personal_source_of(const Check *check, const ColumnLineage *column)
 {
@@ -102,7 +111,10 @@ personal_source_of(const Check *check, const ColumnLineage *column)
 	return NULL;
 }
 
-/* A person can vouch for a hash or a count, but not for a plain copy. */
+/*
+ * Adds the node's columns that are made from personal data.  Its parents must be done.  A mark
+ * can vouch for a hash or a count, but not for a plain copy.
+ */
 static void
 inherit_from_parents(const Check *check, const DbtNode *node)
 {
@@ -133,7 +145,7 @@ inherit_from_parents(const Check *check, const DbtNode *node)
 	}
 }
 
-/* Where nothing says which of a marked node's columns are meant, all are. */
+/* For a node that is marked as a whole, when nothing says which of its columns are meant. */
 static void
 take_all_columns(const AuditedProject *project, Holding *holding, const DbtNode *node)
 {
@@ -141,14 +153,14 @@ take_all_columns(const AuditedProject *project, Holding *holding, const DbtNode 
 
 	for (int i = 0; i < lineage->column_count; i++)
 		if (!is_marked_not_personal(node, lineage->columns[i].name))
-			add_origin(holding, node, str_from(lineage->columns[i].name));
+			add_marked(holding, node, str_from(lineage->columns[i].name));
 	if (lineage->column_count == 0 && lineage->unknown_reason)
 		holding->lost_at = node;
 }
 
-/* Returns whether anything is marked at all. */
+/* Returns whether any column or node of the project is marked as personal data. */
 static bool
-add_marked_columns(const Check *check)
+add_columns_marked_in_yaml(const Check *check)
 {
 	bool has_marks = false;
 
@@ -156,20 +168,23 @@ add_marked_columns(const Check *check)
 	{
 		foreach_json(column, node_columns(node))
 			if (column_personal_mark(node, column.value) == MARKED_PERSONAL)
-				add_origin(holding_of(check, node), node, column.key);
+				add_marked(holding_of(check, node), node, column.key);
 		has_marks = has_marks || holding_of(check, node)->columns != NIL ||
 					node_personal_mark(node) == MARKED_PERSONAL;
 	}
 	return has_marks;
 }
 
+/*
+ * Follows the marks down through the whole graph, so that the judge only has to look them up.
+ */
 void
 prepare_personal_data(Check *check)
 {
 	const AuditedProject *project = check->project;
 
 	check->state = alloc_array(Holding, project->manifest->node_count);
-	if (!add_marked_columns(check))
+	if (!add_columns_marked_in_yaml(check))
 	{
 		/* That is worth saying to a project, but not to each of its pull requests. */
 		if (project->other)

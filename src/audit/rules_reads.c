@@ -6,14 +6,14 @@
 
 #include "audit/judges.h"
 #include "audit/sql_lineage.h"
-#include "util/words.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
-/* What is known of how one model is read. */
+/* How one model is read.  The state of unused_columns is an array of these, by node index. */
 typedef struct Usage
 {
 	StrMap *columns;			   /* those that some SQL uses; NULL for none */
-	List *word_sets;			   /* of each reader that only its text tells about */
+	List *word_sets;			   /* StrMaps: the words of code that was not analysed */
 	const DbtNode *unknown_reader; /* a model or snapshot that may use any of them */
 } Usage;
 
@@ -30,7 +30,10 @@ is_system_relation(const ReadRelation *relation)
 								strcmp(relation->schema, "information_schema") == 0);
 }
 
-/* The lineage may know a source's table by the seed that loads it. */
+/*
+ * Is the relation the reader's own, or that of one of its parents?  Parents are compared by
+ * relation, because the lineage may know a source's table by the seed that loads it.
+ */
 static bool
 is_declared(AuditedProject *project, const DbtNode *reader, const ReadRelation *relation)
 {
@@ -39,7 +42,9 @@ is_declared(AuditedProject *project, const DbtNode *reader, const ReadRelation *
 
 	if (relation->is_declared || node == reader)
 		return true;
-	foreach_json(id, node ? node_parent_ids(reader) : MISSING_JSON)
+	if (node == NULL)
+		return false;
+	foreach_json(id, node_parent_ids(reader))
 	{
 		const DbtNode *parent = manifest_node(project->manifest, json_str(id.value));
 
@@ -69,6 +74,7 @@ judge_undeclared_relations(Check *check, const DbtNode *node)
 	report_if_related(check, node, sorted_once(undeclared));
 }
 
+/* Adds each column that the reader's SQL uses to the usage of the parent that has it. */
 static void
 note_used_columns(const Manifest *manifest, Usage *usages, const NodeLineage *reader)
 {
@@ -88,6 +94,7 @@ note_used_columns(const Manifest *manifest, Usage *usages, const NodeLineage *re
 	}
 }
 
+/* Every word in a node's code, its config and the arguments of its test. */
 static StrMap *
 words_of_reader(const DbtNode *reader)
 {
@@ -99,7 +106,11 @@ words_of_reader(const DbtNode *reader)
 	return words;
 }
 
-/* A test or a function names the columns that it needs, but a model may pass them all on. */
+/*
+ * Adds what a node reads to the usages of its parents.  Where the analysis may have missed
+ * something, each word of its code counts as a column.  That will not do for a model with
+ * unknown SQL, which may pass on columns that it never names.
+ */
 static void
 note_reader(const AuditedProject *project, Usage *usages, const DbtNode *reader)
 {
@@ -136,7 +147,10 @@ prepare_unused_columns(Check *check)
 		note_reader(project, check->state, reader);
 }
 
-/* An exposure or a semantic model does not say which columns it needs. */
+/*
+ * Does the project have the SQL of everything that reads the model?  Not for a leaf or a public
+ * model, nor if an exposure or a semantic model reads it, since those name no columns.
+ */
 static bool
 is_read_only_by_sql(const AuditedProject *project, const DbtNode *model)
 {
@@ -146,7 +160,10 @@ is_read_only_by_sql(const AuditedProject *project, const DbtNode *model)
 	return has_children(project, model) && !facts_of(project, model)->is_public;
 }
 
-/* An incremental model needs its own key, and whatever it looks up in its earlier rows. */
+/*
+ * The words that may name a column which the model needs itself: those of its config, such as a
+ * unique_key, and all from is_incremental on, where it looks at its earlier rows.
+ */
 static StrMap *
 words_of_own_upkeep(const DbtNode *model)
 {
@@ -160,6 +177,7 @@ words_of_own_upkeep(const DbtNode *model)
 	return words;
 }
 
+/* Does any SQL use the column, or any code that was not analysed mention it? */
 static bool
 is_used(const Usage *usage, const char *column)
 {

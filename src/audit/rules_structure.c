@@ -7,15 +7,15 @@
 #include "audit/judges.h"
 #include "util/alloc.h"
 
-/* No folder is named after so many sources, so more of them would tell nothing new. */
+/* A node keeps no more, since no folder is named after so many sources. */
 #define MAX_SOURCE_NAMES 4
 
 /* The distinct names of the sources upstream of a node, each as one of its tables. */
 typedef struct Origins
 {
 	int count;
-	int tables[MAX_SOURCE_NAMES];
-	int name_numbers[MAX_SOURCE_NAMES];
+	int tables[MAX_SOURCE_NAMES];		/* node indexes */
+	int name_numbers[MAX_SOURCE_NAMES]; /* equal for the tables of one source */
 } Origins;
 
 void
@@ -32,7 +32,10 @@ judge_model_name(Check *check, const DbtNode *model)
 									   join_words(prefixes, " or "));
 }
 
-/* A source's name cannot have a hyphen where its folder's does, so "_" stands for anything. */
+/*
+ * Does the path have the source's name in it?  A "_" in the name matches any character, because
+ * a folder may have a hyphen where a source cannot.
+ */
 static bool
 is_named_after(Str directory, Str source_name)
 {
@@ -51,6 +54,7 @@ is_named_after(Str directory, Str source_name)
 	return false;
 }
 
+/* Does nothing if the source is there already, or there is no room. */
 static void
 add_origin(Origins *origins, int table, int name_number)
 {
@@ -63,6 +67,7 @@ add_origin(Origins *origins, int table, int name_number)
 	origins->name_numbers[origins->count++] = name_number;
 }
 
+/* The state is the Origins of each node index, made from those of the node's parents. */
 void
 prepare_model_directory(Check *check)
 {
@@ -104,6 +109,7 @@ sources_not_in_folder(const Check *check, const DbtNode *model)
 	return sorted_once(names);
 }
 
+/* What to do with a model whose name and folder point to different layers. */
 static const char *
 advise_on_layer(const NodeFacts *facts)
 {
@@ -163,6 +169,6 @@ judge_test_directory(Check *check, const DbtNode *model)
 	finding = report_finding(check, model, sorted_once(strays));
 	finding->note = str_to_cstring(directory);
 
-	/* One more test in the same stray file is nothing to discourage. */
+	/* With a fixed size, one more stray test is no new finding: adding tests is welcome. */
 	finding->size = 1;
 }

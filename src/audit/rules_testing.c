@@ -6,10 +6,11 @@
 
 #include "audit/judges.h"
 
+/* The setting "tests", as the check's state. */
 typedef struct KeyTests
 {
 	List *alternatives; /* each a list of the ColumnTests that one column must all have */
-	const char *advice;
+	const char *advice; /* the same in words */
 } KeyTests;
 
 /* Takes unique, dbt_utils.expression_is_true, or a macro's name such as dbt.test_unique. */
@@ -62,7 +63,10 @@ has_constraint(Json constraints, const char *type)
 	return false;
 }
 
-/* Other warehouses take a primary key on trust. */
+/*
+ * Only a table with an enforced contract gets its constraints, and other warehouses than
+ * Postgres take a primary key on trust.
+ */
 static bool
 has_enforced_primary_key(const AuditedProject *project, const DbtNode *node)
 {
@@ -79,6 +83,7 @@ has_enforced_primary_key(const AuditedProject *project, const DbtNode *node)
 	return has_constraint(node_field(node, FIELD_CONSTRAINTS), "primary_key");
 }
 
+/* The names must agree, and the packages too if both are given. */
 static bool
 is_instance_of(const ColumnTest *test, const ColumnTest *wanted)
 {
@@ -87,6 +92,7 @@ is_instance_of(const ColumnTest *test, const ColumnTest *wanted)
 			str_equal(test->package, wanted->package));
 }
 
+/* Does the column have such a test?  A not_null constraint stands in for that test. */
 static bool
 column_has(const AuditedProject *project, const DbtNode *node, Str column,
 		   const ColumnTest *wanted)
@@ -128,6 +134,7 @@ is_instance_of_any(const ColumnTest *test, const List *wanted)
 	return false;
 }
 
+/* Does one column have all the wanted tests?  Those on the whole node count as one column. */
 static bool
 some_column_has_all(const AuditedProject *project, const DbtNode *node, const List *wanted)
 {
@@ -155,6 +162,7 @@ judge_primary_key_tests(Check *check, const DbtNode *node)
 		report_finding(check, node, NIL)->note = state->advice;
 }
 
+/* Does the source's config.freshness have a count for warn_after, or for error_after? */
 static bool
 has_configured_threshold(const DbtNode *source, const char *key)
 {

@@ -89,6 +89,7 @@ read_words(const Identity *identity, const char *field, Json value)
 	return words;
 }
 
+/* Raises unless the value is a number from least to most. */
 static void
 check_range(const Identity *identity, const char *field, Json value, int least, int most)
 {
@@ -99,7 +100,10 @@ check_range(const Identity *identity, const char *field, Json value, int least, 
 							describe_field(identity, str_from(field)), least, most));
 }
 
-/* Compiled here once, so that the error names the setting, even if no node gets to it. */
+/*
+ * Raises unless it is a regular expression.  Compiling it here lets the error name the setting,
+ * and catches a mistake that no node would get to.
+ */
 static void
 check_pattern(const Identity *identity, const char *field, Str pattern)
 {
@@ -149,7 +153,11 @@ check_setting(const Identity *identity, const char *field, Json value, SettingTy
 			break;
 		case SETTING_RESOURCE_TYPES:
 			read_words(identity, field, value);
-			node_kinds_of(value);
+
+			/* With no type, the rule would judge nothing and read as clean. */
+			if (node_kinds_of(value) == 0)
+				bad_argument(
+					errmsg("%s must not be empty", describe_field(identity, str_from(field))));
 			break;
 		case SETTING_PATTERNS:
 			require_json(identity, field, value, JK_OBJECT);

@@ -25,7 +25,10 @@ has_changed_node(const AuditedProject *project)
 	return false;
 }
 
-/* A slim build compiles few nodes, and in a comparison each side borrows from the other. */
+/*
+ * Sets the lineage of a project and of its baseline together.  A slim build compiles few nodes,
+ * so each side borrows from the other the SQL of those that have not changed.
+ */
 static void
 begin_both_sides(AuditedProject *project)
 {
@@ -45,6 +48,7 @@ require_lineage(Check *check)
 		return true;
 	if (!has_compiled_model(project) && !(project->other && has_compiled_model(project->other)))
 	{
+		/* If no node changed, no finding could be new, so no SQL is needed. */
 		if (project->other && !has_changed_node(project) && !has_changed_node(project->other))
 			check->is_moot = true;
 		else

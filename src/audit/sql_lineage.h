@@ -8,13 +8,16 @@
 #include "audit/check.h"
 #include "impact/lineage.h"
 
-/* For a rule's prepare.  Returns false, having said so in the check, if nothing is compiled. */
+/*
+ * A rule's prepare calls this before it asks for any lineage.  If nothing is compiled, it ends
+ * the check and returns false.
+ */
 extern bool require_lineage(Check *check);
 
 /* Only after require_lineage.  Each node is analysed once, whichever rule asks. */
 extern const NodeLineage *lineage_of(const AuditedProject *project, const DbtNode *node);
 
-/* The cause is the node whose SQL is unknown, which may be the same. */
+/* Leaves a node unjudged because the SQL of cause, which may be the same node, is unknown. */
 extern void leave_for_unknown_sql(Check *check, const DbtNode *node, const DbtNode *cause);
 
 #endif

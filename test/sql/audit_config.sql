@@ -75,6 +75,7 @@ FROM unnest(ARRAY[
     '{"rules": {"model_fanout": {"threshold": "3"}}}', '{"rules": {"test_coverage": {"target": 1e400}}}',
     '{"rules": {"root_models": {"severity": "off", "exceptions": "tga:x"}}}', '{"rules": {"root_models": {"exceptions": [""]}}}',
     '{"rules": {"required_meta": {"resource_types": "models"}}}', '{"rules": {"name_patterns": {"patterns": {"a": "("}}}}',
+    '{"rules": {"undocumented_columns": {"resource_types": []}}}',
     '{"rules": {"missing_primary_key_tests": {"tests": [[]]}}}', '{"topics": {"modelling": "off"}}', '{"packages": ["util"]}',
     '{"layers": {"marts": {"prefix": "x"}}}', '{"layers": {"marts": {"folder": "models/marts"}}}', '{"environment": " "}', '{"schema_map": []}',
     '{"exclude": "state:modified"}', '{"evaluator_exceptions": [{"fct_name": "fct_root_model"}]}',

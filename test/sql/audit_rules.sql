@@ -39,6 +39,11 @@ SELECT quiet('unused_sources', 'a package reads it', ARRAY[source('app.t'), node
 
 SELECT fires('missing_primary_key_tests', 'on two columns', ARRAY[model('a'), test('unique', 'a', 'id'), test('not_null', 'a', 'x')]);
 SELECT fires('missing_primary_key_tests', 'one test twice', ARRAY[model('a'), test('not_null', 'a', 'id'), test('not_null', 'a', 'ID')]);
+SELECT fires('missing_primary_key_tests', 'arguments that name two columns', ARRAY[model('a'),
+    test('unique', 'a', more => '{"test_metadata": {"name": "unique", "kwargs": {"column_name": "id"}}}'),
+    test('not_null', 'a', more => '{"test_metadata": {"name": "not_null", "kwargs": {"column_name": "x"}}}')]);
+SELECT quiet('missing_primary_key_tests', 'an argument that names the column', ARRAY[model('a'), test('not_null', 'a', 'id'),
+    test('unique', 'a', more => '{"test_metadata": {"name": "unique", "kwargs": {"column_name": "id"}}}')]);
 SELECT fires('missing_primary_key_tests', 'a key that nothing enforces', ARRAY[model('a', '', '{"constraints": [{"type": "primary_key"}]}')]);
 SELECT fires('missing_primary_key_tests', 'sources too', ARRAY[source('app.t')], '{"resource_types": ["model", "source"]}');
 SELECT quiet('missing_primary_key_tests', 'both tests', ARRAY[model('a'), test('unique', 'a', 'id'), test('not_null', 'a', 'id'), source('app.t')]);
