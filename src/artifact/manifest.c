@@ -130,13 +130,31 @@ metadata_str(const Artifact *artifact, const char *field)
 	return json_str(checked_member(&artifact->identity, artifact->metadata, field, JK_STRING));
 }
 
-/* Some adapters build on another, and fall back on its macros. */
-static List *
-prefixes_of_adapter(Str adapter_type)
+static bool
+has_macros_of(const Manifest *manifest, const char *package)
 {
+	for (int i = 0; i < manifest->macro_count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (str_is(macro_package(&manifest->macros[i]), package))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Some adapters build on another, and fall back on its macros.  Many build on Postgres's, such
+ * as those for TimescaleDB and Greenplum, and dbt then loads the package dbt_postgres too.  So
+ * the macros must have been read first.
+ */
+static List *
+prefixes_of_adapter(const Manifest *manifest)
+{
+	Str adapter_type = manifest->adapter_type;
 	List *prefixes = list_make1(str_to_cstring(adapter_type));
 
-	if (str_is(adapter_type, "redshift") || str_is(adapter_type, "materialize"))
+	if (str_is(adapter_type, "redshift") || str_is(adapter_type, "materialize") ||
+		(!str_is(adapter_type, "postgres") && has_macros_of(manifest, "dbt_postgres")))
 		prefixes = lappend(prefixes, "postgres");
 	else if (str_is(adapter_type, "databricks"))
 		prefixes = lappend(prefixes, "spark");
@@ -151,9 +169,9 @@ manifest_read(const char *argument, const Jsonb *document)
 	manifest->artifact = artifact_open(argument, document, ARTIFACT_MANIFEST);
 	manifest->project_name = metadata_str(&manifest->artifact, "metadata.project_name");
 	manifest->adapter_type = metadata_str(&manifest->artifact, "metadata.adapter_type");
-	manifest->adapter_prefixes = prefixes_of_adapter(manifest->adapter_type);
 	read_nodes(manifest);
 	read_macros(manifest);
+	manifest->adapter_prefixes = prefixes_of_adapter(manifest);
 	return manifest;
 }
 
@@ -236,6 +254,9 @@ bool
 is_builtin_macro(const Manifest *manifest, const Macro *macro)
 {
 	Str package = macro_package(macro);
+
+	if (str_equal(package, manifest->project_name))
+		return false;
 
 	/*
 	 * The adapters for Redshift, Databricks and others build on those for Postgres and Spark.
