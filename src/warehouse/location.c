@@ -15,6 +15,7 @@
 #include "utils/rel.h"
 
 #include "util/errors.h"
+#include "warehouse/live_columns.h"
 #include "warehouse/location.h"
 
 Json
@@ -125,23 +126,38 @@ is_same_location(Location a, Location b)
 	return strcmp(a.database, b.database) == 0 && strcmp(a.schema, b.schema) == 0;
 }
 
+/* Does the query read that relation alone, and give one row for each of its rows? */
 static bool
-selects_all_from(const Query *query, Oid relid)
+selects_all_rows(const Query *query, Oid relid)
 {
 	const List *from = query->jointree->fromlist;
-	ListCell *cell;
+	const RangeTblEntry *source;
 
 	if (list_length(from) != 1 || !IsA(linitial(from), RangeTblRef) || query->jointree->quals ||
-		query->groupClause || query->havingQual || query->distinctClause || query->limitCount ||
-		query->limitOffset ||
-		rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable)->relid != relid)
+		query->groupClause || query->groupingSets || query->havingQual ||
+		query->distinctClause || query->limitCount || query->limitOffset)
 		return false;
-	foreach(cell, query->targetList)
-	{
-		const TargetEntry *entry = lfirst(cell);
+	source = rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable);
+	return source->relid == relid && source->inh && source->tablesample == NULL;
+}
 
-		if (!IsA(entry->expr, Var) || entry->resname == NULL ||
-			((Var *) entry->expr)->varattno != get_attnum(relid, entry->resname))
+/* Does a query of that relation alone give just its columns, in order and by their names? */
+static bool
+selects_all_columns(const Query *query, Oid relid)
+{
+	List *columns = live_columns(relid);
+	ListCell *entry_cell;
+	ListCell *column_cell;
+
+	if (list_length(query->targetList) != list_length(columns))
+		return false;
+	forboth(entry_cell, query->targetList, column_cell, columns)
+	{
+		const TargetEntry *entry = lfirst(entry_cell);
+		const LiveColumn *column = lfirst(column_cell);
+
+		if (!IsA(entry->expr, Var) || ((Var *) entry->expr)->varattno != column->number ||
+			entry->resname == NULL || strcmp(entry->resname, column->name) != 0)
 			return false;
 	}
 	return true;
@@ -156,7 +172,8 @@ is_clone_of(Oid view, Oid original)
 	if (relation == NULL)
 		return false;
 	is_clone = OidIsValid(original) && relation->rd_rel->relkind == RELKIND_VIEW &&
-			   selects_all_from(get_view_query(relation), original);
+			   selects_all_rows(get_view_query(relation), original) &&
+			   selects_all_columns(get_view_query(relation), original);
 	relation_close(relation, AccessShareLock);
 	return is_clone;
 }
