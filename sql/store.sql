@@ -1,4 +1,5 @@
 
+-- The store.  The digest is the row hash of the artifact, by which one that is saved twice is kept once.
 CREATE TABLE @extschema@.dbt_state_artifacts (
     id pg_catalog.int8 GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     environment pg_catalog.text NOT NULL,
@@ -40,7 +41,8 @@ BEGIN
     END LOOP;
 END $$;
 
--- Not TRIGGER, with which the installer could run code as whoever saves.  pg_dump needs the sequence.
+-- The table belongs to a superuser even if another role installs the extension, so that role needs grants.
+-- It does not get TRIGGER, with which it could run code as whoever saves.  pg_dump needs the sequence.
 GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON @extschema@.dbt_state_artifacts TO @extowner@ WITH GRANT OPTION;
 GRANT SELECT, UPDATE ON SEQUENCE @extschema@.dbt_state_artifacts_id_seq TO @extowner@ WITH GRANT OPTION;
 
@@ -79,7 +81,8 @@ CREATE TRIGGER restore_installer BEFORE INSERT ON @extschema@.dbt_state_installe
     FOR EACH ROW EXECUTE FUNCTION @extschema@.dbt_state_restore_installer();
 ALTER TABLE @extschema@.dbt_state_installer ENABLE ALWAYS TRIGGER restore_installer;
 
--- It returns the artifact uncompressed, because a compressed value would keep its method when stored.
+-- "document" is the artifact uncompressed.  dbt_state_save stores that, because a value that came compressed
+-- would keep its own method instead of the column's.
 CREATE FUNCTION @extschema@.dbt_state_inspect(
     artifact pg_catalog.jsonb,
     OUT kind pg_catalog.text,
