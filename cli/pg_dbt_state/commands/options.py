@@ -239,7 +239,7 @@ review_options = bundle(
         help="In models with an event_time, compare only the rows from this time on.",
     ),
     click.option(
-        "--until", metavar="TIME", help="And only those before this time. A time with no zone is UTC."
+        "--until", metavar="TIME", help="And only those up to this time. A time with no zone is UTC."
     ),
     schema_map_option,
 )
