@@ -11,6 +11,7 @@
 #include "state/branches.h"
 #include "state/zones.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
 #define IN_ZONE(zone) (1 << (zone))
 #define IN_BRANCHES (IN_ZONE(ZONE_BRANCH) | IN_ZONE(ZONE_DELEGATED))
@@ -21,7 +22,8 @@ typedef struct Word
 	Str text;
 	JinjaTokenKind kind; /* JINJA_TEXT for SQL */
 	Zone zone;
-	Str cte; /* the name of the outermost common table expression that it lies in */
+	Str cte;	   /* the name of the outermost common table expression that it lies in */
+	int opened_at; /* for a closing parenthesis, where its partner is; else NOT_FOUND */
 } Word;
 
 struct SplitTemplate
@@ -47,7 +49,7 @@ add_word(SplitTemplate *template, Str text, JinjaTokenKind kind, Zone zone)
 {
 	Word *word = palloc(sizeof(Word));
 
-	*word = (Word){text, kind, zone, {"", 0}};
+	*word = (Word){text, kind, zone, {"", 0}, NOT_FOUND};
 	template->words = lappend(template->words, word);
 }
 
@@ -163,64 +165,110 @@ is_sql(const SplitTemplate *template, int position, const char *text)
 		   str_equal_nocase(word_at(template, position)->text, str_from(text));
 }
 
-/* The name of the CTE that this parenthesis opens.  Empty if it opens something else. */
+/* The word as SQL compares names: in lower case, and without the quote that may close it. */
+static Str
+name_at(const SplitTemplate *template, int position)
+{
+	Str text = word_at(template, position)->text;
+
+	if (text.len > 1 && text.data[text.len - 1] == '"')
+		text.len--;
+	return lower_case(text);
+}
+
+/*
+ * The name of the CTE that this parenthesis opens, as in "name (a, b) as not materialized (".
+ * Empty if it opens something else.  The parentheses before it must have been matched.
+ */
 static Str
 cte_opened_at(const SplitTemplate *template, int position)
 {
 	int keyword = position - 1;
+	int name;
 
 	if (is_sql(template, keyword, "materialized"))
 		keyword -= is_sql(template, keyword - 1, "not") ? 2 : 1;
-	if (keyword >= 1 && is_sql(template, keyword, "as"))
-		return word_at(template, keyword - 1)->text;
-	return (Str){"", 0};
+	if (!is_sql(template, keyword, "as"))
+		return (Str){"", 0};
+	name = keyword - 1;
+	if (is_sql(template, name, ")"))
+		name = word_at(template, name)->opened_at - 1;
+	return name >= 0 ? name_at(template, name) : (Str){"", 0};
 }
 
+/* Matches the parentheses, and tells each word which outermost CTE it lies in. */
 static void
 find_ctes(SplitTemplate *template)
 {
 	Str cte = {"", 0};
-	int depth = 0;
+	List *open = NIL; /* the positions of the parentheses that are not closed yet */
 
 	template->ctes = strmap_create(8);
 	strmap_add(template->ctes, cte, 0);
 	for (int at = 0; at < list_length(template->words); at++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (is_sql(template, at, "(") && depth++ == 0)
+		if (is_sql(template, at, "("))
 		{
-			cte = cte_opened_at(template, at);
-			strmap_add(template->ctes, cte, 0);
+			if (open == NIL)
+			{
+				cte = cte_opened_at(template, at);
+				strmap_add(template->ctes, cte, 0);
+			}
+			open = lappend_int(open, at);
 		}
 		word_at(template, at)->cte = cte;
-		if (is_sql(template, at, ")") && depth > 0 && --depth == 0)
-			cte.len = 0;
+		if (is_sql(template, at, ")") && open != NIL)
+		{
+			word_at(template, at)->opened_at = llast_int(open);
+			open = list_delete_last(open);
+			if (open == NIL)
+				cte.len = 0;
+		}
 	}
 }
 
-/* A CTE that only a branch reads is a part of it.  Readers follow it, so this goes backward. */
+/* Does the word stand where a query names a table, or is it a string as ref() takes one? */
+static bool
+may_name_table(const SplitTemplate *template, int position)
+{
+	int before = position - (is_sql(template, position - 1, "\"") ? 2 : 1);
+
+	return word_at(template, position)->kind == JINJA_STRING ||
+		   is_sql(template, before, "from") || is_sql(template, before, "join");
+}
+
+/*
+ * A CTE that only a branch reads is a part of it, at any depth.  Its readers follow it, so this
+ * goes backward, and knows them all when it comes to the parenthesis that closes the CTE.
+ */
 static void
 add_ctes_of_branches(SplitTemplate *template)
 {
 	StrMap *named_in_branch = strmap_create(8);
 	StrMap *read_always = strmap_create(8);
+	int branch_start = list_length(template->words); /* of the last such CTE that was met */
 
 	for (int at = list_length(template->words) - 1; at >= 0; at--)
 	{
 		Word *word = word_at(template, at);
 
 		CHECK_FOR_INTERRUPTS();
-		if (word->cte.len > 0 && strmap_get(named_in_branch, word->cte) != NOT_FOUND &&
-			strmap_get(read_always, word->cte) == NOT_FOUND)
+		if (word->opened_at != NOT_FOUND)
+		{
+			Str cte = cte_opened_at(template, word->opened_at);
+
+			if (cte.len > 0 && strmap_get(named_in_branch, cte) != NOT_FOUND &&
+				strmap_get(read_always, cte) == NOT_FOUND)
+				branch_start = Min(branch_start, word->opened_at);
+		}
+		if (at >= branch_start)
 			word->zone = ZONE_BRANCH;
 
-		if (str_equal(word->text, word->cte))
-			continue;
 		if (word->zone == ZONE_BRANCH)
-			strmap_add(named_in_branch, word->text, 0);
-		else if (word->kind == JINJA_STRING || is_sql(template, at - 1, "from") ||
-				 is_sql(template, at - 1, "join"))
-			strmap_add(read_always, word->text, 0);
+			strmap_add(named_in_branch, name_at(template, at), 0);
+		else if (may_name_table(template, at))
+			strmap_add(read_always, name_at(template, at), 0);
 	}
 }
 

@@ -150,13 +150,6 @@ branches_read_changed_parent(const NodePair *pair, const SplitTemplate *code)
 	return false;
 }
 
-/* All that a build of the node runs: its code, its hooks and its materialization. */
-static List *
-mentions_at_build(const Manifest *manifest, const DbtNode *node)
-{
-	return list_concat(mentions_in_node(node), mentions_of_machinery(manifest, node));
-}
-
 /* An override that is gone has taken its branches with it. */
 static bool
 lost_macro_with_branches(const BranchEdits *edits, Condition condition, const List *mentions)
@@ -176,13 +169,15 @@ node_branches_changed(const BranchEdits *edits, const MacroBranches *macros,
 					  const NodePair *pair)
 {
 	TemplatePair code = split_code(edits, macros->condition, pair);
+	List *run_in_pr = list_concat(mentions_in_node(pair->pr), mentions_of_all_machinery(pair));
+	List *run_in_prod = list_concat(mentions_in_node(pair->prod),
+									mentions_of_machinery(pair->manifests->prod, pair->prod));
 
 	return branches_changed(edits->facts, code) ||
 		   branches_read_changed_parent(pair, code.pr) ||
 		   branches_changed(edits->facts, split_hooks(edits, macros->condition, pair)) ||
-		   search_hits(macros->edited, mentions_at_build(pair->manifests->pr, pair->pr)) ||
-		   lost_macro_with_branches(edits, macros->condition,
-									mentions_at_build(pair->manifests->prod, pair->prod));
+		   search_hits(macros->edited, run_in_pr) ||
+		   lost_macro_with_branches(edits, macros->condition, run_in_prod);
 }
 
 /* Is it a config that dbt's own materializations use only once the table exists? */
@@ -216,15 +211,15 @@ is_plain_label(Str key)
 
 /* Does the materialization or the strategy come from the project or a package? */
 static bool
-has_custom_machinery(const NodePair *pair)
+has_custom_machinery(const NodePair *pair, const DbtNode *node)
 {
 	const Manifest *pr = pair->manifests->pr;
-	Str materialization = node_materialization(pair->pr);
+	Str materialization = node_materialization(node);
 	ListCell *cell;
 
 	if (!str_is(materialization, "incremental") && !str_is(materialization, "snapshot"))
 		return true;
-	foreach(cell, macros_named(pair->facts->macros->pr.graph, mentions_of_strategy(pair->pr)))
+	foreach(cell, macros_named(pair->facts->macros->pr.graph, mentions_of_strategy(node)))
 		if (!is_builtin_macro(pr, lfirst(cell)))
 			return true;
 	return false;
@@ -251,7 +246,8 @@ comes_out_alike(const NodePair *pair, Str key)
 static bool
 later_config_changed(const NodePair *pair)
 {
-	bool reads_any_config = has_custom_machinery(pair);
+	const DbtNode *node = node_as_prod_builds_it(pair);
+	bool reads_any_config = has_custom_machinery(pair, node);
 	ListCell *cell;
 
 	foreach(cell, list_concat(trial_differences(pair, compare_configs),
@@ -259,7 +255,10 @@ later_config_changed(const NodePair *pair)
 	{
 		Str key = config_key_of(lfirst(cell));
 
-		if ((governs_later_runs(pair->pr, key) || (reads_any_config && !is_plain_label(key))) &&
+		/* This difference is the target's, although dbt before 1.12 counts it as an edit. */
+		if (node == pair->prod && str_is(key, "materialized"))
+			continue;
+		if ((governs_later_runs(node, key) || (reads_any_config && !is_plain_label(key))) &&
 			!comes_out_alike(pair, key))
 			return true;
 	}
@@ -271,16 +270,21 @@ static bool
 machinery_changed(const NodePair *pair)
 {
 	return trial_differences(pair, compare_machinery_macros) != NIL ||
-		   reads_changed_var(pair->facts->vars,
-							 mentions_of_machinery(pair->manifests->pr, pair->pr));
+		   reads_changed_var(pair->facts->vars, mentions_of_all_machinery(pair));
+}
+
+/* Can a later run add to what an earlier one built, in CI or in production? */
+static bool
+has_later_runs(const NodePair *pair)
+{
+	return node_keeps_rows(pair->pr) || node_keeps_rows(node_as_prod_builds_it(pair));
 }
 
 bool
 changes_later_runs(const BranchEdits *edits, const NodePair *pair)
 {
-	return node_keeps_rows(pair->pr) &&
-		   (later_config_changed(pair) || machinery_changed(pair) ||
-			node_branches_changed(edits, &edits->on_later_runs, pair));
+	return has_later_runs(pair) && (later_config_changed(pair) || machinery_changed(pair) ||
+									node_branches_changed(edits, &edits->on_later_runs, pair));
 }
 
 /* Takes a value of the unrendered config. */
@@ -326,6 +330,10 @@ changes_other_targets(const BranchEdits *edits, const NodePair *pair)
 		return edits_location_by_target(pair);
 	if (!(pair->pr->kind & NK_RUN))
 		return false;
+
+	/* CI does not run the materialization that production will. */
+	if (node_as_prod_builds_it(pair) != pair->pr && machinery_changed(pair))
+		return true;
 	return config_by_target_changed(pair) ||
 		   node_branches_changed(edits, &edits->on_other_targets, pair) ||
 		   search_hits(edits->on_other_targets.edited,
@@ -355,10 +363,9 @@ reads_var_in_branch(const BranchEdits *edits, const NodePair *pair)
 	if (!(pair->pr->kind & NK_BUILT))
 		return false;
 	mentions = mentions_in_node(pair->pr);
-	if (node_keeps_rows(pair->pr) &&
+	if (has_later_runs(pair) &&
 		(branches_read_var(edits, &edits->on_later_runs, pair, mentions) ||
-		 reads_any_var(edits->facts->vars,
-					   mentions_of_machinery(pair->manifests->pr, pair->pr))))
+		 reads_any_var(edits->facts->vars, mentions_of_all_machinery(pair))))
 		return true;
 	return branches_read_var(edits, &edits->on_other_targets, pair, mentions);
 }
@@ -386,6 +393,6 @@ reads_var_unseen(const NodePair *pair)
 	return (compiled_state(pair) != COMPILED_ALIKE &&
 			reads_any_var(vars, mentions_in_code(pair->pr))) ||
 		   reads_any_var(vars, mentions_in_hooks(pair->pr)) ||
-		   reads_any_var(vars, mentions_of_machinery(pair->manifests->pr, pair->pr)) ||
+		   reads_any_var(vars, mentions_of_all_machinery(pair)) ||
 		   var_may_have_changed_config(pair);
 }

@@ -9,6 +9,7 @@
 
 #include "artifact/lookups.h"
 #include "state/listed_macros.h"
+#include "state/rendered_config.h"
 #include "state/unlisted_macros.h"
 #include "util/alloc.h"
 
@@ -65,6 +66,65 @@ newly_dispatched_macros(const ManifestPair *manifests)
 	return macros;
 }
 
+/* pg_dbt_state records one digest for the project's flags and its order of dispatch. */
+static bool
+order_may_have_changed(const ManifestPair *manifests)
+{
+	Json prod =
+		json_get(json_get(manifests->prod->artifact.metadata, "env"), "dbt_state.flags");
+	Json pr = json_get(json_get(manifests->pr->artifact.metadata, "env"), "dbt_state.flags");
+
+	return json_is_set(prod) && json_is_set(pr) && !json_equal(prod, pr);
+}
+
+/* "concat" for postgres__concat or default__concat.  Empty if dispatch cannot choose it. */
+static Str
+dispatched_name(const Manifest *manifest, const Macro *macro)
+{
+	ListCell *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	foreach(cell, manifest->adapter_prefixes)
+	{
+		Str prefix = str_from(psprintf("%s__", (char *) lfirst(cell)));
+
+		if (str_starts_with(macro_name(macro), prefix))
+			return str_rest(macro_name(macro), prefix.len);
+	}
+	return (Str){"", 0};
+}
+
+/*
+ * The macros of the project and its packages that another order of dispatch could put in or
+ * out of use, because some other package implements the same name.
+ */
+static List *
+contested_macros(const Manifest *manifest)
+{
+	StrMap *first_implementations = strmap_create(8);
+	StrMap *contested = strmap_create(8);
+	List *macros = NIL;
+
+	for (int index = 0; index < manifest->macro_count; index++)
+	{
+		const Macro *macro = &manifest->macros[index];
+		Str name = dispatched_name(manifest, macro);
+		const Macro *first = &manifest->macros[strmap_add(first_implementations, name, index)];
+
+		if (name.len > 0 && !str_equal(macro_package(first), macro_package(macro)))
+			strmap_add(contested, name, 0);
+	}
+	for (int index = 0; index < manifest->macro_count; index++)
+	{
+		const Macro *macro = &manifest->macros[index];
+
+		if (strmap_get(contested, dispatched_name(manifest, macro)) != NOT_FOUND &&
+			!is_builtin_macro(manifest, macro))
+			macros = lappend(macros, unconstify(Macro *, macro));
+	}
+	return macros;
+}
+
 /* The changed Macros are those of this manifest. */
 static MacroSide
 make_side(const Manifest *manifest, const MacroGraph *graph, const List *changed)
@@ -108,6 +168,10 @@ unlisted_macros_find(const ManifestPair *manifests, const List *changed)
 				  removed || present ? macro_graph_build(manifests->prod) : pr_graph, removed);
 	if (is_from_one_release(manifests))
 		present = list_concat(present, newly_dispatched_macros(manifests));
+
+	/* dbt 2 lists no calls between macros, and no dbt those whose name is computed. */
+	if (order_may_have_changed(manifests))
+		present = list_concat(present, contested_macros(manifests->pr));
 	macros->pr = make_side(manifests->pr, pr_graph, present);
 	return macros;
 }
@@ -169,7 +233,17 @@ compare_naming_macros(NodePair *pair)
 void
 compare_machinery_macros(NodePair *pair)
 {
+	NodePair in_prod = *pair;
+
 	note_changes(pair, mentions_of_machinery);
+
+	/* The target may choose another materialization for production. */
+	in_prod.pr = node_as_prod_builds_it(pair);
+	if (in_prod.pr == pair->pr)
+		return;
+	in_prod.differences = pair->differences;
+	note_changes(&in_prod, mentions_of_machinery);
+	pair->differences = in_prod.differences;
 }
 
 /* A MentionReader for the node's code and hooks. */

@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "artifact/digests.h"
-#include "artifact/lookups.h"
+#include "state/rendered_config.h"
 #include "state/vars.h"
 
 static bool
@@ -98,7 +98,7 @@ compare_var_digests(NodePair *pair)
 	else
 		mentions =
 			list_concat(list_concat(mentions_in_node(pair->pr), mentions_in_configs(pair->pr)),
-						mentions_of_machinery(pair->manifests->pr, pair->pr));
+						mentions_of_all_machinery(pair));
 
 	if (pair->wants_details)
 		note_vars_read(pair, mentions_found(search, mentions));

@@ -254,6 +254,19 @@ callee_position(const Zoning *zoning, const Tag *tag)
 	return tag->first + (jinja_token_is(zoning->tokens, tag->first + 2, ".") ? 3 : 1);
 }
 
+/* After a "continue" or "break" in a branch, the rest of the loop may not run either. */
+static void
+leave_loop_from_branch(const Zoning *zoning)
+{
+	for (Tag *arm = zoning->arm; arm; arm = arm->opener->parent)
+	{
+		CHECK_FOR_INTERRUPTS();
+		arm->inside = ZONE_BRANCH;
+		if (keyword_is(zoning, arm, "for"))
+			return;
+	}
+}
+
 /* For a tag that neither starts nor ends an arm. */
 static void
 sort_statement(Zoning *zoning, const Tag *tag)
@@ -282,6 +295,9 @@ sort_statement(Zoning *zoning, const Tag *tag)
 	if (zone != ZONE_ALWAYS && (jinja_token_is(zoning->tokens, tag->first + 1, "return") ||
 								jinja_token_is(zoning->tokens, tag->first + 2, "return")))
 		zoning->has_returned_from_branch = true;
+	if (zone != ZONE_ALWAYS &&
+		(keyword_is(zoning, tag, "continue") || keyword_is(zoning, tag, "break")))
+		leave_loop_from_branch(zoning);
 }
 
 /* Gives the tag its zone, and keeps track of the open blocks. */

@@ -33,6 +33,10 @@ SELECT code, pg_temp.edit(code) FROM unnest(ARRAY[
     '{% set filter %} <<a|b>> {% endset %} {% IF %} {{ filter }} {% endif %}',
     '{% set keys = [] %} {% do keys.append(<<1|2>>) %} {% IF %} {{ keys }} {% endif %}',
     'with cutoff as (select <<3|4>>) select * from t {% IF %} where a > (select * from cutoff) {% endif %}',
+    'with cutoff (days) as (select <<3|4>>) select * from t {% IF %} where a > (select days from cutoff) {% endif %}',
+    'with Cutoff as (select <<3|4>>) select * from t {% IF %} where a > (select * from "cutoff") {% endif %}',
+    'with o as (with cutoff as (select <<3|4>>) select * from t {% IF %} where a > (table cutoff) {% endif %}) select * from o',
+    '{% for t in tables %} {% if not is_incremental() %} {% continue %} {% endif %} <<a|b>> {% endfor %}',
     '<<a|>> {% IF %} b {% else %} <<|a>> {% endif %}',
     '<<|a>> {% IF %} b {% endif %} <<a|>>',
     'with a as (x <<{% IF %} w {% endif %}|>>), b as (y <<|{% IF %} w {% endif %}>>) select <<1|2>> from a join b',
@@ -48,6 +52,8 @@ SELECT code, pg_temp.edit(code) FROM unnest(ARRAY[
     '{% if not is_incremental() %} <<a|b>> {% endif %}',
     '{% set n = <<1|2>> %} {{ n }} {% IF %} a {% endif %}',
     'with a as (select <<1|2>>) select * from a {% IF %} where a.id > 0 {% endif %}',
+    'with o as (with A (id) as (select <<1|2>>) select * from "a" {% IF %} where a.id > 0 {% endif %}) select * from o',
+    '{% for t in tables %} {% IF %} {% break %} {% endif %} {% endfor %} <<a|b>>',
     '<<|with whole as (>> select 1 {% IF %} where a {% endif %} <<|) select * from whole>>',
     $${{ config(tags=<<'a'|'b'>>, post_hook='{% IF %} a {% endif %}') }}$$,
     $${{ var('edited') }} {% IF %} {{ var('same') }} {% endif %}$$,
@@ -77,6 +83,18 @@ SELECT config, pg_temp.edit('{% IF %} a {% endif %}', config, '{"get_incremental
     '{"materialized": "table", "unique_key": "<<a|b>>"}']) AS config;
 SELECT pg_temp.unjudged(doc, edited(doc, 'snapshot.shop.s', '{config,check_cols}', '["b"]'))
 FROM manifest(node('snapshot.shop.s', more => '{"config": {"strategy": "check", "check_cols": ["a"]}}')) AS doc;
+
+-- The target makes the model incremental in production, and a view in CI.
+SELECT label, pg_temp.impacted(prod, pr), pg_temp.unjudged(prod, pr)
+FROM (VALUES
+    ('the branch', '{% IF %} <<a|b>> {% endif %}', '{}'::jsonb),
+    ('the strategy', '', '{"get_incremental_default_sql": "<<a|b>>"}'),
+    ('its var', '', $${"get_incremental_default_sql": "{{ var('edited') }}"}$$),
+    ('only outside', '<<a|b>> {% IF %} c {% endif %}', '{}'),
+    ('nothing', '{% IF %} a {% endif %}', '{}')) AS cases (label, code, macros),
+    concat($${{ config(materialized='incremental' if target.name == 'prod' else 'view') }}$$, code) AS template,
+    pg_temp.project(template, :'incremental', macros, '\1') AS prod,
+    pg_temp.project(template, '{"materialized": "view"}', macros, '\2') AS pr;
 
 -- An ephemeral model that the branch reads.
 SELECT code, pg_temp.unjudged(doc, edited(doc, 'model.shop.cutoff', '{raw_code}', '"2"'))

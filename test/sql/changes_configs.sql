@@ -41,6 +41,44 @@ $$;
 SELECT beneath, pg_temp.impacted(pg_temp.granted('bi', 'bi'), pg_temp.granted('dev', beneath)) FROM unnest('{dev,public}'::text[]) AS beneath;
 SELECT reason, field, prod_value, pr_value FROM dbt_state_changes(pg_temp.granted('bi', 'bi'), pg_temp.granted('dev', 'public'));
 
+-- A grant that adds roles by target excuses only those.  The role beneath stays, or changes.
+SELECT written, pg_temp.on_targets('', yaml, prod_grants, same) AS stays, pg_temp.on_targets('', yaml, prod_grants, other) AS changes,
+       pg_temp.on_targets(code, '{}', prod_grants, same) AS stays_in_code, pg_temp.on_targets(code, '{}', prod_grants, other) AS changes_in_code
+FROM (VALUES
+    ($$['a'] if target.name == 'prod' else ['b', 'c']$$, '["a"]'::jsonb, '["b", "c"]'::jsonb),
+    ($$['a'] if target.name == 'prod' else [] | as_native$$, '["a"]', '[]'),
+    ($$'a' if target.name == 'prod' else 'dev_' ~ target.user$$, '["a"]', '["dev_b"]'),
+    ($$[env_var('ROLE', 'a'), 'c']$$, '["a", "c"]', '["b", "c"]'),
+    ($$env_var('ROLES').split(',')$$, '["a"]', '["b", "c"]')) AS cases (written, prod, pr),
+    jsonb_build_object('grants', jsonb_build_object('+select', '{{ ' || written || ' }}')) AS yaml,
+    format($${{ config(grants={'+select': %s}) }}$$, written) AS code,
+    jsonb_build_object('grants', jsonb_build_object('select', '["base"]' || prod)) AS prod_grants,
+    jsonb_build_object('grants', jsonb_build_object('select', '["base"]' || pr)) AS same,
+    jsonb_build_object('grants', jsonb_build_object('select', '["other"]' || pr)) AS other;
+
+-- Such a grant is a witness for the levels above it, once the levels beneath it have one.
+CREATE FUNCTION pg_temp.layered(top text, middle text, written_at_top text) RETURNS jsonb LANGUAGE sql AS $$
+    SELECT manifest(VARIADIC array_agg(pg_temp.model('', jsonb_build_object('grants', jsonb_build_object('select', roles)),
+                                                     jsonb_build_object('unrendered_config', jsonb_build_object('grants', written)), name)))
+    FROM (VALUES ('a', ARRAY[top, middle, 'own'], '{"+select": ["own"]}'),
+                 ('b', ARRAY[top, middle], '{"+select": ["{{ target.user }}"]}'),
+                 ('c', ARRAY[top], jsonb_build_object('select', written_at_top))) AS models (name, roles, written)
+$$;
+SELECT written, pg_temp.impacted(pg_temp.layered('bi', 'deploy', written), pg_temp.layered('dev', 'ci', written))
+FROM unnest(ARRAY[$${{ env_var('ROLE') }}$$, $${{ var('role') }}$$]) AS written;
+
+-- A dictionary in config() excuses only its own members.
+SELECT pr, pg_temp.on_targets($${{ config(meta={'env': target.name}) }}$$, '{}', '{"meta": {"env": "prod", "owner": "a"}}', pr::jsonb)
+FROM unnest(ARRAY['{"meta": {"env": "dev", "owner": "a"}}', '{"meta": {"env": "dev", "owner": "b"}}']) AS pr;
+
+-- Jinja that dbt would refuse does no harm there.
+SELECT setseed(0.5);
+SELECT count(pg_temp.on_targets($${{ target }}{{ config(grants={'+select': $$ || code, '{}', '{"grants": {"select": ["a"]}}', '{"grants": {"select": ["b"]}}') ||
+             pg_temp.on_targets('', jsonb_build_object('grants', jsonb_build_object('+select', '{{ target.user if ' || code)),
+                                '{"grants": {"select": ["a"]}}', '{"grants": {"select": ["b"]}}'))
+FROM (SELECT string_agg((ARRAY['[', ']', ',', 'if', 'else', '''a''', 'target.', '}', '}) }}', '}}', '('])[1 + floor(random() * 11)], ' ')
+      FROM generate_series(1, 1000) AS n GROUP BY n % 200) AS random_code (code);
+
 -- dbt 2 only renders what a version sets.
 SELECT written, pr, selector, pg_temp.on_targets('', jsonb_build_object('materialized', written), '{"materialized": "table"}', pr::jsonb,
                                                  '{"version": 2}', '2.0.0', selector)

@@ -81,6 +81,18 @@ CREATE FUNCTION pg_temp.dispatching_to(callee text) RETURNS jsonb LANGUAGE sql A
 $$;
 SELECT pg_temp.impacted(pg_temp.dispatching_to('macro.utils.default__star'), pg_temp.dispatching_to('macro.shop.default__star'));
 
+-- dbt 2 does not show that, but the command's digest does.  It matters only where two packages implement a name.
+CREATE FUNCTION pg_temp.with_order(digest text) RETURNS jsonb LANGUAGE sql AS $$
+    SELECT jsonb_set(pg_temp.from_dbt('2.0.0', manifest(
+        pg_temp.model('{{ utils.star() }}', name => 'contested'), pg_temp.model('{{ utils.pivot() }}', name => 'alone'),
+        pg_temp.macro('utils.star', '{{ adapter.dispatch("star", "utils")() }}'),
+        pg_temp.macro('utils.default__star', '1'), pg_temp.macro('postgres__star', '2'),
+        pg_temp.macro('utils.pivot', '{{ adapter.dispatch("pivot", "utils")() }}'),
+        pg_temp.macro('utils.default__pivot', '1'), pg_temp.macro('utils.postgres__pivot', '2'))),
+        '{metadata,env}', jsonb_build_object('dbt_state.flags', digest))
+$$;
+SELECT digest, pg_temp.impacted(pg_temp.with_order('a'), pg_temp.with_order(digest)) FROM unnest('{a,b}'::text[]) AS digest;
+
 -- dbt 2 does not list a hook's macros, and dbt 1 does.
 SELECT pg_temp.impacted(pg_temp.from_dbt('2.0.0', manifest(model, pg_temp.macro('purge', '1'))),
                         pg_temp.from_dbt('2.0.0', manifest(model, pg_temp.macro('purge', '2'))), 'state:modified')
