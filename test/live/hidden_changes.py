@@ -11,7 +11,7 @@ import re
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from fixtures.dbt2 import RELEASE as DBT2
@@ -44,9 +44,16 @@ class PullRequest:
     edits: list[Edit]
     impacted: str
     to_accept: str = ""
+    base: list[Edit] = field(default_factory=list)  # Edits that prod has too.
 
 
 REF_OVERRIDE = "{% macro ref() %}{{ return(builtins.ref(*varargs, **kwargs)) }}{% endmacro %}"
+
+DISPATCH = "dispatch:\n  - {macro_namespace: toolbox, search_order: [toolbox, ordinary]}\n\nvars:"
+GRANTS_BY_TARGET: list[Edit] = [
+    (PROJECT, "[pg_read_all_settings]", "\"{{ ['bi'] if target.name == 'prod' else ['dev', 'qa'] }}\""),
+    ("models/marts/report.sql", "select", "{{ config(grants={'+select': [target.name]}) }} select"),
+]
 
 PULL_REQUESTS = {
     "harmless": PullRequest(
@@ -86,6 +93,26 @@ PULL_REQUESTS = {
         [("toolbox/macros/own.sql", None, "{% macro postgres__row_key(columns) %}1{% endmacro %}")],
         "stg_orders",
     ),
+    "order_of_dispatch": PullRequest(
+        [(PROJECT, "[toolbox, ordinary]", "[ordinary, toolbox]")],
+        "stg_orders",
+        base=[
+            (PROJECT, "vars:", DISPATCH),
+            ("macros/own.sql", None, "{% macro default__row_key(columns) %}1{% endmacro %}"),
+        ],
+    ),
+    "only_grants_by_target": PullRequest([], "", base=GRANTS_BY_TARGET),
+    "grant_beneath_those": PullRequest(
+        [(PROJECT, "select: [everyone]", "select: [nobody]")],
+        "big_orders customers.v1 customers.v2 orders report revenue stg_orders stg_visits visits",
+        base=[*GRANTS_BY_TARGET, (PROJECT, "select: \"{{ ['pg_read_all_data']", "select: [everyone] #")],
+    ),
+    "incremental_in_prod_alone": PullRequest(
+        [(MACROS, "> (select", ">= (select")],
+        "visits",
+        "incremental_branch",
+        base=[("models/marts/visits.sql", "'incremental'", "'incremental' if target.name == 'prod' else 'table'")],
+    ),
     "ref_override": PullRequest(
         [("macros/ref.sql", None, REF_OVERRIDE)],
         "big_orders customers.v1 customers.v2 history orders report revenue visits",
@@ -114,14 +141,16 @@ PULL_REQUESTS = {
 }
 
 
-def record_vars(project: Path, manifest: Path) -> None:
+def record_digests(project: Path, manifest: Path) -> None:
     """As pg_dbt_state does, for a project file as plain as this one."""
-    block = (project / PROJECT).read_text().split("vars:\n")[1].split("\n\n")[0]
+    settings = (project / PROJECT).read_text()
+    block = settings.split("vars:\n")[1].split("\n\n")[0]
     document = read_json(manifest)
     document["metadata"]["env"] = {"dbt_state.vars": "recorded"} | {
         f"dbt_state.var.{name}": hashlib.sha256(value.encode()).hexdigest()
         for name, value in re.findall(r"(\w+): (.*)", block)
     }
+    document["metadata"]["env"]["dbt_state.flags"] = str(re.findall(r"search_order: .*", settings))
     manifest.write_text(json.dumps(document))
 
 
@@ -131,21 +160,26 @@ def parse(dbt: Dbt, project: Path, edits: list[Edit], target: str) -> Path:
     (project / "dbt_packages" / "toolbox").symlink_to(project / "toolbox")
     dbt.run(project, "parse", "--target", target)
     manifest = project / "target" / "manifest.json"
-    record_vars(project, manifest)
+    record_digests(project, manifest)
     return manifest
 
 
 def find_faults(dbt: Dbt, work: Path) -> list[str]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        prod = pool.submit(parse, dbt, work / "prod", [], "prod")
+        plain = pool.submit(parse, dbt, work / "prod", [], "prod")
+        prods = {
+            name: pool.submit(parse, dbt, work / f"{name}_prod", pr.base, "prod") if pr.base else plain
+            for name, pr in PULL_REQUESTS.items()
+        }
         parsed = {
-            name: pool.submit(parse, dbt, work / name, pr.edits, "ci") for name, pr in PULL_REQUESTS.items()
+            name: pool.submit(parse, dbt, work / name, pr.base + pr.edits, "ci")
+            for name, pr in PULL_REQUESTS.items()
         }
 
     faults = []
     for name, pr in PULL_REQUESTS.items():
-        script = read_file("prod", prod.result()) + read_file("pr", parsed[name].result()) + QUESTIONS
-        answers = psql(script).split("\n")
+        script = read_file("prod", prods[name].result()) + read_file("pr", parsed[name].result())
+        answers = psql(script + QUESTIONS).split("\n")
         if answers != [pr.impacted, pr.to_accept]:
             faults.append(f"{name}: got {answers}, want {[pr.impacted, pr.to_accept]}")
     return faults
