@@ -1,4 +1,4 @@
-"""Records in a manifest's metadata.env what dbt leaves out: large seeds, vars and the project's flags."""
+"""Records in a manifest's metadata.env what the extension cannot see: seeds, vars, flags and column order."""
 
 import hashlib
 import json
@@ -45,6 +45,7 @@ def with_digests(manifest: Artifact, project: Project, flag_vars: Mapping | None
     if any(key.startswith("dbt_state.") for key in recorded):
         return manifest
     digests = {"dbt_state.flags": flags_digest(project)} | seed_digests(manifest, project)
+    digests |= column_orders(manifest)
     if flag_vars is not None:
         digests |= {VARS_RECORDED: "recorded"} | var_digests(project, flag_vars)
     return manifest.with_metadata(env=recorded | digests)
@@ -87,6 +88,18 @@ def yaml_files(project: Project) -> set[Path]:
 def mappings_in(value: object) -> list[Mapping]:
     """The members of a list that are mappings. Anything but a list has none."""
     return [member for member in value if isinstance(member, dict)] if isinstance(value, list) else []
+
+
+def column_orders(manifest: Artifact) -> dict[str, str]:
+    """A table has its contract's order of columns, which jsonb loses. Each name is a line."""
+    if not re.search(rb'"enforced": ?true', manifest.contents):
+        return {}
+    return {
+        f"dbt_state.columns.{unique_id}": "\n".join(mapping_at(node, "columns"))
+        for unique_id, node in manifest.nodes.items()
+        if mapping_at(node, "contract").get("enforced")
+        and mapping_at(node, "config").get("materialized") in ("table", "incremental")
+    }
 
 
 def seed_digests(manifest: Artifact, project: Project) -> dict[str, str]:

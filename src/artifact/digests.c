@@ -6,6 +6,7 @@
 
 #include "artifact/digests.h"
 
+#define COLUMNS_PREFIX "dbt_state.columns."
 #define SEED_PREFIX "dbt_state.seed."
 #define VAR_PREFIX "dbt_state.var."
 #define VARS_KEY "dbt_state.vars"
@@ -32,6 +33,14 @@ Str
 seed_digest(const Manifest *manifest, const DbtNode *seed)
 {
 	Str key = str_from(psprintf(SEED_PREFIX "%.*s", STR_ARGS(seed->identity.unique_id)));
+
+	return checked_digest(manifest, key, json_member(metadata_env(manifest), key));
+}
+
+Str
+recorded_column_order(const Manifest *manifest, const DbtNode *model)
+{
+	Str key = str_from(psprintf(COLUMNS_PREFIX "%.*s", STR_ARGS(model->identity.unique_id)));
 
 	return checked_digest(manifest, key, json_member(metadata_env(manifest), key));
 }

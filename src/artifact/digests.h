@@ -13,6 +13,12 @@
  */
 extern Str seed_digest(const Manifest *manifest, const DbtNode *seed);
 
+/*
+ * The keys of a model's "columns" in the order of its YAML, one on each line.  It is empty if
+ * none was recorded, as for any model whose table is not made from its contract.
+ */
+extern Str recorded_column_order(const Manifest *manifest, const DbtNode *model);
+
 /* Were the project's vars recorded?  If so, a var that has no digest is not set. */
 extern bool has_var_digests(const Manifest *manifest);
 

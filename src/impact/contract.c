@@ -9,6 +9,7 @@
 #include "parser/scansup.h"
 #include "utils/lsyscache.h"
 
+#include "artifact/digests.h"
 #include "impact/materialize.h"
 #include "impact/names.h"
 #include "util/subtransaction.h"
@@ -103,11 +104,9 @@ breach(const char *column, const char *fault)
 
 /* The name that a member of "columns" has in the catalog. */
 static const char *
-declared_name(const DbtNode *node, const JsonCursor *declared)
+declared_name(const DbtNode *node, Str name, Json declared)
 {
-	Str name = declared->key;
-
-	if (checked_member(&node->identity, declared->value, "columns.*.quote", JK_BOOLEAN).kind ==
+	if (checked_member(&node->identity, declared, "columns.*.quote", JK_BOOLEAN).kind ==
 		JK_TRUE)
 		return str_to_cstring(name);
 	if (name.len >= 2 && name.data[0] == '"' && name.data[name.len - 1] == '"')
@@ -155,20 +154,47 @@ apply_declared_type(const NodeBuild *build, ShapeColumn *column, Json declared)
 	return NULL;
 }
 
-/* The table has the contract's order, which jsonb has lost.  What is built still shows it. */
-static void
-order_as_built(const NodeBuild *build, Shape *shape, StrMap *positions)
+/*
+ * The names of the table's columns in the contract's order, which jsonb has lost.  It comes
+ * from what pg_dbt_state recorded, or else from the table that is built.  NIL if there is
+ * neither.
+ */
+static List *
+declared_order(const NodeBuild *build)
 {
-	const Shape *built = built_shape(build->project, build->node);
+	Str lines = recorded_column_order(build->project->manifest, build->node);
+	const Shape *built = lines.len > 0 ? NULL : built_shape(build->project, build->node);
+	List *names = NIL;
+
+	while (lines.len > 0)
+	{
+		Str key = str_slice(lines, 0, str_find(lines, '\n'));
+		Json declared = json_member(node_columns(build->node), key);
+
+		CHECK_FOR_INTERRUPTS();
+		if (declared.kind == JK_OBJECT)
+			names = lappend(names, pstrdup(declared_name(build->node, key, declared)));
+		lines = str_rest(lines, Min(key.len + 1, lines.len));
+	}
+	for (int i = 0; built && i < built->column_count; i++)
+		names = lappend(names, pstrdup(built->columns[i].name));
+	return names;
+}
+
+/* A column whose place is not known goes last. */
+static void
+put_in_declared_order(const NodeBuild *build, Shape *shape, StrMap *positions)
+{
 	ShapeColumn *ordered = palloc(sizeof(ShapeColumn) * shape->column_count);
 	bool *is_placed = palloc0(sizeof(bool) * shape->column_count);
 	int count = 0;
+	ListCell *cell;
 
-	for (int i = 0; built && i < built->column_count; i++)
+	foreach(cell, declared_order(build))
 	{
-		int position = strmap_get(positions, str_from(built->columns[i].name));
+		int position = strmap_get(positions, str_from(lfirst(cell)));
 
-		if (position == NOT_FOUND)
+		if (position == NOT_FOUND || is_placed[position])
 			continue;
 		ordered[count++] = shape->columns[position];
 		is_placed[position] = true;
@@ -189,7 +215,7 @@ apply_contract(const NodeBuild *build, Shape *shape)
 		strmap_add(positions, str_from(shape->columns[i].name), i);
 	foreach_json(declared, node_columns(build->node))
 	{
-		const char *name = declared_name(build->node, &declared);
+		const char *name = declared_name(build->node, declared.key, declared.value);
 		int position = strmap_get(positions, str_from(name));
 		const Failure *failure;
 
@@ -204,6 +230,6 @@ apply_contract(const NodeBuild *build, Shape *shape)
 		if (!is_declared[i])
 			return breach(shape->columns[i].name, "is missing from the contract");
 	if (takes_declared_columns(build->node))
-		order_as_built(build, shape, positions);
+		put_in_declared_order(build, shape, positions);
 	return NULL;
 }

@@ -9,6 +9,7 @@
 #include "catalog/namespace.h"
 #include "utils/lsyscache.h"
 
+#include "artifact/digests.h"
 #include "impact/materialize.h"
 #include "impact/names.h"
 
@@ -238,7 +239,9 @@ keep_result(NodeAnalysis *job, const Statement *statement, const Analysis *analy
 	version->depends_on_order = analysis->depends_on_order;
 	version->calls_user_function = analysis->calls_user_function;
 	if (takes_declared_columns(job->node))
-		version->has_guessed_order = !has_built_columns(job->project, job->node, shape);
+		version->has_guessed_order =
+			recorded_column_order(job->project->manifest, job->node).len == 0 &&
+			!has_built_columns(job->project, job->node, shape);
 	version->contents = shape_fingerprint(shape);
 	version->has_sure_columns = version->has_sure_inputs && !version->traits.asks_warehouse &&
 								!version->traits.may_be_rewritten;

@@ -7,6 +7,7 @@
 #include "access/xact.h"
 
 #include "artifact/defaults.h"
+#include "artifact/digests.h"
 #include "state/columns.h"
 #include "state/contract.h"
 #include "state/fields.h"
@@ -116,6 +117,21 @@ contract_changed(const ManifestPair *manifests, const DbtNode *prod, const DbtNo
 
 	compare_contracts(&pair);
 	return pair.differences != NIL;
+}
+
+void
+compare_column_orders(NodePair *pair)
+{
+	Str prod;
+	Str pr;
+
+	if (!node_enforces_contract(pair->pr))
+		return;
+	prod = recorded_column_order(pair->manifests->prod, pair->prod);
+	pr = recorded_column_order(pair->manifests->pr, pair->pr);
+	if (prod.len > 0 && pr.len > 0 && !str_equal(prod, pr) &&
+		!contract_changed(pair->manifests, pair->prod, pair->pr))
+		note_difference(pair, "column_order", json_of_str(prod), json_of_str(pr));
 }
 
 /* The breaks of one model's contract, as they are found. */

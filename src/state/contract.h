@@ -25,6 +25,9 @@ typedef struct BrokenContract
 /* A rule's function.  It notes any change to an enforced contract, breaking or not. */
 extern void compare_contracts(NodePair *pair);
 
+/* A rule's function.  It notes a contract that only has its columns in another order. */
+extern void compare_column_orders(NodePair *pair);
+
 /* The BrokenContracts, in the order of their ids. */
 extern List *broken_contracts(const ManifestPair *manifests);
 

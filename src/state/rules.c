@@ -115,6 +115,7 @@ static const Rule rules[] = {
 	RULE(NK_RUN & ~NK_GENERIC_TEST, RENDERED_CONFIGS, IMPACTED, compare_rendered_configs),
 	RULE(NK_WITH_BODY | NK_UNIT_TEST | NK_SEMANTIC_MODEL, PARENTS, IMPACTED, compare_parents_under_same_code),
 	RULE(NK_SOURCE, SOURCE, IMPACTED, compare_rendered_location),
+	RULE(NK_MODEL, CONTRACT, IMPACTED, compare_column_orders),
 	RULE(NK_SEED, SEED_FILE, IMPACTED, compare_seed_digests),
 	RULE(NK_SEED, UNVERIFIABLE, DOUBT, doubt_seed_without_digest),
 	RULE(NK_WITH_BODY, VAR, IMPACTED, compare_var_digests),

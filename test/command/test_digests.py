@@ -1,5 +1,6 @@
 """What the command records beside a manifest, and what the extension then selects."""
 
+import json
 import os
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 from command.support import read, run, write
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.digests import var_digests
+from pg_dbt_state.digests import column_orders, var_digests
 from pg_dbt_state.project import Project
 
 SEED = "seed.shop.country_codes"
@@ -94,4 +95,15 @@ def test_what_is_not_known_is_not_recorded() -> None:
     os.utime("seeds/country_codes.csv", (later, later))
     run("save prod --force")
     run("fetch prod state")
-    assert list(read("state/manifest.json")["metadata"]["env"]) == ["dbt_state.flags"]
+    recorded = read("state/manifest.json")["metadata"]["env"]
+    assert [key for key in recorded if not key.startswith("dbt_state.columns.")] == ["dbt_state.flags"]
+
+
+def test_the_order_of_a_contracts_columns_is_recorded() -> None:
+    def model(materialized: str, enforced: bool) -> dict[str, object]:
+        config, contract = {"materialized": materialized}, {"enforced": enforced}
+        return {"config": config, "contract": contract, "columns": {"zz": {}, "a": {}}}
+
+    nodes = {"m": model("table", True), "view": model("view", True), "free": model("table", False)}
+    manifest = Artifact("manifest.json", json.dumps({"nodes": nodes}).encode())
+    assert column_orders(manifest) == {"dbt_state.columns.m": "zz\na"}

@@ -68,4 +68,15 @@ SELECT effects(:'others'::jsonb || jsonb_build_object('m', hooked('table @log', 
                jsonb_build_object('m', hooked('table @log', hook)))
 FROM unnest(ARRAY['delete from {{ ref("log") }}', 'delete from {{ this }} using {{ ref("log") }}']) AS hook;
 SELECT explained(:'others'::jsonb || jsonb_build_object('m', hooked('table u', 'truncate prod.log')), '{"m": null}');
+
+-- A table has its contract's order of columns, which only pg_dbt_state's record shows.
+CREATE FUNCTION ordered(side text, names text) RETURNS jsonb RETURN jsonb_set(project(side, '{
+    "m": {"sql": "select id, a from t", "config": {"contract": {"enforced": true}}, "contract": {"enforced": true},
+          "columns": {"ID": {"data_type": "int"}, "a": {"data_type": "int"}}},
+    "by_name": "select id from @m", "by_position": "select x from @m as m (x, y)", "star": "select * from @m"}'),
+    '{metadata,env}', jsonb_strip_nulls(jsonb_build_object('dbt_state.columns.model.p.m', replace(names, ' ', E'\n'))));
+SELECT names, (SELECT string_agg(concat_ws(' ', short(unique_id), column_name, effect), ', ')
+               FROM dbt_state_impact(ordered('prod', 'ID a'), ordered('ci', names)))
+FROM unnest(ARRAY['ID a', 'a ID', 'a a gone', NULL]) AS names;
+SELECT * FROM dbt_state_changes(ordered('prod', 'ID a'), ordered('ci', 'a ID'));
 DROP SCHEMA raw, prod CASCADE;
