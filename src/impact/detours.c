@@ -36,6 +36,7 @@ typedef struct ChangedObject
 	const char *name;
 	Str origin_id; /* empty if each reader is to be its own origin */
 	const char *detail;
+	const DbtNode *node_behind; /* the changed node that it reads; NULL if a hook writes it */
 } ChangedObject;
 
 /* From a name to a list of things that go by it. */
@@ -174,6 +175,23 @@ cast_doubt(Detours *detours, const DbtNode *node, Str origin_id, const char *det
 					  .origin.id = origin_id.len > 0 ? origin_id : node->identity.unique_id,
 					  .detail = detail};
 	detours->has_new_doubt = true;
+}
+
+static void
+note_use_of_object(Detours *detours, const DbtNode *node, const ChangedObject *object)
+{
+	Impact *impact = detours->impact;
+
+	cast_doubt(detours, node, object->origin_id, object->detail);
+	if (object->node_behind)
+	{
+		UndeclaredRead *read = palloc(sizeof(UndeclaredRead));
+
+		*read = (UndeclaredRead){.reader = node,
+								 .changed = object->node_behind,
+								 .through = psprintf("%s.%s", object->schema, object->name)};
+		impact->undeclared_reads = lappend(impact->undeclared_reads, read);
+	}
 }
 
 static void
@@ -351,6 +369,7 @@ follow_dependents(Detours *detours, const DbtNode *changed)
 			.schema = dependent->schema,
 			.name = dependent->name,
 			.origin_id = str_from(""),
+			.node_behind = changed,
 			.detail = psprintf("it uses %s.%s, which reads %.*s, and that is affected",
 							   dependent->schema, dependent->name,
 							   STR_ARGS(changed->identity.unique_id))};
@@ -365,7 +384,7 @@ follow_dependents(Detours *detours, const DbtNode *changed)
 
 			if (node->kind == NK_SOURCE && there &&
 				find_relation(*there, NoLock) == dependent->oid)
-				cast_doubt(detours, node, object.origin_id, object.detail);
+				note_use_of_object(detours, node, &object);
 		}
 	}
 }
@@ -416,7 +435,7 @@ follow_objects_to(Detours *detours, const DbtNode *node)
 
 			CHECK_FOR_INTERRUPTS();
 			if (can_find_object(sql, object) && may_use_object(impact->pr, node, object))
-				cast_doubt(detours, node, object->origin_id, object->detail);
+				note_use_of_object(detours, node, object);
 		}
 	pfree(unconstify(char *, sql.data));
 }

@@ -296,6 +296,12 @@ is_affected(const Impact *impact, const DbtNode *node)
 	return has_real_effect(judgement_of(impact, node));
 }
 
+const List *
+undeclared_reads(const Impact *impact)
+{
+	return impact->undeclared_reads;
+}
+
 const Effect *
 effect_on_column(const NodeImpact *impact, const char *column)
 {

@@ -49,6 +49,17 @@ typedef struct NodeImpact
 	List *effects;	   /* Effects */
 } NodeImpact;
 
+/*
+ * A node reads an affected one through a view or a function that dbt does not build.  In CI
+ * that still reads prod's relation, so no build of the reader shows the change.
+ */
+typedef struct UndeclaredRead
+{
+	const DbtNode *reader; /* both nodes are pr's */
+	const DbtNode *changed;
+	const char *through; /* the qualified name of the view or function */
+} UndeclaredRead;
+
 typedef struct Impact Impact;
 
 /*
@@ -62,6 +73,9 @@ extern const NodeImpact *node_impact(const Impact *impact, const DbtNode *node);
 
 /* Does state:affected select it? */
 extern bool is_affected(const Impact *impact, const DbtNode *node);
+
+/* The UndeclaredReads of all nodes.  A reader can have several, even equal ones. */
+extern const List *undeclared_reads(const Impact *impact);
 
 /* The effect on that column itself, or NULL.  The NodeImpact may be NULL. */
 extern const Effect *effect_on_column(const NodeImpact *impact, const char *column);

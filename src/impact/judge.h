@@ -44,6 +44,7 @@ struct Impact
 	List *judged;		   /* those indexes, each after all that the node reads */
 	List *changed_hooks;   /* ChangedHooks */
 	Effect *detour_doubts; /* by the index of the pr node; the detail is NULL if it has none */
+	List *undeclared_reads;
 };
 
 /* One node of pr, when all that it reads has been judged. */

@@ -341,6 +341,40 @@ judge_unselected_descendants(Judgement *judgement)
 	}
 }
 
+/* Will the node's relation in prod give its readers the same as now, once this is merged? */
+static bool
+is_known_to_stay(const Judgement *judgement, const DbtNode *node)
+{
+	Standing standing = judgement->standings[node->index];
+
+	return !judgement->has_overlooked_effect[node->index] &&
+		   (standing == STANDING_SAME || standing == STANDING_DATA_MOVED ||
+			standing == STANDING_SPARED);
+}
+
+/* Such a reader was built on prod's rows, so it comes out identical whatever has changed. */
+static void
+judge_undeclared_reads(Judgement *judgement)
+{
+	const Review *review = judgement->review;
+	bool *has_finding = alloc_array(bool, review->manifests->pr->node_count);
+	ListCell *cell;
+
+	foreach(cell, undeclared_reads(review->impact))
+	{
+		const UndeclaredRead *read = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!(read->reader->kind & (NK_BUILT | NK_SOURCE)) || read->reader == read->changed ||
+			has_finding[read->reader->index] || is_known_to_stay(judgement, read->changed))
+			continue;
+		has_finding[read->reader->index] = true;
+		add_finding(judgement, FINDING_UNDECLARED_READ, read->reader->identity.unique_id,
+					psprintf("\"%s\" reads %.*s", read->through,
+							 STR_ARGS(read->changed->identity.unique_id)));
+	}
+}
+
 void
 judge_project(Judgement *judgement)
 {
@@ -353,4 +387,5 @@ judge_project(Judgement *judgement)
 	judge_unseen_code(judgement);
 	judge_other_changes(judgement);
 	judge_unselected_descendants(judgement);
+	judge_undeclared_reads(judgement);
 }

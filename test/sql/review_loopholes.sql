@@ -72,4 +72,15 @@ SELECT 'with nothing overlooked, which passes', parent_becomes('select 1 as a, a
 -- Accepting a parent that could not be compared does not accept the models below it.
 DROP TABLE prod.m;
 SELECT judged(chain('old'), chain('new'), accept => 'm');
+
+-- A model reads another through a view that dbt does not build. In CI that view still reads prod, so the reader comes out identical.
+CALL fill('m', 'SELECT 1 AS id', 'SELECT 2 AS id');
+CALL fill('reader', 'SELECT 1 AS id', 'SELECT 1 AS id');
+CREATE VIEW over_m AS TABLE prod.m;
+CREATE FUNCTION with_reader(sql text) RETURNS jsonb RETURN compiled('m', sql) || compiled('reader', 'select id from review.over_m');
+SELECT accept, judged(with_reader('select 1 as id'), with_reader('select 2 as id'), built('m', 'reader'), accept, 'state:affected')
+FROM unnest('{m, m reader}'::text[]) AS accept;
+UPDATE ci.m SET id = 1;
+SELECT 'where the model behind the view is identical, which passes',
+       judged(with_reader('select 1 as id'), with_reader('select abs(1) as id'), built('m', 'reader'), selector => 'state:affected');
 \i test/review_end.psql
