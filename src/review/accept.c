@@ -21,6 +21,14 @@ struct Acceptance
 	int matches;
 };
 
+/* A node of an unknown resource type counts too, though manifest_read has left it out. */
+static bool
+has_unique_id(const Manifest *manifest, Str word)
+{
+	return manifest_node(manifest, word) ||
+		   json_is_set(json_member(manifest_collection(manifest, "nodes"), word));
+}
+
 /*
  * Is the word a unique_id, or a kind of finding about the whole project that can be accepted?
  */
@@ -30,7 +38,7 @@ is_subject(const ManifestPair *manifests, Str word)
 	if (str_is(word, finding_rules[FINDING_VARS].name) ||
 		str_is(word, finding_rules[FINDING_FLAGS].name))
 		return true;
-	return manifest_node(manifests->pr, word) || manifest_node(manifests->prod, word);
+	return has_unique_id(manifests->pr, word) || has_unique_id(manifests->prod, word);
 }
 
 /*

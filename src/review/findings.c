@@ -112,6 +112,9 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"A seed over 1 MiB may have changed, because dbt takes no checksum of it",
 		"Use `pg_dbt_state` on both sides, which records a digest. Or build the seed, or name it "
 		"in `exclude` or `accept`."},
+	[FINDING_UNKNOWN_NODE] = {"unknown_node", UNCHECKED, true,
+		"A node may have changed whose resource type dbt_state does not know",
+		"Read the change, and then put the node's unique_id in `accept`."},
 
 	[FINDING_ONLY_PREVIEWED] = {"only_previewed", HARMLESS, false,
 		"This is a preview: nothing was built, so dbt's tests, constraints and hooks have not run", NULL},

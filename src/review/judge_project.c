@@ -375,6 +375,30 @@ judge_undeclared_reads(Judgement *judgement)
 	}
 }
 
+/* For a type that a later dbt adds, only its checksum, code and configs can show this. */
+static bool
+is_same_unknown_node(Json prod, Json pr)
+{
+	return json_is_set(json_get(prod, "checksum")) &&
+		   json_equal(json_get(prod, "checksum"), json_get(pr, "checksum")) &&
+		   json_equal(json_get(prod, "raw_code"), json_get(pr, "raw_code")) &&
+		   json_equal(json_get(prod, "unrendered_config"), json_get(pr, "unrendered_config"));
+}
+
+/* manifest_read leaves out a node of an unknown type, so no other rule sees it change. */
+static void
+judge_unknown_nodes(Judgement *judgement)
+{
+	const Manifest *prod = judgement->review->manifests->prod;
+	const Manifest *pr = judgement->review->manifests->pr;
+
+	foreach_json_pair(node, manifest_collection(prod, "nodes"),
+					  manifest_collection(pr, "nodes"))
+		if (!manifest_node(prod, node.key) && !manifest_node(pr, node.key) &&
+			!is_same_unknown_node(node.left, node.right))
+			add_finding(judgement, FINDING_UNKNOWN_NODE, node.key, NULL);
+}
+
 void
 judge_project(Judgement *judgement)
 {
@@ -386,6 +410,7 @@ judge_project(Judgement *judgement)
 	judge_relations(judgement);
 	judge_unseen_code(judgement);
 	judge_other_changes(judgement);
+	judge_unknown_nodes(judgement);
 	judge_unselected_descendants(judgement);
 	judge_undeclared_reads(judgement);
 }
