@@ -31,7 +31,7 @@ typedef struct Lexer
 } Lexer;
 
 static inline bool
-is_word_character(char c)
+is_identifier_character(char c)
 {
 	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
 		   c == '_' || c == '$' || IS_HIGHBIT_SET(c);
@@ -109,10 +109,10 @@ next_token(Lexer *lexer)
 
 	CHECK_FOR_INTERRUPTS();
 	lexer->kind = TOKEN_OTHER;
-	if (is_word_character(first))
+	if (is_identifier_character(first))
 	{
 		lexer->kind = TOKEN_WORD;
-		while (end < code.len && is_word_character(code.data[end]))
+		while (end < code.len && is_identifier_character(code.data[end]))
 			end++;
 	}
 	else if (start == code.len)

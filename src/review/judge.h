@@ -66,4 +66,7 @@ extern Standing judge_model(const Judgement *judgement, const ModelResult *resul
  */
 extern void judge_project(Judgement *judgement);
 
+/* The last step of judge_project, because it needs the standing of each changed node. */
+extern void judge_readers(Judgement *judgement);
+
 #endif
