@@ -254,7 +254,7 @@ nodes_of_tables(Detours *detours, const HookFlow *flow, const List *tables)
 }
 
 static bool
-has_other_data(const Judgement *judgement)
+has_other_data(const NodeJudgement *judgement)
 {
 	return judgement->changes_readers && has_real_effect(judgement);
 }
@@ -314,7 +314,7 @@ follow_flow(Detours *detours, HookFlow *flow)
 	foreach(cell, nodes_of_tables(detours, flow, flow->tables.written))
 	{
 		const DbtNode *node = lfirst(cell);
-		const Judgement *judgement = judgement_of(detours->impact, node);
+		const NodeJudgement *judgement = judgement_of(detours->impact, node);
 
 		if (judgement->spreads_doubt && node == flow->owner)
 			continue;

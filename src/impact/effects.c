@@ -16,7 +16,7 @@ copy_if_set(const char *text)
 }
 
 void
-add_effect(Impact *impact, Judgement *judgement, Effect effect)
+add_effect(Impact *impact, NodeJudgement *judgement, Effect effect)
 {
 	MemoryContext caller = MemoryContextSwitchTo(impact->pr->context);
 	Effect *kept = palloc(sizeof(Effect));

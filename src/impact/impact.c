@@ -25,7 +25,7 @@ effect_name(EffectKind kind)
 const Edit *
 cached_edit(Impact *impact, const DbtNode *node)
 {
-	Judgement *judgement = judgement_of(impact, node);
+	NodeJudgement *judgement = judgement_of(impact, node);
 	Edit *edit = &judgement->edit;
 
 	if (!judgement->is_edit_known)
@@ -198,7 +198,7 @@ add_needed_orders(Impact *impact)
 	for (int i = list_length(impact->judged) - 1; i >= 0; i--)
 	{
 		int index = list_nth_int(impact->judged, i);
-		Judgement *judgement = &impact->judgements[index];
+		NodeJudgement *judgement = &impact->judgements[index];
 		const NodeVersion *version = impact->pr->versions[index];
 		ListCell *cell;
 
@@ -213,7 +213,7 @@ add_needed_orders(Impact *impact)
 			continue;
 		foreach(cell, declared_parents(impact->pr, &manifest->nodes[index]))
 		{
-			Judgement *parent = judgement_of(impact, lfirst(cell));
+			NodeJudgement *parent = judgement_of(impact, lfirst(cell));
 
 			parent->order_is_needed = parent->changes_order;
 		}
@@ -237,7 +237,7 @@ judge_suspects(Impact *impact)
 {
 	const Manifest *manifest = impact->pr->manifest;
 
-	memset(impact->judgements, 0, sizeof(Judgement) * manifest->node_count);
+	memset(impact->judgements, 0, sizeof(NodeJudgement) * manifest->node_count);
 	impact->judged = NIL;
 	project_forget_versions(impact->pr);
 
@@ -259,7 +259,7 @@ impact_find(ManifestPair *manifests, Json schema_map)
 	int settings;
 
 	impact->manifests = manifests;
-	impact->judgements = alloc_array(Judgement, manifests->pr->node_count);
+	impact->judgements = alloc_array(NodeJudgement, manifests->pr->node_count);
 	impact->pr = create_side(impact, manifests->pr, schema_map, macros, finish_in_pr);
 	if (prod_graph != macros.graph)
 		macros = macro_facts_find(manifests->prod, prod_graph, NULL);

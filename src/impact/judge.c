@@ -92,7 +92,7 @@ doubt_of_unseen_reads(const Trial *trial)
 	foreach(cell, trial->inputs)
 	{
 		const DbtNode *input = lfirst(cell);
-		const Judgement *parent = judgement_of(trial->impact, input);
+		const NodeJudgement *parent = judgement_of(trial->impact, input);
 		const char *way;
 
 		CHECK_FOR_INTERRUPTS();
@@ -115,7 +115,7 @@ inherited_doubt(const Trial *trial)
 	foreach(cell, trial->inputs)
 	{
 		const DbtNode *input = lfirst(cell);
-		const Judgement *parent = judgement_of(trial->impact, input);
+		const NodeJudgement *parent = judgement_of(trial->impact, input);
 
 		CHECK_FOR_INTERRUPTS();
 		if (parent->spreads_doubt)
@@ -322,7 +322,7 @@ add_sweeping_effect(Trial *trial, Effect effect)
 static void
 judge_new_node(Trial *trial)
 {
-	Judgement *judgement = trial->judgement;
+	NodeJudgement *judgement = trial->judgement;
 	Effect breakage = find_breakage(trial);
 
 	add_effect(trial->impact, judgement, (Effect){.kind = EFFECT_NEW, .origin = itself(trial)});
@@ -338,7 +338,7 @@ judge_new_node(Trial *trial)
 static void
 compare_shapes(Trial *trial)
 {
-	Judgement *judgement = trial->judgement;
+	NodeJudgement *judgement = trial->judgement;
 	const NodeVersion *prod = trial->prod;
 	const NodeVersion *pr = trial->pr;
 
@@ -405,7 +405,7 @@ judge_existing_node(Trial *trial)
 void
 judge_node(Trial *trial)
 {
-	Judgement *judgement = trial->judgement;
+	NodeJudgement *judgement = trial->judgement;
 	const char *need_to_build = judgement->edit.need_to_build;
 
 	Assert(judgement->is_edit_known && judgement->impact.kinds == 0);

@@ -9,7 +9,7 @@
 #include "impact/impact.h"
 
 /* What is known of one node of pr.  A doubt is a reason to call a node unknown. */
-typedef struct Judgement
+typedef struct NodeJudgement
 {
 	NodeImpact impact;
 	StrMap *column_effects; /* from a column's name to the index of its effect; may be NULL */
@@ -23,7 +23,7 @@ typedef struct Judgement
 	bool changes_order;	   /* of its rows */
 	bool order_is_needed;  /* by an affected node below it */
 	Origin origin;		   /* of any change, for a reader that can find no nearer one */
-} Judgement;
+} NodeJudgement;
 
 /* Hooks that changed, and can write: one of the project, or all of one node. */
 typedef struct ChangedHook
@@ -40,9 +40,9 @@ struct Impact
 	ManifestPair *manifests;
 	Project *prod;
 	Project *pr;
-	Judgement *judgements; /* by the index of the pr node */
-	List *judged;		   /* those indexes, each after all that the node reads */
-	List *changed_hooks;   /* ChangedHooks */
+	NodeJudgement *judgements; /* by the index of the pr node */
+	List *judged;			   /* those indexes, each after all that the node reads */
+	List *changed_hooks;	   /* ChangedHooks */
 	Effect *detour_doubts; /* by the index of the pr node; the detail is NULL if it has none */
 	List *undeclared_reads;
 };
@@ -52,7 +52,7 @@ typedef struct Trial
 {
 	Impact *impact;
 	const DbtNode *node;
-	Judgement *judgement;
+	NodeJudgement *judgement;
 	const NodeVersion *prod; /* NULL for a new node */
 	NodeVersion *pr;
 	List *inputs; /* the DbtNodes that it declares as parents or reads */
@@ -63,7 +63,8 @@ typedef struct Trial
 
 /* impact.c */
 
-/* Takes a node of pr.  The Edit is worked out at the first call, and kept in its Judgement. */
+/* Takes a node of pr.  The Edit is worked out at the first call, and kept in its NodeJudgement.
+ */
 extern const Edit *cached_edit(Impact *impact, const DbtNode *node);
 
 /* The compiled SQL that stands for the node on that side. */
@@ -94,13 +95,13 @@ extern bool follow_detours(Detours *detours);
 
 /* judge.c */
 
-/* Fills in the trial's Judgement.  cached_edit must have been called for the node. */
+/* Fills in the trial's NodeJudgement.  cached_edit must have been called for the node. */
 extern void judge_node(Trial *trial);
 
 /* effects.c */
 
 /* Copies the effect's texts.  It replaces an EFFECT_NONE. */
-extern void add_effect(Impact *impact, Judgement *judgement, Effect effect);
+extern void add_effect(Impact *impact, NodeJudgement *judgement, Effect effect);
 
 /* Adds the effects added, removed, retyped and reordered.  Both sides must have a shape. */
 extern void list_changes_of_columns(const Trial *trial);
@@ -120,7 +121,7 @@ extern Origin origin_of_rows(const Trial *trial);
 extern Origin origin_of_failure(const Trial *trial);
 extern Origin origin_of_any_change(const Trial *trial);
 
-static inline Judgement *
+static inline NodeJudgement *
 judgement_of(const Impact *impact, const DbtNode *node)
 {
 	return &impact->judgements[node->index];
@@ -128,7 +129,7 @@ judgement_of(const Impact *impact, const DbtNode *node)
 
 /* Has it any effect other than none? */
 static inline bool
-has_real_effect(const Judgement *judgement)
+has_real_effect(const NodeJudgement *judgement)
 {
 	return (judgement->impact.kinds & ~EFFECT_NONE) != 0;
 }

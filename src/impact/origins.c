@@ -12,7 +12,7 @@
 #define ANY_EFFECT (~(EffectKinds) 0)
 
 /* NULL for the trial's own node, and for an id that is no node of pr. */
-static const Judgement *
+static const NodeJudgement *
 judgement_by_id(const Trial *trial, Str id)
 {
 	const DbtNode *node = manifest_node(trial->impact->pr->manifest, id);
@@ -22,7 +22,7 @@ judgement_by_id(const Trial *trial, Str id)
 
 /* The first effect of one of these kinds, or NULL.  The judgement may be NULL too. */
 static const Effect *
-first_effect(const Judgement *judgement, EffectKinds kinds)
+first_effect(const NodeJudgement *judgement, EffectKinds kinds)
 {
 	ListCell *cell;
 
@@ -55,7 +55,7 @@ effect_on_sources(const Trial *trial, const List *sources, EffectKinds kinds)
 	foreach(cell, sources)
 	{
 		const ParentColumn *source = lfirst(cell);
-		const Judgement *parent = judgement_by_id(trial, source->parent_id);
+		const NodeJudgement *parent = judgement_by_id(trial, source->parent_id);
 		int index = parent && parent->column_effects ?
 						strmap_get(parent->column_effects, str_from(source->column)) :
 						NOT_FOUND;
