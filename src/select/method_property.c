@@ -72,16 +72,19 @@ prepare_name(TermSearch *search)
 bool
 matches_name(const TermSearch *search, const DbtNode *node)
 {
-	static const Field of_source[] = {FIELD_PACKAGE_NAME, FIELD_SOURCE_NAME, FIELD_NAME};
-	static const Field of_others[] = {FIELD_PACKAGE_NAME, FIELD_NAME};
 	bool is_source = node->kind == NK_SOURCE;
-	const Field *fields = is_source ? of_source : of_others;
+	Str names[3];
+	int count = 0;
 
 	/* Only a name with all its parts starts with the package. */
-	if (search->part_count < (is_source ? 3 : 2))
-		fields++;
-	for (int i = 0; i < search->part_count; i++)
-		if (!wildcard_match(search->parts[i], node_str(node, fields[i])))
+	if (search->part_count == (is_source ? 3 : 2))
+		names[count++] = node_str(node, FIELD_PACKAGE_NAME);
+	if (is_source)
+		names[count++] = node_str(node, FIELD_SOURCE_NAME);
+	names[count++] = node_str(node, FIELD_NAME);
+
+	for (int i = 0; i < Min(count, search->part_count); i++)
+		if (!wildcard_match(search->parts[i], names[i]))
 			return false;
 	return true;
 }

@@ -20,7 +20,6 @@ extern void compare_existence(NodePair *pair);
 
 /* Rules' functions for one field each. */
 extern void compare_fqn(NodePair *pair);
-
 extern void compare_parents(NodePair *pair);
 extern void compare_exposure_parents(NodePair *pair);
 extern void compare_source_location(NodePair *pair);

@@ -50,8 +50,9 @@ class PullRequest:
 REF_OVERRIDE = "{% macro ref() %}{{ return(builtins.ref(*varargs, **kwargs)) }}{% endmacro %}"
 
 DISPATCH = "dispatch:\n  - {macro_namespace: toolbox, search_order: [toolbox, ordinary]}\n\nvars:"
+ROLES = "{{ ['bi'] if target.name == 'prod' else ['dev', 'qa'] }}"
 GRANTS_BY_TARGET: list[Edit] = [
-    (PROJECT, "[pg_read_all_settings]", "\"{{ ['bi'] if target.name == 'prod' else ['dev', 'qa'] }}\""),
+    (MARTS, "The orders.", f'The orders.\n    config:\n      grants:\n        +select: "{ROLES}"'),
     ("models/marts/report.sql", "select", "{{ config(grants={'+select': [target.name]}) }} select"),
 ]
 
@@ -103,15 +104,21 @@ PULL_REQUESTS = {
     ),
     "only_grants_by_target": PullRequest([], "", base=GRANTS_BY_TARGET),
     "grant_beneath_those": PullRequest(
-        [(PROJECT, "select: [everyone]", "select: [nobody]")],
-        "big_orders customers.v1 customers.v2 orders report revenue stg_orders stg_visits visits",
-        base=[*GRANTS_BY_TARGET, (PROJECT, "select: \"{{ ['pg_read_all_data']", "select: [everyone] #")],
+        [(PROJECT, "pg_read_all_settings", "pg_monitor")],
+        "customers.v1 customers.v2 orders report revenue visits",
+        base=GRANTS_BY_TARGET,
     ),
     "incremental_in_prod_alone": PullRequest(
         [(MACROS, "> (select", ">= (select")],
         "visits",
         "incremental_branch",
-        base=[("models/marts/visits.sql", "'incremental'", "'incremental' if target.name == 'prod' else 'table'")],
+        base=[
+            (
+                "models/marts/visits.sql",
+                "'incremental'",
+                "'incremental' if target.name == 'prod' else 'table'",
+            )
+        ],
     ),
     "ref_override": PullRequest(
         [("macros/ref.sql", None, REF_OVERRIDE)],
