@@ -11,6 +11,7 @@
 #include "parser/parse_collate.h"
 #include "utils/memutils.h"
 
+#include "diff/read/foreign.h"
 #include "diff/read/snapshot.h"
 #include "diff/run/settings.h"
 #include "preview/held.h"
@@ -147,6 +148,7 @@ run_and_hold(void *argument)
 	MemoryContext scratch;
 	PlannedStmt *plan;
 	Query *query;
+	ListCell *cell;
 
 	forbid_changes();
 	query = query_analyze(sql, run->environment);
@@ -163,9 +165,12 @@ run_and_hold(void *argument)
 	held->row_security_hides = query_is_under_policy(query);
 	plan = query_plan(query, sql, CURSOR_OPT_PARALLEL_OK);
 	query_execute(plan, sql, run->environment, hold_row, run);
+	held->row_security_hides |= plan_is_under_remote_policy(plan);
 
 	/* A table that dbt has swapped since the snapshot was taken would look empty. */
 	require_locked_tables_in_snapshot();
+	foreach(cell, foreign_links(plan))
+		require_remote_tables_in_snapshot(lfirst(cell));
 }
 
 /* The store is begun outside the subtransaction, so that its file outlasts the rollback. */
