@@ -241,13 +241,13 @@ set_entry_columns(QueryLevel *level, int index, const Shape *shape)
 	}
 }
 
-FromItem
+FromPart
 walk_range_entry(QueryLevel *level, int index)
 {
 	const Shape *shape = entry_shape(level, rt_fetch(index, level->query->rtable));
 
 	set_entry_columns(level, index, shape);
-	return (FromItem){shape->rows, list_make1(&level->entries[index - 1])};
+	return (FromPart){shape->rows, list_make1(&level->entries[index - 1])};
 }
 
 /* Seen from inside a loop over its rows, a column is a constant that names the loop. */

@@ -16,13 +16,13 @@ typedef struct Joining
 	QueryLevel *level;
 	JoinType type; /* never JOIN_RIGHT: its sides are swapped */
 	Node *condition;
-	FromItem left;
-	FromItem right;
+	FromPart left;
+	FromPart right;
 	const Node *right_node;
 	bool is_lateral;
 } Joining;
 
-static FromItem walk_from_item(QueryLevel *level, Node *node);
+static FromPart walk_from_item(QueryLevel *level, Node *node);
 
 /* Does this part of FROM hold an item that may read the items before it? */
 static bool
@@ -37,7 +37,7 @@ has_lateral_item(const QueryLevel *level, const Node *node)
 
 /* Applies value_wrap to each column of the item. */
 static void
-wrap_columns(const FromItem *item, Fingerprint wrapper)
+wrap_columns(const FromPart *item, Fingerprint wrapper)
 {
 	ListCell *cell;
 
@@ -54,7 +54,7 @@ wrap_columns(const FromItem *item, Fingerprint wrapper)
 
 /* Makes the item's formulas into formulas for the joined rows. */
 static void
-place_columns(const FromItem *item, JoinSide side)
+place_columns(const FromPart *item, JoinSide side)
 {
 	ListCell *cell;
 
@@ -70,7 +70,7 @@ place_columns(const FromItem *item, JoinSide side)
 }
 
 static void
-set_loop_depth(const FromItem *item, int loop_depth)
+set_loop_depth(const FromPart *item, int loop_depth)
 {
 	ListCell *cell;
 
@@ -235,8 +235,8 @@ pair_up(Joining *join)
 }
 
 /* Walks the right side, and joins it to a left side that has been walked. */
-static FromItem
-join_with(QueryLevel *level, FromItem left, Node *right, JoinType type, Node *condition)
+static FromPart
+join_with(QueryLevel *level, FromPart left, Node *right, JoinType type, Node *condition)
 {
 	Joining join = {.level = level,
 					.type = type,
@@ -254,16 +254,16 @@ join_with(QueryLevel *level, FromItem left, Node *right, JoinType type, Node *co
 	set_loop_depth(&join.right, loop_depth);
 
 	rows = is_lookup(&join) ? look_up(&join) : pair_up(&join);
-	return (FromItem){rows, list_concat(join.left.entries, join.right.entries)};
+	return (FromPart){rows, list_concat(join.left.entries, join.right.entries)};
 }
 
 /* Walks one item of FROM, or a tree of joins. */
-static FromItem
+static FromPart
 walk_from_item(QueryLevel *level, Node *node)
 {
 	const JoinExpr *join = (JoinExpr *) node;
 	FromEntry *entry;
-	FromItem item;
+	FromPart item;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
@@ -288,7 +288,7 @@ Rows
 walk_from(QueryLevel *level)
 {
 	const List *items = level->query->jointree->fromlist;
-	FromItem joined;
+	FromPart joined;
 
 	if (items == NIL)
 		return one_row();

@@ -64,11 +64,11 @@ typedef struct QueryLevel
 } QueryLevel;
 
 /* A part of FROM: its rows, and its FromEntries. */
-typedef struct FromItem
+typedef struct FromPart
 {
 	Rows rows;
 	List *entries;
-} FromItem;
+} FromPart;
 
 /* query.c */
 
@@ -110,7 +110,7 @@ extern bool find_group_key(const QueryLevel *level, const Node *expression, SqlV
 /* from.c */
 
 /* Walks an entry of the range table that is no join.  The index is from 1. */
-extern FromItem walk_range_entry(QueryLevel *level, int index);
+extern FromPart walk_range_entry(QueryLevel *level, int index);
 
 /* Gives that entry the shape's columns, for column_value to find. */
 extern void set_entry_columns(QueryLevel *level, int index, const Shape *shape);

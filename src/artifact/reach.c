@@ -32,7 +32,7 @@ struct Reach
 };
 
 /* The depth-first search, whose stack is a list since a chain of macros may be long. */
-typedef struct Walk
+typedef struct ReachSearch
 {
 	Reach *reach;
 	const Adjacency *graph;
@@ -47,11 +47,11 @@ typedef struct Walk
 
 	List *path;		  /* from the start to the current vertex */
 	List *unfinished; /* the visited vertices that have no component yet */
-} Walk;
+} ReachSearch;
 
 /* Both numbers are components.  A shortcut that is there already is not added again. */
 static void
-add_shortcut(Walk *walk, int from, int to)
+add_shortcut(ReachSearch *walk, int from, int to)
 {
 	Component *component = &walk->reach->components[from];
 
@@ -66,7 +66,7 @@ add_shortcut(Walk *walk, int from, int to)
  * of its shortcuts if it can be passed over.
  */
 static void
-follow_edge(Walk *walk, int from, int to)
+follow_edge(ReachSearch *walk, int from, int to)
 {
 	const Component *next = &walk->reach->components[to];
 	ListCell *cell;
@@ -80,7 +80,7 @@ follow_edge(Walk *walk, int from, int to)
 
 /* The root and all unfinished vertices that were visited after it form one component. */
 static void
-finish_component(Walk *walk, int root)
+finish_component(ReachSearch *walk, int root)
 {
 	Reach *reach = walk->reach;
 	int vertex;
@@ -106,7 +106,7 @@ finish_component(Walk *walk, int root)
 
 /* Steps to a vertex that the walk has not seen. */
 static void
-visit(Walk *walk, int vertex)
+visit(ReachSearch *walk, int vertex)
 {
 	walk->visit_number[vertex] = walk->lowest[vertex] = ++walk->visit_count;
 	walk->next_edge[vertex] = walk->graph->starts[vertex];
@@ -117,7 +117,7 @@ visit(Walk *walk, int vertex)
 
 /* Finishes the component of each new vertex that the start leads to. */
 static void
-walk_from(Walk *walk, int start)
+walk_from(ReachSearch *walk, int start)
 {
 	visit(walk, start);
 	while (walk->path != NIL)
@@ -152,7 +152,7 @@ Reach *
 reach_build(const Adjacency *graph, int vertex_count, const bool *is_wanted)
 {
 	Reach *reach = palloc(sizeof(Reach));
-	Walk walk = {
+	ReachSearch walk = {
 		.reach = reach,
 		.graph = graph,
 		.is_wanted = is_wanted,

@@ -28,7 +28,7 @@ related_not_in(const List *related, const List *known)
 
 /* Cuts the finding down to what is new about it, and says whether anything is. */
 static bool
-reduce_to_new(Finding *finding, const Finding *old)
+reduce_to_new(AuditFinding *finding, const AuditFinding *old)
 {
 	if (finding->size > 0)
 		return finding->size > old->size;
@@ -67,10 +67,11 @@ new_findings(const Check *check, const Check *baseline, const bool *is_presumed_
 	ListCell *cell;
 
 	foreach(cell, baseline->findings)
-		strmap_add(positions, ((Finding *) lfirst(cell))->key, foreach_current_index(cell));
+		strmap_add(positions, ((AuditFinding *) lfirst(cell))->key,
+				   foreach_current_index(cell));
 	foreach(cell, check->findings)
 	{
-		Finding *finding = lfirst(cell);
+		AuditFinding *finding = lfirst(cell);
 		int position = strmap_get(positions, finding->key);
 
 		CHECK_FOR_INTERRUPTS();

@@ -56,13 +56,14 @@ run_check(AuditedProject *project, const AuditRule *rule)
 	return check;
 }
 
-Finding *
+AuditFinding *
 report_finding(Check *check, const DbtNode *node, List *related)
 {
-	Finding *finding = palloc(sizeof(Finding));
+	AuditFinding *finding = palloc(sizeof(AuditFinding));
 
 	Assert(check->lacks == NULL && !check->is_moot);
-	*finding = (Finding){node, related, .key = node ? node->identity.unique_id : str_from("")};
+	*finding =
+		(AuditFinding){node, related, .key = node ? node->identity.unique_id : str_from("")};
 	check->findings = lappend(check->findings, finding);
 	return finding;
 }

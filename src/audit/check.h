@@ -8,7 +8,7 @@
 #include "audit/project.h"
 
 /* A rule has at most one finding for a node. */
-typedef struct Finding
+typedef struct AuditFinding
 {
 	const DbtNode *node; /* the one to mend; NULL for the project as a whole */
 	List *related;		 /* pointers to Str: unique_ids, or names of columns, tags and such */
@@ -17,7 +17,7 @@ typedef struct Finding
 	/* These are for holding it against the baseline's findings.  See baseline.h. */
 	Str key;  /* what it is about: the node's unique_id, unless the rule sets another */
 	int size; /* how bad it is, if the rule counts something, and otherwise 0 */
-} Finding;
+} AuditFinding;
 
 /* A node for which the rule lacked its input. */
 typedef struct Unjudged
@@ -34,7 +34,7 @@ typedef struct Check
 	AuditedProject *project;
 	void *state; /* whatever the rule's prepare leaves for its judge */
 
-	List *findings; /* Findings */
+	List *findings; /* AuditFindings */
 	List *unjudged; /* Unjudged */
 
 	/* Why the rule cannot run at all, or NULL.  If prepare sets it, the check ends there. */
@@ -48,7 +48,7 @@ typedef struct Check
 extern Check *run_check(AuditedProject *project, const AuditRule *rule);
 
 /* Adds a finding, which the caller may give a note, a key or a size. */
-extern Finding *report_finding(Check *check, const DbtNode *node, List *related);
+extern AuditFinding *report_finding(Check *check, const DbtNode *node, List *related);
 
 /* The same, unless nothing is related. */
 extern void report_if_related(Check *check, const DbtNode *node, List *related);

@@ -67,7 +67,7 @@ read_rule_options(RuleConfig *config, const AuditRule *rule, const char *field, 
 		read_selectors(psprintf("%s.exceptions", field), json_get(options, "exceptions"));
 	for (int i = 0; i < setting_count(rule); i++)
 	{
-		const Setting *setting = &rule->settings[i];
+		const RuleSetting *setting = &rule->settings[i];
 		Json value = json_get(options, setting->name);
 
 		if (!json_is_set(value))

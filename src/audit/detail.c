@@ -36,7 +36,7 @@ append_related(StringInfo text, const AuditedProject *project, const List *relat
 }
 
 Str
-describe_finding(const Check *check, const Finding *finding)
+describe_finding(const Check *check, const AuditFinding *finding)
 {
 	Str rest = str_from(check->rule->detail);
 	StringInfoData text;

@@ -8,7 +8,7 @@
 #include "audit/check.h"
 
 /* The rule's detail, filled in.  It names the first few related items, and counts the rest. */
-extern Str describe_finding(const Check *check, const Finding *finding);
+extern Str describe_finding(const Check *check, const AuditFinding *finding);
 
 /* The detail of a rule that did not run, or not on some nodes.  NULL if it ran on all. */
 extern char *describe_omission(const Check *check);

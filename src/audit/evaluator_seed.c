@@ -226,7 +226,7 @@ property_of_all(const AuditedProject *project, const SeedColumn *column, const L
  */
 static bool
 drop_matching_related(const AuditedProject *project, const SeedException *exception,
-					  Finding *finding)
+					  AuditFinding *finding)
 {
 	bool had_any = finding->related != NIL;
 	List *kept = NIL;
@@ -241,7 +241,7 @@ drop_matching_related(const AuditedProject *project, const SeedException *except
 
 /* Does the row excuse the whole finding?  One that excuses some related items drops those. */
 static bool
-excuses(const AuditedProject *project, const SeedException *exception, Finding *finding)
+excuses(const AuditedProject *project, const SeedException *exception, AuditFinding *finding)
 {
 	const SeedColumn *column = exception->column;
 	Holder holder = column->holder;
@@ -266,7 +266,7 @@ excuses(const AuditedProject *project, const SeedException *exception, Finding *
 
 /* The same for all the rows of the rule.  None excuses a finding on the project as a whole. */
 static bool
-is_excused(const Check *check, Finding *finding)
+is_excused(const Check *check, AuditFinding *finding)
 {
 	ListCell *cell;
 

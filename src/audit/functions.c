@@ -59,7 +59,7 @@ row_add_path(ResultRow *row, const Check *check, const DbtNode *node)
 }
 
 static void
-emit_finding(FunctionCallInfo fcinfo, const Check *check, const Finding *finding)
+emit_finding(FunctionCallInfo fcinfo, const Check *check, const AuditFinding *finding)
 {
 	ResultRow row;
 

@@ -49,7 +49,7 @@ typedef struct AuditRule
 	/* What a finding says.  {related} and {note} stand for those parts of it. */
 	const char *detail;
 	MendedIn mended_in;
-	Setting settings[MAX_SETTINGS]; /* those past the last have no name */
+	RuleSetting settings[MAX_SETTINGS]; /* those past the last have no name */
 
 	/* They are called in this order, and only judge is required.  It gets the nodes by id. */
 	void (*prepare)(struct Check *check);

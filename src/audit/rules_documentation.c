@@ -26,7 +26,7 @@ judge_source_description(Check *check, const DbtNode *table)
 {
 	Str name = node_str(table, FIELD_SOURCE_NAME);
 	Str key;
-	Finding *finding;
+	AuditFinding *finding;
 
 	if (has_text(node_get(table, "source_description", JK_STRING)))
 		return;

@@ -45,7 +45,7 @@ void
 judge_chained_views(Check *check, const DbtNode *model)
 {
 	Chain chain = ((Chain *) check->state)[model->index];
-	Finding *finding;
+	AuditFinding *finding;
 
 	if (chain.length == 0 || chain.length <= count_setting(check, "threshold"))
 		return;

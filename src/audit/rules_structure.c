@@ -154,7 +154,7 @@ judge_test_directory(Check *check, const DbtNode *model)
 	const AuditedProject *project = check->project;
 	Str directory = facts_of(project, model)->directory;
 	List *strays = NIL;
-	Finding *finding;
+	AuditFinding *finding;
 
 	foreach_neighbor(index, &project->tests, model->index)
 	{

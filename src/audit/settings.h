@@ -19,12 +19,12 @@ typedef enum SettingType
 	SETTING_PATTERNS		/* an object of regular expressions */
 } SettingType;
 
-typedef struct Setting
+typedef struct RuleSetting
 {
 	const char *name;
 	SettingType type;
 	const char *default_value; /* as JSON */
-} Setting;
+} RuleSetting;
 
 /* Raises unless the value is of that type.  The field is its place in the config. */
 extern void check_setting(const Identity *identity, const char *field, Json value,

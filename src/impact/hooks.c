@@ -39,7 +39,7 @@ typedef struct JinjaBlock
 } JinjaBlock;
 
 /* The state of the reading of one template. */
-typedef struct Reading
+typedef struct HookReading
 {
 	HookReader *reader;
 	JinjaTokens tokens;
@@ -49,7 +49,7 @@ typedef struct Reading
 	bool trusts_quotes;	 /* until a string is left open at a tag, or is quoted in another way */
 	List *blocks;		 /* the innermost last */
 	List *harmless_vars; /* C strings: the variables that hold harmless statements */
-} Reading;
+} HookReading;
 
 static const char *const harmless_commands[] = {
 	"grant",	  "revoke",	 "analyze",		 "analyse",
@@ -100,7 +100,7 @@ begins_harmlessly(Str sql)
 
 /* The length of the comment or quoted text that the SQL starts with, or else 0. */
 static int
-skippable_length(Reading *reading, Str sql, Place place)
+skippable_length(HookReading *reading, Str sql, Place place)
 {
 	static const struct
 	{
@@ -132,7 +132,7 @@ skippable_length(Reading *reading, Str sql, Place place)
 
 /* Reads SQL without tags from a place, and returns the place at its end. */
 static Place
-read_sql(Reading *reading, Str sql, Place place)
+read_sql(HookReading *reading, Str sql, Place place)
 {
 	while (sql.len > 0 && place != PLACE_AFTER_WRITE)
 	{
@@ -169,7 +169,7 @@ read_macro(HookReader *reader, const Macro *macro, Place place)
 
 /* Does the expression that begins here call a macro, perhaps after its package's name? */
 static bool
-calls_macro_at(const Reading *reading, int position)
+calls_macro_at(const HookReading *reading, int position)
 {
 	ListCell *cell;
 
@@ -192,7 +192,7 @@ calls_macro_at(const Reading *reading, int position)
  * trusts_macros a call cannot, because read_calls will look into the macro.
  */
 static bool
-may_give_write(Reading *reading, int position, bool trusts_macros)
+may_give_write(HookReading *reading, int position, bool trusts_macros)
 {
 	JinjaToken first = jinja_token(reading->tokens, position);
 	ListCell *cell;
@@ -216,7 +216,7 @@ may_give_write(Reading *reading, int position, bool trusts_macros)
  * starts.
  */
 static bool
-tag_may_give_write(Reading *reading, int open, int close, bool is_output)
+tag_may_give_write(HookReading *reading, int open, int close, bool is_output)
 {
 	JinjaTokens tokens = reading->tokens;
 	bool starts_statement = is_output;
@@ -246,7 +246,7 @@ tag_may_give_write(Reading *reading, int open, int close, bool is_output)
 
 /* Returns where the macros that the tag calls can end. */
 static Place
-read_calls(Reading *reading, int close, Place place)
+read_calls(HookReading *reading, int close, Place place)
 {
 	HookReader *reader = reading->reader;
 	Place end = place;
@@ -274,7 +274,7 @@ read_calls(Reading *reading, int close, Place place)
 
 /* A variable is trusted from a harmless assignment until any other. */
 static void
-note_assignment(Reading *reading, Str name, bool is_harmless)
+note_assignment(HookReading *reading, Str name, bool is_harmless)
 {
 	ListCell *cell;
 
@@ -287,7 +287,7 @@ note_assignment(Reading *reading, Str name, bool is_harmless)
 
 /* The text that a set or call block captures is read as statements of its own. */
 static Place
-read_block_tag(Reading *reading, int open, Place place)
+read_block_tag(HookReading *reading, int open, Place place)
 {
 	JinjaTokens tokens = reading->tokens;
 	Str keyword = jinja_token(tokens, open + 1).text;
@@ -322,7 +322,7 @@ read_block_tag(Reading *reading, int open, Place place)
 
 /* Reads the tag between these two tokens, and returns the place after it. */
 static Place
-read_tag(Reading *reading, int open, int close, Place place)
+read_tag(HookReading *reading, int open, int close, Place place)
 {
 	bool is_output = str_starts_with(reading->tokens.items[open].text, str_from("{{"));
 	bool returns = jinja_token_is(reading->tokens, open + 1, "return") ||
@@ -355,10 +355,10 @@ read_tag(Reading *reading, int open, int close, Place place)
 static Place
 read_template(HookReader *reader, Str code, Str package, Place place)
 {
-	Reading reading = {.reader = reader,
-					   .tokens = jinja_tokens(code),
-					   .called_at = place,
-					   .trusts_quotes = true};
+	HookReading reading = {.reader = reader,
+						   .tokens = jinja_tokens(code),
+						   .called_at = place,
+						   .trusts_quotes = true};
 	JinjaTokens tokens = reading.tokens;
 
 	check_stack_depth();

@@ -99,7 +99,7 @@ add_inputs(Trial *trial, const NodeVersion *version)
 
 		if (input == NULL || !input->enabled || input == trial->node || relation->is_declared)
 			continue;
-		if (pr->progress[input->index] == PROGRESS_UNSEEN)
+		if (pr->version_states[input->index] == VERSION_UNSEEN)
 			return input;
 		trial->inputs = lappend(trial->inputs, unconstify(DbtNode *, input));
 	}
@@ -118,7 +118,7 @@ may_have_changed_input(const Trial *trial)
 		const DbtNode *input = lfirst(cell);
 
 		if (judgement_of(trial->impact, input)->changes_readers ||
-			pr->progress[input->index] != PROGRESS_DONE)
+			pr->version_states[input->index] != VERSION_DONE)
 			return true;
 	}
 	return false;

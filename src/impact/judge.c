@@ -96,7 +96,7 @@ doubt_of_unseen_reads(const Trial *trial)
 		const char *way;
 
 		CHECK_FOR_INTERRUPTS();
-		if (trial->impact->pr->progress[input->index] != PROGRESS_DONE)
+		if (trial->impact->pr->version_states[input->index] != VERSION_DONE)
 			return doubt(itself(trial), psprintf("it and %.*s read each other",
 												 STR_ARGS(input->identity.unique_id)));
 		if (parent->changes_readers && (way = unseen_way_from(trial, input, read_ids)) != NULL)

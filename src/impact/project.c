@@ -32,7 +32,7 @@ project_create(const Manifest *manifest, Json schema_map, MacroFacts macros)
 	project->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state analysis", (Size) 256 * 1024,
 							  (Size) 256 * 1024, ALLOCSET_DEFAULT_MAXSIZE);
-	project->progress = alloc_array(Progress, manifest->node_count);
+	project->version_states = alloc_array(VersionState, manifest->node_count);
 	project->versions = alloc_array(NodeVersion *, manifest->node_count);
 	project->finish = finish_with_own_sql;
 	index_names(project);
@@ -50,7 +50,7 @@ project_forget_versions(Project *project)
 {
 	for (int index = 0; index < project->manifest->node_count; index++)
 	{
-		project->progress[index] = PROGRESS_UNSEEN;
+		project->version_states[index] = VERSION_UNSEEN;
 		project->versions[index] = NULL;
 	}
 }
@@ -94,7 +94,8 @@ push_unseen_parents(const Project *project, List *stack, const DbtNode *node)
 	{
 		const DbtNode *parent = manifest_node(project->manifest, json_str(id.value));
 
-		if (parent && parent->enabled && project->progress[parent->index] == PROGRESS_UNSEEN)
+		if (parent && parent->enabled &&
+			project->version_states[parent->index] == VERSION_UNSEEN)
 			stack = lappend_int(stack, parent->index);
 	}
 	return stack;
@@ -109,7 +110,7 @@ try_to_finish(Project *project, const DbtNode *node)
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(project->scratch);
-	Assert(unseen ? project->progress[unseen->index] == PROGRESS_UNSEEN :
+	Assert(unseen ? project->version_states[unseen->index] == VERSION_UNSEEN :
 					project->versions[node->index] != NULL);
 	return unseen;
 }
@@ -120,28 +121,28 @@ node_version(Project *project, const DbtNode *node)
 	List *stack;
 
 	Assert(node == &project->manifest->nodes[node->index]);
-	if (project->progress[node->index] == PROGRESS_DONE)
+	if (project->version_states[node->index] == VERSION_DONE)
 		return project->versions[node->index];
 
 	stack = list_make1_int(node->index);
 	while (stack != NIL)
 	{
 		const DbtNode *top = &project->manifest->nodes[llast_int(stack)];
-		Progress *progress = &project->progress[top->index];
+		VersionState *state = &project->version_states[top->index];
 		const DbtNode *unseen;
 
 		CHECK_FOR_INTERRUPTS();
-		if (*progress == PROGRESS_DONE)
+		if (*state == VERSION_DONE)
 			stack = list_delete_last(stack);
-		else if (*progress == PROGRESS_UNSEEN)
+		else if (*state == VERSION_UNSEEN)
 		{
-			*progress = PROGRESS_WAITING;
+			*state = VERSION_WAITING;
 			stack = push_unseen_parents(project, stack, top);
 		}
 		else if ((unseen = try_to_finish(project, top)) != NULL)
 			stack = lappend_int(stack, unseen->index);
 		else
-			*progress = PROGRESS_DONE;
+			*state = VERSION_DONE;
 	}
 	return project->versions[node->index];
 }
@@ -149,7 +150,7 @@ node_version(Project *project, const DbtNode *node)
 const NodeLineage *
 node_lineage(Project *project, const DbtNode *node)
 {
-	if (project->progress[node->index] != PROGRESS_DONE)
+	if (project->version_states[node->index] != VERSION_DONE)
 	{
 		int settings = pin_analysis_settings();
 

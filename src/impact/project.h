@@ -47,12 +47,12 @@ typedef struct NodeVersion
 	bool relies_on_guessed_order;
 } NodeVersion;
 
-typedef enum Progress
+typedef enum VersionState
 {
-	PROGRESS_UNSEEN,
-	PROGRESS_WAITING, /* for what it reads */
-	PROGRESS_DONE
-} Progress;
+	VERSION_UNSEEN,
+	VERSION_WAITING, /* for what it reads */
+	VERSION_DONE
+} VersionState;
 
 /*
  * Either sets the node's version and returns NULL, or returns an unseen node that must be
@@ -69,7 +69,7 @@ struct Project
 	MemoryContext scratch; /* reset after each node */
 
 	/* By the index of a node. */
-	Progress *progress;
+	VersionState *version_states;
 	NodeVersion **versions;
 	Location **locations; /* NULL for a node that has no relation */
 

@@ -65,8 +65,9 @@ why_no_sql(const Project *project, const DbtNode *node, Str sql)
 static const NodeVersion *
 finished_version(const Project *project, const DbtNode *node)
 {
-	return project->progress[node->index] == PROGRESS_DONE ? project->versions[node->index] :
-															 NULL;
+	return project->version_states[node->index] == VERSION_DONE ?
+			   project->versions[node->index] :
+			   NULL;
 }
 
 /* The CteFilter that takes out an ephemeral model whose shape can stand in for it. */
@@ -134,7 +135,7 @@ resolve_node(NodeAnalysis *job, SqlName *name, const DbtNode *node)
 	if (!((const ReadRelation *) name->meaning)->is_declared && node->kind != NK_SOURCE)
 		job->version.has_sure_inputs = false;
 
-	if (!is_itself && job->project->progress[node->index] == PROGRESS_UNSEEN)
+	if (!is_itself && job->project->version_states[node->index] == VERSION_UNSEEN)
 		job->unseen = node;
 	else if (!is_itself && version == NULL)
 		fail(job, psprintf("it and %.*s read each other", STR_ARGS(node->identity.unique_id)));

@@ -19,17 +19,17 @@
 #define SHARE_LEFT_BY_RENUMBERING 0.1
 
 /* One comparison. */
-typedef struct Trial
+typedef struct PairingAttempt
 {
 	DiffSummary summary;
 	Json samples;
-} Trial;
+} PairingAttempt;
 
-static Trial
+static PairingAttempt
 run_plan(const DiffPlan *plan)
 {
 	SampleKeeper *keeper = plan->request.argument;
-	Trial trial;
+	PairingAttempt trial;
 
 	trial.summary = diff_run(plan);
 	trial.samples = take_samples(keeper);
@@ -37,11 +37,11 @@ run_plan(const DiffPlan *plan)
 }
 
 /* Compares the same sides in another way, under the snapshot of the first comparison. */
-static Trial
+static PairingAttempt
 run_variant(DiffRequest request)
 {
 	const DiffPlan *plan;
-	Trial trial;
+	PairingAttempt trial;
 
 	request.uses_active_snapshot = true;
 	plan = diff_plan(&request);
@@ -52,7 +52,7 @@ run_variant(DiffRequest request)
 
 /* Makes the trial the model's result. */
 static void
-adopt(ModelResult *result, Trial trial, List *key)
+adopt(ModelResult *result, PairingAttempt trial, List *key)
 {
 	result->summary = trial.summary;
 	result->samples = trial.samples;
@@ -89,7 +89,7 @@ try_found_keys(const DiffPlan *plan, const ModelOptions *options, ModelResult *r
 	foreach(cell, find_candidate_keys(plan, &result->summary))
 	{
 		DiffRequest request = plan->request;
-		Trial trial;
+		PairingAttempt trial;
 
 		request.key = str_array_of(lfirst(cell));
 		request.tolerance = options->tolerance;
@@ -123,7 +123,7 @@ search_columns(ColumnSearch *search, List *names)
 	check_stack_depth();
 	for (Size i = 0; i < lengthof(parts); i++)
 	{
-		Trial trial;
+		PairingAttempt trial;
 
 		if (parts[i] == NIL)
 			continue;
@@ -193,7 +193,7 @@ try_without_key(const DiffPlan *plan, ModelResult *result)
 	char *key = linitial(result->key);
 	DiffRequest request = plan->request;
 	List *others = NIL;
-	Trial trial;
+	PairingAttempt trial;
 	ListCell *cell;
 
 	foreach(cell, plan->columns->all)

@@ -19,7 +19,7 @@
 	"^ SELECT " NAME_PATTERN "(,\\s+" NAME_PATTERN ")*\\s+FROM " NAME_PATTERN ";$"
 
 /* A relation on some server. */
-typedef struct Origin
+typedef struct RelationOrigin
 {
 	/*
 	 * The database's name and the time at which its server started.  That is the same from
@@ -28,11 +28,11 @@ typedef struct Origin
 	const char *database;
 	const char *relid;
 	const char *selects_from; /* for a plain view, the OID of what it selects from; or NULL */
-} Origin;
+} RelationOrigin;
 
 /*
- * SQL that gives the fields of a relation's Origin, or no row if there is no such relation.  It
- * uses only the catalog, because another server may not have the extension.
+ * SQL that gives the fields of a relation's RelationOrigin, or no row if there is no such
+ * relation.  It uses only the catalog, because another server may not have the extension.
  */
 static char *
 origin_query(const char *schema, const char *name)
@@ -50,17 +50,17 @@ origin_query(const char *schema, const char *name)
 		quote_literal_cstr(name));
 }
 
-/* Appends the Origin in the result of origin_query, if there is one. */
+/* Appends the RelationOrigin in the result of origin_query, if there is one. */
 static List *
 add_origin(List *origins, const List *rows)
 {
-	Origin *origin;
+	RelationOrigin *origin;
 
 	if (rows == NIL)
 		return origins;
-	origin = palloc(sizeof(Origin));
-	*origin =
-		(Origin){linitial(linitial(rows)), lsecond(linitial(rows)), lthird(linitial(rows))};
+	origin = palloc(sizeof(RelationOrigin));
+	*origin = (RelationOrigin){linitial(linitial(rows)), lsecond(linitial(rows)),
+							   lthird(linitial(rows))};
 	return lappend(origins, origin);
 }
 
@@ -73,8 +73,8 @@ add_local_origin(List *origins, Oid relid)
 }
 
 /*
- * Appends the Origin behind a foreign table, which must be all that the source reads.  For any
- * other relation it does nothing.
+ * Appends the RelationOrigin behind a foreign table, which must be all that the source reads.
+ * For any other relation it does nothing.
  */
 static List *
 add_remote_origin(List *origins, const Source *source, Oid relid)
@@ -92,7 +92,7 @@ add_remote_origin(List *origins, const Source *source, Oid relid)
 
 /* Is the copy the original itself, or a plain view onto it? */
 static bool
-leads_to(const Origin *copy, const Origin *original)
+leads_to(const RelationOrigin *copy, const RelationOrigin *original)
 {
 	return strcmp(copy->database, original->database) == 0 &&
 		   (strcmp(copy->relid, original->relid) == 0 ||
@@ -118,8 +118,8 @@ is_other_name_for(const Source *copy, const Source *original)
 		return false;
 
 	copies = add_local_origin(NIL, copy_id);
-	if (copies != NIL && ((Origin *) linitial(copies))->selects_from)
-		copy_id = atooid(((Origin *) linitial(copies))->selects_from);
+	if (copies != NIL && ((RelationOrigin *) linitial(copies))->selects_from)
+		copy_id = atooid(((RelationOrigin *) linitial(copies))->selects_from);
 	copies = add_remote_origin(copies, copy, copy_id);
 	originals = add_remote_origin(add_local_origin(NIL, original_id), original, original_id);
 	foreach(a, copies)
