@@ -283,6 +283,9 @@ COMMENT ON FUNCTION @extschema@.dbt_state_diff_shards(
     pg_catalog.regclass[], pg_catalog.regclass[], pg_catalog.jsonb) IS
     'For another server: the comparison of pairs of shards';
 
+-- Only the old dbt_state_checksum used it.
+DROP FUNCTION @extschema@.dbt_state_checksum_step(pg_catalog.uuid, pg_catalog.record);
+
 CREATE FUNCTION @extschema@.dbt_state_checksum_add_row(pg_catalog.internal, pg_catalog.record)
 RETURNS pg_catalog.internal
 AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10;

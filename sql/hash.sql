@@ -13,14 +13,6 @@ AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION @extschema@.dbt_state_hash_add(pg_catalog.uuid, pg_catalog.uuid) IS
     'The sum of two hashes or checksums';
 
--- In 0.1.0 this was the step of dbt_state_checksum, which no longer uses it.
-CREATE FUNCTION @extschema@.dbt_state_checksum_step(pg_catalog.uuid, pg_catalog.record)
-RETURNS pg_catalog.uuid
-AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10;
-
-COMMENT ON FUNCTION @extschema@.dbt_state_checksum_step(pg_catalog.uuid, pg_catalog.record) IS
-    'Adds a row to a checksum';
-
 -- The aggregate's state is internal, so that Citus adds the rows up itself.  Its workers would
 -- refuse to run a part of an aggregate that takes a record.
 CREATE FUNCTION @extschema@.dbt_state_checksum_add_row(pg_catalog.internal, pg_catalog.record)

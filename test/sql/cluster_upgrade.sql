@@ -85,7 +85,7 @@ FROM old_outcomes;
 
 ALTER EXTENSION dbt_state UPDATE;
 
--- No function read an argument that it was not given, and now each answers.
+-- No function read an argument that it was not given, and now each answers, except the old step of the checksum.
 SELECT proname, old.outcome AS before, outcome(call) AS after FROM old_outcomes AS old LEFT JOIN pg_proc AS new USING (proname)
 WHERE (new.pronargs > old.pronargs AND old.outcome = 'answer') OR outcome(call) <> 'answer';
 
