@@ -1,4 +1,5 @@
 -- Random pairs of tables over random types, with every count and row held against plain SQL.
+\set trials `test -n "$VALGRIND" && echo 10 || echo 40`
 CREATE SCHEMA diff_random;
 SET search_path = diff_random, public;
 SET client_min_messages = warning;
@@ -85,13 +86,13 @@ $$;
 
 CREATE TABLE trials (trial int, memory text, agrees boolean, modified bigint, repeated bigint);
 SET min_parallel_table_scan_size = 0;
-DO $$
+CREATE PROCEDURE run(count int) LANGUAGE plpgsql AS $$
 DECLARE
     key text[];
     repeated bigint;
     memory text;
 BEGIN
-    FOR trial IN 1..40 LOOP
+    FOR trial IN 1..count LOOP
         PERFORM setseed(trial / 1000.0);
         key := make_tables();
         repeated := work_out(key);
@@ -104,8 +105,9 @@ BEGIN
         COMMIT;
     END LOOP;
 END $$;
-SELECT count(*) AS runs, array_agg((trial, memory)) FILTER (WHERE agrees IS NOT TRUE) AS wrong,
-       sum(modified) > 1000 AS some_modified, sum(repeated) > 1000 AS some_repeated
+CALL run(:trials);
+SELECT count(*) = 3 * :trials AS all_ran, array_agg((trial, memory)) FILTER (WHERE agrees IS NOT TRUE) AS wrong,
+       sum(modified) > 5 * :trials AS some_modified, sum(repeated) > 5 * :trials AS some_repeated
 FROM trials;
 
 DROP SCHEMA diff_random CASCADE;

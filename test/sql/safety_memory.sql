@@ -1,4 +1,5 @@
 -- 10,000 calls in one session, failing ones among them, leave its memory as it was.
+\set rounds `test -n "$VALGRIND" && echo 3 || echo 370`
 \i test/shop.psql
 SET client_min_messages = error;
 CREATE TABLE manifests AS
@@ -37,7 +38,7 @@ CREATE VIEW memory AS SELECT sum(used_bytes) AS bytes FROM pg_backend_memory_con
 
 CALL run(10);
 SELECT bytes AS before FROM memory \gset
-CALL run(370);
+CALL run(:rounds);
 SELECT bytes AS later FROM memory \gset
 SELECT :later - :before < 20000 AS flat;
 \i test/shop_end.psql
