@@ -21,14 +21,19 @@ CREATE TABLE makers AS SELECT row_number() OVER () AS number, maker FROM unnest(
 
 CREATE FUNCTION pick(below int) RETURNS int LANGUAGE sql AS 'SELECT floor(random() * below)::int';
 
--- Returns the key, which may be NULL.
-CREATE FUNCTION make_tables() RETURNS text[] LANGUAGE plpgsql AS $$
+-- Returns the key, which may be NULL.  Chance alone seldom gives modified rows, which need a key that is mostly unique.
+CREATE FUNCTION make_tables(has_good_key boolean) RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
     width int := 1 + pick(5);
     row_count int := (ARRAY[0, 3, 50, 2500, 2500])[1 + pick(5)];
     spread int := (ARRAY[2, 40, 100000, 100000])[1 + pick(4)];
     outputs text;
 BEGIN
+    IF has_good_key THEN
+        width := 3 + pick(3);
+        row_count := 400;
+        spread := 100000;
+    END IF;
     DROP TABLE IF EXISTS seeds, prod, ci CASCADE;
     CREATE TABLE seeds AS
     SELECT ARRAY(SELECT nullif(pick(spread + i * 0), 1) FROM generate_series(1, width)) AS s FROM generate_series(1, row_count) AS i;
@@ -42,6 +47,7 @@ BEGIN
     UPDATE seeds SET s[1 + pick(width)] = pick(spread) WHERE random() < 0.2;
     EXECUTE format('CREATE TABLE ci AS SELECT %s FROM seeds ORDER BY random()', outputs);
     CREATE VIEW ci_view AS TABLE ci;
+    IF has_good_key THEN RETURN '{c1,c2}'; END IF;
     RETURN (SELECT array_agg('c' || n) FROM generate_series(1, pick(least(width, 2) + 1)) AS n);
 END $$;
 
@@ -94,7 +100,7 @@ DECLARE
 BEGIN
     FOR trial IN 1..count LOOP
         PERFORM setseed(trial / 1000.0);
-        key := make_tables();
+        key := make_tables(has_good_key => trial % 4 = 0);
         repeated := work_out(key);
         -- In memory; sorted on disk; and hashed by parallel workers.
         FOREACH memory IN ARRAY '{64MB,64kB,200kB}'::text[] LOOP
@@ -107,7 +113,7 @@ BEGIN
 END $$;
 CALL run(:trials);
 SELECT count(*) = 3 * :trials AS all_ran, array_agg((trial, memory)) FILTER (WHERE agrees IS NOT TRUE) AS wrong,
-       sum(modified) > 5 * :trials AS some_modified, sum(repeated) > 5 * :trials AS some_repeated
+       sum(modified) > 10 * :trials AS some_modified, sum(repeated) > 10 * :trials AS some_repeated
 FROM trials;
 
 DROP SCHEMA diff_random CASCADE;
