@@ -7,6 +7,7 @@
 #include "artifact/digests.h"
 
 #define COLUMNS_PREFIX "dbt_state.columns."
+#define FLAGS_KEY "dbt_state.flags"
 #define SEED_PREFIX "dbt_state.seed."
 #define VAR_PREFIX "dbt_state.var."
 #define VARS_KEY "dbt_state.vars"
@@ -64,4 +65,20 @@ vars_with_other_digests(const Manifest *prod, const Manifest *pr)
 					   checked_digest(pr, entry.key, entry.right)))
 			names = lappend(names, str_to_cstring(str_rest(entry.key, prefix.len)));
 	return names;
+}
+
+static Str
+flags_digest(const Manifest *manifest)
+{
+	return checked_digest(manifest, str_from(FLAGS_KEY),
+						  json_get(metadata_env(manifest), FLAGS_KEY));
+}
+
+bool
+have_other_flags(const Manifest *prod, const Manifest *pr)
+{
+	Str before = flags_digest(prod);
+	Str after = flags_digest(pr);
+
+	return before.len > 0 && after.len > 0 && !str_equal(before, after);
 }

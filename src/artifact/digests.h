@@ -28,4 +28,10 @@ extern bool has_var_digests(const Manifest *manifest);
  */
 extern List *vars_with_other_digests(const Manifest *prod, const Manifest *pr);
 
+/*
+ * Did the project's flags or dispatch order change, or the name of a source that depends on the
+ * target?  No manifest shows those, so this is false unless both sides have the digest.
+ */
+extern bool have_other_flags(const Manifest *prod, const Manifest *pr);
+
 #endif

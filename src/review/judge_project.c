@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "artifact/digests.h"
 #include "review/blame.h"
 #include "review/deployed.h"
 #include "review/error_text.h"
@@ -193,19 +194,6 @@ judge_vars(Judgement *judgement)
 			count == 1 ? "reads one" : psprintf("and %d more read one", count - 1)));
 }
 
-/* No manifest has the project's flags, so the command records a digest of them. */
-static void
-judge_flags(Judgement *judgement)
-{
-	const ManifestPair *manifests = judgement->review->manifests;
-	Json before =
-		json_get(json_get(manifests->prod->artifact.metadata, "env"), "dbt_state.flags");
-	Json after = json_get(json_get(manifests->pr->artifact.metadata, "env"), "dbt_state.flags");
-
-	if (json_is_set(before) && json_is_set(after) && !json_equal(before, after))
-		add_finding(judgement, FINDING_FLAGS, WHOLE_PROJECT, NULL);
-}
-
 /* Code that a build in CI does not run, or whose effect is in no model's table. */
 static void
 judge_unseen_code(Judgement *judgement)
@@ -226,7 +214,8 @@ judge_unseen_code(Judgement *judgement)
 		add_finding(judgement, FINDING_PROJECT_HOOK,
 					((DbtNode *) lfirst(cell))->identity.unique_id, NULL);
 	judge_vars(judgement);
-	judge_flags(judgement);
+	if (have_other_flags(manifests->prod, manifests->pr))
+		add_finding(judgement, FINDING_FLAGS, WHOLE_PROJECT, NULL);
 }
 
 /* The nodes that the argument "exclude" matches. */

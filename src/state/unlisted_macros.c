@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "artifact/digests.h"
 #include "artifact/lookups.h"
 #include "state/listed_macros.h"
 #include "state/rendered_config.h"
@@ -64,17 +65,6 @@ newly_dispatched_macros(const ManifestPair *manifests)
 		}
 	}
 	return macros;
-}
-
-/* pg_dbt_state records one digest for the project's flags and its order of dispatch. */
-static bool
-order_may_have_changed(const ManifestPair *manifests)
-{
-	Json prod =
-		json_get(json_get(manifests->prod->artifact.metadata, "env"), "dbt_state.flags");
-	Json pr = json_get(json_get(manifests->pr->artifact.metadata, "env"), "dbt_state.flags");
-
-	return json_is_set(prod) && json_is_set(pr) && !json_equal(prod, pr);
 }
 
 /* "concat" for postgres__concat or default__concat.  Empty if dispatch cannot choose it. */
@@ -170,7 +160,7 @@ unlisted_macros_find(const ManifestPair *manifests, const List *changed)
 		present = list_concat(present, newly_dispatched_macros(manifests));
 
 	/* dbt 2 lists no calls between macros, and no dbt those whose name is computed. */
-	if (order_may_have_changed(manifests))
+	if (have_other_flags(manifests->prod, manifests->pr))
 		present = list_concat(present, contested_macros(manifests->pr));
 	macros->pr = make_side(manifests->pr, pr_graph, present);
 	return macros;
