@@ -24,9 +24,14 @@ typedef struct LaterUses
 	StrMap *in_branch;
 	StrMap *outside_branches;
 	StrMap *tables_outside_branches;
-	bool
-		has_column_list; /* a SELECT outside the branches has no "*", so it may drop a column */
-	int depth;			 /* in parentheses, at that point */
+	int depth; /* in parentheses, at that point */
+
+	/* A SELECT outside the branches has no "*", so it may drop a column. */
+	bool has_column_list;
+
+	/* The words in the last such list of a CTE or of the final query.  NULL if there is none.
+	 */
+	StrMap *last_column_list;
 } LaterUses;
 
 /* If this word closes a CTE that only a branch reads, where that starts.  Else NOT_FOUND. */
@@ -42,18 +47,35 @@ start_of_branch_cte(const SplitTemplate *template, const LaterUses *uses, int po
 	return NOT_FOUND;
 }
 
-/* The same if it ends "expression AS name" in a CTE or subquery, and only a branch names it. */
+/* Can the column that this word names be missing from the result of a first build? */
+static bool
+may_be_dropped(const SplitTemplate *template, const LaterUses *uses, int position)
+{
+	Str name = sql_name_at(template, position);
+	bool is_in_cte = word_at(template, position)->cte.len > 0;
+
+	/* Other CTEs may pass it on or filter by it, and still it does not come out. */
+	if (is_in_cte && uses->last_column_list &&
+		strmap_get(uses->last_column_list, name) == NOT_FOUND)
+		return true;
+	return (uses->has_column_list || !is_in_cte) &&
+		   strmap_get(uses->outside_branches, name) == NOT_FOUND;
+}
+
+/*
+ * If this word ends "expression AS name" in a CTE or subquery, and only a branch shows that
+ * column, where the expression starts.  Else NOT_FOUND.
+ */
 static int
 start_of_branch_column(const SplitTemplate *template, const LaterUses *uses, int position)
 {
-	bool may_be_dropped = uses->has_column_list || word_at(template, position)->cte.len == 0;
 	int start = position;
 
-	if (uses->depth == 0 || !may_be_dropped || !is_sql_word(template, position - 1, "as") ||
+	if (uses->depth == 0 || !is_sql_word(template, position - 1, "as") ||
 		!(is_sql_word(template, position + 1, ",") ||
 		  is_sql_word(template, position + 1, "from")) ||
 		strmap_get(uses->in_branch, sql_name_at(template, position)) == NOT_FOUND ||
-		strmap_get(uses->outside_branches, sql_name_at(template, position)) != NOT_FOUND)
+		!may_be_dropped(template, uses, position))
 		return NOT_FOUND;
 
 	while (start > 0 && !is_sql_word(template, start - 1, ",") &&
@@ -65,6 +87,39 @@ start_of_branch_column(const SplitTemplate *template, const LaterUses *uses, int
 		start = opened_at == NOT_FOUND ? start - 1 : opened_at;
 	}
 	return start;
+}
+
+/* Is the word a "*" that stands for columns, and not one that multiplies or counts? */
+static bool
+is_star(const SplitTemplate *template, int position)
+{
+	return is_sql_word(template, position, "*") &&
+		   (is_sql_word(template, position + 1, ",") ||
+			is_sql_word(template, position + 1, "from"));
+}
+
+/* The names outside the branches between this SELECT and its FROM.  NULL if it has a star. */
+static StrMap *
+read_column_list(const SplitTemplate *template, int select)
+{
+	StrMap *names = strmap_create(8);
+	int depth = 0;
+
+	for (int at = select + 1; at < list_length(template->words) && depth >= 0; at++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (is_sql_word(template, at, "("))
+			depth++;
+		else if (is_sql_word(template, at, ")"))
+			depth--;
+		else if (depth == 0 && is_sql_word(template, at, "from"))
+			break;
+		else if (depth == 0 && is_star(template, at))
+			return NULL;
+		else if (word_at(template, at)->zone != ZONE_BRANCH)
+			strmap_add(names, sql_name_at(template, at), 0);
+	}
+	return names;
 }
 
 static void
@@ -90,6 +145,11 @@ note_use(const SplitTemplate *template, LaterUses *uses, int position)
 		!is_sql_word(template, position + 1, "*") &&
 		!(is_sql_word(template, position + 2, ".") && is_sql_word(template, position + 3, "*")))
 		uses->has_column_list = true;
+
+	/* A deeper SELECT is a subquery, whose list need not decide what comes out. */
+	if (is_sql_word(template, position, "select") && uses->last_column_list == NULL &&
+		uses->depth == (word->cte.len > 0 ? 1 : 0))
+		uses->last_column_list = read_column_list(template, position);
 }
 
 /*

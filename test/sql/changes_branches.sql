@@ -38,6 +38,9 @@ SELECT code, pg_temp.edit(code) FROM unnest(ARRAY[
     'with o as (with cutoff as (select <<3|4>>) select * from t {% IF %} where a > (table cutoff) {% endif %}) select * from o',
     'with s as (select id, greatest(<<a|b>>, c) as seen from t) select id from s {% IF %} where seen > 0 {% endif %}',
     'select id from (select <<a|b>> as seen, id from t) as s {% IF %} where seen > 0 {% endif %}',
+    'with s as (select id, <<a|b>> as seen from t), p as (select id, s.seen from s) select id from p {% IF %} where seen > 0 {% endif %}',
+    'with s as (select id, <<a|b>> as seen from t) select count(*) from s where seen < 9 {% IF %} and seen > 0 {% endif %}',
+    'with s as (select id, <<a|b>> as seen from t), p as (select id from s order by seen {% IF %}, seen {% endif %}) select * from p',
     '{% for t in tables %} {% if not is_incremental() %} {% continue %} {% endif %} <<a|b>> {% endfor %}',
     '<<a|>> {% IF %} b {% else %} <<|a>> {% endif %}',
     '<<|a>> {% IF %} b {% endif %} <<a|>>',
@@ -49,6 +52,9 @@ SELECT code, pg_temp.edit(code) FROM unnest(ARRAY[
 -- A first build judges each of these.
 SELECT code, pg_temp.edit(code) FROM unnest(ARRAY[
     'select <<a|b>> {% IF %} where c {% endif %} order by <<a|b>>',
+    'with s as (select <<a|b>> as seen from t), p as (select extract(day from c), seen from s) select * from p {% IF %} where seen > 0 {% endif %}',
+    'with s as (select <<a|b>> as seen from t), p as (select seen from s) select u.c, p.* from p, u {% IF %} where seen > 0 {% endif %}',
+    'with s as (select <<a|b>> as seen from t) select seen from s where id in (select id from u) {% IF %} and seen > 0 {% endif %}',
     E'{% IF %} <<|\n  >>where a /* <<old|new>> */ {# <<old|new>> #} -- <<old|new>>\n {%<<|->> endif %}',
     '{% IF %} a {% else %} <<b|c>> {% endif %}',
     '{% if not is_incremental() %} <<a|b>> {% endif %}',
