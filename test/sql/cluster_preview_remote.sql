@@ -13,7 +13,7 @@ ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
 \c :home - - 5432
 \i test/review.psql
 CREATE EXTENSION postgres_fdw SCHEMA review;
-CREATE EXTENSION dblink SCHEMA review;
+CREATE EXTENSION IF NOT EXISTS dblink SCHEMA review;
 CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host :'socket', port '5433', dbname 'previewed');
 CREATE USER MAPPING FOR CURRENT_USER SERVER far OPTIONS (user 'previewer');
 IMPORT FOREIGN SCHEMA public FROM SERVER far INTO review;
