@@ -90,7 +90,7 @@ InitMaterializedSRF(FunctionCallInfo fcinfo, bits32 flags)
 #endif
 
 #if PG_VERSION_NUM < 160000
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*) */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 extern PGDLLEXPORT void _PG_init(void);
 #define tuplesort_copy_next_datum(sort, ...) tuplesort_getdatum(sort, true, __VA_ARGS__, NULL)
 #else
