@@ -46,15 +46,17 @@ SELECT name, selected_as, depth FROM dbt_state_select(NULL, manifest(
     node('model.p.a', '{model.p.c,model.p.a}'), node('model.p.b', '{model.p.a}'), node('model.p.c', '{model.p.b}')), 'a+ @a');
 
 -- A chain of 100,000 models, whose first calls a chain of 100,000 macros.
+\set length `test -n "$VALGRIND" && echo 2000 || echo 100000`
 CREATE TEMP TABLE chain AS
 SELECT manifest(node('model.p.none')) || jsonb_build_object(
            'nodes', jsonb_object_agg('model.p.m' || i, jsonb_build_object(
                'resource_type', 'model', 'fqn', ARRAY['p', 'm' || i],
-               'depends_on', jsonb_build_object('nodes', ARRAY['model.p.m' || i - 1], 'macros', ARRAY['macro.p.m' || i * 100000]))),
+               'depends_on', jsonb_build_object('nodes', ARRAY['model.p.m' || i - 1], 'macros', ARRAY['macro.p.m' || i * :length]))),
            'macros', jsonb_object_agg('macro.p.m' || i, jsonb_build_object(
                'depends_on', jsonb_build_object('macros', ARRAY['macro.p.m' || i - 1])))) AS doc
-FROM generate_series(1::bigint, 100000) AS i;
-SELECT selector, count(*), max(depth)
-FROM chain, unnest('{state:modified+, +m100000, @m50000}'::text[]) AS selector,
+FROM generate_series(1::bigint, :length) AS i;
+SELECT start, count(*) = :length AS selects_all, max(depth) = min(deepest) AS has_right_depth
+FROM chain, (VALUES ('the first', 'state:modified+', :length - 1), ('the last', '+m' || :length, :length - 1),
+                    ('the middle', '@m' || :length / 2, :length / 2)) AS walks (start, selector, deepest),
      dbt_state_select(jsonb_set(doc, '{macros,macro.p.m1,macro_sql}', '"old"'), doc, selector)
 GROUP BY 1 ORDER BY 1;
