@@ -49,10 +49,11 @@ def test_target_path_by_precedence() -> None:
 
 @pytest.mark.parametrize("file", ["profiles.yml", "home/.dbt/profiles.yml"])
 def test_connects_as_the_profile(file: str) -> None:
+    port = os.environ["PGPORT"]
     use_profile(file, port="{{ env_var('PORT') | as_number }}", password="{{ env_var('PGPASSWORD') }}")
     os.environ["PGPASSWORD"] = PASSWORD
     assert "needs the environment variable PORT" in refusal(SELECT)
-    write(".env", "PORT=5432")
+    write(".env", f"PORT={port}")
     assert run(SELECT).out == MODIFIED
     assert 'database "absent" does not exist' in refusal(f"{SELECT} --target absent")
     os.environ["WHERE"] = "nope"
@@ -62,7 +63,8 @@ def test_connects_as_the_profile(file: str) -> None:
 def test_variables_and_dbname_come_before_the_profile() -> None:
     server = {name: os.environ[name] for name in ("PGHOST", "PGPORT", "PGUSER", "PGDATABASE")}
     use_profile(dbname="absent")
-    assert run(f"{SELECT} -d 'host={server['PGHOST']} user=postgres dbname=shop'").out == MODIFIED
+    connection = f"host={server['PGHOST']} port={server['PGPORT']} user=postgres dbname=shop"
+    assert run(f"{SELECT} -d '{connection}'").out == MODIFIED
     os.environ.update(server)
     assert run(SELECT).out == MODIFIED
 
