@@ -32,7 +32,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: pipx install --include-deps dbt-postgres
-      - uses: OWNER/dbt_state@v0.2.0
+      - uses: OWNER/dbt_state@v0.3.0
         with:
           target: prod
 
@@ -50,7 +50,7 @@ jobs:
       - run: pipx install --include-deps dbt-postgres
       # Also after a failed step, so that the comment never shows an earlier verdict.
       - if: ${{ !cancelled() }}
-        uses: OWNER/dbt_state@v0.2.0
+        uses: OWNER/dbt_state@v0.3.0
         with:
           target: ci
           # Adding this label approves the changes of that one commit. The next push is judged afresh.

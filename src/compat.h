@@ -9,6 +9,15 @@
 #error "dbt_state needs PostgreSQL 14 or later"
 #endif
 
+/*
+ * The analysis hashes the fields of the query tree that it knows.  It would pass over a new
+ * one, such as the IGNORE NULLS of 19, and call two different queries equal.  Before raising
+ * this limit, hold each node that src/analysis reads against the new release's headers.
+ */
+#if PG_VERSION_NUM >= 190000
+#error "dbt_state has not been tested with a PostgreSQL newer than 18, and could miss changes there"
+#endif
+
 /* Symbols are hidden by default, and only 16 and later export the entry points. */
 #if PG_VERSION_NUM < 160000
 #undef PGDLLEXPORT
