@@ -140,7 +140,7 @@ BEGIN
                       WHERE environment = dbt_state_save.environment AND digest = new_digest)
     ON CONFLICT (environment, digest) DO NOTHING;
     IF new.kind = 'manifest' THEN
-        PERFORM @extschema@.dbt_state_set_pending(dbt_state_save.environment, '{}', '{}');
+        PERFORM @extschema@.dbt_state_set_pending(dbt_state_save.environment, '{}');
     END IF;
     RETURN (SELECT id FROM @extschema@.dbt_state_artifacts
             WHERE environment = dbt_state_save.environment AND digest = new_digest);
@@ -150,30 +150,28 @@ COMMENT ON FUNCTION @extschema@.dbt_state_save(pg_catalog.text, pg_catalog.jsonb
     'Stores an artifact once, and returns its id';
 
 -- A deploy may only add to the store, so each call adds a row that replaces the one before.
-CREATE FUNCTION @extschema@.dbt_state_set_pending(
-    environment pg_catalog.text,
-    nodes pg_catalog.jsonb,
-    schemas pg_catalog.text[])
+CREATE FUNCTION @extschema@.dbt_state_set_pending(environment pg_catalog.text, pending pg_catalog.jsonb)
 RETURNS pg_catalog.void
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    pending jsonb := jsonb_build_object('nodes', nodes, 'schemas', schemas);
     previous record;
     recorded_at timestamptz;
 BEGIN
     IF coalesce(btrim(environment), '') = '' THEN
         RAISE invalid_parameter_value USING MESSAGE = 'environment must not be NULL or empty';
-    ELSIF jsonb_typeof(nodes) IS DISTINCT FROM 'object' THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'nodes must be an object, with a member for each unique_id';
-    ELSIF schemas IS NULL OR array_ndims(schemas) > 1 OR (pending -> 'schemas') @> 'null' THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'schemas must be a list of names, without NULL';
+    ELSIF jsonb_typeof(pending) IS DISTINCT FROM 'object' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'pending must be an object';
+    ELSIF EXISTS (SELECT FROM jsonb_each(pending) WHERE (key, jsonb_typeof(value)) NOT IN
+                      (('nodes', 'object'), ('schemas', 'array'), ('owed', 'array'))) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'pending may only have the object "nodes", and the arrays "schemas" and "owed"';
     END IF;
 
     PERFORM pg_advisory_xact_lock(hashtext('dbt_state_artifacts'), hashtext(environment));
     SELECT saved.artifact, saved.generated_at INTO previous FROM @extschema@.dbt_state_artifacts AS saved
     WHERE saved.environment = dbt_state_set_pending.environment AND saved.kind = 'pending'
     ORDER BY saved.generated_at DESC, saved.id DESC LIMIT 1;
-    IF pending = coalesce(previous.artifact - 'recorded_at', '{"nodes": {}, "schemas": []}') THEN
+    IF pending = coalesce(previous.artifact - 'recorded_at', '{}') THEN
         RETURN;
     END IF;
 
@@ -185,8 +183,8 @@ BEGIN
             @extschema@.dbt_state_row_hash(ROW(pending)));
 END $$;
 
-COMMENT ON FUNCTION @extschema@.dbt_state_set_pending(pg_catalog.text, pg_catalog.jsonb, pg_catalog.text[]) IS
-    'Records the nodes and schemas that a deploy may have left unlike the baseline';
+COMMENT ON FUNCTION @extschema@.dbt_state_set_pending(pg_catalog.text, pg_catalog.jsonb) IS
+    'Records where a deploy may have left an environment unlike its baseline';
 
 CREATE FUNCTION @extschema@.dbt_state_artifact(
     environment pg_catalog.text,

@@ -6,6 +6,8 @@
  */
 #include "postgres.h"
 
+#include "catalog/objectaccess.h"
+#include "catalog/pg_proc.h"
 #include "commands/dbcommands.h"
 #include "nodes/makefuncs.h"
 #include "parser/analyze.h"
@@ -13,6 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/queryenvironment.h"
 
+#include "analysis/functions.h"
 #include "analysis/walk.h"
 #include "util/settings.h"
 #include "util/subtransaction.h"
@@ -22,7 +25,11 @@ typedef struct AnalysisAttempt
 	Walk walk;
 	bool has_stand_ins;
 	bool has_name_clash; /* between two relations that only their schemas tell apart */
+	bool uses_whole_row; /* in the part of the SQL that the analyzer got through */
 } AnalysisAttempt;
+
+/* The hook that refuse_user_code has displaced, during an analysis. */
+static object_access_hook_type other_access_hook = NULL;
 
 int
 pin_analysis_settings(void)
@@ -175,6 +182,23 @@ replace_names(AnalysisAttempt *attempt, QueryEnvironment *environment)
 	}
 }
 
+/*
+ * The parser calls this for each column reference, with what it found or NULL.  Where there is
+ * no such column, t.f also means f(t), if a function takes the table's row type.
+ */
+static Node *
+note_whole_row(ParseState *state, ColumnRef *reference, Node *found)
+{
+	AnalysisAttempt *attempt = state->p_ref_hook_state;
+	const Node *last = llast(reference->fields);
+
+	if (found)
+		attempt->uses_whole_row |= !IsA(found, Var) || ((Var *) found)->varattno == 0;
+	else if (list_length(reference->fields) > 1 && IsA(last, String))
+		attempt->uses_whole_row |= names_user_function(str_from(strVal(last)));
+	return NULL;
+}
+
 /* The part of analyze_statement that may raise.  It takes an AnalysisAttempt. */
 static void
 analyze_and_walk(void *argument)
@@ -185,8 +209,46 @@ analyze_and_walk(void *argument)
 
 	state->p_sourcetext = statement->sql;
 	state->p_queryEnv = create_queryEnv();
+	state->p_post_columnref_hook = note_whole_row;
+	state->p_ref_hook_state = attempt;
 	replace_names(attempt, state->p_queryEnv);
 	walk_statement(&attempt->walk, transformTopLevelStmt(state, statement->tree));
+}
+
+/*
+ * The analyzer reads each literal with its type's input function.  For an array, a range or a
+ * row of a domain that runs the domain's CHECK, which may call anything, such as nextval.  The
+ * executor tells this hook of each function before it calls it.
+ */
+static void
+refuse_user_code(ObjectAccessType access, Oid catalog, Oid object, int part, void *details)
+{
+	if (access == OAT_FUNCTION_EXECUTE &&
+		(object >= FirstNormalObjectId || func_volatile(object) != PROVOLATILE_IMMUTABLE))
+		not_understood("a literal in it would run %s, in the CHECK of a domain",
+					   get_func_name(object));
+	if (other_access_hook)
+		other_access_hook(access, catalog, object, part, details);
+}
+
+/* Returns the analysis's error, or NULL. */
+static const ErrorData *
+try_to_analyze(AnalysisAttempt *attempt)
+{
+	const ErrorData *volatile error = NULL;
+
+	other_access_hook = object_access_hook;
+	object_access_hook = refuse_user_code;
+	PG_TRY();
+	{
+		error = try_and_roll_back(analyze_and_walk, attempt);
+	}
+	PG_FINALLY();
+	{
+		object_access_hook = other_access_hook;
+	}
+	PG_END_TRY();
+	return error;
 }
 
 /*
@@ -198,11 +260,8 @@ may_be_fault_of_stand_in(const AnalysisAttempt *attempt, const Failure *failure)
 {
 	if (!attempt->has_stand_ins)
 		return false;
-	return attempt->walk.request->statement->needs_real_tables ||
-		   (attempt->has_name_clash && failure->sqlstate == ERRCODE_DUPLICATE_ALIAS) ||
-		   (failure->sqlstate != ERRCODE_UNDEFINED_COLUMN &&
-			failure->sqlstate != ERRCODE_AMBIGUOUS_COLUMN &&
-			(strstr(failure->message, " record") || strstr(failure->message, "(record")));
+	return attempt->walk.request->statement->needs_real_tables || attempt->uses_whole_row ||
+		   (attempt->has_name_clash && failure->sqlstate == ERRCODE_DUPLICATE_ALIAS);
 }
 
 Analysis
@@ -214,7 +273,7 @@ analyze_statement(const AnalysisRequest *request)
 
 	if (request->statement->failure)
 		return (Analysis){.failure = request->statement->failure};
-	error = try_and_roll_back(analyze_and_walk, &attempt);
+	error = try_to_analyze(&attempt);
 	if (error == NULL)
 		return attempt.walk.result;
 

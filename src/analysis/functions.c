@@ -17,8 +17,7 @@
 #include "util/spelling.h"
 #include "util/words.h"
 
-/* Does any schema have a function of this name that does not come with Postgres? */
-static bool
+bool
 names_user_function(Str word)
 {
 	CatCList *functions =

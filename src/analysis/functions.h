@@ -5,6 +5,8 @@
 #ifndef DBT_STATE_ANALYSIS_FUNCTIONS_H
 #define DBT_STATE_ANALYSIS_FUNCTIONS_H
 
+#include "util/str.h"
+
 typedef struct FunctionFacts
 {
 	NameData name;
@@ -17,5 +19,8 @@ typedef struct FunctionFacts
 
 /* Raises not_understood if the function has been dropped. */
 extern FunctionFacts function_facts(Oid function);
+
+/* Does any schema have a function of this name that does not come with Postgres? */
+extern bool names_user_function(Str word);
 
 #endif

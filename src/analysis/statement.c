@@ -213,6 +213,16 @@ search_select(NameSearch *search, SelectStmt *select)
 	search->visible_ctes = list_truncate(search->visible_ctes, outer_cte_count);
 }
 
+/* Is it regclass, or the row type of a table that the search_path finds? */
+static bool
+type_needs_real_table(const TypeName *type)
+{
+	const char *name = strVal(llast(type->names));
+
+	return strcmp(name, "regclass") == 0 ||
+		   (list_length(type->names) == 1 && OidIsValid(RelnameGetRelid(name)));
+}
+
 /* A walker over the raw tree, whose context is a NameSearch.  It never ends the walk early. */
 static bool
 find_names(Node *node, void *context)
@@ -247,8 +257,7 @@ find_names(Node *node, void *context)
 			break;
 		case T_TypeName:
 			note_qualified_name(search, SQL_NAME_TYPE, ((TypeName *) node)->names, node);
-			if (strcmp(strVal(llast(((TypeName *) node)->names)), "regclass") == 0)
-				statement->needs_real_tables = true;
+			statement->needs_real_tables |= type_needs_real_table((TypeName *) node);
 			break;
 		default:
 			break;

@@ -60,7 +60,7 @@ typedef struct Statement
 	bool ends_in_semicolon;
 	bool takes_all_columns; /* of some relation, in its order, as a star does */
 	bool goes_by_position;	/* it has a set operation, or a list of aliases for columns */
-	bool needs_real_tables; /* it has TABLESAMPLE, a system column or a regclass */
+	bool needs_real_tables; /* it has TABLESAMPLE, a system column, a regclass or a row type */
 } Statement;
 
 /* Says whether to take a CTE of the outermost WITH out, and treat its name as a relation's. */

@@ -228,6 +228,18 @@ is_built_as(const Project *project, const DbtNode *node, const Shape *shape)
 	return true;
 }
 
+/*
+ * Will the readers of a node that is not built again find other columns than its SQL shows?  An
+ * incremental model keeps those of earlier runs, and prod may have run another branch.
+ */
+static bool
+is_unlike_its_table(const NodeAnalysis *job, const Shape *shape)
+{
+	return job->project != job->project->pr &&
+		   (node_keeps_rows(job->node) || job->version.traits.has_hidden_branch) &&
+		   built_shape(job->project, job->node) && !is_built_as(job->project, job->node, shape);
+}
+
 /* Copies a successful analysis into the version, and out of the scratch context. */
 static void
 keep_result(NodeAnalysis *job, const Statement *statement, const Analysis *analysis,
@@ -249,6 +261,8 @@ keep_result(NodeAnalysis *job, const Statement *statement, const Analysis *analy
 	version->is_as_built =
 		!version->has_sure_columns && is_built_as(job->project, job->node, shape);
 	version->has_sure_columns |= version->is_as_built;
+	if (is_unlike_its_table(job, shape))
+		version->has_sure_columns = false;
 
 	caller = MemoryContextSwitchTo(job->project->context);
 	version->shape = shape_copy(shape);

@@ -173,7 +173,10 @@ run_and_hold(void *argument)
 		require_remote_tables_in_snapshot(lfirst(cell));
 }
 
-/* The store is begun outside the subtransaction, so that its file outlasts the rollback. */
+/*
+ * The store's file belongs to the resource owner under which it is begun.  That is one outside
+ * the subtransaction, so that the file outlasts the rollback.
+ */
 static HeldResult *
 create_held(Holdings *holdings)
 {
@@ -182,13 +185,16 @@ create_held(Holdings *holdings)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	int64 free_kb = diff_memory_kb - holdings->bytes_in_memory / 1024;
 	HeldResult *held = palloc0(sizeof(HeldResult));
+	ResourceOwner callers_owner = CurrentResourceOwner;
 
 	held->context = context;
+	held->owner = CurrentResourceOwner = ResourceOwnerCreate(callers_owner, "dbt_state held");
 	held->name = psprintf("dbt_state_held_%d", ++holdings->names_given);
 
 	/* Half, so that the other side's result finds room too. */
 	held->store =
 		tuplestore_begin_heap(false, false, (int) Max(free_kb / 2, MIN_DIFF_MEMORY_KB));
+	CurrentResourceOwner = callers_owner;
 	MemoryContextSwitchTo(caller);
 	return held;
 }
@@ -236,7 +242,12 @@ release_held(Holdings *holdings, HeldResult *held)
 {
 	holdings->bytes_in_memory -= held->bytes_in_memory;
 	unregister_ENR(holdings->environment, held->name);
-	tuplestore_end(held->store);
+
+	/* tuplestore_end would first write out its buffer, and could meet temp_file_limit. */
+	ResourceOwnerRelease(held->owner, RESOURCE_RELEASE_BEFORE_LOCKS, false, false);
+	ResourceOwnerRelease(held->owner, RESOURCE_RELEASE_LOCKS, false, false);
+	ResourceOwnerRelease(held->owner, RESOURCE_RELEASE_AFTER_LOCKS, false, false);
+	ResourceOwnerDelete(held->owner);
 	MemoryContextDelete(held->context);
 }
 

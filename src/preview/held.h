@@ -8,6 +8,7 @@
 #include "diff/encode/digest.h"
 #include "impact/lineage.h"
 #include "utils/queryenvironment.h"
+#include "utils/resowner.h"
 #include "utils/tuplestore.h"
 
 /* All the results of one preview.  They share dbt_state.work_mem, and the rest is on disk. */
@@ -24,6 +25,7 @@ typedef struct HeldResult
 	MemoryContext context;
 	const char *name; /* by which a query reads it, with no schema */
 	Tuplestorestate *store;
+	ResourceOwner owner; /* of the store's file */
 	TupleDesc columns;
 	int64 row_count;
 	int64 bytes_in_memory;	 /* an estimate; 0 if the rows went to disk */

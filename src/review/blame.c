@@ -41,16 +41,17 @@ can_change_rows(const Review *review, const DbtNode *node)
 }
 
 bool
-can_add_later_rows(const Review *review, const DbtNode *node)
+can_add_later_rows(const Review *review, const DbtNode *node, bool overlap_is_asked)
 {
 	const NodeImpact *impact = node_impact(review->impact, node);
 
 	/*
-	 * With no compiled SQL every effect is unknown, and then a fresher source is the likelier
-	 * cause.  But a seed has no source.
+	 * With no compiled SQL every effect is unknown, so a model that asks for the overlap could
+	 * never have it.  There the user's word stands, but not for a seed, which has no source.
 	 */
 	if (impact && (impact->kinds & EFFECT_UNKNOWN))
-		return node->kind == NK_SEED || json_is_set(node_get(node, "compiled_code", JK_STRING));
+		return !overlap_is_asked || node->kind == NK_SEED ||
+			   json_is_set(node_get(node, "compiled_code", JK_STRING));
 	return can_change_rows(review, node);
 }
 

@@ -119,7 +119,7 @@ choose_window(const Review *review, const ModelSides *sides, WindowOption option
 	request->given = choose_bounds(review, sides, result);
 	request->overlap_is_asked = option == WINDOW_OVERLAP;
 	request->later_rows_are_suspect =
-		are_previewed(sides) || can_add_later_rows(review, result->node);
+		are_previewed(sides) || can_add_later_rows(review, result->node, request->overlap_is_asked);
 }
 
 /*

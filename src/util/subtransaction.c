@@ -9,12 +9,15 @@
 
 #include "util/subtransaction.h"
 
-/* These say nothing of the action, and whatever is tried next would meet them too. */
+/*
+ * These say nothing of the action, and whatever is tried next would meet them too.  It is
+ * otherwise with temp_file_limit, which a smaller action may well stay within.
+ */
 static bool
 stops_everything(const ErrorData *error)
 {
 	return error->sqlerrcode == ERRCODE_QUERY_CANCELED ||
-		   ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INSUFFICIENT_RESOURCES;
+		   (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INSUFFICIENT_RESOURCES && error->sqlerrcode != ERRCODE_CONFIGURATION_LIMIT_EXCEEDED);
 }
 
 ErrorData *

@@ -1,7 +1,7 @@
--- The update from 0.1.0.  Its install script is put among the throwaway server's files.
-SELECT setting || '/extension/dbt_state--0.1.0.sql' AS old_script FROM pg_config WHERE name = 'SHAREDIR' \gset
-\setenv OLD_SCRIPT :old_script
-\! install -m 644 test/fixtures/dbt_state--0.1.0.sql "$OLD_SCRIPT"
+-- The updates from 0.1.0 and 0.2.0.  Their install scripts are put among the throwaway server's files.
+SELECT setting || '/extension' AS scripts FROM pg_config WHERE name = 'SHAREDIR' \gset
+\setenv SCRIPTS :scripts
+\! install -m 644 test/fixtures/dbt_state--0.1.0.sql test/fixtures/dbt_state--0.2.0.sql "$SCRIPTS"
 SELECT current_database() AS home, doc('prod') AS prod, doc('pr') AS pr, doc('run_results') AS run_results, doc('pr_sources') AS sources \gset
 CREATE ROLE regress_dbt_installer;
 CREATE ROLE regress_dbt_job;
@@ -36,6 +36,7 @@ UNION ALL
 SELECT concat_ws(' | ', extversion, extowner::regrole, extconfig::regclass[], extcondition) FROM pg_extension WHERE extname = 'dbt_state';
 \c :home
 CREATE DATABASE shop OWNER regress_dbt_installer TEMPLATE fresh;
+CREATE DATABASE second OWNER regress_dbt_installer TEMPLATE fresh;
 CREATE DATABASE customized OWNER regress_dbt_installer TEMPLATE fresh;
 \c fresh
 SET ROLE regress_dbt_installer;
@@ -103,6 +104,30 @@ FROM docs;
 SELECT bool_and(hash = dbt_state_row_hash(orders)) AS same_hashes, dbt_state_checksum(orders) FROM orders JOIN hashes USING (id);
 TABLE selected;
 
+-- The same from 0.2.0.  Its update replaces no declaration, so users' views and grants stay.
+\c second
+SET ROLE regress_dbt_installer;
+SET search_path = "CI tools", public;
+CREATE EXTENSION dbt_state SCHEMA "CI tools" VERSION '0.2.0';
+SELECT dbt_state_save('prod', :'prod'), dbt_state_save('prod', :'run_results');
+CREATE VIEW newest AS SELECT dbt_state_artifact('prod') AS prod;
+GRANT USAGE ON SCHEMA "CI tools" TO regress_dbt_job;
+ALTER EXTENSION dbt_state UPDATE;
+SELECT fresh.fact AS only_fresh, members.fact AS only_updated
+FROM unnest(:'fresh'::text[]) AS fresh (fact) FULL JOIN members ON members.fact = fresh.fact
+WHERE members.fact IS NULL OR fresh.fact IS NULL;
+SELECT prod = :'prod' AS whole, dbt_state_save('prod', prod) AS same_id FROM newest;
+
+-- The two grants that a deploy had are enough for its record.
+GRANT SELECT, INSERT ON dbt_state_artifacts TO regress_dbt_job;
+SET ROLE regress_dbt_job;
+SELECT FROM dbt_state_set_pending('prod', '{"nodes": {"model.shop.returns": null}}');
+SELECT dbt_state_artifact('prod') #> '{metadata,env}' AS marks;
+SELECT dbt_state_save('prod', :'prod') AS same_id;
+SELECT dbt_state_artifact('prod') = :'prod' AS is_cleared;
+\c :home
+DROP DATABASE second;
+
 -- What depends on a function that must be replaced stops the update, and is named.
 \c customized
 CREATE EXTENSION dbt_state VERSION '0.1.0';
@@ -143,4 +168,4 @@ DROP ROLE regress_dbt_job;
 DROP DATABASE shop;
 DROP DATABASE customized;
 DROP ROLE regress_dbt_installer, regress_dbt_admin;
-\! rm "$OLD_SCRIPT"
+\! rm "$SCRIPTS/dbt_state--0.1.0.sql" "$SCRIPTS/dbt_state--0.2.0.sql"

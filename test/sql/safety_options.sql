@@ -18,6 +18,7 @@ UPDATE b SET amount = 0 WHERE id = 2;
 
 CREATE TABLE originals (name, doc) AS VALUES
     ('schema_map', '{"cafe.analytics": "analytics", "cafe.ci_pr_1": "ci_pr_1"}'::jsonb),
+    ('pending', '{"nodes": {"model.cafe.orders": "a digest"}, "schemas": ["analytics"], "owed": ["model.cafe.menu"]}'),
     ('findings', '[{"kind": "audit_error", "detail": "no owner", "unique_id": "model.cafe.orders"}]'),
     ('meta', '{"contains_pii": false, "dbt_state": {"key": ["order_id"], "exclude_columns": ["loaded_at"], "tolerance": 0.01,
                "absolute_tolerance": 1, "window": "overlap", "sensitive": true, "audit_exceptions": ["root_models"]}}'),
@@ -35,6 +36,7 @@ CREATE TABLE originals (name, doc) AS VALUES
 -- $1 is the mutant, $2 and $3 are the manifests, and $4 is $3 with the mutant as a model's meta.
 CREATE TABLE calls (name, call) AS VALUES
     ('schema_map', $$compare($2, $3, 'orders', schema_map => $1)$$), ('schema_map', 'impact($2, $3, $1)'), ('schema_map', 'lineage($3, NULL, $1)'),
+    ('pending', $$set_pending('prod', $1)$$),
     ('findings', $$amend_review('{}', $1)$$),
     ('meta', $$report($2, $4, 'orders', sample => 1)$$), ('meta', 'audit($4)'),
     ('config', 'audit($3, config => $1)'),
