@@ -10,7 +10,9 @@ DATA = $(wildcard sql/$(EXTENSION)--*--*.sql)
 DATA_built = sql/$(EXTENSION)--$(EXTVERSION).sql
 
 TESTS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
-REGRESS = setup $(filter-out setup cluster_%,$(TESTS))
+# A test whose name begins with since17_ needs PostgreSQL 17, and so on.
+TOO_NEW = $(foreach version,17 18,$(shell [ $(MAJORVERSION) -ge $(version) ] || echo since$(version)_%))
+REGRESS = setup $(filter-out setup cluster_% $(TOO_NEW),$(TESTS))
 REGRESS_OPTS = --inputdir=test --outputdir=. --encoding=UTF8 --no-locale
 
 PG_CONFIG ?= pg_config
