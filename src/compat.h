@@ -15,7 +15,8 @@
  * this limit, hold each node that src/analysis reads against the new release's headers.
  */
 #if PG_VERSION_NUM >= 190000
-#error "dbt_state has not been tested with a PostgreSQL newer than 18, and could miss changes there"
+#error \
+	"dbt_state has not been tested with a PostgreSQL newer than 18, and could miss changes there"
 #endif
 
 /* Symbols are hidden by default, and only 16 and later export the entry points. */

@@ -25,17 +25,6 @@
 static const char *const clock_functions[] = {"now", "statement_timestamp",
 											  "transaction_timestamp", NULL};
 
-/* These read whatever query or table they are handed. */
-static const char *const query_functions[] = {"query_to_xml",
-											  "query_to_xml_and_xmlschema",
-											  "query_to_xmlschema",
-											  "table_to_xml",
-											  "table_to_xml_and_xmlschema",
-											  "table_to_xmlschema",
-											  "ts_rewrite",
-											  "ts_stat",
-											  NULL};
-
 /* The aggregates and window functions whose result no order of their input can change. */
 static const char *const order_blind_functions[] = {
 	"bit_and",		   "bit_or",		  "bit_xor", "bool_and", "bool_or", "count",
@@ -98,16 +87,14 @@ call_value(QueryLevel *level, Oid function, const List *arguments, bool returns_
 	Walk *walk = level->walk;
 	FunctionFacts facts = note_call(walk, function);
 
-	if (facts.volatility != PROVOLATILE_IMMUTABLE)
-	{
-		if (is_builtin_among(&facts, clock_functions) ||
-			(facts.is_builtin && facts.argument_count == 1 &&
-			 namestrcmp(&facts.name, "age") == 0))
-			value = clock_value(walk, value);
-		if (facts.is_compiled &&
-			(!facts.is_builtin || is_builtin_among(&facts, query_functions)))
-			facts.may_read_tables = takes_text(arguments);
-	}
+	if (is_builtin_among(&facts, clock_functions) ||
+		(facts.is_builtin && facts.argument_count == 1 && namestrcmp(&facts.name, "age") == 0))
+		value = clock_value(walk, value);
+	if (facts.may_run_queries)
+		facts.may_read_tables = facts.is_builtin || takes_text(arguments);
+	if (facts.may_read_tables || !(facts.is_builtin || facts.is_compiled))
+		value.reads = reads_union(
+			value.reads, reads_member(READS_FUNCTION, pstrdup(NameStr(facts.name)), 0));
 	if (facts.may_read_tables)
 		value.formula.term = mix(value.formula.term, walk->request->reachable_data);
 

@@ -16,7 +16,9 @@
 typedef enum ReadsKind
 {
 	READS_UNION,
-	READS_INPUT,	   /* a member, whose relation is a QueryInput */
+	READS_INPUT,	/* a member, whose relation is a QueryInput */
+	READS_FUNCTION, /* a member, whose relation is the name of a function that may read tables
+					 */
 	READS_EARLIER_STEP /* a member, whose relation is the Shape of a recursive CTE */
 } ReadsKind;
 

@@ -137,7 +137,10 @@ note_relation(NameSearch *search, RangeVar *use)
 	if (cte)
 		name.kind = SQL_NAME_CTE;
 	else if (name.schema == NULL)
+	{
 		name.schema = get_namespace_name(get_rel_namespace(RelnameGetRelid(name.name)));
+		search->statement->has_unqualified_relation = true;
+	}
 	note_name(search, name, use);
 }
 

@@ -60,6 +60,7 @@ typedef struct Statement
 	bool ends_in_semicolon;
 	bool takes_all_columns; /* of some relation, in its order, as a star does */
 	bool goes_by_position;	/* it has a set operation, or a list of aliases for columns */
+	bool has_unqualified_relation;
 	bool needs_real_tables; /* it has TABLESAMPLE, a system column, a regclass or a row type */
 } Statement;
 

@@ -9,10 +9,11 @@
 #define COLUMNS_PREFIX "dbt_state.columns."
 #define FLAGS_KEY "dbt_state.flags"
 #define SEED_PREFIX "dbt_state.seed."
+#define UNSETTLED_PREFIX "dbt_state.unsettled."
 #define VAR_PREFIX "dbt_state.var."
 #define VARS_KEY "dbt_state.vars"
 
-static Json
+Json
 metadata_env(const Manifest *manifest)
 {
 	return checked_member(&manifest->artifact.identity, manifest->artifact.metadata,
@@ -44,6 +45,14 @@ recorded_column_order(const Manifest *manifest, const DbtNode *model)
 	Str key = str_from(psprintf(COLUMNS_PREFIX "%.*s", STR_ARGS(model->identity.unique_id)));
 
 	return checked_digest(manifest, key, json_member(metadata_env(manifest), key));
+}
+
+bool
+is_unsettled(const Manifest *prod, const DbtNode *node)
+{
+	Str key = str_from(psprintf(UNSETTLED_PREFIX "%.*s", STR_ARGS(node->identity.unique_id)));
+
+	return checked_digest(prod, key, json_member(metadata_env(prod), key)).len > 0;
 }
 
 bool

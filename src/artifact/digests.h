@@ -7,6 +7,9 @@
 
 #include "artifact/manifest.h"
 
+/* It may be missing, and raises if it is no object. */
+extern Json metadata_env(const Manifest *manifest);
+
 /*
  * The digest of a seed's file, which stands in for the checksum that dbt does not take of a
  * large one.  It is empty if none was recorded.
@@ -18,6 +21,12 @@ extern Str seed_digest(const Manifest *manifest, const DbtNode *seed);
  * none was recorded, as for any model whose table is not made from its contract.
  */
 extern Str recorded_column_order(const Manifest *manifest, const DbtNode *model);
+
+/*
+ * May a deploy that did not finish have left the node's relation unlike what this baseline
+ * says?  dbt_state_artifact marks those.  The node may be of either manifest.
+ */
+extern bool is_unsettled(const Manifest *prod, const DbtNode *node);
 
 /* Were the project's vars recorded?  If so, a var that has no digest is not set. */
 extern bool has_var_digests(const Manifest *manifest);

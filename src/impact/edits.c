@@ -105,6 +105,8 @@ doubt_of_reasons(const DbtNode *node, Reasons reasons)
 		return reasons & (REASON_RELATION | REASON_SOURCE) ? "it names another table" : NULL;
 	if (node->kind == NK_SEED && (reasons & (REASON_BODY | REASON_SEED_FILE)))
 		return "its file changed";
+	if (reasons & REASON_UNFINISHED_DEPLOY)
+		return "a deploy that did not finish may have built it from other code";
 	if (reasons & REASON_UNVERIFIABLE)
 		return "its file is too large for dbt to tell whether it changed";
 	if (reasons & REASON_MATERIALIZATION_MACRO)

@@ -272,7 +272,7 @@ impact_find(ManifestPair *manifests, Json schema_map)
 	detours = detours_begin(impact);
 
 	/* Each round but the last gives some node its one doubt from a detour, so this ends. */
-	settings = pin_analysis_settings();
+	settings = pin_project_settings(impact->pr);
 	do
 		judge_suspects(impact);
 	while (follow_detours(detours));

@@ -255,8 +255,8 @@ parent_may_have_primary_key(const Trial *trial)
 		const DbtNode *input = lfirst(cell);
 		const NodeVersion *version = trial->impact->pr->versions[input->index];
 
-		if ((input->kind == NK_MODEL && node_enforces_contract(input)) || node_keeps_rows(input) ||
-			(version && version->traits.may_be_rewritten))
+		if ((input->kind == NK_MODEL && node_enforces_contract(input)) ||
+			node_keeps_rows(input) || (version && version->traits.may_be_rewritten))
 			return true;
 	}
 	return false;

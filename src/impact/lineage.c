@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "impact/project.h"
+#include "util/words.h"
 
 static int
 compare_parent_columns(const ListCell *a, const ListCell *b)
@@ -85,6 +86,27 @@ named_columns(const Statement *statement, const Analysis *analysis)
 	return named;
 }
 
+/* The names of the set's functions, as C strings in that context. */
+static List *
+function_names(Reads *reads, MemoryContext context)
+{
+	List *members = reads_members(reads, READS_FUNCTION);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, members)
+	{
+		const char *name = ((const Reads *) lfirst(cell))->relation;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!has_word(names, name))
+			names = lappend(names, pstrdup(name));
+	}
+	MemoryContextSwitchTo(caller);
+	return names;
+}
+
 void
 record_columns(NodeLineage *lineage, const Shape *shape)
 {
@@ -94,8 +116,8 @@ record_columns(NodeLineage *lineage, const Shape *shape)
 	{
 		const ShapeColumn *column = &shape->columns[i];
 
-		lineage->columns[i] = (ColumnLineage){pstrdup(column->name), column->type,
-											  column->typmod, column->value.kind, NIL};
+		lineage->columns[i] = (ColumnLineage){
+			pstrdup(column->name), column->type, column->typmod, column->value.kind, NIL, NIL};
 	}
 }
 
@@ -111,11 +133,25 @@ record_lineage(NodeLineage *lineage, const Statement *statement, const Analysis 
 	for (int i = 0; i < shape->column_count; i++)
 	{
 		lineage->columns[i].sources = parent_columns(shape->columns[i].value.reads, context);
+		lineage->columns[i].functions = function_names(shape->columns[i].value.reads, context);
 		used = reads_union(used, shape->columns[i].value.reads);
 	}
 	lineage->row_sources = parent_columns(shape->rows.reads, context);
+	lineage->row_functions = function_names(shape->rows.reads, context);
 	lineage->used_columns =
 		parent_columns(reads_union(used, named_columns(statement, analysis)), context);
+}
+
+StrMap *
+words_beyond_lineage(Project *project, const DbtNode *node)
+{
+	StrMap *words = strmap_create(64);
+
+	add_words_of_code(words, &project->macros, node);
+	add_words_of_hooks(words, &project->macros, node);
+	if (node_lineage(project, node)->unknown_reason)
+		add_words(words, compiled_sql(node));
+	return words;
 }
 
 const ColumnLineage *

@@ -21,8 +21,9 @@ typedef struct ColumnLineage
 	const char *name;
 	Oid type;
 	int32 typmod;
-	ValueKind kind; /* VALUE_VOLATILE also if it is made from a parent's column that is */
-	List *sources;	/* ParentColumns, sorted */
+	ValueKind kind;	 /* VALUE_VOLATILE also if it is made from a parent's column that is */
+	List *sources;	 /* ParentColumns, sorted */
+	List *functions; /* the names of those in it that could read a table by themselves */
 } ColumnLineage;
 
 /* A relation or ephemeral model that the SQL names, even in a CTE that nothing reads. */
@@ -44,12 +45,16 @@ typedef struct NodeLineage
 	const char *unknown_reason;
 	ColumnLineage *columns;
 	int column_count;
-	List *row_sources;	/* the ParentColumns that decide which rows there are, sorted */
-	List *used_columns; /* each ParentColumn above, and any only sorted by or named */
-	List *relations;	/* ReadRelations; also known for SQL that only parsed */
+	List *row_sources;	 /* the ParentColumns that decide which rows there are, sorted */
+	List *row_functions; /* as in a ColumnLineage, for what decides the rows */
+	List *used_columns;	 /* each ParentColumn above, and any only sorted by or named */
+	List *relations;	 /* ReadRelations; also known for SQL that only parsed */
 
 	/* Jinja that the compile did not show, or a hook, may read more than the above. */
 	bool may_read_more;
+
+	/* Another search_path could give its SQL or its hooks another meaning. */
+	bool uses_search_path;
 } NodeLineage;
 
 /*
@@ -61,6 +66,12 @@ extern Project *project_begin(const Manifest *manifest, Json schema_map);
 
 /* Never NULL.  Takes any node of the project's manifest. */
 extern const NodeLineage *node_lineage(Project *project, const DbtNode *node);
+
+/*
+ * The set of the words in the node's Jinja, its hooks and their macros, and in its compiled SQL
+ * if that was not analysed.  They name whatever it may read beyond its lineage.
+ */
+extern StrMap *words_beyond_lineage(Project *project, const DbtNode *node);
 
 /* The first column of that name, or NULL. */
 extern const ColumnLineage *column_lineage(const NodeLineage *lineage, const char *name);

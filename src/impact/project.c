@@ -6,6 +6,7 @@
 
 #include "utils/memutils.h"
 
+#include "artifact/build_settings.h"
 #include "impact/names.h"
 #include "util/alloc.h"
 #include "util/settings.h"
@@ -147,12 +148,21 @@ node_version(Project *project, const DbtNode *node)
 	return project->versions[node->index];
 }
 
+int
+pin_project_settings(const Project *project)
+{
+	int level = pin_build_settings((project->prod ? project->prod : project)->manifest);
+
+	pin_analysis_settings();
+	return level;
+}
+
 const NodeLineage *
 node_lineage(Project *project, const DbtNode *node)
 {
 	if (project->version_states[node->index] != VERSION_DONE)
 	{
-		int settings = pin_analysis_settings();
+		int settings = pin_project_settings(project);
 
 		node_version(project, node);
 		restore_settings(settings);

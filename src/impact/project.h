@@ -90,8 +90,14 @@ struct Project
 extern Project *project_create(const Manifest *manifest, Json schema_map, MacroFacts macros);
 
 /*
+ * Pins the settings that prod was built under, and those of an analysis.  restore_settings
+ * takes the result.
+ */
+extern int pin_project_settings(const Project *project);
+
+/*
  * Finishes the node and all that it reads, without recursion.  Never NULL.  Unless the node is
- * done, the analysis settings must be pinned.
+ * done, the project's settings must be pinned.
  */
 extern const NodeVersion *node_version(Project *project, const DbtNode *node);
 

@@ -251,6 +251,9 @@ keep_result(NodeAnalysis *job, const Statement *statement, const Analysis *analy
 	record_lineage(&version->lineage, statement, analysis, shape, job->project->context);
 	version->depends_on_order = analysis->depends_on_order;
 	version->calls_user_function = analysis->calls_user_function;
+	version->lineage.uses_search_path = statement->has_unqualified_relation ||
+										analysis->calls_user_function ||
+										version->traits.may_be_rewritten;
 	if (takes_declared_columns(job->node))
 		version->has_guessed_order =
 			recorded_column_order(job->project->manifest, job->node).len == 0 &&
@@ -318,6 +321,8 @@ keep_failure(NodeAnalysis *job)
 	failure->sqlstate = job->failure->sqlstate;
 	version->failure = failure;
 	version->lineage.unknown_reason = failure->message;
+	version->lineage.uses_search_path =
+		job->node->kind != NK_SEED || version->traits.may_be_rewritten;
 	version->has_sure_columns = version->is_as_built = !node_is_ephemeral(job->node);
 	if (built)
 		record_columns(&version->lineage, built);

@@ -170,23 +170,33 @@ window_end_text(Json time, const char *if_open)
 	return code_span(str_from(text));
 }
 
-char *
-describe_comparison(Json model)
+/* Empty if the review gives neither, as when they are personal data. */
+static const char *
+describe_window_ends(Json model)
 {
 	Json start = json_get(model, "window_start");
 	Json end = json_get(model, "window_end");
+
+	if (!json_is_set(start) && !json_is_set(end))
+		return "";
+	return psprintf(", from %s to %s UTC,", window_end_text(start, "the start"),
+					window_end_text(end, "the end"));
+}
+
+char *
+describe_comparison(Json model)
+{
 	int64 prod_outside = count_in(model, "prod_outside_window");
 	int64 ci_outside = count_in(model, "ci_outside_window");
 	List *ignored = json_words(json_get(model, "ignored_columns"));
 	List *facts = NIL;
 
 	if (prod_outside + ci_outside > 0)
-		facts = lappend(
-			facts,
-			psprintf("the window on %s, from %s to %s UTC, left out %s of prod and %s of CI",
-					 code_span(json_str(json_get(model, "event_time"))),
-					 window_end_text(start, "the start"), window_end_text(end, "the end"),
-					 count_of(prod_outside, "row"), format_count(ci_outside)));
+		facts =
+			lappend(facts, psprintf("the window on %s%s left out %s of prod and %s of CI",
+									code_span(json_str(json_get(model, "event_time"))),
+									describe_window_ends(model), count_of(prod_outside, "row"),
+									format_count(ci_outside)));
 	if (json_is_set(json_get(model, "key")) && count_in(model, "nonunique_keys") > 0)
 		facts = lappend(facts, psprintf("**the key is not unique** for %s",
 										count_of(count_in(model, "nonunique_keys"), "value")));

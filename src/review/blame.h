@@ -12,7 +12,8 @@
 extern bool is_proven_unaffected(const Review *review, const DbtNode *node);
 
 /* Could rows later than prod's latest be the pull request's, and not a fresher source's? */
-extern bool can_add_later_rows(const Review *review, const DbtNode *node, bool overlap_is_asked);
+extern bool can_add_later_rows(const Review *review, const DbtNode *node,
+							   bool overlap_is_asked);
 
 /*
  * The columns that depend on the clock or on chance on both sides, and on which the pull

@@ -145,6 +145,18 @@ bounds_of_build(Build build, const DbtNode *prod, const DbtNode *pr)
 	return narrower(asked, batches);
 }
 
+bool
+skips_first_batches(Build build, const DbtNode *node)
+{
+	Json begin = node_member(node, FIELD_CONFIG, "begin", JK_STRING);
+	OptionalTime first = span_of_batches(build.outcome).start;
+
+	return first.is_set && json_is_set(begin) &&
+		   !json_is_set(run_argument(build.run, "event_time_start", JK_STRING)) &&
+		   !json_is_set(run_argument(build.run, "sample", JK_OBJECT)) &&
+		   first.value > require_timestamp(&node->identity, "config.begin", begin);
+}
+
 Span
 bounds_that_apply(Span bounds, bool was_built_short, const Span extents[2])
 {

@@ -22,6 +22,12 @@ extern const bool *find_short_builds(const Evidence *evidence, const Graph *grap
 extern Span bounds_of_build(Build build, const DbtNode *prod, const DbtNode *pr);
 
 /*
+ * Did a microbatch model start after its "begin", unasked?  dbt does so only if the table
+ * exists. Takes a build that has an outcome.
+ */
+extern bool skips_first_batches(Build build, const DbtNode *node);
+
+/*
  * Opens each end of a build's bounds that must not limit the comparison.  "extents" has the
  * earliest and latest event time of each side, and "was_built_short" is from find_short_builds.
  */

@@ -116,10 +116,12 @@ choose_window(const Review *review, const ModelSides *sides, WindowOption option
 	request->event_time = result->event_time = choose_event_time(review, sides, result);
 	if (result->event_time == NULL)
 		return;
+	result->hides_window = is_masked(review->masks, result->node, result->event_time);
 	request->given = choose_bounds(review, sides, result);
 	request->overlap_is_asked = option == WINDOW_OVERLAP;
 	request->later_rows_are_suspect =
-		are_previewed(sides) || can_add_later_rows(review, result->node, request->overlap_is_asked);
+		are_previewed(sides) ||
+		can_add_later_rows(review, result->node, request->overlap_is_asked);
 }
 
 /*

@@ -32,11 +32,29 @@ collect_model(const ModelResult *result, void *argument)
 	MemoryContextSwitchTo(scratch);
 }
 
+/* A table that was built under other settings proves nothing, even if it equals prod's. */
+static void
+withdraw_pass(const Judgement *judgement, ModelEntry *entry)
+{
+	ListCell *cell;
+
+	foreach(cell, entry->findings)
+		if (((const Finding *) lfirst(cell))->kind == FINDING_DATA_MOVED)
+			entry->findings = foreach_delete_current(entry->findings, cell);
+	entry->standing = STANDING_UNCHECKED;
+	entry->findings = lappend(
+		entry->findings,
+		make_finding(
+			FINDING_OTHER_SETTINGS, entry->node->identity.unique_id, judgement->names,
+			psprintf("\"%s\"", join_words(judgement->review->other_settings, "\", \""))));
+}
+
 /* Returns a ModelEntry for each model that is selected or removed. */
 static List *
 judge_models(const Judgement *judgement, ReviewMethod method)
 {
 	Collector collector = {judgement, NIL};
+	ListCell *cell;
 
 	if (method == REVIEW_PREVIEW)
 		compare_previewed_models(judgement->review, collect_model, &collector);
@@ -44,6 +62,9 @@ judge_models(const Judgement *judgement, ReviewMethod method)
 		compare_built_models(judgement->review, collect_model, &collector);
 	if (method == REVIEW_BUILD_AND_RERUN)
 		rerun_models(judgement, collector.entries);
+	foreach(cell, collector.entries)
+		if (((const ModelEntry *) lfirst(cell))->awaits_rerun)
+			withdraw_pass(judgement, lfirst(cell));
 	return collector.entries;
 }
 

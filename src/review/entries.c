@@ -35,7 +35,8 @@ can_rerun_decide(const Review *review, const ModelResult *result, Standing stand
 	if (result->is_previewed || standing == STANDING_UNCHECKED ||
 		!is_affected(review->impact, result->node))
 		return false;
-	return standing != STANDING_SAME || summary->outside[CI] > 0;
+	return standing != STANDING_SAME || summary->outside[CI] > 0 ||
+		   review->other_settings != NIL;
 }
 
 ModelEntry *
@@ -56,6 +57,8 @@ entry_of_result(const Judgement *judgement, const ModelResult *result)
 	{
 		entry->size = share_that_differs(&result->summary);
 		entry->needs_rerun = can_rerun_decide(judgement->review, result, entry->standing);
+		entry->awaits_rerun = entry->needs_rerun && entry->standing != STANDING_DIFFERS &&
+							  judgement->review->other_settings != NIL;
 		entry->has_overlooked_effect = has_overlooked_effect(judgement->review, result);
 	}
 	return entry;

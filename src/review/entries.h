@@ -16,6 +16,7 @@ typedef struct ModelEntry
 	List *findings;
 	bool is_compared;			/* or known to be identical */
 	bool needs_rerun;			/* a preview could change its standing */
+	bool awaits_rerun;			/* it would pass, but was built under other settings */
 	bool has_overlooked_effect; /* see blame.h */
 
 	/* The share of its rows that differ, or SIZE_OF_COLUMN_CHANGE if only its columns do. */

@@ -175,6 +175,16 @@ was_fully_refreshed(const Outcomes *run, const DbtNode *node)
 	return run_argument(run, "full_refresh", JK_BOOLEAN).kind == JK_TRUE;
 }
 
+/* Of what Postgres answered to the node's main statement.  Missing if the run lacks it. */
+static Json
+response_member(const Outcome *outcome, const char *field, JsonKinds allowed)
+{
+	Json response =
+		checked_member(&outcome->identity, outcome->json, "adapter_response", JK_OBJECT);
+
+	return checked_member(&outcome->identity, response, field, allowed);
+}
+
 /*
  * Did this run make all of the relation's rows?  For a model that can keep rows, the status of
  * its main statement tells a first build from a later one.  This is stricter than
@@ -186,15 +196,54 @@ was_built_from_nothing(const Outcomes *run, const DbtNode *node, const Outcome *
 	static const char *const always_anew[] = {"table", "view", NULL};
 	static const char *const creating[] = {"SELECT", "CREATE TABLE AS", "CREATE VIEW",
 										   "CREATE MATERIALIZED VIEW", NULL};
-	Json response =
-		checked_member(&outcome->identity, outcome->json, "adapter_response", JK_OBJECT);
-	Json code =
-		checked_member(&outcome->identity, response, "adapter_response.code", JK_STRING);
+	Json code = response_member(outcome, "adapter_response.code", JK_STRING);
 
 	return !(node->kind & (NK_MODEL | NK_SNAPSHOT)) ||
 		   choice_index(always_anew, node_materialization(node)) != NOT_FOUND ||
 		   choice_index(creating, json_str(code)) != NOT_FOUND ||
 		   was_fully_refreshed(run, node);
+}
+
+/* Does the project or a package replace the way in which dbt creates an incremental model? */
+static bool
+overrides_table_creation(const Manifest *manifest)
+{
+	static const char *const names[] = {"create_table_as",
+										"default__create_table_as",
+										"postgres__create_table_as",
+										"materialization_incremental_default",
+										"materialization_incremental_postgres",
+										NULL};
+
+	for (int i = 0; i < manifest->macro_count; i++)
+	{
+		const Macro *macro = &manifest->macros[i];
+		Str id = macro->identity.unique_id;
+
+		CHECK_FOR_INTERRUPTS();
+		if (choice_index(names, str_rest(id, str_find_last(id, ".") + 1)) != NOT_FOUND &&
+			!is_builtin_macro(manifest, macro))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Does dbt's own answer show that the relation was there before, whatever a stamp says?  A
+ * table with a contract is created and then filled, so there INSERT shows nothing.
+ */
+static bool
+shows_earlier_relation(const Manifest *manifest, const DbtNode *node, const Outcome *outcome)
+{
+	static const char *const changing[] = {"INSERT", "MERGE", "UPDATE", "DELETE", NULL};
+	Str code = json_str(response_member(outcome, "adapter_response.code", JK_STRING));
+
+	if (str_is(node_materialization(node), "materialized_view"))
+		return str_is(code, "REFRESH MATERIALIZED VIEW");
+	return choice_index(changing, code) != NOT_FOUND &&
+		   (node->kind == NK_SNAPSHOT || str_is(node_materialization(node), "incremental")) &&
+		   !node_is_microbatch(node) && !node_enforces_contract(node) &&
+		   !overrides_table_creation(manifest);
 }
 
 /* Notes that the relation had no earlier rows when this run built it. */
@@ -236,7 +285,8 @@ replay_outcome(const Replay *replay, History *history, const Outcome *outcome)
 	BuildState state;
 
 	if (replay->is_of_manifest &&
-		is_stamped_as_dropped(&replay->run->artifact, outcome->identity.unique_id))
+		is_stamped_as_dropped(&replay->run->artifact, outcome->identity.unique_id) &&
+		!(node && shows_earlier_relation(replay->manifests->pr, node, outcome)))
 		note_fresh_start(replay, history);
 
 	/* The node is from an earlier push, and has since been removed. */
@@ -378,6 +428,27 @@ build_of(const Evidence *evidence, const DbtNode *node)
 	const History *history = history_of(evidence, node->identity.unique_id);
 
 	return history ? history->build : (Build){.state = BUILD_ABSENT};
+}
+
+bool
+rests_on_stamp(const Evidence *evidence, const DbtNode *node)
+{
+	Build build = build_of(evidence, node);
+
+	return list_length(evidence->runs) == 1 && build.state == BUILD_PROVEN &&
+		   str_is(node_materialization(node), "incremental") &&
+		   !was_built_from_nothing(build.run, node, build.outcome);
+}
+
+Json
+rows_written(const Outcome *outcome)
+{
+	if (!str_is(json_str(response_member(outcome, "adapter_response.code", JK_STRING)),
+				"INSERT") &&
+		!str_is(json_str(response_member(outcome, "adapter_response.code", JK_STRING)),
+				"MERGE"))
+		return MISSING_JSON;
+	return response_member(outcome, "adapter_response.rows_affected", JK_NUMBER);
 }
 
 List *

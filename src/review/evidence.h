@@ -48,6 +48,12 @@ extern bool has_runs(const Evidence *evidence);
 /* Takes a node of pr. */
 extern Build build_of(const Evidence *evidence, const DbtNode *node);
 
+/* Is it an incremental model that only the stamp of the one run calls built from nothing? */
+extern bool rests_on_stamp(const Evidence *evidence, const DbtNode *node);
+
+/* How many rows the main statement inserted or merged.  Missing if the run does not say. */
+extern Json rows_written(const Outcome *outcome);
+
 /* Each Outcome that left its node in this state, even a node that pr lacks. */
 extern List *outcomes_in_state(const Evidence *evidence, BuildState state);
 

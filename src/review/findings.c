@@ -77,6 +77,13 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"It cannot be previewed", "Build it and review the build, as `pg_dbt_state ci` does."},
 	[FINDING_ROWS_HIDDEN] = {"rows_hidden", UNCHECKED, false,
 		"Row security hides rows", "Review as the owner, or as a role with `BYPASSRLS`."},
+	[FINDING_OTHER_SETTINGS] = {"other_settings", UNCHECKED, true,
+		"CI built it under other settings than prod's, and no rerun has settled it",
+		"Give CI's role and profile the settings of prod's, or name the node in `accept`."},
+	[FINDING_UNFINISHED_DEPLOY] = {"unfinished_deploy", UNCHECKED, true,
+		"Prod may keep what a failed deploy wrote to it, whatever is merged",
+		"Deploy it with `--full-refresh`, or name the node in `accept`. To keep its rows for "
+		"good, run `pg_dbt_state deploy` with `--accept` for it."},
 	[FINDING_NO_OVERLAP] = {"no_overlap", UNCHECKED, true,
 		"The window holds no rows to compare",
 		"Pass other values for `since` and `until`, or set `meta.dbt_state.window` to `all`. "
@@ -118,6 +125,9 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 
 	[FINDING_ONLY_PREVIEWED] = {"only_previewed", HARMLESS, false,
 		"This is a preview: nothing was built, so dbt's tests, constraints and hooks have not run", NULL},
+	[FINDING_OLD_BASELINE] = {"old_baseline", HARMLESS, false,
+		"The baseline lacks production's target and settings, so deploy once with `pg_dbt_state deploy`",
+		NULL},
 	[FINDING_UNEXPECTED_COLUMNS] = {"unexpected_columns", HARMLESS, false,
 		"Worth a look: columns differ that the edit should not have touched", NULL},
 	[FINDING_DATA_MOVED] = {"data_moved", HARMLESS, false,

@@ -126,8 +126,11 @@ SQL_FUNCTION(dbt_state_compare);
 Datum
 dbt_state_compare(PG_FUNCTION_ARGS)
 {
+	const Review *review = review_begin(read_request(fcinfo));
+
 	InitMaterializedSRF(fcinfo, 0);
-	compare_built_models(review_begin(read_request(fcinfo)), emit_result, fcinfo);
+	compare_built_models(review, emit_result, fcinfo);
+	review_end(review);
 	return (Datum) 0;
 }
 
@@ -136,17 +139,26 @@ SQL_FUNCTION(dbt_state_preview);
 Datum
 dbt_state_preview(PG_FUNCTION_ARGS)
 {
+	const Review *review = review_begin(read_preview_request(fcinfo));
+
 	InitMaterializedSRF(fcinfo, 0);
-	compare_previewed_models(review_begin(read_preview_request(fcinfo)), emit_result, fcinfo);
+	compare_previewed_models(review, emit_result, fcinfo);
+	review_end(review);
 	return (Datum) 0;
 }
 
 static Json
 document_of(ReviewRequest request, ReviewMethod method, const char *accept)
 {
+	const Review *review;
+	Json document;
+
 	request.wants_profiles = true;
 	request.sample = Min(request.sample, MAX_REVIEW_SAMPLE);
-	return review_document(review_begin(request), method, accept);
+	review = review_begin(request);
+	document = review_document(review, method, accept);
+	review_end(review);
+	return document;
 }
 
 Json
@@ -180,8 +192,8 @@ dbt_state_review(PG_FUNCTION_ARGS)
 static List *
 read_outside_findings(const Jsonb *argument)
 {
-	static const char *const kinds[] = {"step_failed", "deferral_problem", "audit_error",
-										"audit_warning", NULL};
+	static const char *const kinds[] = {"step_failed",	 "deferral_problem", "audit_error",
+										"audit_warning", "old_baseline",	 NULL};
 	const Identity identity = {"findings", {"", 0}};
 	Json array = argument ? json_root(argument) : MISSING_JSON;
 	List *findings = NIL;

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "review/blame.h"
+#include "review/build_window.h"
 #include "review/judge.h"
 #include "review/options.h"
 
@@ -97,6 +98,24 @@ judge_options(ModelJudgement *model)
 		note_finding(model, FINDING_CHECK_LOOSENED, join_words(causes, ", and "));
 }
 
+/* Why the stamp cannot be right that CI's table was dropped before the run, or NULL. */
+static const char *
+sign_of_earlier_rows(const Review *review, const ModelResult *result)
+{
+	Build build = build_of(review->evidence, result->node);
+	int64 rows = result->summary.rows[CI] + result->summary.outside[CI];
+
+	if (result->is_previewed || !rests_on_stamp(review->evidence, result->node))
+		return NULL;
+	if (node_is_microbatch(result->node))
+		return skips_first_batches(build, result->node) ? "the run left out its first batches" :
+														  NULL;
+	if (node_hooks(result->node) == NIL && json_is_set(rows_written(build.outcome)) &&
+		(float8) rows > json_to_float(rows_written(build.outcome)))
+		return "it has more rows than the run wrote";
+	return NULL;
+}
+
 /* Takes a model that was compared, and that this code is proven to have built. */
 static Standing
 judge_comparison(ModelJudgement *model)
@@ -104,7 +123,13 @@ judge_comparison(ModelJudgement *model)
 	const ModelResult *result = model->result;
 	const DiffSummary *summary = &result->summary;
 	const List *unexpected = unexpected_columns(model->review, result);
+	const char *sign = sign_of_earlier_rows(model->review, result);
 
+	if (sign)
+	{
+		note_finding(model, FINDING_STALE_ROWS, sign);
+		return STANDING_UNCHECKED;
+	}
 	judge_options(model);
 	if (unexpected != NIL)
 		note_finding(model, FINDING_UNEXPECTED_COLUMNS,

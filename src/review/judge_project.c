@@ -218,6 +218,22 @@ judge_unseen_code(Judgement *judgement)
 		add_finding(judgement, FINDING_FLAGS, WHOLE_PROJECT, NULL);
 }
 
+/*
+ * The next deploy builds a table or a view anew, so comparing it is enough.  It only adds to an
+ * incremental model, and only refreshes a materialized view, with the SQL that prod's has.
+ */
+static void
+judge_unsettled_nodes(Judgement *judgement)
+{
+	const ManifestPair *manifests = judgement->review->manifests;
+
+	foreach_dbt_node(node, manifests->pr, NK_BUILT)
+		if ((node_keeps_rows(node) ||
+			 str_is(node_materialization(node), "materialized_view")) &&
+			is_unsettled(manifests->prod, node))
+			add_finding(judgement, FINDING_UNFINISHED_DEPLOY, node->identity.unique_id, NULL);
+}
+
 /* The nodes that the argument "exclude" matches. */
 static NodeSet
 excluded_nodes(const Review *review)
@@ -302,6 +318,7 @@ judge_project(Judgement *judgement)
 	judge_contracts(judgement);
 	judge_relations(judgement);
 	judge_unseen_code(judgement);
+	judge_unsettled_nodes(judgement);
 	judge_other_changes(judgement);
 	judge_unknown_nodes(judgement);
 	judge_readers(judgement);

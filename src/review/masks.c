@@ -6,75 +6,59 @@
  */
 #include "postgres.h"
 
-#include "utils/formatting.h"
+#include "catalog/namespace.h"
+#include "utils/lsyscache.h"
 
 #include "artifact/personal_data.h"
 #include "review/masks.h"
+#include "review/outside_masks.h"
 #include "util/alloc.h"
 #include "util/json_builder.h"
-#include "util/topological_order.h"
+#include "warehouse/location.h"
 
 #define PLACEHOLDER "(masked)"
 
-typedef struct NodeMask
+typedef enum TraceState
 {
-	bool is_near;	 /* it, or something above it, is marked */
-	bool is_traced;	 /* its mask is complete, because its lineage has been followed */
-	bool covers_all; /* every column is masked */
-	StrMap *columns; /* by folded_name; NULL if there are none */
-} NodeMask;
+	TRACE_NOT_BEGUN,
+	TRACE_UNDER_WAY,
+	TRACE_DONE
+} TraceState;
 
-/* One manifest's nodes, by their index. */
+/* One manifest's nodes.  The arrays go by their index. */
 typedef struct SideMasks
 {
+	MemoryContext context;
 	const Manifest *manifest;
-	NodeMask *nodes;
+	Project *project;
+	OutsideMasks *outside;
+	Mask *marks;  /* what the manifests say of its relation */
+	Mask *traced; /* with all that it is made from, once it is TRACE_DONE */
+	TraceState *states;
+	Oid *relids;	  /* InvalidOid if it has no relation here */
+	StrMap *by_relid; /* to the index of a node that names it, which dbt builds if any does */
 } SideMasks;
 
 struct Masks
 {
-	SideMasks prod;
-	SideMasks pr;
+	SideMasks *prod;
+	SideMasks *pr;
 };
 
-/* YAML spells a column in any case, with or without quotes.  Matching too much is safe. */
-static Str
-folded_name(Str name)
-{
-	name = str_trim(name);
-	if (name.len >= 2 && name.data[0] == '"')
-		name = str_slice(name, 1, name.len - 1);
-	return str_from(asc_tolower(name.data, Min(name.len, NAMEDATALEN - 1)));
-}
-
-static void
-mask_column(NodeMask *mask, Str name)
-{
-	if (mask->columns == NULL)
-		mask->columns = strmap_create(0);
-	strmap_add(mask->columns, folded_name(name), true);
-	mask->is_near = true;
-}
-
-static bool
-covers(const NodeMask *mask, const char *column)
-{
-	return mask->covers_all ||
-		   (mask->columns &&
-			strmap_get(mask->columns, folded_name(str_from(column))) != NOT_FOUND);
-}
+static const Mask *mask_of_node(SideMasks *side, const DbtNode *node);
 
 /* Adds what the node's own tags and meta mark.  The node may be NULL. */
 static void
-add_marks(NodeMask *mask, const DbtNode *node)
+add_marks(Mask *mask, const DbtNode *node)
 {
 	if (node == NULL || !(node->kind & (NK_BUILT | NK_SOURCE)))
 		return;
 	if (node_personal_mark(node) == MARKED_PERSONAL)
-		mask->covers_all = mask->is_near = true;
+		add_mask(mask, &whole_mask);
 	foreach_json(column, node_columns(node))
 		if (column_personal_mark(node, column.value) == MARKED_PERSONAL)
 			mask_column(mask, column.key);
+	mask->is_declared |= mask->is_near || node_personal_mark(node) == MARKED_NOT_PERSONAL;
 }
 
 /* The same for all the nodes that name one relation, as a source and the seed behind it do. */
@@ -95,174 +79,272 @@ relation_key(const DbtNode *node)
 }
 
 /*
- * Starts a side's masks with what either manifest marks.  Nodes that name one relation share
- * their marks.  Returns false if nothing is marked.
+ * Starts a side with what either manifest marks.  Nodes that name one relation share their
+ * marks.  Sets has_marks if anything is marked.
  */
-static bool
-read_marks(SideMasks *side, const Manifest *manifest, const Manifest *other)
+static SideMasks *
+read_marks(const Manifest *manifest, const Manifest *other, bool *has_marks)
 {
+	SideMasks *side = palloc0(sizeof(SideMasks));
 	StrMap *first_nodes = strmap_create(manifest->node_count);
 	int *firsts = alloc_array(int, manifest->node_count);
-	bool has_marks = false;
 
-	*side = (SideMasks){manifest, alloc_array(NodeMask, manifest->node_count)};
+	side->context = CurrentMemoryContext;
+	side->manifest = manifest;
+	side->marks = alloc_array(Mask, manifest->node_count);
 	foreach_dbt_node(node, manifest, NK_BUILT | NK_SOURCE)
 	{
-		NodeMask *mask;
+		Mask *mask;
 
 		firsts[node->index] = strmap_add(first_nodes, relation_key(node), node->index);
-		mask = &side->nodes[firsts[node->index]];
+		mask = &side->marks[firsts[node->index]];
 		add_marks(mask, node);
 		add_marks(mask, manifest_node(other, node->identity.unique_id));
-		has_marks |= mask->is_near;
+		*has_marks |= mask->is_near;
 	}
 	foreach_dbt_node(node, manifest, NK_BUILT | NK_SOURCE)
-		side->nodes[node->index] = side->nodes[firsts[node->index]];
-	return has_marks;
+		side->marks[node->index] = side->marks[firsts[node->index]];
+	return side;
 }
 
-/* NULL if this side has no such node. */
-static const NodeMask *
-mask_of(const SideMasks *side, Str unique_id)
+static Str
+key_of_relid(Oid relid)
 {
-	const DbtNode *node = manifest_node(side->manifest, unique_id);
-
-	return node ? &side->nodes[node->index] : NULL;
+	return str_from(psprintf("%u", relid));
 }
 
-/* A node that is read without ref() may come later in the order, and is then masked whole. */
+static void
+find_relations(SideMasks *side, NodeKinds kinds, Json schema_map)
+{
+	foreach_dbt_node(node, side->manifest, kinds)
+	{
+		if (node_is_ephemeral(node) || node_str(node, FIELD_SCHEMA).len == 0)
+			continue;
+		side->relids[node->index] = find_relation(locate(node, schema_map), NoLock);
+		if (OidIsValid(side->relids[node->index]))
+			strmap_add(side->by_relid, key_of_relid(side->relids[node->index]), node->index);
+	}
+}
+
+static void
+prepare_tracing(SideMasks *side, Project *project, OutsideMasks *outside, Json schema_map)
+{
+	int count = side->manifest->node_count;
+
+	side->project = project;
+	side->outside = outside;
+	side->traced = alloc_array(Mask, count);
+	side->states = alloc_array(TraceState, count);
+	side->relids = alloc_array(Oid, count);
+	side->by_relid = strmap_create(count);
+	find_relations(side, NK_BUILT, schema_map);
+	find_relations(side, NK_SOURCE, schema_map);
+}
+
+/* A MaskFromManifests. */
 static bool
-is_made_of_masked(const SideMasks *side, const ColumnLineage *column)
+add_masks_of_nodes(Oid relid, Mask *mask, void *argument)
+{
+	const Masks *masks = argument;
+	SideMasks *sides[] = {masks->prod, masks->pr};
+	bool is_built = false;
+
+	for (Size i = 0; i < lengthof(sides); i++)
+	{
+		int index = strmap_get(sides[i]->by_relid, key_of_relid(relid));
+		const DbtNode *node = index == NOT_FOUND ? NULL : &sides[i]->manifest->nodes[index];
+
+		if (node == NULL)
+			continue;
+		is_built |= node->kind != NK_SOURCE;
+		add_mask(mask, node->kind == NK_SOURCE ? &sides[i]->marks[index] :
+												 mask_of_node(sides[i], node));
+	}
+	return is_built;
+}
+
+/* Of what the reader's SQL names.  An incremental model also names itself. */
+static const Mask *
+mask_of_input(SideMasks *side, const DbtNode *reader, const ReadRelation *input)
+{
+	const DbtNode *node = input->is_node ? manifest_node(side->manifest, input->id) : NULL;
+
+	if (node)
+		return node == reader ? &side->marks[node->index] : mask_of_node(side, node);
+	if (input->schema == NULL)
+		return &whole_mask;
+	return mask_of_relation(
+		side->outside, get_relname_relid(input->name, get_namespace_oid(input->schema, true)));
+}
+
+/* "inputs" has the masks of the lineage's relations, at the positions that their ids give. */
+static bool
+is_made_of_masked(SideMasks *side, const ColumnLineage *column, const List *inputs,
+				  StrMap *positions)
 {
 	ListCell *cell;
 
 	foreach(cell, column->sources)
 	{
 		const ParentColumn *source = lfirst(cell);
-		const NodeMask *parent = mask_of(side, source->parent_id);
 
 		CHECK_FOR_INTERRUPTS();
-		if (parent &&
-			(covers(parent, source->column) || (parent->is_near && !parent->is_traced)))
+		if (mask_covers(list_nth(inputs, strmap_get(positions, source->parent_id)),
+						source->column))
 			return true;
 	}
-	return false;
-}
-
-/* Is a parent near personal data, or a node that the SQL reads without ref()? */
-static bool
-reads_personal_data(const SideMasks *side, const Graph *graph, const DbtNode *node,
-					const NodeLineage *lineage)
-{
-	ListCell *cell;
-
-	foreach_neighbor(parent, &graph->parents, node->index)
-		if (side->nodes[*parent].is_near)
+	foreach(cell, column->functions)
+		if (function_reads_personal_data(side->outside, lfirst(cell)))
 			return true;
-	foreach(cell, lineage->relations)
-	{
-		const ReadRelation *relation = lfirst(cell);
-		const NodeMask *mask = mask_of(side, relation->id);
-
-		CHECK_FOR_INTERRUPTS();
-		if (mask && mask->is_near && !str_equal(relation->id, node->identity.unique_id))
-			return true;
-	}
 	return false;
 }
 
 /* Masks the columns that are made from masked ones, or all if the lineage is in doubt. */
 static void
-trace_node(SideMasks *side, const Graph *graph, Project *project, const DbtNode *node)
+trace_lineage(SideMasks *side, const DbtNode *node, Mask *mask)
 {
-	NodeMask *mask = &side->nodes[node->index];
-	const NodeLineage *lineage = node_lineage(project, node);
+	const NodeLineage *lineage = node_lineage(side->project, node);
+	StrMap *positions = strmap_create(list_length(lineage->relations));
+	List *inputs = NIL;
+	ListCell *cell;
 
-	mask->is_traced = true;
-	if (!reads_personal_data(side, graph, node, lineage))
-		return;
-	mask->is_near = true;
-	if (lineage->unknown_reason || lineage->may_read_more)
-		mask->covers_all = true;
+	foreach(cell, lineage->relations)
+	{
+		const ReadRelation *relation = lfirst(cell);
+		const Mask *input = mask_of_input(side, node, relation);
+
+		CHECK_FOR_INTERRUPTS();
+		strmap_add(positions, relation->id, list_length(inputs));
+		inputs = lappend(inputs, unconstify(Mask *, input));
+		mask->is_near |= input->is_near;
+	}
+	if ((lineage->unknown_reason || lineage->may_read_more) &&
+		(mask->is_near ||
+		 code_reads_personal_data(side->outside, words_beyond_lineage(side->project, node))))
+		add_mask(mask, &whole_mask);
+
 	for (int i = 0; i < lineage->column_count && !mask->covers_all; i++)
-		if (is_made_of_masked(side, &lineage->columns[i]))
+		if (is_made_of_masked(side, &lineage->columns[i], inputs, positions))
 			mask_column(mask, str_from(lineage->columns[i].name));
+	foreach(cell, lineage->row_functions)
+		mask->is_near |= function_reads_personal_data(side->outside, lfirst(cell));
+}
+
+/* Takes a node whose parents have been traced.  Its own marks do not make it masked whole. */
+static void
+trace_node(SideMasks *side, const DbtNode *node, Mask *mask)
+{
+	Oid relid = side->relids[node->index];
+
+	foreach_json(id, node_parent_ids(node))
+	{
+		const DbtNode *parent = manifest_node(side->manifest, json_str(id.value));
+
+		if (parent && parent != node)
+			mask->is_near |= mask_of_node(side, parent)->is_near;
+	}
+	if (node->kind == NK_SOURCE && OidIsValid(relid))
+		add_mask(mask, mask_of_relation(side->outside, relid));
+	else if ((node->kind & NK_WITH_BODY) && node->kind != NK_SEED && node->enabled)
+		trace_lineage(side, node, mask);
+	add_mask(mask, &side->marks[node->index]);
 }
 
 /*
- * Follows the marks downstream.  Only the selected nodes and their ancestors are analysed.  Any
- * other node that is near personal data counts as masked whole for those that read it.
+ * Traces the node and all above it, with a stack of its own, since a chain can be long.
+ * Whatever leads back to a node that is under way finds it masked whole.
  */
-static void
-trace_side(SideMasks *side, Project *project, const Selection *selection)
+static const Mask *
+mask_of_node(SideMasks *side, const DbtNode *node)
 {
-	const Manifest *manifest = side->manifest;
-	Graph graph = graph_build(manifest);
-	const int *order = topological_order(&graph.children, manifest->node_count);
-	bool *is_needed = alloc_array(bool, manifest->node_count);
-	bool *is_near = alloc_array(bool, manifest->node_count);
-	List *selected = NIL;
-	List *marked = NIL;
-	ListCell *cell;
+	List *stack =
+		side->states[node->index] == TRACE_NOT_BEGUN ? list_make1_int(node->index) : NIL;
 
-	foreach_dbt_node(node, manifest, NK_ANY)
-		if (side->nodes[node->index].is_near)
-			marked = lappend_int(marked, node->index);
-	adjacency_spread(&graph.children, marked, is_near);
-	foreach_dbt_node(node, manifest, NK_ANY)
-		side->nodes[node->index].is_near = is_near[node->index];
-
-	foreach(cell, selection->nodes)
+	check_stack_depth();
+	while (stack != NIL)
 	{
-		const DbtNode *node =
-			manifest_node(manifest, ((DbtNode *) lfirst(cell))->identity.unique_id);
-
-		if (node && (node->kind & NK_BUILT))
-			selected = lappend_int(selected, node->index);
-	}
-	adjacency_spread(&graph.parents, selected, is_needed);
-
-	for (int i = 0; i < manifest->node_count; i++)
-	{
-		const DbtNode *node = &manifest->nodes[order[i]];
+		const DbtNode *top = &side->manifest->nodes[llast_int(stack)];
+		TraceState *state = &side->states[top->index];
 
 		CHECK_FOR_INTERRUPTS();
-		if (node->kind & (NK_SOURCE | NK_SEED))
-			side->nodes[node->index].is_traced = true;
-		else if (is_needed[node->index] && node->enabled && (node->kind & NK_BUILT))
-			trace_node(side, &graph, project, node);
+		if (*state == TRACE_NOT_BEGUN)
+		{
+			*state = TRACE_UNDER_WAY;
+			foreach_json(id, node_parent_ids(top))
+			{
+				const DbtNode *parent = manifest_node(side->manifest, json_str(id.value));
+
+				if (parent && side->states[parent->index] == TRACE_NOT_BEGUN)
+					stack = lappend_int(stack, parent->index);
+			}
+			continue;
+		}
+		if (*state == TRACE_UNDER_WAY)
+		{
+			Mask found = {0};
+			MemoryContext caller;
+
+			trace_node(side, top, &found);
+			caller = MemoryContextSwitchTo(side->context);
+			add_mask(&side->traced[top->index], &found);
+			MemoryContextSwitchTo(caller);
+		}
+		*state = TRACE_DONE;
+		stack = list_delete_last(stack);
 	}
+	return side->states[node->index] == TRACE_DONE ? &side->traced[node->index] : &whole_mask;
+}
+
+/* Takes a node of pr.  An empty mask if prod lacks it. */
+static const Mask *
+mask_in_prod(const Masks *masks, const DbtNode *node)
+{
+	static const Mask empty = {0};
+	const DbtNode *previous = manifest_node(masks->prod->manifest, node->identity.unique_id);
+
+	return previous ? mask_of_node(masks->prod, previous) : &empty;
 }
 
 const Masks *
-find_masks(ManifestPair *manifests, const Impact *impact, const Selection *selection)
+find_masks(ManifestPair *manifests, const Impact *impact, const Selection *selection,
+		   Json schema_map)
 {
 	Masks *masks = palloc(sizeof(Masks));
-	bool prod_has_marks = read_marks(&masks->prod, manifests->prod, manifests->pr);
-	bool pr_has_marks = read_marks(&masks->pr, manifests->pr, manifests->prod);
+	bool has_marks = false;
+	OutsideMasks *outside;
+	ListCell *cell;
 
-	if (!prod_has_marks && !pr_has_marks)
+	masks->prod = read_marks(manifests->prod, manifests->pr, &has_marks);
+	masks->pr = read_marks(manifests->pr, manifests->prod, &has_marks);
+	if (!has_marks)
 		return NULL;
-	trace_side(&masks->prod, impact_prod(impact), selection);
-	trace_side(&masks->pr, impact_pr(impact), selection);
+
+	outside = outside_masks_begin(add_masks_of_nodes, masks);
+	prepare_tracing(masks->prod, impact_prod(impact), outside, schema_map);
+	prepare_tracing(masks->pr, impact_pr(impact), outside, schema_map);
+
+	/* Their rows are masked while a query runs, when no analysis can begin. */
+	foreach(cell, selection->nodes)
+		if (((DbtNode *) lfirst(cell))->kind & NK_BUILT)
+		{
+			mask_of_node(masks->pr, lfirst(cell));
+			mask_in_prod(masks, lfirst(cell));
+		}
 	return masks;
 }
 
 bool
 is_masked(const Masks *masks, const DbtNode *node, const char *column)
 {
-	const NodeMask *in_prod = masks ? mask_of(&masks->prod, node->identity.unique_id) : NULL;
-
-	return masks && (covers(&masks->pr.nodes[node->index], column) ||
-					 (in_prod && covers(in_prod, column)));
+	return masks && (mask_covers(mask_of_node(masks->pr, node), column) ||
+					 mask_covers(mask_in_prod(masks, node), column));
 }
 
 bool
 is_near_personal_data(const Masks *masks, const DbtNode *node)
 {
-	const NodeMask *in_prod = masks ? mask_of(&masks->prod, node->identity.unique_id) : NULL;
-
-	return masks && (masks->pr.nodes[node->index].is_near || (in_prod && in_prod->is_near));
+	return masks &&
+		   (mask_of_node(masks->pr, node)->is_near || mask_in_prod(masks, node)->is_near);
 }
 
 Json

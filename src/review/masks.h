@@ -11,11 +11,12 @@
 typedef struct Masks Masks;
 
 /*
- * Works out the masks of the selected nodes, and of no others.  Returns NULL if neither
- * manifest marks anything.  The functions below take that too, and then mask nothing.
+ * Works out the masks of the selected models, and any other's when it is first asked for.
+ * Returns NULL if neither manifest marks anything.  The functions below take that too, and then
+ * mask nothing.
  */
 extern const Masks *find_masks(ManifestPair *manifests, const Impact *impact,
-							   const Selection *selection);
+							   const Selection *selection, Json schema_map);
 
 /* Takes a selected node of pr, and a column as the catalog spells it. */
 extern bool is_masked(const Masks *masks, const DbtNode *node, const char *column);

@@ -56,6 +56,8 @@ static void
 revise(const Judgement *judgement, ModelEntry *entry, const ModelEntry *preview)
 {
 	entry->preview = preview->result;
+	if (preview->standing == STANDING_DIFFERS || preview->standing == STANDING_SAME)
+		entry->awaits_rerun = false;
 	if (preview->standing == STANDING_DIFFERS)
 	{
 		entry->standing = STANDING_DIFFERS;
@@ -68,8 +70,11 @@ revise(const Judgement *judgement, ModelEntry *entry, const ModelEntry *preview)
 		entry->standing = STANDING_DATA_MOVED;
 		entry->findings = lappend(
 			preview->findings,
-			make_finding(FINDING_DATA_MOVED, entry->node->identity.unique_id, judgement->names,
-						 "both versions of the SQL agree on today's data"));
+			make_finding(
+				FINDING_DATA_MOVED, entry->node->identity.unique_id, judgement->names,
+				judgement->review->other_settings ?
+					"both versions of the SQL agree on today's data, under prod's settings" :
+					"both versions of the SQL agree on today's data"));
 	}
 }
 

@@ -112,6 +112,7 @@ static Json
 summary_to_json(const ModelResult *result)
 {
 	const DiffSummary *summary = &result->summary;
+	Span window = result->hides_window ? UNBOUNDED : summary->window.span;
 	JsonBuilder object = {0};
 
 	json_begin_object(&object);
@@ -128,8 +129,8 @@ summary_to_json(const ModelResult *result)
 	json_add_member(&object, "columns_retyped",
 					json_of_cstrings(columns_with_change(summary, COLUMN_RETYPED)));
 	json_add_member(&object, "column_types", types_by_column(summary));
-	add_time(&object, "window_start", summary->window.span.start);
-	add_time(&object, "window_end", summary->window.span.end);
+	add_time(&object, "window_start", window.start);
+	add_time(&object, "window_end", window.end);
 	json_add_integer(&object, "prod_outside_window", summary->outside[PROD]);
 	json_add_integer(&object, "ci_outside_window", summary->outside[CI]);
 	return json_end(&object);

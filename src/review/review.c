@@ -4,21 +4,43 @@
  */
 #include "postgres.h"
 
+#include "artifact/build_settings.h"
 #include "review/build_window.h"
 #include "review/review.h"
+#include "util/settings.h"
 #include "warehouse/location.h"
+
+/* Leaves out search_path if no selected model goes by it.  Targets often differ in that. */
+static List *
+settings_that_matter(const Review *review, List *names)
+{
+	ListCell *cell;
+
+	if (!has_word(names, "search_path"))
+		return names;
+	foreach(cell, selected_models(review))
+		if (node_lineage(impact_pr(review->impact), lfirst(cell))->uses_search_path)
+			return names;
+	foreach(cell, names)
+		if (strcmp(lfirst(cell), "search_path") == 0)
+			names = foreach_delete_current(names, cell);
+	return names;
+}
 
 const Review *
 review_begin(ReviewRequest request)
 {
 	Review *review = palloc0(sizeof(Review));
 	List *runs;
+	List *other_settings;
 
 	review->request = request;
 	review->manifests = read_manifest_pair(request.prod, request.pr);
 	review->schema_map = read_schema_map(request.schema_map);
 	check_given_span(request.given);
 	runs = read_runs(request.run_results);
+	other_settings = settings_unlike_prods(review->manifests->prod, review->manifests->pr);
+	review->settings_level = pin_build_settings(review->manifests->prod);
 
 	review->scope = (Scope){.manifest = review->manifests->pr,
 							.kinds = NK_LISTED,
@@ -34,9 +56,16 @@ review_begin(ReviewRequest request)
 		weigh_evidence(runs, review->manifests, review->impact, &review->selection.graph);
 	review->was_built_short = find_short_builds(review->evidence, &review->selection.graph);
 	review->unverified_var_readers = unverified_var_readers(review->manifests);
-	if (request.sample > 0 || request.wants_profiles)
-		review->masks = find_masks(review->manifests, review->impact, &review->selection);
+	review->masks =
+		find_masks(review->manifests, review->impact, &review->selection, review->schema_map);
+	review->other_settings = settings_that_matter(review, other_settings);
 	return review;
+}
+
+void
+review_end(const Review *review)
+{
+	restore_settings(review->settings_level);
 }
 
 bool

@@ -41,10 +41,18 @@ typedef struct Review
 
 	/* What unverified_var_readers gives, which takes a pass over the whole manifest. */
 	const List *unverified_var_readers;
+
+	/* The names of the settings by which CI's tables may be unlike what prod would build. */
+	const List *other_settings;
+	int settings_level;
 } Review;
 
-/* Reads and checks the arguments, analyses the SQL and selects.  Raises for bad input. */
+/*
+ * Reads and checks the arguments, analyses the SQL and selects.  Raises for bad input.  Until
+ * review_end, the session has the settings that prod was built under.
+ */
 extern const Review *review_begin(ReviewRequest request);
+extern void review_end(const Review *review);
 
 /*
  * May the document quote an error's message?  It may if the caller asks for samples, unless the

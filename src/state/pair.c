@@ -30,6 +30,7 @@ static const char *const names_of_reasons[] = {
 	"seed_file",
 	"var",
 	"compiled_sql",
+	"unfinished_deploy",
 };
 
 List *
@@ -37,7 +38,7 @@ reason_names(Reasons reasons)
 {
 	List *names = NIL;
 
-	StaticAssertStmt(REASON_COMPILED_SQL == 1 << (lengthof(names_of_reasons) - 1),
+	StaticAssertStmt(REASON_UNFINISHED_DEPLOY == 1 << (lengthof(names_of_reasons) - 1),
 					 "each reason needs a name");
 	for (Size bit = 0; bit < lengthof(names_of_reasons); bit++)
 		if (reasons & (1U << bit))

@@ -34,7 +34,8 @@ typedef enum Reason
 	REASON_FUNCTION = 1 << 18,
 	REASON_SEED_FILE = 1 << 19,
 	REASON_VAR = 1 << 20,
-	REASON_COMPILED_SQL = 1 << 21
+	REASON_COMPILED_SQL = 1 << 21,
+	REASON_UNFINISHED_DEPLOY = 1 << 22
 } Reason;
 
 typedef uint32 Reasons; /* a set of Reason */

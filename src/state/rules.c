@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "artifact/digests.h"
 #include "state/body.h"
 #include "state/columns.h"
 #include "state/compiled.h"
@@ -48,6 +49,13 @@
 	RULE(kinds_, PROPERTIES, MODIFIED, compare_field, FIELD_##field_)
 #define PASSED_OVER(kinds_, path_) \
 	RULE(kinds_, PROPERTIES, CHANGES, compare_path, .path = (path_))
+
+static void
+doubt_unsettled_node(NodePair *pair)
+{
+	if (is_unsettled(pair->manifests->prod, pair->pr))
+		note_difference(pair, "relation", MISSING_JSON, MISSING_JSON);
+}
 
 /* clang-format off */
 static const Rule rules[] = {
@@ -128,6 +136,9 @@ static const Rule rules[] = {
 	/* Any change above may show in the compiled SQL too, so these yield to all of them. */
 	RULE(NK_RUN, VAR, IMPACTED, compare_compiled_var_reader),
 	RULE(NK_MODEL | NK_SNAPSHOT, COMPILED_SQL, IMPACTED, compare_compiled_project_reader),
+
+	/* The manifests may well agree, but prod does not hold what its own says. */
+	RULE(NK_BUILT | NK_FUNCTION, UNFINISHED_DEPLOY, DOUBT, doubt_unsettled_node),
 
 	/* Edits that select nothing.  These come last, and yield to a rule that covers their field. */
 	RULE(NK_ANY, PROPERTIES, CHANGES, compare_labels),

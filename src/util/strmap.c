@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
+#include "miscadmin.h"
 
 #include "util/strmap.h"
 
@@ -52,4 +53,20 @@ strmap_get(StrMap *map, Str key)
 	const StrMapEntry *entry = strtable_lookup(map, key);
 
 	return entry ? entry->value : NOT_FOUND;
+}
+
+List *
+strmap_keys(StrMap *map)
+{
+	strtable_iterator position;
+	const StrMapEntry *entry;
+	List *keys = NIL;
+
+	strtable_start_iterate(map, &position);
+	while ((entry = strtable_iterate(map, &position)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		keys = lappend(keys, str_to_cstring(entry->key));
+	}
+	return keys;
 }

@@ -23,4 +23,7 @@ extern int strmap_add(StrMap *map, Str key, int value);
 /* The key's value, or NOT_FOUND. */
 extern int strmap_get(StrMap *map, Str key);
 
+/* Copies of the keys as C strings, in no particular order. */
+extern List *strmap_keys(StrMap *map);
+
 #endif

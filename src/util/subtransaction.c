@@ -17,7 +17,8 @@ static bool
 stops_everything(const ErrorData *error)
 {
 	return error->sqlerrcode == ERRCODE_QUERY_CANCELED ||
-		   (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INSUFFICIENT_RESOURCES && error->sqlerrcode != ERRCODE_CONFIGURATION_LIMIT_EXCEEDED);
+		   (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INSUFFICIENT_RESOURCES &&
+			error->sqlerrcode != ERRCODE_CONFIGURATION_LIMIT_EXCEEDED);
 }
 
 ErrorData *

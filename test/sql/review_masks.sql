@@ -40,4 +40,11 @@ SELECT dbt_state_review(project('prod', marked(:'all', columns)), project('ci', 
                         run_results => run(outcome('child', 'error', more => :'failure'))) #>> '{findings,0,cause}'
 FROM unnest(ARRAY['{}', :'tagged']::jsonb[]) AS columns;
 SELECT dbt_state_amend_review(review, run_results => run(outcome('child', 'error', more => :'failure')), sample => 1) #>> '{findings,0,cause}' FROM reviewed;
+
+-- The two ends of a window are values too, with a sample or without.
+CALL fill('m', $$SELECT i AS id, date '1971-03-04' + i AS born FROM generate_series(1, 4) AS i$$, 'SELECT * FROM prod.m WHERE id > 1');
+SELECT columns, window_start, window_end, substring(dbt_state_report(prod, pr, run_results => run()) FROM '(?i)the window on[^;.]*')
+FROM unnest('{"{}", "{\"born\": {\"tags\": [\"pii\"]}}"}'::jsonb[]) AS columns, jsonb_build_object('columns', columns) AS more,
+     project('prod', part('m', 'old', '{"event_time": "born"}', more => more)) AS prod,
+     project('ci', part('m', 'new', '{"event_time": "born"}', more => more)) AS pr, dbt_state_compare(prod, pr, sample => 0);
 \i test/review_end.psql

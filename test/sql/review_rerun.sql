@@ -28,6 +28,31 @@ SELECT brief(review), review #>> '{models,0,preview,detail}' FROM rerun(:'same',
 SELECT brief(rerun(:'same', built_as => 'select id, amount from review.orders'));
 SELECT brief(rerun(:'same', runs => built('total')));
 
+-- A rerun beyond temp_file_limit leaves that model to its tables, and the next model still gets its own.
+CREATE FUNCTION wide(sql text) RETURNS jsonb
+RETURN compiled('m', sql || ' from generate_series(1, 3000) as id') || compiled('n', sql || ' from review.orders where id < 3');
+CALL fill('m', 'SELECT 1 AS id, 0::text AS pad', 'SELECT 1 AS id, 1::text AS pad');
+CALL fill('n', 'SELECT 1 AS id, 0::text AS pad', 'SELECT 1 AS id, 1::text AS pad');
+SET dbt_state.work_mem = '1MB';
+SET temp_file_limit = '1MB';
+SELECT model ->> 'name', model ->> 'standing', replace(model #>> '{preview,detail}', '"', '')
+FROM dbt_state_review(project('prod', wide('select id, repeat(id::text, 400) as pad')),
+                      project('ci', wide('select id + 0 as id, repeat(id::text, 400) as pad')),
+                      run_results => built('m', 'n'), rerun => true) AS review, jsonb_array_elements(review -> 'models') AS model;
+
+-- So it is wherever the limit strikes: while a result is written, read, or let go.
+CREATE FUNCTION verdict_within(kilobytes int) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM set_config('temp_file_limit', kilobytes::text, true);
+    RETURN dbt_state_review(project('prod', wide('select id, repeat(md5(id::text), 13) as pad')),
+                            project('ci', wide('select id + 0 as id, repeat(md5(id::text), 13) as pad')),
+                            run_results => built('m', 'n'), rerun => true) ->> 'verdict';
+END $$;
+SELECT DISTINCT verdict_within(kilobytes)
+FROM (SELECT generate_series(1240, 1280, 4) UNION ALL SELECT generate_series(2490, 2550, 4) UNION ALL SELECT 99999) AS limits (kilobytes) ORDER BY 1;
+RESET temp_file_limit;
+RESET dbt_state.work_mem;
+
 -- A model that runs out of time keeps its difference, and the statement goes on.
 \set slow :same ' and (select pg_sleep(60)) is not null'
 SET dbt_state.rerun_timeout = '200ms';

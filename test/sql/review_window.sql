@@ -56,8 +56,10 @@ BEGIN
     CREATE TABLE ci.m AS TABLE prod.m UNION ALL SELECT 0, with_row.day, 1;
     RETURN edit_judged(config, run(args => args));
 END $$;
+-- With no compiled SQL, nothing shows that a later row is a fresher source's, unless the overlap is asked for.
 SELECT with_row('2026-01-31', :'timed');
-SELECT with_row('2026-01-31', :'timed', :'sampled');
+SELECT with_row('2026-01-31', windowed('overlap'));
+SELECT with_row('2026-01-31', windowed('overlap'), :'sampled');
 SELECT with_row('2999-01-01', :'timed');
 SELECT with_row('2025-01-01', windowed('overlap'));
 
