@@ -3,7 +3,7 @@ description: Deploy a dbt project on PostgreSQL, review each pull request agains
 
 inputs:
   command:
-    description: deploy, ci or clean. By default a push to the default branch deploys, a pull request is reviewed, and a closed one is cleaned up.
+    description: deploy, ci or clean. By default a push to the default branch deploys, a pull request or a merge group is reviewed, and a closed one is cleaned up.
   env:
     description: The name under which a deploy stores production's manifest, and a review finds it.
     default: prod
@@ -14,7 +14,14 @@ inputs:
   profiles-dir:
     description: The folder of profiles.yml.
   accept:
-    description: The changes that a person has approved, as a selector, unique_ids or the words vars and flags.
+    description: The changes that every review accepts, as a selector, unique_ids or the words vars and flags.
+  accept-label:
+    description: The label with which a person approves all the differences of a pull request's present commit.
+  allow-self-approval:
+    description: Whether the pull request's author may add that label, as true or false.
+    default: 'false'
+  idle-days:
+    description: For clean. Drop the schemas of all pull requests that no job has used for so many days.
   exclude:
     description: The nodes that a pull request never builds.
   ci-options:
@@ -50,6 +57,9 @@ runs:
         INPUT_PROJECT_DIR: ${{ inputs.project-dir }}
         INPUT_PROFILES_DIR: ${{ inputs.profiles-dir }}
         INPUT_ACCEPT: ${{ inputs.accept }}
+        INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
+        INPUT_ALLOW_SELF_APPROVAL: ${{ inputs.allow-self-approval }}
+        INPUT_IDLE_DAYS: ${{ inputs.idle-days }}
         INPUT_EXCLUDE: ${{ inputs.exclude }}
         INPUT_CI_OPTIONS: ${{ inputs.ci-options }}
         INPUT_DBT_ARGUMENTS: ${{ inputs.dbt-arguments }}

@@ -1,4 +1,4 @@
-# Deploys main, reviews each pull request against it, and cleans up when a pull request closes.
+# Deploys main, reviews each pull request against it, and cleans up after each one.
 # Copy it to .github/workflows/ in a dbt project, and replace OWNER by whoever hosts your copy of dbt_state.
 #
 # It expects a profiles.yml that reads the PG* variables, with a target "prod", and a target "ci" whose
@@ -9,14 +9,18 @@ on:
   push:
     branches: [main]
   pull_request:
-    types: [opened, reopened, synchronize, labeled, closed]
+    types: [opened, reopened, synchronize, labeled, unlabeled, closed]
+  merge_group:
+  # A pull request that is closed with a conflict starts no workflow, so its schema is dropped from here.
+  schedule:
+    - cron: '17 3 * * *'
 
 permissions:
   contents: read
   pull-requests: write
 
-# One run at a time for each pull request, because its runs share a schema.
-concurrency: dbt-${{ github.event.number || 'deploy' }}
+# One run at a time for each pull request, because its runs share a schema, and one deploy at a time.
+concurrency: dbt-${{ github.event_name == 'push' && 'deploy' || github.event.number || github.run_id }}
 
 env:
   PGHOST: ${{ secrets.PGHOST }}
@@ -31,7 +35,8 @@ jobs:
       PGPASSWORD: ${{ secrets.DEPLOY_PASSWORD }}
     steps:
       - uses: actions/checkout@v4
-      - run: pipx install --include-deps dbt-postgres
+      # Without the limit, pip takes a beta of dbt-core.
+      - run: pipx install --preinstall 'dbt-core<1.13' --include-deps dbt-postgres
       - uses: OWNER/dbt_state@v0.3.0
         with:
           target: prod
@@ -39,19 +44,35 @@ jobs:
   review:
     # A clean-up succeeds whatever the verdict was, so it must not pass for the required check.
     name: ${{ github.event.pull_request.state == 'closed' && 'clean' || 'review' }}
-    if: github.event_name == 'pull_request'
+    if: github.event_name == 'pull_request' || github.event_name == 'merge_group'
     runs-on: ubuntu-latest
     env:
       PGUSER: dbt_ci
       PGPASSWORD: ${{ secrets.CI_PASSWORD }}
-      DBT_CI_SCHEMA: ci_pr_${{ github.event.number }}
+      DBT_CI_SCHEMA: ci_pr_${{ github.event.number || github.run_id }}
     steps:
       - uses: actions/checkout@v4
-      - run: pipx install --include-deps dbt-postgres
+      - run: pipx install --preinstall 'dbt-core<1.13' --include-deps dbt-postgres
       # Also after a failed step, so that the comment never shows an earlier verdict.
       - if: ${{ !cancelled() }}
         uses: OWNER/dbt_state@v0.3.0
         with:
           target: ci
           # Adding this label approves the changes of that one commit. The next push is judged afresh.
-          accept: ${{ github.event.label.name == 'accept-data' && 'fqn:* vars flags' || '' }}
+          accept-label: accept-data
+
+  clean-idle:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    env:
+      PGUSER: dbt_ci
+      PGPASSWORD: ${{ secrets.CI_PASSWORD }}
+      DBT_CI_SCHEMA: ci_unused
+    steps:
+      - uses: actions/checkout@v4
+      - run: pipx install --preinstall 'dbt-core<1.13' --include-deps dbt-postgres
+      - uses: OWNER/dbt_state@v0.3.0
+        with:
+          command: clean
+          target: ci
+          idle-days: 7

@@ -1,13 +1,16 @@
 """The GitHub action, against a stand-in for GitHub's API."""
 
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import pytest
 import yaml
 
-from command.stand_in_github import BOT, Comments, serving_comments
+from command.stand_in_github import BOT, Comments, GitHub, serving_github
 from command.support import dbt_calls, dbt_commands, edit_models, write, write_project
 from harness.paths import ROOT
 from harness.postgres import psql
@@ -18,16 +21,20 @@ MARKER = "<!-- pg_dbt_state prod: -->"
 
 
 @pytest.fixture(autouse=True)
-def comments(warehouse: None) -> Iterator[Comments]:
-    """The pull request's comments, each with the bodies that it has had."""
+def github(warehouse: None) -> Iterator[GitHub]:
     write_project(orders={"sql": "select 1 as id"})
-    with serving_comments() as written:
+    with serving_github() as serving:
         assert run_action("push", {"ref": "refs/heads/main"}, target="prod") == 0
         edit_models(orders={"sql": "select 2 as id"})
-        yield written
+        yield serving
 
 
-def run_action(event_name: str, event: dict[str, object], **inputs: str) -> int:
+@pytest.fixture
+def comments(github: GitHub) -> Comments:
+    return github.comments
+
+
+def run_action(event_name: str, event: dict[str, Any], **inputs: str) -> int:
     """Set the variables that action.yml sets, as a runner would."""
     action = yaml.safe_load((ROOT / "action.yml").read_bytes())
     values = {name: declared.get("default", "") for name, declared in action["inputs"].items()}
@@ -70,7 +77,7 @@ def test_error_replaces_the_verdict(comments: Comments, options: str) -> None:
 
 def test_verdict_stands_without_a_comment(capsys: pytest.CaptureFixture[str]) -> None:
     assert pull_request(accept="orders", github_token="read only", dbt_arguments="--vars '{a: $(b)}'") == 0
-    assert "::warning::Cannot comment (HTTP Error 403" in capsys.readouterr().out
+    assert "(HTTP 403); the workflow needs pull-requests: write" in capsys.readouterr().out
     assert "{a: $(b)}" in dbt_calls()[-1]
 
 
@@ -97,9 +104,114 @@ def test_closing_cleans_up() -> None:
 
 def test_only_main_deploys_unasked() -> None:
     assert run_action("push", {"ref": "refs/heads/feature"}, target="prod") == 2
-    assert run_action("merge_group", {}, target="prod") == 2
+    assert run_action("schedule", {}, target="prod") == 2
     assert dbt_commands() == []
-    assert run_action("merge_group", {}, command="ci") == 1
+    assert run_action("workflow_dispatch", {}, command="ci") == 1
+    assert run_action("schedule", {}, command="clean", idle_days="0") == 0
+    assert psql("SELECT to_regnamespace('ci_1')") == ""
+
+
+def with_labels(sha: str, *labels: str, number: int = 7) -> dict[str, object]:
+    sides = {"head": {"sha": sha, "repo": {"full_name": "o/r"}}, "base": {"repo": {"full_name": "o/r"}}}
+    return sides | {
+        "number": number,
+        "state": "open",
+        "user": {"login": "author"},
+        "labels": [{"name": name} for name in labels],
+    }
+
+
+def label_event(action: str, sender: str, sha: str, *labels: str, **inputs: str) -> int:
+    """The last of the labels is the one that the event is about."""
+    event = {
+        "action": action,
+        "sender": {"login": sender},
+        "label": {"name": labels[-1]},
+        "pull_request": with_labels(sha, *labels),
+    }
+    return run_action("pull_request", event, **{"accept_label": "accept-data"} | inputs)
+
+
+def test_label_approves_one_commit_whatever_other_labels_come(comments: Comments) -> None:
+    assert label_event("labeled", "reviewer", "abc", "bug") == 1
+    assert label_event("labeled", "reviewer", "abc", "bug", "accept-data") == 0
+    assert label_event("labeled", "author", "abc", "accept-data", "urgent") == 0
+    assert label_event("synchronize", "author", "def", "accept-data") == 1
+    assert "remove the label and add it again" in comments[0]["body"]
+    assert label_event("labeled", "reviewer", "def", "accept-data", "urgent") == 1
+
+
+def test_removing_the_label_withdraws_the_approval() -> None:
+    assert label_event("labeled", "reviewer", "abc", "accept-data") == 0
+    assert label_event("unlabeled", "reviewer", "abc", "bug") == 1
+
+
+def test_author_cannot_approve(comments: Comments) -> None:
+    assert label_event("labeled", "author", "abc", "accept-data") == 1
+    assert "allow-self-approval" in comments[0]["body"]
+    assert label_event("labeled", "reviewer", "abc", "accept-data", "bug") == 1
+    assert label_event("labeled", "author", "abc", "accept-data", accept_label="", accept="fqn:*") == 1
+    assert label_event("labeled", "author", "abc", "accept-data", allow_self_approval="true") == 0
+
+
+def test_merge_queue_keeps_the_approvals_and_cleans_up(github: GitHub) -> None:
+    queue = "heads/gh-readonly-queue/main/"
+    github.resources = {
+        "/repos/o/r/pulls/7": with_labels("abc", "accept-data"),
+        "/repos/o/r/pulls/8": with_labels("def", number=8),
+        f"/repos/o/r/git/matching-refs/{queue}": [{"ref": f"refs/{queue}pr-7-aaa", "object": {"sha": "bbb"}}],
+    }
+
+    def merge_group(branch: str) -> int:
+        event = {"head_ref": f"refs/{queue}{branch}"}
+        return run_action("merge_group", {"merge_group": event}, accept_label="accept-data")
+
+    assert merge_group("pr-7-aaa") == 1
+    label_event("labeled", "reviewer", "abc", "accept-data")
+    assert (merge_group("pr-7-aaa"), merge_group("pr-8-bbb"), merge_group("pr-8-ccc")) == (0, 0, 1)
+    assert psql("SELECT to_regnamespace('ci_1')") == ""
+
+
+def test_dependabots_run_without_secrets_is_explained(comments: Comments) -> None:
+    os.environ["GITHUB_ACTOR"] = "dependabot[bot]"
+    assert pull_request() == 1 and "Dependabot" not in comments[0]["body"]
+    assert pull_request(ci_options="--dbname absent") == 2
+    assert "only the repository's Dependabot secrets" in comments[0]["body"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "wait", "message"),
+    [
+        ((502, {}), 1, "not available (HTTP 502)"),
+        ((429, {"Retry-After": "7"}), 7, "rate limit is reached (HTTP 429)"),
+        ((429, {}), 60, "rate limit is reached (HTTP 429)"),
+        (
+            (403, {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "0"}),
+            1,
+            "rate limit is reached (HTTP 403)",
+        ),
+        ((200, {"Content-Length": "100"}), 1, "reply was cut short"),
+    ],
+)
+def test_outage_is_retried_and_named(
+    github: GitHub,
+    capsys: pytest.CaptureFixture[str],
+    fault: tuple[int, dict[str, str]],
+    wait: int,
+    message: str,
+) -> None:
+    with mock.patch("pg_dbt_state.github.api.time", wraps=time) as clock:
+        clock.sleep = mock.Mock()
+        github.faults = [fault]
+        assert pull_request() == 1
+        assert clock.sleep.call_args_list == [mock.call(wait)]
+        [comment] = github.comments
+        assert "**Differences found" in comment["body"] and "::warning" not in capsys.readouterr().out
+
+        github.faults = [fault] * 100
+        assert pull_request(accept="orders") == 0
+    printed = capsys.readouterr().out
+    assert message in printed and "pull-requests: write" not in printed
 
 
 def test_annotations_are_escaped() -> None:

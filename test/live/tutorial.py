@@ -6,7 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from command.stand_in_github import serving_comments
+from command.stand_in_github import serving_github
 from harness.paths import BUILD, ROOT
 from harness.postgres import psql
 
@@ -30,7 +30,7 @@ def check_tutorial(work: Path) -> None:
         head -n 1 report.md
         PGUSER=dbt_ci "$PYTHON" -I -m pg_dbt_state.github.action
     """
-    with serving_comments() as comments:
+    with serving_github() as github:
         environment = {name: value for name, value in os.environ.items() if name != "DBT_PROFILES_DIR"} | {
             "TMPDIR": str(work),
             "PYTHON": str(BUILD / "command" / "bin" / "python"),
@@ -49,6 +49,6 @@ def check_tutorial(work: Path) -> None:
         )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "exit status 1\n**Differences found" in done.stdout, done.stdout
-    [comment] = comments
+    [comment] = github.comments
     assert "abc123" in comment["body"] and "**Accepted differences only" in comment["body"], comment["body"]
     assert psql("SELECT to_regnamespace('ci_pr_1')", "-d", "cafe") == ""

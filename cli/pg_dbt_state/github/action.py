@@ -6,9 +6,13 @@ import os
 import shlex
 import sys
 from contextlib import redirect_stdout
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+from pg_dbt_state.github.api import Api, ApiError
+from pg_dbt_state.github.approval import EVERYTHING, Approvals, is_labeled_by_author, note_of_approval
 from pg_dbt_state.github.comments import Comment
 from pg_dbt_state.main import main, prepare_process
 from pg_dbt_state.messages import ERROR, FOUND, OK, say
@@ -18,8 +22,8 @@ from pg_dbt_state.project import Mapping
 # The inputs that each command gets as options of the same name.
 INPUTS_OF_COMMAND = {
     "deploy": ("target", "project-dir", "profiles-dir"),
-    "ci": ("target", "project-dir", "profiles-dir", "exclude", "accept"),
-    "clean": ("target", "project-dir", "profiles-dir", "exclude"),
+    "ci": ("target", "project-dir", "profiles-dir", "exclude"),
+    "clean": ("target", "project-dir", "profiles-dir", "exclude", "idle-days"),
 }
 
 FORK_EXPLANATION = (
@@ -31,6 +35,17 @@ BASE_BRANCH_EXPLANATION = (
     "The event pull_request_target checks out the base branch, in which a review would find no change. "
     "Run this workflow on pull_request."
 )
+DEPENDABOT_EXPLANATION = (
+    "Dependabot started this run, and GitHub gives such a run only the repository's Dependabot secrets. "
+    "Add this job's secrets there too, or have a person close and reopen the pull request."
+)
+OWN_LABEL_EXPLANATION = (
+    "A label that the pull request's author adds approves nothing. Somebody else must add it, "
+    "unless the workflow sets `allow-self-approval: true`."
+)
+OLD_LABEL_EXPLANATION = (
+    "The label does not approve this commit. To approve it, remove the label and add it again."
+)
 
 
 def action_input(name: str) -> str:
@@ -41,21 +56,23 @@ def action_input(name: str) -> str:
 def choose_command(event: Mapping) -> str:
     """The command for this event, or "" if the workflow must name one.
 
-    Only a push to the default branch deploys unasked. A merge queue, for one, has code that is not yet on
-    main.
+    Only a push to the default branch deploys unasked.
     """
     if command := action_input("command"):
         return command
     if "pull_request" in event:
         return "clean" if event["pull_request"]["state"] == "closed" else "ci"
+    if os.environ["GITHUB_EVENT_NAME"] == "merge_group":
+        return "ci"
     is_on_main = event.get("ref") == f"refs/heads/{event.get('repository', {}).get('default_branch')}"
     return "deploy" if os.environ["GITHUB_EVENT_NAME"] == "push" and is_on_main else ""
 
 
-def run_command(command: str) -> int:
+def run_command(command: str, accept: str = "") -> int:
     """Run it with the action's inputs as its options, and return its exit status."""
     words = [command, action_input("env")] if command == "deploy" else [command, "--env", action_input("env")]
     words += [f"--{name}={action_input(name)}" for name in INPUTS_OF_COMMAND[command] if action_input(name)]
+    words += [f"--accept={accept}"] if accept else []
     try:
         words += shlex.split(action_input("ci-options")) if command == "ci" else []
         words += ["--", *shlex.split(action_input("dbt-arguments"))]
@@ -77,37 +94,87 @@ def append_to_file(variable: str, text: str) -> None:
         print(text, file=file)
 
 
-def comment_on(pull_request: Mapping, token: str, text: str) -> None:
-    """The job's status is the gate, so a comment that cannot be written is only a warning."""
+def own_comment(api: Api, number: int) -> Comment:
     job = quote(f"{action_input('env')}:{action_input('project-dir')}", safe=":/")
-    comment = Comment(
-        api_url=os.environ["GITHUB_API_URL"],
-        repository=os.environ["GITHUB_REPOSITORY"],
-        number=pull_request["number"],
-        marker=f"<!-- pg_dbt_state {job} -->",
-        token=token,
-    )
+    return Comment(api, number, marker=f"<!-- pg_dbt_state {job} -->")
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """What a review accepts, whether the label has a part in that, and what its reader should know of it."""
+
+    terms: str
+    is_approved: bool = False
+    remark: str = ""
+
+
+def acceptance_of(event: Mapping, approvals: Approvals) -> Acceptance:
+    """The input accept, and everything if the commit is approved. Raises ApiError."""
+    given, pull_request = action_input("accept"), event.get("pull_request")
+    approved = Acceptance(f"{given} {EVERYTHING}".strip(), is_approved=True)
+    if not pull_request:
+        return approved if approvals.is_in_merge_group(event.get("merge_group", {})) else Acceptance(given)
+
+    is_own_label = is_labeled_by_author(event) and action_input("allow-self-approval").lower() != "true"
+    if not approvals.label:
+        # The workflow may have made accept from the label.
+        return Acceptance("", remark=OWN_LABEL_EXPLANATION) if given and is_own_label else Acceptance(given)
+    if approvals.is_added_by(event):
+        return Acceptance(given, remark=OWN_LABEL_EXPLANATION) if is_own_label else approved
+    if approvals.was_approved(pull_request):
+        return approved
+    return Acceptance(given, remark=OLD_LABEL_EXPLANATION if approvals.is_on(pull_request) else "")
+
+
+def publish(api: Api, pull_request: Mapping, acceptance: Acceptance, text: str) -> None:
+    """The job's status is the gate, so a comment that cannot be written is only a warning."""
+    note = note_of_approval(pull_request) if acceptance.is_approved else ""
     try:
-        comment.write(f"### dbt review of {pull_request['head']['sha']}\n\n{text}")
-    except OSError as error:
-        print(annotation("warning", f"Cannot comment ({error}). The workflow needs pull-requests: write."))
+        own_comment(api, pull_request["number"]).write(
+            f"{note}### dbt review of {pull_request['head']['sha']}\n\n{text}"
+        )
+    except ApiError as error:
+        print(annotation("warning", f"Cannot comment: {error}."))
 
 
-def review(pull_request: Mapping | None, token: str) -> int:
+def is_dependabots_run() -> bool:
+    return os.environ.get("GITHUB_ACTOR") == "dependabot[bot]"
+
+
+def review(event: Mapping, api: Api) -> int:
     """Run ci, and publish its report. An event with no pull request gets no comment."""
+    pull_request = event.get("pull_request")
+    try:
+        acceptance = acceptance_of(
+            event, Approvals(api, action_input("accept-label"), partial(own_comment, api))
+        )
+    except ApiError as error:
+        # Going on would overwrite the note of an approval.
+        return refuse_review(f"Cannot tell whether this commit is approved: {error}. Run the job again.")
+
     # First, so that no verdict on an earlier commit is left standing if this job is killed.
     if pull_request:
-        comment_on(
-            pull_request, token, "The review has not finished. If its job has ended, the log says why."
+        publish(
+            api,
+            pull_request,
+            acceptance,
+            "The review has not finished. If its job has ended, the log says why.",
         )
     with redirect_stdout(io.StringIO()) as printed:
-        status = run_command("ci")
+        status = run_command("ci", acceptance.terms)
     report = printed.getvalue() or "**Not fully checked:** the command did not start. The log says why."
+    remark = DEPENDABOT_EXPLANATION if status == ERROR and is_dependabots_run() else acceptance.remark
+    if remark and status != OK:
+        print(annotation("error", remark))
+        report = f"> {remark}\n\n{report}"
     print(report)
     append_to_file("GITHUB_STEP_SUMMARY", report)
     append_to_file("GITHUB_OUTPUT", f"passed={str(status == OK).lower()}")
     if pull_request:
-        comment_on(pull_request, token, report)
+        publish(api, pull_request, acceptance, report)
+    elif "merge_group" in event:
+        # No later event would drop the group's schema.
+        run_command("clean")
     return status
 
 
@@ -131,10 +198,13 @@ def act() -> int:
         # Nothing was ever built for a fork, so there is nothing to clean up.
         return OK if command == "clean" else refuse_review(FORK_EXPLANATION)
     if command != "ci":
-        return run_command(command)
+        status = run_command(command)
+        if status == ERROR and is_dependabots_run():
+            print(annotation("error", DEPENDABOT_EXPLANATION))
+        return status
     if os.environ["GITHUB_EVENT_NAME"] == "pull_request_target":
         return refuse_review(BASE_BRANCH_EXPLANATION)
-    return review(pull_request, token)
+    return review(event, Api(os.environ["GITHUB_API_URL"], os.environ["GITHUB_REPOSITORY"], token))
 
 
 if __name__ == "__main__":
