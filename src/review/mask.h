@@ -23,6 +23,12 @@ extern const Mask whole_mask;
 extern void mask_column(Mask *mask, Str name);
 extern bool mask_covers(const Mask *mask, const char *column);
 
+static inline bool
+mask_covers_any(const Mask *mask)
+{
+	return mask->covers_all || mask->columns;
+}
+
 /* Adds all that the other one hides. */
 extern void add_mask(Mask *mask, const Mask *other);
 

@@ -16,8 +16,6 @@
 #include "util/json_builder.h"
 #include "warehouse/location.h"
 
-#define PLACEHOLDER "(masked)"
-
 typedef enum TraceState
 {
 	TRACE_NOT_BEGUN,
@@ -341,6 +339,13 @@ is_masked(const Masks *masks, const DbtNode *node, const char *column)
 }
 
 bool
+has_masked_column(const Masks *masks, const DbtNode *node)
+{
+	return masks && (mask_covers_any(mask_of_node(masks->pr, node)) ||
+					 mask_covers_any(mask_in_prod(masks, node)));
+}
+
+bool
 is_near_personal_data(const Masks *masks, const DbtNode *node)
 {
 	return masks &&
@@ -360,8 +365,9 @@ mask_row(const Masks *masks, const DbtNode *node, Json row)
 		char *column = str_to_cstring(member.key);
 
 		json_add_member(&masked, column,
-						is_masked(masks, node, column) ? json_of_str(str_from(PLACEHOLDER)) :
-														 member.value);
+						is_masked(masks, node, column) ?
+							json_of_str(str_from(MASK_PLACEHOLDER)) :
+							member.value);
 	}
 	return json_end(&masked);
 }

@@ -8,6 +8,8 @@
 #include "impact/impact.h"
 #include "select/evaluate.h"
 
+#define MASK_PLACEHOLDER "(masked)"
+
 typedef struct Masks Masks;
 
 /*
@@ -20,6 +22,9 @@ extern const Masks *find_masks(ManifestPair *manifests, const Impact *impact,
 
 /* Takes a selected node of pr, and a column as the catalog spells it. */
 extern bool is_masked(const Masks *masks, const DbtNode *node, const char *column);
+
+/* Takes any node of pr, as does the next. */
+extern bool has_masked_column(const Masks *masks, const DbtNode *node);
 
 /* Does it, or anything above it, hold personal data?  Then an error of its could quote that. */
 extern bool is_near_personal_data(const Masks *masks, const DbtNode *node);

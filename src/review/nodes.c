@@ -6,6 +6,7 @@
 
 #include "mb/pg_wchar.h"
 
+#include "artifact/jinja_lexer.h"
 #include "review/line_diff.h"
 #include "review/nodes.h"
 #include "state/changes.h"
@@ -29,6 +30,7 @@ typedef struct EditedNode
 
 typedef struct Collector
 {
+	const Review *review;
 	MemoryContext context;
 	StrMap *indexes;
 	List *nodes;
@@ -86,16 +88,56 @@ shortened(const List *lines, int *omitted)
 	return kept;
 }
 
-static Json
-describe_edit(const Change *change)
+/* The line with a placeholder for each string of its SQL.  Those in Jinja are names, and stay.
+ */
+static char *
+without_strings(const char *line)
 {
+	Str rest = str_from(line);
+	JinjaTokens tokens = jinja_tokens(rest);
+	bool is_in_string = false;
+	StringInfoData masked;
+
+	initStringInfo(&masked);
+	for (int at = 0; at < tokens.count; at++)
+	{
+		Str sql = tokens.items[at].kind == JINJA_TEXT ? tokens.items[at].text : str_from("");
+
+		for (const char *c = sql.data; c < sql.data + sql.len; c++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (*c != '\'')
+				continue;
+			if (!is_in_string)
+				appendStringInfo(&masked, "%.*s'%s'", (int) (c - rest.data), rest.data,
+								 MASK_PLACEHOLDER);
+			rest = str_rest(rest, (int) (c + 1 - rest.data));
+			is_in_string = !is_in_string;
+		}
+	}
+	if (!is_in_string)
+		str_append(&masked, rest);
+	return masked.data;
+}
+
+/* In a model with a personal column, a string in the code may be one of that column's values.
+ */
+static Json
+describe_edit(const Review *review, const Change *change)
+{
+	const DbtNode *node = manifest_node(review->manifests->pr, change->id);
 	List *lines = NIL;
 	int omitted = 0;
 	JsonBuilder edit = {0};
+	ListCell *cell;
 
 	if (is_written_in_project(change))
-		lines = shortened(changed_lines(text_of_value(change->prod), text_of_value(change->pr)),
-						  &omitted);
+		lines = changed_lines(text_of_value(change->prod), text_of_value(change->pr));
+	if (lines != NIL && node && has_masked_column(review->masks, node))
+		foreach(cell, lines)
+			lfirst(cell) = without_strings(lfirst(cell));
+	lines = shortened(lines, &omitted);
+
 	json_begin_object(&edit);
 	json_add_text(&edit, "field", change->field);
 	json_add_member(&edit, "lines", json_of_cstrings(lines));
@@ -136,7 +178,7 @@ collect_change(const Change *change, void *argument)
 		Json edit;
 
 		MemoryContextSwitchTo(scratch);
-		edit = describe_edit(change);
+		edit = describe_edit(collector->review, change);
 		MemoryContextSwitchTo(collector->context);
 		json_add_element(&node->edits, json_copy(edit));
 	}
@@ -179,7 +221,7 @@ compare_edited_nodes(const ListCell *a, const ListCell *b)
 Json
 changed_nodes_to_json(const Review *review, const NodeNames *names)
 {
-	Collector collector = {CurrentMemoryContext, strmap_create(0), NIL};
+	Collector collector = {review, CurrentMemoryContext, strmap_create(0), NIL};
 	JsonBuilder array = {0};
 	ListCell *cell;
 

@@ -157,9 +157,7 @@ objects_named(OutsideMasks *masks, StrMap *words)
 static bool
 has_personal_column(OutsideMasks *masks, Oid relid)
 {
-	const Mask *mask = mask_of_relation(masks, relid);
-
-	return mask->covers_all || mask->columns;
+	return mask_covers_any(mask_of_relation(masks, relid));
 }
 
 bool

@@ -41,6 +41,11 @@ SELECT dbt_state_review(project('prod', marked(:'all', columns)), project('ci', 
 FROM unnest(ARRAY['{}', :'tagged']::jsonb[]) AS columns;
 SELECT dbt_state_amend_review(review, run_results => run(outcome('child', 'error', more => :'failure')), sample => 1) #>> '{findings,0,cause}' FROM reviewed;
 
+-- So may a string in the code of such a model be.
+SELECT dbt_state_review(project('prod', marked(:'all', columns)), project('ci', marked(sql, columns))) #>> '{nodes,0,edits,0,lines,1}'
+FROM unnest(ARRAY['{}', :'tagged']::jsonb[]) AS columns,
+     unnest(ARRAY[$$select 'secret1' from {{ ref('people') }} where a = 'x{{ var('v') }}y' or b$$, $$select 1 -- secret's 'open$$]) AS sql;
+
 -- The two ends of a window are values too, with a sample or without.
 CALL fill('m', $$SELECT i AS id, date '1971-03-04' + i AS born FROM generate_series(1, 4) AS i$$, 'SELECT * FROM prod.m WHERE id > 1');
 SELECT columns, window_start, window_end, substring(dbt_state_report(prod, pr, run_results => run()) FROM '(?i)the window on[^;.]*')
