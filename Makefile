@@ -82,6 +82,10 @@ livecheck:
 e2echeck:
 	$(RUN_PYTHON) live.end_to_end $(E2E)
 
+connectcheck:
+	scripts/install-command
+	PYTHONPATH=test scripts/with-server build/command/bin/python -m live.connections
+
 hiddencheck:
 	$(RUN_PYTHON) live.hidden_changes
 
@@ -102,7 +106,7 @@ citusbench:
 	PYTHONPATH=test test/with-citus python3 -m bench.citus
 
 .PHONY: cituscheck citusbench clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist packagecheck
-.PHONY: fixtures livecheck e2echeck hiddencheck impactcheck previewcheck gatecheck bench
+.PHONY: fixtures livecheck e2echeck connectcheck hiddencheck impactcheck previewcheck gatecheck bench
 
 tidy: $(SOURCES:%=tidy/%)
 tidy/%: %

@@ -55,6 +55,10 @@ class Artifact:
         return "/manifest/" in str(self.metadata.get("dbt_schema_version"))
 
     @property
+    def is_from_dbt_1(self) -> bool:
+        return str(self.metadata.get("dbt_version")).startswith("1.")
+
+    @property
     def nodes(self) -> dict[str, Mapping]:
         """A manifest's nodes and functions, by unique_id. Sources and unit tests are not among them."""
         return mapping_at(self.document, "nodes") | mapping_at(self.document, "functions")
@@ -77,6 +81,10 @@ class Artifact:
         return Artifact(
             self.name, b"".join([old[: place.start], json.dumps(metadata).encode(), old[place.stop :]])
         )
+
+    def with_env(self, entries: dict[str, str]) -> "Artifact":
+        """A copy with more in metadata.env, where dbt allows any strings and ignores them."""
+        return self.with_metadata(env=mapping_at(self.metadata, "env") | entries)
 
     def with_members(self, **changes: Any) -> "Artifact":
         """A copy with these top-level members replaced. It parses the whole document."""

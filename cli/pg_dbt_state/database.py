@@ -1,11 +1,12 @@
 """Connects, and calls the extension.
 
-Every value is a bound parameter, and nothing outlives its transaction, so any pooler may stand between.
+Values are bound parameters, and nothing outlives its transaction, so any pooler may stand between.
 """
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +32,8 @@ KEEP_PARAMETERS_OUT_OF_LOG = """
 FIND_EXTENSION = """
     SELECT nspname, extversion FROM pg_catalog.pg_extension AS e
     JOIN pg_catalog.pg_namespace AS n ON n.oid = extnamespace WHERE extname = 'dbt_state'"""
+
+OLDER_VERSIONS = ("0.1.0", "0.2.0")
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 Row = dict[str, Any]
@@ -81,8 +84,10 @@ class Extension:
                 f'database "{connection.info.dbname}" does not have the extension: '
                 "run CREATE EXTENSION dbt_state"
             )
-        if found[1] == "0.1.0":
-            raise CommandError("this database has dbt_state 0.1.0: run ALTER EXTENSION dbt_state UPDATE")
+        if found[1] in OLDER_VERSIONS:
+            raise CommandError(
+                f"this database has dbt_state {found[1]}: run ALTER EXTENSION dbt_state UPDATE"
+            )
         # psycopg would take a % in the name for a parameter.
         self.schema = found[0].replace("%", "%%")
 
@@ -127,28 +132,44 @@ class Extension:
 class Database:
     """Where to connect. Each transaction has its own connection, so none idles while dbt runs.
 
-    libpq has the connection's parameters, and settings what each transaction sets first.
+    libpq has the connection's parameters. The other fields are as in a Target.
     """
 
     libpq: dict[str, Any] = field(default_factory=dict, repr=False)
-    settings: dict[str, str] = field(default_factory=dict)
+    role: str | None = None
+    search_path: str | None = None
+    retries: int = 0
+
+    def connect(self) -> Connection:
+        """Waits as long between its attempts as dbt does."""
+        libpq = {"fallback_application_name": "pg_dbt_state"} | self.libpq | {"client_encoding": "UTF8"}
+        conninfo = psycopg.conninfo.make_conninfo(**libpq)
+        for attempt in range(self.retries):
+            with suppress(psycopg.OperationalError):
+                return psycopg.connect(conninfo, prepare_threshold=None)
+            time.sleep(attempt * attempt)
+        return psycopg.connect(conninfo, prepare_threshold=None)
 
     @contextmanager
     def transaction(self, *, one_snapshot: bool = False) -> Iterator[Connection]:
         """Commits if the block ends well. An error of the database comes out as a CommandError."""
-        libpq = {"fallback_application_name": "pg_dbt_state"} | self.libpq | {"client_encoding": "UTF8"}
         try:
-            with psycopg.connect(
-                psycopg.conninfo.make_conninfo(**libpq), prepare_threshold=None
-            ) as connection:
+            with self.connect() as connection:
                 # Otherwise libpq moves the rest of a parameter after each partial write: seconds for 80 MB.
                 connection.pgconn.nonblocking = 0
                 connection.add_notice_handler(lambda notice: say(f"{notice.severity}:  {explain(notice)}"))
                 if one_snapshot:
                     connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
                 connection.execute(KEEP_PARAMETERS_OUT_OF_LOG)
-                for setting in self.settings.items():
-                    connection.execute("SELECT pg_catalog.set_config(%s, %s, true)", setting)
+                # dbt's driver does the same, and this one can read a time in no other style.
+                connection.execute("SET LOCAL DateStyle = ISO")
+                if self.search_path:
+                    connection.execute(
+                        "SELECT pg_catalog.set_config('search_path', %s, true)", [self.search_path]
+                    )
+                if self.role:
+                    # To dbt the field is SQL, which folds case and takes quotes.
+                    connection.execute(sql.SQL("SET LOCAL ROLE {}").format(sql.SQL(self.role)))
                 yield connection
         except psycopg.Error as error:
             if error.diag.message_primary:
@@ -208,8 +229,7 @@ def is_misread(libpq: dict[str, Any]) -> bool:
 
 def target_database(target: Target) -> Database:
     """The database as dbt connects to it, with the target's role and search_path."""
-    settings = {"role": target.role, "search_path": target.search_path}
-    return Database(target.libpq, {name: value for name, value in settings.items() if value})
+    return Database(target.libpq, target.role, target.search_path, target.retries)
 
 
 def choose_database(dbname: str | None, project: Project) -> Database:
@@ -231,7 +251,7 @@ def choose_dbt_database(dbname: str | None, target: Target) -> Database:
         raise CommandError(
             f'--dbname names another database than that of dbt\'s target "{target.name}"; leave it out'
         )
-    return Database(named.libpq, {"search_path": target.search_path} if target.search_path else {})
+    return Database(named.libpq, search_path=target.search_path)
 
 
 def stored(environment: str, kind: str = "manifest", *, missing_ok: bool = False) -> Call:

@@ -48,7 +48,7 @@ def with_digests(manifest: Artifact, project: Project, flag_vars: Mapping | None
     digests |= column_orders(manifest)
     if flag_vars is not None:
         digests |= {VARS_RECORDED: "recorded"} | var_digests(project, flag_vars)
-    return manifest.with_metadata(env=recorded | digests)
+    return manifest.with_env(digests)
 
 
 def flags_digest(project: Project) -> str:

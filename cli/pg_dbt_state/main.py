@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from pg_dbt_state import __version__
+from pg_dbt_state import __version__, dotenv_file
 from pg_dbt_state.commands import audit, jobs, lineage, queries, review, store, tags
 from pg_dbt_state.messages import ERROR, CommandError, describe_failure, say
 
@@ -53,7 +53,7 @@ def main(arguments: list[str]) -> int:
         if not arguments:
             say(group.get_help(click.Context(group, info_name="pg_dbt_state")))
             return ERROR
-        load_dotenv()
+        dotenv_file.load()
         with group.make_context("pg_dbt_state", ["--help"] if arguments == ["-h"] else arguments) as context:
             status: int = group.invoke(context)
         sys.stdout.flush()
@@ -67,15 +67,9 @@ def main(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (Exception, KeyboardInterrupt) as failure:
         say(f"pg_dbt_state: {describe_failure(failure)}")
+    finally:
+        dotenv_file.unload()
     return ERROR
-
-
-def load_dotenv() -> None:
-    """As dbt does: the nearest .env fills in the variables that are not set."""
-    import dotenv
-
-    if file := dotenv.find_dotenv(usecwd=True):
-        dotenv.load_dotenv(file, override=False)
 
 
 def prepare_process() -> None:

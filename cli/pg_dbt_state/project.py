@@ -1,6 +1,7 @@
 """Finds a dbt project, its settings and its target path, as dbt does."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,19 +19,30 @@ def dbt_variable(name: str) -> str | None:
 
 
 def parse_yaml(text: str | bytes, origin: str) -> Mapping:
-    """Raises CommandError, which names origin and the line. It quotes no text, which may hold a password."""
+    """Raises CommandError, which names origin, the line and the cause."""
     import yaml
 
     try:
-        document = yaml.safe_load(text)
+        # dbt's parser too. The one in Python refuses a tab before a comment.
+        document = yaml.load(text, yaml.CSafeLoader)
     except (yaml.YAMLError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise CommandError(
-            f"{origin} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}"
-        ) from None
+        raise CommandError(f"{origin} is not valid YAML{describe_yaml_error(error)}") from None
     if not isinstance(document, dict | None):
         raise CommandError(f"{origin} must be a YAML mapping, as in {{name: value}}")
     return document or {}
+
+
+def describe_yaml_error(error: Exception) -> str:
+    """As in " at line 2: found undefined alias". It quotes none of the file, which may hold a password."""
+    import yaml
+
+    if isinstance(error, yaml.reader.ReaderError):
+        return f" at byte {error.position + 1}: {error.reason}"
+    mark = getattr(error, "problem_mark", None)
+    reason = str(getattr(error, "problem", error))
+    if isinstance(error, yaml.constructor.ConstructorError | ValueError):
+        reason = re.sub(r"""['"].*""", "", reason, flags=re.DOTALL).rstrip(": ")
+    return f" at line {mark.line + 1}: {reason}" if mark else f": {reason}"
 
 
 def read_yaml(file: Path) -> Mapping:
@@ -99,6 +111,10 @@ class Project:
     def name(self) -> str | None:
         return self.setting("name")
 
+    @property
+    def profile_name(self) -> str | None:
+        return self.profile or dbt_variable("PROFILE") or self.setting("profile")
+
     @cached_property
     def target_folder(self) -> Path:
         named = self.target_path or dbt_variable("TARGET_PATH") or self.setting("target-path")
@@ -116,7 +132,8 @@ class Project:
         """A scalar of a YAML file, with its Jinja evaluated."""
         if value is None:
             return None
-        if "{{" not in str(value) and "{%" not in str(value):
+        # Jinja also drops comments, and a final newline.
+        if not re.search(r"\{[{%#]|[\r\n]", str(value)):
             return str(value)
         from pg_dbt_state.templates import render
 

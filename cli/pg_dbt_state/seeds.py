@@ -1,6 +1,7 @@
 """Finds and reads the CSV file of a seed."""
 
 import csv
+import json
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
@@ -22,19 +23,25 @@ def seed_file(seed: Mapping, project: Project) -> Path | None:
 
 def read_seed(file: Path, manifest: Artifact, project: Project, columns: list[str]) -> list[dict[str, str]]:
     """These columns of each row, trimmed. Raises CommandError if the file or one of them is missing."""
+    delimiter = delimiter_of(file, manifest, project)
     try:
         with file.open(encoding="utf-8-sig", newline="") as stream:
-            lines = list(
-                csv.reader(stream, delimiter=delimiter_of(file, manifest, project), skipinitialspace=True)
-            )
+            lines = list(csv.reader(stream, delimiter=delimiter, skipinitialspace=True))
     except (OSError, UnicodeDecodeError, csv.Error) as error:
         raise CommandError(f"cannot read {file} as CSV in UTF-8: {error}") from None
     header = [name.strip().lower() for name in lines[0]] if lines else []
     for column in columns:
         if column not in header:
-            raise CommandError(f"the CSV file has no column named {column} in its first line: {file}")
+            cause = describe_separator(header, delimiter)
+            raise CommandError(f"the CSV file has no column named {column} in its first line{cause}: {file}")
     rows = (dict(zip(header, line, strict=False)) for line in lines[1:] if line)
     return [{column: row.get(column, "").strip() for column in columns} for row in rows]
+
+
+def describe_separator(header: list[str], delimiter: str) -> str:
+    """A clause for a header that seems to have another delimiter, as a spreadsheet may save it, or ""."""
+    others = [sign for sign in ",;\t|" if sign != delimiter and len(header) == 1 and sign in header[0]]
+    return f", which has {json.dumps(others[0])} where {json.dumps(delimiter)} is expected" if others else ""
 
 
 def delimiter_of(file: Path, manifest: Artifact, project: Project) -> str:

@@ -39,7 +39,10 @@ def render(template: str, variables: Mapping[str, Any], origin: str) -> str:
             var=reader(variables, "var"),
             fromjson=json.loads,
             tojson=json.dumps,
-            fromyaml=yaml.safe_load,
+            fromyaml=lambda text: yaml.load(text, yaml.CSafeLoader),
+            toyaml=yaml.safe_dump,
+            set=set,
+            zip=zip,
             local_md5=lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
             modules={"datetime": datetime, "itertools": itertools, "re": re},
         )

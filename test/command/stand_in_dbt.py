@@ -1,13 +1,16 @@
 """As much of dbt as the tests of the jobs need. test/live/end_to_end.py runs them with the real one.
 
 models.json maps a name to its "sql", in which {other} is a ref, and to its "config". "schema" takes
-the place of the naming macro, with {} for the target's schema. "again" is the SQL of a top-up, and
-"hook" runs after the model. "fails" lists the commands that end at once with an error.
+the place of the naming macro, with {} for the target's schema and {NAME} for a variable.
+"again" is the SQL of a top-up, and
+"hook" runs after the model, and "late_hook" after its commit. "fails" lists the commands that end at once
+with an error.
 """
 
 import argparse
 import hashlib
 import json
+import os
 import re
 import subprocess
 import sys
@@ -16,20 +19,27 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
+if sys.argv[1:] == ["--version"]:
+    print(f"Core:\n  - installed: {os.environ.get('STAND_IN_RELEASE', '1.12.0')}")
+    sys.exit()
+
 parser = argparse.ArgumentParser(allow_abbrev=False)
 parser.add_argument("which")
-for flag in "--target", "--target-path", "--state", "--select":
+for flag in "--target", "--target-path", "--state", "--profiles-dir":
     parser.add_argument(flag)
-parser.add_argument("--favor-state", action="store_true")
+for flag in "--select", "--exclude":
+    parser.add_argument(flag, nargs="+", default=[])
+for flag in "--favor-state", "--full-refresh":
+    parser.add_argument(flag, action="store_true")
 given, _ = parser.parse_known_args()
 
 models = json.loads(Path("models.json").read_bytes())
-target = json.loads(Path("profiles.yml").read_bytes())["tiny"]["outputs"][given.target]
+target = json.loads(Path(given.profiles_dir, "profiles.yml").read_bytes())["tiny"]["outputs"][given.target]
 invocation = str(uuid.uuid4())
 
 
 def psql(statement: str) -> bool:
-    command = ["psql", "-qXAt", "-d", target["dbname"], "-c", statement]
+    command = ["psql", "-qXAt", "-d", target["dbname"], "-U", target["user"], "-c", statement]
     return subprocess.run(command, capture_output=True).returncode == 0
 
 
@@ -47,21 +57,23 @@ def write_artifact(name: str, version: str, **members: object) -> None:
 
 
 def parse(name: str, model: dict[str, Any]) -> dict[str, Any]:
-    schema = model.get("schema", "{}").format(target["schema"])
+    schema = model.get("schema", "{}").format(target["schema"], **os.environ)
+    alias = model.get("alias", name)
     config = {"enabled": True, "materialized": "table"} | model.get("config", {})
+    config |= {"post-hook": [{"sql": model["late_hook"]}]} if "late_hook" in model else {}
     code = model["sql"] + "".join(f" /* {model[key]} */" for key in ("again", "hook") if key in model)
     return {
         "unique_id": f"model.tiny.{name}",
         "resource_type": "model",
         "package_name": "tiny",
         "name": name,
-        "alias": name,
+        "alias": alias,
         "fqn": ["tiny", name],
         "original_file_path": f"models/{name}.sql",
         "language": "sql",
         "database": target["dbname"],
         "schema": schema,
-        "relation_name": f'"{target["dbname"]}"."{schema}"."{name}"',
+        "relation_name": f'"{target["dbname"]}"."{schema}"."{alias}"',
         "raw_code": code,
         "checksum": {"name": "sha256", "checksum": hashlib.sha256(code.encode()).hexdigest()},
         "config": config,
@@ -74,22 +86,46 @@ def read_state(name: str) -> Any:
     return json.loads(Path(given.state, name).read_bytes())
 
 
-def selected_names() -> list[str]:
-    if given.select == "result:success":
-        wanted = {result["unique_id"] for result in read_state("run_results.json")["results"]}
-        return [name for name in models if f"model.tiny.{name}" in wanted]
-    return [name for name in models if given.select in (None, "fqn:*", name)]
+def matches(term: str, node: dict[str, Any]) -> bool:
+    if term == "result:success":
+        return any(
+            result["unique_id"] == node["unique_id"] for result in read_state("run_results.json")["results"]
+        )
+    if term == "state:modified":
+        return bool(
+            read_state("manifest.json")["nodes"].get(node["unique_id"], {}).get("raw_code")
+            != node["raw_code"]
+        )
+    return term in ("fqn:*", node["name"])
 
 
-def build(name: str, node: dict[str, Any]) -> dict[str, Any]:
+def selected_names(nodes: dict[str, Any]) -> list[str]:
+    return [
+        name
+        for name, node in nodes.items()
+        if any(matches(term, node) for term in given.select or ["fqn:*"]) and name not in given.exclude
+    ]
+
+
+def build(name: str, node: dict[str, Any], failed: set[str]) -> dict[str, Any]:
+    if failed.intersection(node["depends_on"]["nodes"]):
+        failed.add(node["unique_id"])
+        return {"unique_id": node["unique_id"], "status": "skipped"}
     model, relation = models[name], node["relation_name"]
-    statement = f"DROP TABLE IF EXISTS {relation} CASCADE; CREATE TABLE {relation} AS {node['compiled_code']}"
-    if "again" in model and psql(f"TABLE {relation}"):
+    kind = {"view": "VIEW", "materialized_view": "MATERIALIZED VIEW"}.get(
+        node["config"]["materialized"], "TABLE"
+    )
+    statement = (
+        f"DROP {kind} IF EXISTS {relation} CASCADE; CREATE {kind} {relation} AS {node['compiled_code']}"
+    )
+    if "again" in model and not given.full_refresh and psql(f"TABLE {relation}"):
         statement = f"INSERT INTO {relation} {model['again']}"
     succeeded = psql(f'CREATE SCHEMA IF NOT EXISTS "{node["schema"]}"; {statement}; {model.get("hook", "")}')
+    if not succeeded or ("late_hook" in model and not psql(model["late_hook"])):
+        failed.add(node["unique_id"])
     return {
         "unique_id": node["unique_id"],
-        "status": "success" if succeeded else "error",
+        "status": "error" if node["unique_id"] in failed else "success",
         "adapter_response": {"code": "INSERT" if statement.startswith("INSERT") else "SELECT"},
     }
 
@@ -103,7 +139,10 @@ def main() -> int:
         print("Compilation Error in a model")
         return 2
     nodes = {name: parse(name, model) for name, model in models.items()}
-    selected = [] if given.which == "parse" else selected_names()
+    selected = [] if given.which == "parse" else selected_names(nodes)
+    if given.which == "ls":
+        print(*(json.dumps({"unique_id": nodes[name]["unique_id"]}) for name in selected), sep="\n")
+        selected = []
     relations = {name: node["relation_name"] for name, node in nodes.items()}
     if given.favor_state:
         deferred = read_state("manifest.json")["nodes"].values()
@@ -115,11 +154,12 @@ def main() -> int:
     write_artifact(
         "manifest.json", "manifest/v12", nodes={node["unique_id"]: node for node in nodes.values()}
     )
-    if given.which == "parse":
+    if given.which in ("parse", "ls"):
         return 0
-    results = [build(name, nodes[name]) for name in selected if given.which == "build"]
+    failed: set[str] = set()
+    results = [build(name, nodes[name], failed) for name in selected if given.which == "build"]
     write_artifact("run_results.json", "run-results/v6", args={"which": given.which}, results=results)
-    return int(any(result["status"] == "error" for result in results))
+    return int(bool(failed))
 
 
 sys.exit(main())

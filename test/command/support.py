@@ -4,13 +4,18 @@ import io
 import json
 import os
 import shlex
+import signal
+import subprocess
 import sys
+import time
+from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from harness.paths import BUILD
+from harness.postgres import psql
 from pg_dbt_state.main import main
 
 PROGRAM = str(BUILD / "bin" / "pg_dbt_state")
@@ -94,3 +99,26 @@ def dbt_calls() -> list[list[str]]:
 
 def dbt_commands() -> list[str]:
     return [call[0] for call in dbt_calls()]
+
+
+def blocking(review: Any) -> list[tuple[str, str | None]]:
+    return [(finding["kind"], finding["unique_id"]) for finding in review["findings"] if finding["blocks"]]
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.02)
+
+
+def kill_during_sleep(line: str) -> None:
+    """Start the command, and kill its process group once a model has got to pg_sleep(600)."""
+    sleeper = "FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
+    with subprocess.Popen(
+        [PROGRAM, *shlex.split(line)], stderr=subprocess.DEVNULL, start_new_session=True
+    ) as job:
+        wait_until(lambda: psql(f"SELECT pid {sleeper}"))
+        os.killpg(job.pid, signal.SIGKILL)
+    # psql cancels its query when the watchdog interrupts it, and nothing else would end that.
+    wait_until(lambda: not psql(f"SELECT pid {sleeper}"))

@@ -2,11 +2,21 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import pytest
 
-from command.support import dbt_calls, dbt_commands, edit_models, read, run, write, write_project
+from command.support import (
+    blocking,
+    dbt_calls,
+    dbt_commands,
+    edit_models,
+    kill_during_sleep,
+    read,
+    run,
+    wait_until,
+    write,
+    write_project,
+)
 from harness.postgres import psql
 from pg_dbt_state.database import Database
 from pg_dbt_state.jobs.dbt import select_exactly
@@ -23,10 +33,6 @@ def deployed(warehouse: None) -> None:
     edit_models()
 
 
-def blocking(review: Any) -> list[tuple[str, str | None]]:
-    return [(finding["kind"], finding["unique_id"]) for finding in review["findings"] if finding["blocks"]]
-
-
 def test_nothing_changed() -> None:
     assert run("ci --env prod").out.startswith("**No changes")
     assert dbt_commands() == ["compile"]
@@ -36,7 +42,7 @@ def test_nothing_changed() -> None:
 def test_harmless_edit() -> None:
     edit_models(orders=SAME_ORDERS)
     assert run(CI).json["verdict"] == "no_data_differences"
-    assert dbt_commands() == ["compile", "build"]
+    assert dbt_commands() == ["compile", "parse", "build"]
     assert psql("TABLE ci_1.totals") == "1"
 
 
@@ -86,7 +92,7 @@ def test_no_table_of_an_earlier_push_is_used() -> None:
         extra=None,
     )
     run(CI)
-    assert dbt_commands() == ["parse", "compile", "build"]
+    assert dbt_commands() == ["parse", "compile", "parse", "build"]
     assert psql("SELECT tablename FROM pg_tables WHERE schemaname LIKE 'ci%'") == "totals"
 
 
@@ -166,6 +172,34 @@ def test_incremental_models_run_again() -> None:
 
     edit_models(events=incremental | {"sql": "select 2 - 1 as id", "again": "select nope"})
     assert run(f"{CI} --accept events", status=1).json["verdict"] == "build_failed"
+
+
+def test_dbt_dies_with_the_command() -> None:
+    """Even behind a wrapper, and even if it ignores the interrupt."""
+    dbt = Path("bin/dbt").read_text().replace("exec ", "mkfifo alive; exec 3<>alive; trap : INT; ")
+    write("bin/dbt", dbt + 'if [ "$1" = build ]; then sleep 600; fi\n')
+    edit_models(orders={"sql": "select 1 as id from pg_sleep(600)"})
+    kill_during_sleep(CI)
+    # Reading a pipe gives its end only once no process has it open for writing.
+    with open(os.open("alive", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as pipe:
+        wait_until(lambda: pipe.read() == b"")
+
+
+@pytest.mark.parametrize("moment", ["parse", "build"])
+def test_table_that_appears_after_the_emptying_proves_nothing(moment: str) -> None:
+    events = {
+        "sql": "select 1 as id",
+        "again": "select 1 where false",
+        "config": {"materialized": "incremental"},
+    }
+    edit_models(events=events)
+    run("deploy prod --target prod")
+    edit_models(events=events | {"sql": "select 2 - 1 as id"})
+    run(CI)
+    edit_models(events=events | {"sql": "select 2 as id"})
+    late_write = f"""[ "$1" = {moment} ] && psql -qc 'CREATE TABLE ci_1.events AS SELECT 1 AS id'\nexec """
+    write("bin/dbt", Path("bin/dbt").read_text().replace("exec ", late_write))
+    assert blocking(run(CI, status=1).json) == [("stale_rows", "model.tiny.events")]
 
 
 def test_missing_parent_stops_before_the_build() -> None:

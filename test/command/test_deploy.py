@@ -26,7 +26,7 @@ def test_slim_deploy_stores_the_sql_of_every_node() -> None:
     saved = run(f"{DEPLOY} -o json -- --select totals --vars '{{a: 1}}' --threads=8").json
     assert [row["file"] for row in saved] == ["target/manifest.json", "target/run_results.json"]
     assert baseline_sql() == ["select 1 as id", "select 2 as id"]
-    build, compile_all = dbt_calls()
+    _, build, compile_all = dbt_calls()
     assert {"{a: 1}", "--threads"} <= set(build) & set(compile_all) and "--full-refresh" in compile_all
     assert read("target/run_results.json")["args"]["which"] == "build"
     assert psql("SELECT dbt_state_artifact('prod', 'run_results') #>> '{args,which}'") == "build"
@@ -37,7 +37,7 @@ def test_slim_deploy_stores_the_sql_of_every_node() -> None:
 def test_failed_build_stores_nothing(model: dict[str, object]) -> None:
     edit_models(totals=model)
     assert "no baseline was stored" in run(DEPLOY, status=1).err
-    assert baseline_sql() == [] and dbt_commands() == ["build"]
+    assert baseline_sql() == [] and dbt_commands() == ["ls", "build"]
 
 
 def test_unbuilt_change_does_not_become_the_baseline() -> None:
@@ -52,7 +52,7 @@ def test_unbuilt_change_does_not_become_the_baseline() -> None:
 def test_forgotten_target_does_not_become_the_baseline() -> None:
     run(DEPLOY)
     assert "pass the right --target" in run("deploy prod", status=1).err
-    assert '"analytics"."orders"' in baseline_sql()[1]
+    assert '"analytics"."orders"' in baseline_sql()[1] and psql("SELECT to_regnamespace('ci_1')") == ""
 
 
 def test_built_code_is_stored_even_if_it_does_not_compile() -> None:
@@ -81,5 +81,5 @@ def test_refusal_before_dbt_runs(options: str, message: str) -> None:
 def test_ends_up_in_dbts_database() -> None:
     os.environ["PGDATABASE"] = "postgres"
     run("deploy prod -- --target=prod")
-    assert psql("SELECT count(*) FROM dbt_state_artifacts, analytics.orders", "-d", "jobs") == "2"
+    assert psql("SELECT dbt_state_artifact('prod') ? 'nodes' FROM analytics.orders", "-d", "jobs") == "t"
     run(f"{DEPLOY} -d jobs")

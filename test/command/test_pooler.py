@@ -78,3 +78,13 @@ def test_jobs_leave_nothing_in_the_session() -> None:
     run("clean --env prod")
     run("fetch prod state")
     assert psql(session) == before
+
+
+@pytest.mark.usefixtures("warehouse", "pooler")
+def test_settings_that_cannot_pass_the_pooler_are_rerun_under() -> None:
+    write_project(spans={"sql": "select interval '1 day'::text as span"})
+    run("deploy prod --target prod")
+    key = "'{metadata,env,dbt_state.setting.IntervalStyle}'"
+    psql(f"""UPDATE dbt_state_artifacts SET artifact = jsonb_set(artifact, {key}, '"iso_8601"')""")
+    edit_models(spans={"sql": "select '1 day'::text as span"})
+    assert run("ci --env prod", status=1).out.startswith("**Differences found")

@@ -3,6 +3,7 @@
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -90,10 +91,35 @@ def test_bad_connection_string_is_not_quoted(dbname: str) -> None:
 
 
 def test_bad_profile_is_not_quoted() -> None:
-    use_profile(password=f"{{{{ {PASSWORD}() }}}}")
-    assert 'cannot evaluate the Jinja of password of target "dev"' in refusal(SELECT)
-    write("profiles.yml", f"shop:\n  password: {PASSWORD}: x")
-    assert "profiles.yml is not valid YAML at line 2" in refusal(SELECT)
+    use_profile(user=f"{{{{ {PASSWORD}() }}}}")
+    assert 'cannot evaluate the Jinja of user of target "dev"' in refusal(SELECT)
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (f"{PASSWORD}: x", "at line 2: mapping values are not allowed in this context"),
+        (f"*{PASSWORD}", "at line 2: found undefined alias"),
+        (f"!{PASSWORD}", "at line 2: could not determine a constructor for the tag"),
+        (f"!!int {PASSWORD}", ": invalid literal for int() with base 10"),
+        (f"{PASSWORD}\x01", ": control characters are not allowed"),
+    ],
+)
+def test_bad_yaml_is_explained_and_not_quoted(value: str, cause: str) -> None:
+    use_profile()
+    write("profiles.yml", f"shop:\n  password: {value}")
+    message = refusal(SELECT)
+    assert "profiles.yml is not valid YAML" in message and message.endswith(f"{cause}\n")
+
+
+@pytest.mark.parametrize(
+    "field",
+    [{"keepalives_idle": 0}, {"role": "POSTGRES"}, {"role": '"postgres"'}, {"password": f"{PASSWORD}{{%"}],
+)
+def test_profile_that_dbt_takes(field: dict[str, Any]) -> None:
+    use_profile(**field)
+    write("dbt_project.yml", "name: shop\t# a comment\nprofile: shop")
+    assert run(SELECT).out == MODIFIED
 
 
 def test_failures_put_no_manifest_in_the_log() -> None:
@@ -110,10 +136,11 @@ def test_failures_put_no_manifest_in_the_log() -> None:
         assert secret not in logged and secret.encode().hex() not in logged
 
 
-def test_old_extension() -> None:
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_old_extension(version: str) -> None:
     change_version = "UPDATE pg_extension SET extversion = '{}' WHERE extname = 'dbt_state'"
     installed = psql("SELECT extversion FROM pg_extension WHERE extname = 'dbt_state'")
-    psql(change_version.format("0.1.0"))
+    psql(change_version.format(version))
     try:
         assert "run ALTER EXTENSION dbt_state UPDATE" in refusal(SELECT)
     finally:

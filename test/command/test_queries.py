@@ -127,6 +127,8 @@ def test_tags_in_a_csv_file() -> None:
     run("check-tags -s stg_events --allowed-csv tags.csv", status=1)
     write("tags.csv", "code\nx")
     assert "no column named tag_name" in refusal("check-tags --allowed-csv tags.csv")
+    write("tags.csv", "about;tag_name\nx;y")
+    assert 'which has ";" where "," is expected' in refusal("check-tags --allowed-csv tags.csv")
 
 
 def test_tags_by_the_seeds_delimiter() -> None:

@@ -1,10 +1,17 @@
 """ci and clean touch only their own schemas."""
 
+import dataclasses
+import json
+import os
+import time
+
 import pytest
 
 from command.support import dbt_commands, edit_models, read, refusal, run, write, write_project
-from harness.postgres import psql
-from pg_dbt_state.jobs.placement import makes_object, schema_of
+from harness.postgres import literal, psql
+from pg_dbt_state.database import Database
+from pg_dbt_state.jobs.nodes import makes_object, schema_of
+from pg_dbt_state.jobs.schemas import MARK_OPENING, MarkChanged, give_up_schemas, survey
 
 SAME_ORDERS = {"sql": "select 2 - 1 as id"}
 
@@ -64,14 +71,51 @@ def test_misplaced_node_that_cannot_change_is_no_obstacle() -> None:
     edit_models(orders=SAME_ORDERS)
     run("ci --env prod")
     run("ci --env prod")
-    assert dbt_commands()[2:] == ["parse", "compile", "compile", "build"]
+    assert dbt_commands()[3:] == ["parse", "compile", "compile", "parse", "build"]
     assert run("clean --env prod").out == "dropped schema ci_1\n"
 
 
-@pytest.mark.parametrize("schema", ["finance", "public"])
-def test_naming_macro_that_ignores_the_target(schema: str) -> None:
-    edit_models(fresh={"sql": "select 1", "schema": schema, "config": {"schema": schema}})
+def test_shared_schema() -> None:
+    edit_models(fresh={"sql": "select 1", "schema": "public"})
     assert_refused("", "generate_schema_name")
+
+
+def forget_target() -> None:
+    """Make the baseline one that does not say how production names its schemas."""
+    psql("UPDATE dbt_state_artifacts SET artifact = artifact #- '{metadata,env,dbt_state.target}'")
+
+
+@pytest.mark.parametrize("knows_target", [True, False])
+@pytest.mark.parametrize("schema", ["finance", "dw_social_1"])
+def test_new_schema_that_production_will_use(schema: str, knows_target: bool) -> None:
+    if not knows_target:
+        forget_target()
+    edit_models(fresh={"sql": "select 1", "schema": schema})
+    before = catalog()
+    assert "would be production's too" in run("ci --env prod", status=2).err
+    assert catalog() == before
+
+
+def test_own_schema_that_production_will_use() -> None:
+    profiles = read("profiles.yml")
+    profiles["tiny"]["outputs"]["ci"]["schema"] = "analytics_ci"
+    write("profiles.yml", profiles)
+    edit_models(fresh={"sql": "select 1", "schema": "{}_ci"})
+    assert '"analytics_ci" would be production\'s too' in run("ci --env prod", status=2).err
+
+
+@pytest.mark.parametrize("knows_target", [True, False])
+def test_schemas_that_a_variable_names(knows_target: bool) -> None:
+    os.environ["PREFIX"] = "dw"
+    edit_models(orders={"sql": "select 1 as id", "schema": "{PREFIX}_marts"})
+    run("deploy prod --target prod")
+    if not knows_target:
+        forget_target()
+    os.environ["PREFIX"] = "pr_7"
+    edit_models(fresh={"sql": "select 1", "schema": "{PREFIX}_finance"})
+    run("ci --env prod --accept fresh")
+    edit_models(fresh={"sql": "select 1", "schema": "dw_finance"})
+    assert "would be production's too" in run("ci --env prod", status=2).err
 
 
 def test_schema_of_another_pull_request() -> None:
@@ -85,6 +129,82 @@ def test_schema_that_a_deploy_has_taken_over() -> None:
     run("deploy staging --target staging")
     edit_models()
     assert_refused("--target staging", "holds objects")
+
+
+def test_mark_is_gone_before_a_deploy_builds() -> None:
+    run("ci --env prod --target staging")
+    comment = "select obj_description('staging'::regnamespace, 'pg_namespace') is null as is_unmarked"
+    edit_models(orders={"sql": comment})
+    run("deploy staging --target staging")
+    assert psql("TABLE staging.orders") == "t"
+
+
+def test_deploy_stops_at_a_mark_that_it_cannot_remove() -> None:
+    run("ci --env prod --target staging")
+    profiles = read("profiles.yml")
+    profiles["tiny"]["outputs"]["staging"]["role"] = "pg_read_all_data"
+    write("profiles.yml", profiles)
+    edit_models()
+    assert "has marked staging as its own" in refusal("deploy staging --target staging")
+    assert dbt_commands() == ["ls"]
+
+
+def test_nothing_is_dropped_once_a_deploy_has_removed_the_mark() -> None:
+    run("ci --env prod --target staging")
+    seen = survey(Database())["staging"].mark
+    assert seen
+    run("deploy staging --target staging")
+    with pytest.raises(MarkChanged):
+        give_up_schemas(Database(), {"staging": seen})
+    assert psql("TABLE staging.orders") == "1"
+
+
+def test_schema_of_a_deploy_that_has_not_finished() -> None:
+    psql("""SELECT dbt_state_set_pending('prod', '{"schemas": ["ci_1"]}')""")
+    assert_refused("", "belongs to a deploy that has not finished")
+
+
+def edit_mark(schema: str, **changes: object) -> None:
+    """None removes a member."""
+    mark = dataclasses.asdict(survey(Database())[schema].mark or pytest.fail()) | changes
+    text = json.dumps({name: value for name, value in mark.items() if value is not None})
+    psql(f"COMMENT ON SCHEMA {schema} IS {literal(MARK_OPENING + text)}")
+
+
+def test_idle_schemas_go() -> None:
+    run("ci --env prod")
+    run("ci --env prod --target other_ci")
+    edit_mark("ci_1", marked_at=int(time.time()) - 8 * 86400)
+    edit_mark("ci_2", marked_at=int(time.time()) - 6 * 86400)
+    edit_models()
+    assert run("clean --env prod --idle-days 7").out == "dropped schema ci_1\n"
+    assert dbt_commands() == []
+
+
+@pytest.mark.parametrize("protection", ["no time", "another project", "a baseline", "a pending deploy"])
+def test_idle_schema_that_stays(protection: str) -> None:
+    run("ci --env prod")
+    run("ci --env prod --target other_ci")
+    if protection == "no time":
+        edit_mark("ci_1", marked_at=None)
+    elif protection == "another project":
+        edit_mark("ci_1", project="other")
+    elif protection == "a baseline":
+        psql(
+            """SELECT dbt_state_save('qa', replace(prod::text, 'analytics', 'ci_1')::jsonb)
+                FROM dbt_state_artifact('prod') AS prod"""
+        )
+    else:
+        psql("""SELECT dbt_state_set_pending('qa', '{"schemas": ["ci_1"]}')""")
+    assert run("clean --env prod --idle-days 0").out == "dropped schema ci_2\n"
+
+
+def test_idle_schema_that_cannot_go_stops_no_other() -> None:
+    run("ci --env prod")
+    run("ci --env prod --target other_ci")
+    psql("CREATE VIEW analytics.reader AS TABLE ci_1.orders")
+    printed = run("clean --env prod --idle-days 0", status=2)
+    assert printed.out == "dropped schema ci_2\n" and "analytics.reader" in printed.err
 
 
 def test_schema_of_another_role() -> None:

@@ -15,6 +15,8 @@ from harness.paths import BUILD, EXAMPLE, ROOT
 from harness.postgres import psql
 from harness.project import Edit, checkout, checkout_example_pull_request
 from harness.real_dbt import ENVIRONMENT, NEWEST, Dbt, Json, install, install_dbt2, read_json
+from live.jobs import ci, shell, write_files
+from live.mishaps import check_failed_deploy, check_foreign_keys
 from live.tutorial import check_tutorial
 
 SMALL_PROJECT = {
@@ -41,16 +43,6 @@ def use(dbt: Dbt, database: str) -> None:
     path = os.pathsep.join(map(str, [BUILD / "bin", dbt.venv / "bin", os.environ["PATH"]]))
     os.environ.update(ENVIRONMENT, PGDATABASE=database, PATH=path)
     psql("CREATE EXTENSION dbt_state")
-
-
-def shell(project: Path, script: str, status: int = 0) -> str:
-    done = subprocess.run(["sh", "-c", script], cwd=project, capture_output=True, encoding="utf-8")
-    assert done.returncode == status, f"{script} exited with {done.returncode}: {done.stdout}{done.stderr}"
-    return done.stdout
-
-
-def ci(project: Path, options: str = "", status: int = 0) -> Json:
-    return json.loads(shell(project, f"pg_dbt_state ci --env prod --output json {options}", status))
 
 
 def statuses(review: Json) -> dict[str, str]:
@@ -91,7 +83,7 @@ def check_recipes(work: Path) -> None:
     project = checkout(work / "jobs", [("models/staging/stg_events.sql", "select", hook)])
 
     def saved() -> list[str]:
-        return psql("SELECT kind FROM dbt_state_artifacts ORDER BY id").split()
+        return psql("SELECT kind FROM dbt_state_artifacts WHERE kind <> 'pending' ORDER BY id").split()
 
     before = saved()
     psql("CREATE SEQUENCE raw.tries")
@@ -114,10 +106,7 @@ def check_recipes(work: Path) -> None:
 
 
 def check_small_project(work: Path, runs_unit_tests: bool) -> None:
-    main = work / "main"
-    for path, text in SMALL_PROJECT.items():
-        (main / path).parent.mkdir(parents=True, exist_ok=True)
-        (main / path).write_text(text)
+    main = write_files(work / "main", SMALL_PROJECT)
 
     def push(name: str, *edits: Edit) -> Path:
         return checkout(work / name, edits, source=main)
@@ -158,8 +147,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for number, release in enumerate(sys.argv[1:] or [NEWEST]):
             is_dbt_2 = release.startswith("2.")
-            use(install_dbt2(release) if is_dbt_2 else install(release), f"small_{number}")
+            dbt = install_dbt2(release) if is_dbt_2 else install(release)
+            use(dbt, f"small_{number}")
             check_small_project(Path(folder, f"small {number}"), runs_unit_tests=not is_dbt_2)
+            use(dbt, f"halfway_{number}")
+            check_failed_deploy(Path(folder, f"halfway {number}"))
+        use(install(), "keyed")
+        check_foreign_keys(Path(folder, "keyed"))
         use(install(), "shop")
         psql("SET client_min_messages = warning;" + (EXAMPLE / "raw.sql").read_text())
         check_example(Path(folder))

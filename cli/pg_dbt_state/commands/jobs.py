@@ -4,6 +4,7 @@ import click
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.commands.options import (
+    Words,
     answer_options,
     audit_config_option,
     baseline_options,
@@ -16,9 +17,10 @@ from pg_dbt_state.commands.options import (
     selection_options,
 )
 from pg_dbt_state.database import Call, ConnectionFailed
-from pg_dbt_state.jobs import deploy as deploying
 from pg_dbt_state.jobs.ci import CiOptions, CiRun, failure_report
 from pg_dbt_state.jobs.dbt import StepFailed
+from pg_dbt_state.jobs.deploy import Deploy
+from pg_dbt_state.jobs.idle import clean_idle
 from pg_dbt_state.jobs.job import start_job
 from pg_dbt_state.jobs.preview import compile_working_copy
 from pg_dbt_state.jobs.pull_request import open_pull_request
@@ -43,6 +45,12 @@ env_option = click.option(
     is_flag=True,
     help="Store the baseline even if a changed node was not built, or if every model has changed its schema.",
 )
+@click.option(
+    "--accept",
+    cls=Words,
+    metavar="TERM...",
+    help="Let these incremental models and snapshots keep what a failed deploy wrote to them.",
+)
 @output_option("text", "json")
 @dbt_options
 def deploy(
@@ -50,6 +58,7 @@ def deploy(
     project: Project,
     env: str,
     force: bool,
+    accept: tuple[str, ...],
     output: str,
     program: str,
     dbt_words: tuple[str, ...],
@@ -60,7 +69,7 @@ def deploy(
     exits with 1 if no baseline was stored.
     """
     try:
-        saved = deploying.deploy(start_job(program, dbname, project, dbt_words), env, force)
+        saved = Deploy(start_job(program, dbname, project, dbt_words), env, force, accept).run()
     except StepFailed as failure:
         say(f"pg_dbt_state: no baseline was stored: {failure}")
         print_saved([], output)
@@ -166,6 +175,12 @@ def preview(
 @command("clean")
 @env_option
 @selection_options("as for ci")
+@click.option(
+    "--idle-days",
+    type=click.IntRange(min=0),
+    metavar="DAYS",
+    help="Drop the schemas of all this project's pull requests that no job has used for so many days.",
+)
 @output_option("text", "json")
 @dbt_options
 def clean(
@@ -173,6 +188,7 @@ def clean(
     project: Project,
     env: str,
     selection: Selection,
+    idle_days: int | None,
     output: str,
     program: str,
     dbt_words: tuple[str, ...],
@@ -182,14 +198,12 @@ def clean(
     Give it the same target and selection as ci, so that it finds the same schemas.
     """
     job = start_job(program, dbname, project, dbt_words)
-    try:
-        done = open_pull_request(job, env, selection).clean()
-    except StepFailed:
-        raise CommandError(
-            "dbt cannot parse the project, so its schemas are unknown; clean from main"
-        ) from None
+    if idle_days is None:
+        done, went_well = open_pull_request(job, env, selection).clean(), True
+    else:
+        done, went_well = clean_idle(job, idle_days)
     if output == "json":
         print_json([{"schema": schema, "action": action} for schema, action in done.items()])
     else:
         print("\n".join(f"{action} schema {schema}" for schema, action in done.items()) or "nothing to drop")
-    return OK
+    return OK if went_well else ERROR

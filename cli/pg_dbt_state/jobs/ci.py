@@ -1,17 +1,26 @@
 """Builds and reviews a pull request. README.md has the order of the steps."""
 
+import dataclasses
 import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.audits import read_config
 from pg_dbt_state.database import Call
-from pg_dbt_state.jobs.dbt import Outcome, select_exactly, state_folder
+from pg_dbt_state.jobs.dbt import Dbt, Outcome, select_exactly, state_folder
+from pg_dbt_state.jobs.detach import detach_from_production
+from pg_dbt_state.jobs.foreign_keys import failed_foreign_keys, without_foreign_keys
+from pg_dbt_state.jobs.inventory import read_relations
 from pg_dbt_state.jobs.job import Job
+from pg_dbt_state.jobs.nodes import relation_of
+from pg_dbt_state.jobs.production import recorded_target
 from pg_dbt_state.jobs.pull_request import AFFECTED, ALL_DOWNSTREAM, Plan, PullRequest
-from pg_dbt_state.jobs.schemas import survey, write_marks
-from pg_dbt_state.messages import CommandError, counted, say, step
+from pg_dbt_state.jobs.schemas import Mark, MarkChanged, write_marks
+from pg_dbt_state.jobs.settings import adopt_settings, read_settings, recorded_settings, with_settings
+from pg_dbt_state.messages import CommandError, counted, say, step, warn
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 from pg_dbt_state.reviews import Report, Rerun, ReviewOptions, as_artifact, ask_review, finding, rendered
 
@@ -54,15 +63,18 @@ class CiRun:
         # A time that cannot be read should fail now, and not after the build.
         with self.job.database.extension() as extension:
             self.options.arguments(extension)
+        if not recorded_target(self.baseline):
+            self.findings.append(finding("old_baseline", ""))
+        adopt_settings(self.job.as_dbt, self.baseline)
         self.job.dbt.install_packages()
         with state_folder(self.baseline) as state:
             plan = self.pull_request.prepare(state, ALL_DOWNSTREAM if self.steps.all_downstream else AFFECTED)
-            can_build = plan.to_build and not self.has_broken_node(plan) and self.check_parents(plan)
-            built = self.build(plan, state) if can_build else None
-            review = self.compare(plan, built)
-            second_run = self.build_again(plan, built) if built else None
-        if built:
-            self.check_still_own(plan)
+            if plan.to_build and not self.has_broken_node(plan) and self.check_parents(plan):
+                review, second_run = self.build_and_compare(
+                    self.pull_request.held_against_production(plan), state
+                )
+            else:
+                review, second_run = self.compare(plan, None), None
         if self.steps.audit:
             self.audit(plan.manifest)
         with self.job.database.extension() as extension:
@@ -108,26 +120,64 @@ class CiRun:
         )
         return not problems
 
-    def build(self, plan: Plan, state: Path) -> Outcome:
-        """Mark the schemas as this run's, creating those that are missing, and run dbt build."""
+    def build_and_compare(self, plan: Plan, state: Path) -> tuple[Artifact, Artifact | None]:
+        """Returns the review, and the results of the second build if there was one."""
+        settings = read_settings(self.job.as_dbt, plan.manifest, recorded_settings(self.baseline))
+        plan = dataclasses.replace(plan, manifest=with_settings(plan.manifest, settings))
+        with self.own_schemas(plan), without_foreign_keys(self.job.dbt, plan.manifest, plan.to_build) as dbt:
+            absent = self.absent_nodes(plan)
+            with step(f"Building {counted(len(plan.to_build), 'node')}"):
+                flags = [*select_exactly(plan.to_build, state), "--defer", "--favor-state"]
+                built = dbt.run("build", *flags, *self.job.arguments.words())
+            self.check_foreign_keys(built)
+            return self.compare(plan, built, absent), self.build_again(dbt, plan, built)
+
+    @contextmanager
+    def own_schemas(self, plan: Plan) -> Iterator[None]:
+        """Create and mark the schemas for the block. Raises if another job takes one meanwhile."""
         placement = plan.placement
         schemas = placement.schemas_for(plan.to_build) | placement.schemas_for_hooks()
-        marks = placement.marks_for(schemas, self.pull_request.run_id)
-        write_marks(self.job.as_dbt, marks, absent=set(marks) - set(placement.schemas))
-        with step(f"Building {counted(len(plan.to_build), 'node')}"):
-            flags = [*select_exactly(plan.to_build, state), "--defer", "--favor-state"]
-            return self.job.dbt.run("build", *flags, *self.job.arguments.words())
+        marks = write_marks(
+            self.job.as_dbt, placement.marks_for(schemas, self.pull_request.run_id), placement.schemas
+        )
+        try:
+            yield
+        finally:
+            self.detach(marks)
 
-    def compare(self, plan: Plan, built: Outcome | None) -> Artifact:
+    def detach(self, marks: dict[str, Mark]) -> None:
+        try:
+            detach_from_production(self.job.as_dbt, marks)
+        except MarkChanged:
+            raise
+        except CommandError as error:
+            warn(f"CI's relations may depend on production's until clean drops them: {error}")
+
+    def absent_nodes(self, plan: Plan) -> list[str]:
+        """The nodes to build that have no relation. One may have come since the schemas were emptied."""
+        relations, placed = read_relations(self.job.as_dbt), plan.placement.placed_nodes
+        return [
+            node for node in plan.to_build if node in placed and relation_of(placed[node]) not in relations
+        ]
+
+    def check_foreign_keys(self, built: Outcome) -> None:
+        if not built.manifest or not built.run_results:
+            return
+        results = built.run_results.document.get("results", [])
+        succeeded = {
+            result["unique_id"] for result in results if str(result.get("status")).lower() == "success"
+        }
+        for unique_id, reason in failed_foreign_keys(
+            self.job.as_dbt, built.manifest, self.baseline, succeeded
+        ):
+            self.findings.append(finding("step_failed", reason, unique_id))
+
+    def compare(self, plan: Plan, built: Outcome | None, absent: Sequence[str] = ()) -> Artifact:
         """The review of what was built, which may be nothing. check adds self.findings to it later."""
         evidence = None
         if built and built.run_results:
-            evidence = Call(
-                "dbt_state_stamp",
-                run_results=self.with_limits(built.run_results),
-                manifest=plan.manifest,
-                dropped=[node for node in plan.to_build if node in plan.placement.placed_nodes],
-            )
+            run = self.with_limits(built.run_results)
+            evidence = Call("dbt_state_stamp", run_results=run, manifest=plan.manifest, dropped=list(absent))
         with step("Comparing"), self.job.database.extension() as extension:
             call = Call(
                 "dbt_state_review",
@@ -154,7 +204,7 @@ class CiRun:
                 limits[name] = value
         return run.with_members(args=run.arguments | limits)
 
-    def build_again(self, plan: Plan, built: Outcome) -> Artifact | None:
+    def build_again(self, dbt: Dbt, plan: Plan, built: Outcome) -> Artifact | None:
         """Build the incremental models and snapshots once more, and return those results, if any.
 
         A first build never takes the branch that every later run in prod will. This changes the tables, so it
@@ -167,11 +217,11 @@ class CiRun:
         arguments = self.job.arguments.without("--full-refresh", "-f").words()
         with (
             step(f"Running {counted(len(repeated), 'incremental node')} again"),
-            self.job.dbt.keeping_artifacts(),
+            dbt.keeping_artifacts(),
             state_folder(as_first_run_left_it(plan, self.baseline)) as state,
         ):
             flags = [*select_exactly(repeated, state), "--defer", "--favor-state"]
-            again = self.job.dbt.run("build", *flags, *arguments)
+            again = dbt.run("build", *flags, *arguments)
         if again.status and not has_failure(again):
             self.findings.append(finding("step_failed", failure_without_node("The second dbt build", again)))
         return again.run_results
@@ -194,17 +244,6 @@ class CiRun:
                 self.findings.append(finding(kind, f'"{row["rule"]}": {row["detail"]}', row["unique_id"]))
         if not_run := [row["rule"] for row in found if row["severity"] == "not_run"]:
             say(f"    These rules lack their input, and did not run: {', '.join(not_run)}")
-
-    def check_still_own(self, plan: Plan) -> None:
-        """Raise if another run has marked one of the schemas since this run did."""
-        schemas = survey(self.job.as_dbt)
-        for name in sorted(plan.placement.schemas_for(plan.to_build)):
-            mark = schemas[name].mark if name in schemas else None
-            if not mark or mark.run != self.pull_request.run_id:
-                raise CommandError(
-                    f'another job has used the schema "{name}" meanwhile, so its tables prove nothing; '
-                    "give each pull request its own schema, and run one job for it at a time"
-                )
 
 
 def as_first_run_left_it(plan: Plan, baseline: Artifact) -> Artifact:

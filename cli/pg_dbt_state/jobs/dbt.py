@@ -1,21 +1,21 @@
 """Runs dbt as a program, and reads what it wrote."""
 
+import dataclasses
 import itertools
 import json
 import os
 import re
-import shutil
-import signal
-import subprocess
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from pg_dbt_state import dotenv_file
 from pg_dbt_state.artifacts import Artifact, read_if_there
 from pg_dbt_state.digests import with_digests
 from pg_dbt_state.jobs.dbt_arguments import DbtArguments
+from pg_dbt_state.jobs.tether import tethered
 from pg_dbt_state.messages import CommandError, say, step, warn
 from pg_dbt_state.profiles import Target
 from pg_dbt_state.project import Project, read_yaml
@@ -30,7 +30,10 @@ ARTIFACT_FILES = ("manifest.json", "run_results.json")
 # How dbt 1 and dbt 2 open an error. Its message runs on to the next empty line.
 ERROR_OPENING = re.compile(r"\b[A-Z]\w+ Error\b|^\W*error\b")
 ERROR_LINES = 3
-SECONDS_TO_STOP = 5
+# A line of dbt ls, for one node.
+LISTED_NODE = re.compile(r'\{\s*"unique_id"\s*:\s*".*"\s*\}$')
+# These would hide those lines, or wrap them.
+LOGGING_FLAGS = ("--log-format", "--log-level", "--quiet", "-q", "--debug", "-d")
 
 
 class StepFailed(Exception):
@@ -46,6 +49,8 @@ class Outcome:
     run_results: Artifact | None
     # The opening lines of the first error that dbt printed, or "".
     first_error: str
+    # The unique_ids that dbt ls printed.
+    listed: list[str]
 
 
 @dataclass(frozen=True)
@@ -56,12 +61,6 @@ class Dbt:
     project: Project
     target: Target
     running_flags: DbtArguments
-
-    def __post_init__(self) -> None:
-        if not shutil.which(self.program):
-            raise CommandError(
-                f'cannot find the program "{self.program}"; install dbt, or name it with --dbt'
-            )
 
     def run(self, command: str, *arguments: str, steerable: bool = False) -> Outcome:
         """Run a command of dbt, and pass its log on to standard error. A failure of dbt does not raise.
@@ -79,43 +78,30 @@ class Dbt:
             *self.running_flags.words(),
             *arguments,
         ]
-        status, first_error = self._execute(command, flags, steerable)
+        status, first_error, listed = self._execute(command, flags, steerable)
         manifest, run_results = (read_if_there(folder / name) for name in ARTIFACT_FILES)
         if manifest:
             manifest = with_digests(manifest, self.project, self.project.flag_vars)
-        return Outcome(status, manifest, run_results, first_error)
+        return Outcome(status, manifest, run_results, first_error, listed)
 
-    def _execute(self, command: str, arguments: list[str], steerable: bool) -> tuple[int, str]:
-        """Returns the exit status and the first error. An interrupt stops dbt too."""
+    def _execute(self, command: str, arguments: list[str], steerable: bool) -> tuple[int, str, list[str]]:
+        """Returns the exit status, the first error and the nodes listed. An interrupt stops dbt too."""
         line = [self.program, command, "--project-dir", str(self.project.root.absolute())]
         line += ["--profiles-dir", str(self.target.profiles_dir.absolute()), "--target", self.target.name]
         line += ["--profile", self.project.profile] if self.project.profile else []
         line += ["--vars", self.project.vars] if self.project.vars else []
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if steerable or not STEERING_VARIABLES.fullmatch(name)
-        }
         error_lines: list[str] = []
-        with subprocess.Popen(
-            [*line, *arguments],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-        ) as process:
-            try:
-                for printed in process.stdout or ():
-                    text = self._without_password(COLOURS.sub("", printed.rstrip()))
-                    say(text)
-                    if len(error_lines) < ERROR_LINES and (error_lines or ERROR_OPENING.search(text)):
-                        error_lines.append(text.strip())
-            except BaseException:
-                stop(process)
-                raise
-        return process.returncode, "\n".join(itertools.takewhile(bool, error_lines))
+        listed: list[str] = []
+        with tethered([*line, *arguments], os.environ if steerable else without_steering()) as process:
+            for printed in process.stdout or ():
+                text = self._without_password(COLOURS.sub("", printed.rstrip()))
+                if command == "ls" and (node := LISTED_NODE.search(text)):
+                    listed.append(json.loads(node[0])["unique_id"])
+                    continue
+                say(text)
+                if len(error_lines) < ERROR_LINES and (error_lines or ERROR_OPENING.search(text)):
+                    error_lines.append(text.strip())
+        return process.returncode, "\n".join(itertools.takewhile(bool, error_lines)), listed
 
     def _without_password(self, line: str) -> str:
         """dbt quotes a value that it refuses in a profile, such as a password of digits."""
@@ -127,7 +113,7 @@ class Dbt:
         if not needs_packages(self.project):
             return
         with step("Installing packages"):
-            status, _ = self._execute(
+            status, *_ = self._execute(
                 "deps", self.running_flags.without("--threads").words(), steerable=False
             )
         if status:
@@ -140,6 +126,14 @@ class Dbt:
         if parsed.status or not parsed.manifest:
             raise StepFailed(f"dbt parse exited with {parsed.status}.\n{parsed.first_error}".strip())
         return parsed.manifest
+
+    def list_nodes(self, *selection: str) -> Outcome:
+        """Run dbt ls with the flags that select, under the variables that would steer a build."""
+        plain = dataclasses.replace(
+            self, running_flags=self.running_flags.without("--threads", *LOGGING_FLAGS)
+        )
+        printing = ["--output", "json", "--output-keys", "unique_id", "--log-format", "text", "--quiet"]
+        return plain.run("ls", *printing, *selection, steerable=True)
 
     def compile(self, *arguments: str) -> Artifact | None:
         """A manifest with every node's SQL for a full refresh, or None if a node does not compile."""
@@ -162,13 +156,11 @@ class Dbt:
                 Path(artifact.name).write_bytes(artifact.contents)
 
 
-def stop(process: "subprocess.Popen[str]") -> None:
-    """Ask dbt to end by SIGINT, on which alone it cancels its queries. Kill it if that takes too long."""
-    process.send_signal(signal.SIGINT)
-    try:
-        process.communicate(timeout=SECONDS_TO_STOP)
-    except subprocess.TimeoutExpired:
-        process.kill()
+def without_steering() -> dict[str, str]:
+    """The environment less the STEERING_VARIABLES. One from .env stays empty, or dbt would read it again."""
+    steering = set(filter(STEERING_VARIABLES.fullmatch, os.environ))
+    kept = {name: value for name, value in os.environ.items() if name not in steering}
+    return kept | dict.fromkeys(steering & dotenv_file.loaded, "")
 
 
 def needs_packages(project: Project) -> bool:

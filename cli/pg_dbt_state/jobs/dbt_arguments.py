@@ -19,6 +19,14 @@ PROJECT_FLAGS = {
     "--vars": "vars",
 }
 
+SELECT_FLAGS = ("--select", "-s", "--models", "--model", "-m")
+RESOURCE_TYPE_FLAGS = (
+    "--resource-type",
+    "--resource-types",
+    "--exclude-resource-type",
+    "--exclude-resource-types",
+)
+
 # These say how dbt runs, not what it builds, so every call gets them too.
 RUNNING_FLAGS = (
     *("--threads", "--no-version-check", "--no-partial-parse", "--no-send-anonymous-usage-stats"),

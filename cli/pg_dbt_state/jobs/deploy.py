@@ -1,65 +1,147 @@
-"""Builds an environment, and stores its baseline."""
+"""Builds an environment, and stores its baseline. README.md has the order of the steps."""
 
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact, read_if_there
 from pg_dbt_state.builds import why_failed
 from pg_dbt_state.database import Call
 from pg_dbt_state.jobs.dbt import StepFailed
+from pg_dbt_state.jobs.dbt_arguments import SELECT_FLAGS
+from pg_dbt_state.jobs.deploy_build import DeployBuild, plan_build
 from pg_dbt_state.jobs.full_refresh import with_full_refreshes
 from pg_dbt_state.jobs.job import Job
-from pg_dbt_state.jobs.placement import makes_object, schema_of
+from pg_dbt_state.jobs.nodes import makes_object, schema_of
+from pg_dbt_state.jobs.pending import Versions, as_dbt_state, editing_pending, versions_to_record
+from pg_dbt_state.jobs.placement import schemas_named_by
+from pg_dbt_state.jobs.production import with_target
 from pg_dbt_state.jobs.schemas import remove_marks, survey
+from pg_dbt_state.jobs.settings import read_settings, with_settings
 from pg_dbt_state.messages import CommandError, some_of, step, warn
 from pg_dbt_state.project import dbt_variable
 
-SELECTING_FLAGS = ("--select", "-s", "--models", "--model", "-m", "--exclude", "--selector")
 DEFERRING_FLAGS = ("--defer", "--state", "--defer-state", "--favor-state")
 
 
-def deploy(job: Job, environment: str, force: bool) -> list[tuple[str, int]]:
-    """Returns each stored file with its id. Raises StepFailed, and stores nothing, unless all was built."""
-    if job.arguments.is_on("--empty") or job.arguments.has("--sample") or dbt_variable("SAMPLE"):
-        raise CommandError("a build with --empty or --sample leaves out rows, so it cannot be a baseline")
-    previous = job.stored_baseline(environment)
-    job.dbt.install_packages()
+@dataclass(frozen=True)
+class Deploy:
+    """One deploy. accept names the nodes that may keep what a failed deploy wrote to them."""
 
-    with tempfile.TemporaryDirectory() as folder:
-        state = state_flags(job, previous, Path(folder))
-        with step("Building"):
-            built = job.dbt.run("build", *job.arguments.words(), *state, steerable=True)
-        if built.manifest:
-            take_over_schemas(job, built.manifest)
-        if built.status or not built.manifest or not built.run_results:
-            raise StepFailed(f"dbt build exited with {built.status}")
-        with job.database.extension() as extension:
-            if reason := why_failed(extension, built.run_results):
-                raise StepFailed(reason)
-        if previous and not force:
-            refuse_other_schemas(job, previous, built.manifest)
-            refuse_unbuilt_changes(job, previous, built.manifest, built.run_results)
+    job: Job
+    environment: str
+    force: bool
+    accept: tuple[str, ...]
 
-        # The baseline needs the SQL of every whole table. The build compiled only the nodes that it
-        # selected, and for an incremental model only the SQL that adds rows.
-        deferral = (
-            [*job.arguments.only(*DEFERRING_FLAGS).words(), *state] if job.arguments.has("--defer") else []
-        )
-        with job.dbt.keeping_artifacts():
-            manifest = job.dbt.compile(*deferral) or job.dbt.parse()
-        manifest = with_full_refreshes(manifest, job.dbt, *deferral)
+    def run(self) -> list[tuple[str, int]]:
+        """Returns each stored file with its id. Raises StepFailed, and stores none, unless all was built."""
+        job = self.job
+        if job.arguments.is_on("--empty") or job.arguments.has("--sample") or dbt_variable("SAMPLE"):
+            raise CommandError("a build with --empty or --sample leaves out rows, so it cannot be a baseline")
+        previous = job.stored_baseline(self.environment)
+        job.dbt.install_packages()
 
-    # The manifest and the build's results belong together, though two calls of dbt wrote them.
-    manifest = manifest.with_metadata(invocation_id=built.run_results.metadata.get("invocation_id"))
-    artifacts = manifest, built.run_results, read_if_there(job.dbt.project.target_folder / "sources.json")
-    with step("Storing the baseline"), job.database.extension() as extension:
-        return [
-            (
-                artifact.name,
-                extension.value(Call("dbt_state_save", environment=environment, artifact=artifact)),
+        with tempfile.TemporaryDirectory() as folder:
+            state = state_flags(job, previous, Path(folder))
+            build = plan_build(job, self.environment, previous, state)
+            if previous and not self.force:
+                refuse_other_schemas(job, previous, build.manifest)
+            accepted = self.accepted_nodes(previous, build.manifest)
+            take_over_schemas(job, build.schemas)
+
+            versions = (
+                versions_to_record(job.database, previous, build.manifest, build.selected) if previous else {}
             )
-            for artifact in filter(None, artifacts)
-        ]
+            earlier = self.record_start(previous, build, versions)
+            try:
+                results = self.build_whole(previous, build)
+            except StepFailed:
+                self.record_failure(build, earlier, versions)
+                raise
+            manifest = compile_baseline(job, state)
+
+        # The manifest and the build's results belong together, though two calls of dbt wrote them.
+        manifest = manifest.with_metadata(invocation_id=results.metadata.get("invocation_id"))
+        sources = read_if_there(job.dbt.project.target_folder / "sources.json")
+        with step("Storing the baseline"):
+            return self.store([manifest, results, *filter(None, [sources])], build, versions, accepted)
+
+    def accepted_nodes(self, previous: Artifact | None, manifest: Artifact) -> set[str]:
+        accepted = set(self.accept).intersection(manifest.nodes)
+        if selector := " ".join(term for term in self.accept if term not in accepted):
+            call = Call(
+                "dbt_state_select",
+                prod=previous or manifest,
+                pr=manifest,
+                selector=selector,
+                on_breaking_change="warn",
+            )
+            accepted.update(self.job.database.rows(call).column("unique_id"))
+        return accepted
+
+    def record_start(self, previous: Artifact | None, build: DeployBuild, versions: Versions) -> Versions:
+        """Record what is about to be built. Returns the nodes that were on record before."""
+        known = schemas_named_by(previous, self.job.dbt.target) if previous else set()
+        with editing_pending(self.job.database, self.environment) as (pending, _):
+            earlier = dict(pending.nodes)
+            pending.add_nodes(versions)
+            pending.schemas |= build.schemas - known
+            pending.owed |= build.added_views
+        return earlier
+
+    def build_whole(self, previous: Artifact | None, build: DeployBuild) -> Artifact:
+        """Returns the run's results. Raises StepFailed if anything is left unbuilt."""
+        results = build.run()
+        with self.job.database.extension() as extension:
+            if reason := why_failed(extension, results):
+                raise StepFailed(reason)
+        if previous and not self.force:
+            refuse_unbuilt_changes(self.job, previous, build.manifest, build.built())
+        return results
+
+    def record_failure(self, build: DeployBuild, earlier: Versions, versions: Versions) -> None:
+        """Take back what the build is known not to have reached, and add what it has lost."""
+        with editing_pending(self.job.database, self.environment) as (pending, _):
+            for unique_id in build.untouched().intersection(versions):
+                if unique_id in earlier:
+                    pending.nodes[unique_id] = earlier[unique_id]
+                else:
+                    pending.nodes.pop(unique_id, None)
+            pending.owed = build.lost()
+
+    def store(
+        self, artifacts: list[Artifact], build: DeployBuild, versions: Versions, accepted: set[str]
+    ) -> list[tuple[str, int]]:
+        """Save the baseline, and keep on record only what this deploy has not put right."""
+        built = build.built()
+
+        def is_settled(unique_id: str, version: str | None) -> bool:
+            if unique_id in accepted or not makes_object(build.manifest.nodes.get(unique_id, {})):
+                return True
+            is_this_code = version is not None and version == versions.get(unique_id)
+            return unique_id in built and (is_this_code or build.made_from_nothing(unique_id))
+
+        with editing_pending(self.job.database, self.environment) as (pending, extension):
+            saved = [
+                (
+                    artifact.name,
+                    extension.value(Call("dbt_state_save", environment=self.environment, artifact=artifact)),
+                )
+                for artifact in artifacts
+            ]
+            pending.nodes = {
+                unique_id: version
+                for unique_id, version in pending.nodes.items()
+                if not is_settled(unique_id, version)
+            }
+            pending.schemas = set()
+            pending.owed = build.lost()
+        if pending.nodes:
+            warn(
+                f"a failed deploy may have written to {some_of(sorted(pending.nodes))}, which will block "
+                "pull requests; deploy those with --full-refresh, or name them in --accept"
+            )
+        return saved
 
 
 def state_flags(job: Job, previous: Artifact | None, folder: Path) -> list[str]:
@@ -67,22 +149,40 @@ def state_flags(job: Job, previous: Artifact | None, folder: Path) -> list[str]:
 
     There is none if the build has a state of its own.
     """
-    is_slim = job.arguments.has("--defer", "--selector") or "state:" in " ".join(
-        job.arguments.values(*SELECTING_FLAGS)
-    )
+    terms = " ".join(job.arguments.values(*SELECT_FLAGS, "--exclude"))
+    is_slim = job.arguments.has("--defer", "--selector") or "state:" in terms
     if not previous or not is_slim or job.arguments.has("--state") or dbt_variable("STATE"):
         return []
-    (folder / "manifest.json").write_bytes(previous.contents)
+    (folder / "manifest.json").write_bytes(as_dbt_state(previous).contents)
     return ["--state", str(folder)]
 
 
-def take_over_schemas(job: Job, manifest: Artifact) -> None:
-    """Remove ci's mark from the schemas that a deploy builds in, so that ci never empties them again."""
-    used = {schema_of(node) for node in manifest.nodes.values() if makes_object(node)}
-    marked = {name: schema for name, schema in survey(job.as_dbt).items() if schema.mark and name in used}
-    remove_marks(job.as_dbt, [name for name, schema in marked.items() if schema.is_owned])
-    if others := [name for name, schema in marked.items() if not schema.is_owned]:
-        warn(f"pg_dbt_state ci has marked {some_of(others)} as its own; remove the comment from each schema")
+def compile_baseline(job: Job, state: list[str]) -> Artifact:
+    """The manifest to store, with the SQL of every whole table and what it was built under.
+
+    The build compiled only the nodes that it selected, and for an incremental model only the SQL that
+    adds rows.
+    """
+    deferral = [*job.arguments.only(*DEFERRING_FLAGS).words(), *state] if job.arguments.has("--defer") else []
+    with job.dbt.keeping_artifacts():
+        manifest = job.dbt.compile(*deferral) or job.dbt.parse()
+    manifest = with_full_refreshes(manifest, job.dbt, *deferral)
+    return with_target(with_settings(manifest, read_settings(job.as_dbt, manifest)), job.dbt)
+
+
+def take_over_schemas(job: Job, names: set[str]) -> None:
+    """Remove ci's mark from the schemas that a deploy will build in, or clean would drop its tables."""
+    schemas = survey(job.as_dbt)
+    marks = {name: mark for name in sorted(names) if name in schemas and (mark := schemas[name].mark)}
+    if others := [name for name in marks if not schemas[name].is_owned]:
+        raise CommandError(
+            f"refusing to build: pg_dbt_state ci has marked {some_of(others)} as its own, "
+            "and dbt's role cannot undo that.\n"
+            "As the owner, drop each schema if it holds only CI's tables, and otherwise remove its comment."
+        )
+    remove_marks(job.as_dbt, marks)
+    if filled := [name for name in marks if not schemas[name].is_empty]:
+        warn(f"ci has built in {some_of(filled)}, so an incremental model there may start from CI's rows")
 
 
 def refuse_other_schemas(job: Job, previous: Artifact, manifest: Artifact) -> None:
@@ -99,23 +199,19 @@ def refuse_other_schemas(job: Job, previous: Artifact, manifest: Artifact) -> No
         )
 
 
-def refuse_unbuilt_changes(job: Job, previous: Artifact, manifest: Artifact, run: Artifact) -> None:
-    """Raise StepFailed if the run passed over a modified node, which would look deployed from then on.
+def refuse_unbuilt_changes(job: Job, previous: Artifact, manifest: Artifact, built: set[str]) -> None:
+    """Raise StepFailed if the build passed over a modified node, which would look deployed from then on.
 
     A node that a change only reaches, as through a var, gets a warning.
     """
+    passed_over = {
+        unique_id
+        for unique_id, node in manifest.nodes.items()
+        if unique_id not in built and makes_object(node) and node["resource_type"] != "test"
+    }
+    if not passed_over:
+        return
     with job.database.extension() as extension:
-        ran = set(extension.rows(Call("dbt_state_run_results", run_results=run)).column("unique_id"))
-        # dbt 2 builds microbatch models without listing them.
-        is_dbt_1 = str(run.metadata.get("dbt_version")).startswith("1.")
-        passed_over = {
-            unique_id
-            for unique_id, node in manifest.nodes.items()
-            if unique_id not in ran and makes_object(node) and node["resource_type"] != "test"
-            if is_dbt_1 or node["config"].get("incremental_strategy") != "microbatch"
-        }
-        if not passed_over:
-            return
 
         def unbuilt(selector: str) -> list[str]:
             call = Call(

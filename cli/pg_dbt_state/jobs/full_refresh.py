@@ -1,19 +1,14 @@
 """Compiles for a full refresh the incremental models that refuse one.
 
 Under full_refresh: false, is_incremental() is true whenever the table exists, whatever the flags say.
-Only a macro of the project can override that, so dbt compiles a folder of links with one macro more.
 """
-
-import dataclasses
-import tempfile
-from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.jobs.dbt import Dbt
+from pg_dbt_state.jobs.overrides import with_macro, writing_to
 from pg_dbt_state.messages import counted, some_of, step, warn
-from pg_dbt_state.project import Project, mapping_at
+from pg_dbt_state.project import mapping_at
 
-MACRO_FOLDER = "pg_dbt_state_macros"
 OVERRIDE = "{% macro should_full_refresh() %}{{ return(true) }}{% endmacro %}"
 
 
@@ -32,10 +27,9 @@ def with_full_refreshes(manifest: Artifact, dbt: Dbt, *arguments: str) -> Artifa
     if not refusing:
         return manifest
     title = f"Compiling {counted(len(refusing), 'model')} with full_refresh: false"
-    with step(title), tempfile.TemporaryDirectory() as folder:
-        linked = dataclasses.replace(dbt, project=link_project(dbt.project, Path(folder)))
+    with step(title), with_macro(dbt, OVERRIDE) as linked:
         selection = ["--select", "config.materialized:incremental", "--indirect-selection", "empty"]
-        compiled = linked.run("compile", *selection, *arguments)
+        compiled = writing_to(linked, "pg_dbt_state_target").run("compile", *selection, *arguments)
     fresh = compiled.manifest.nodes if compiled.manifest and not compiled.status else {}
     if not fresh:
         warn(f"going on without the compiled SQL of {some_of(sorted(refusing))}")
@@ -45,20 +39,3 @@ def with_full_refreshes(manifest: Artifact, dbt: Dbt, *arguments: str) -> Artifa
         for unique_id, node in refusing.items()
     }
     return manifest.with_members(nodes=manifest.document["nodes"] | mended)
-
-
-def link_project(project: Project, folder: Path) -> Project:
-    """Fill an empty folder with links to the project and with the overriding macro, and return it."""
-    import yaml
-
-    for entry in project.root.iterdir():
-        if entry.name != "dbt_project.yml":
-            (folder / entry.name).symlink_to(entry.absolute())
-    (folder / MACRO_FOLDER).mkdir()
-    (folder / MACRO_FOLDER / "override.sql").write_text(OVERRIDE)
-    settings = project.settings | {
-        "macro-paths": [*project.settings.get("macro-paths", ["macros"]), MACRO_FOLDER],
-        "packages-install-path": str(project.packages_folder.absolute()),
-    }
-    (folder / "dbt_project.yml").write_text(yaml.safe_dump(settings, sort_keys=False))
-    return dataclasses.replace(project, project_dir=str(folder), target_path="pg_dbt_state_target")

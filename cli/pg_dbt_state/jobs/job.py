@@ -1,15 +1,19 @@
 """What every job works with."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pg_dbt_state import dotenv_file
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Database, choose_dbt_database, stored, target_database
 from pg_dbt_state.jobs.dbt import Dbt
 from pg_dbt_state.jobs.dbt_arguments import RUNNING_FLAGS, DbtArguments, split_arguments
+from pg_dbt_state.jobs.nodes import makes_relation, schema_of
+from pg_dbt_state.jobs.settings import presumed_settings, recorded_settings, with_settings
 from pg_dbt_state.messages import CommandError
 from pg_dbt_state.profiles import read_target
-from pg_dbt_state.project import Project
+from pg_dbt_state.project import Project, mapping_at
 
 
 @dataclass(frozen=True)
@@ -25,23 +29,35 @@ class Job:
         """The same database under dbt's role, which must own the schemas that dbt builds in."""
         return target_database(self.dbt.target)
 
+    @property
+    def stores_failures(self) -> bool:
+        flags = mapping_at(self.dbt.project.settings, "flags")
+        return self.arguments.is_on("--store-failures") or bool(flags.get("store_failures"))
+
     def stored_baseline(self, environment: str) -> Artifact | None:
         """The environment's newest manifest, or None if it has none."""
         with self.database.extension() as extension:
             return extension.document(stored(environment, missing_ok=True), f"the baseline of {environment}")
 
     def required_baseline(self, environment: str) -> Artifact:
+        """The same with the settings that it was built under, which are presumed if it records none."""
         baseline = self.stored_baseline(environment)
         if baseline is None:
             raise CommandError(
                 f'environment "{environment}" has no baseline yet; on the main branch, and with '
                 f'the target of production, run "pg_dbt_state deploy {environment} --target TARGET"'
             )
-        return baseline
+        if recorded_settings(baseline):
+            return baseline
+        schemas = {schema_of(node) for node in baseline.nodes.values() if makes_relation(node)}
+        return with_settings(baseline, presumed_settings(self.as_dbt, schemas))
 
 
 def start_job(program: str, dbname: str | None, project: Project, dbt_words: Sequence[str]) -> Job:
-    """dbt_words are the arguments after --. This finds dbt and the target, and runs nothing yet."""
+    """dbt_words are the arguments after --. This finds dbt and the target, and builds nothing yet."""
+    if not shutil.which(program):
+        raise CommandError(f'cannot find the program "{program}"; install dbt, or name it with --dbt')
+    dotenv_file.unload_unless_read_by(program)
     project, arguments = split_arguments(dbt_words, project)
     target = read_target(project)
     dbt = Dbt(program, project, target, arguments.only(*RUNNING_FLAGS))

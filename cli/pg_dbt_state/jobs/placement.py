@@ -1,39 +1,32 @@
 """Decides where ci may build and drop: only in schemas that it created, or found empty, and has marked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.jobs.nodes import makes_object, schema_of
 from pg_dbt_state.jobs.schemas import Mark, Schema
 from pg_dbt_state.messages import CommandError, some_of
 from pg_dbt_state.profiles import Target
 from pg_dbt_state.project import Mapping, mapping_at
 
-LONGEST_NAME = 63  # in bytes
 HOLDS_OTHER_OBJECTS = "holds objects that pg_dbt_state ci did not build"
 
 
-def schema_of(node: Mapping) -> str:
-    """The node's schema as Postgres will read it: folded unless dbt quotes it, and cut to length."""
-    schema = str(node.get("schema"))
-    name = schema.encode()
-    if (relation := node.get("relation_name")) and f'"{schema}".' not in relation:
-        name = name.strip().lower()
-    return name[:LONGEST_NAME].decode(errors="ignore")
+def is_in_database(node: Mapping, target: Target) -> bool:
+    dbname = target.libpq.get("dbname", "")
+    return (node.get("database") or dbname).strip('"').lower() == dbname.lower()
 
 
-def makes_object(node: Mapping, stores_failures: bool = False) -> bool:
-    """Whether building the node puts something in its schema. stores_failures is dbt's flag."""
-    config = mapping_at(node, "config")
-    if node.get("resource_type") == "test":
-        stores = config.get("store_failures")
-        return config.get("store_failures_as") in ("table", "view") or bool(
-            stores_failures if stores is None else stores
-        )
-    is_built = node.get("resource_type") in ("model", "seed", "snapshot", "function")
-    return is_built and config.get("materialized") != "ephemeral"
+def schemas_named_by(baseline: Artifact, target: Target) -> set[str]:
+    """The schemas of the target's database in which the baseline builds or has a source."""
+    nodes = [
+        *filter(makes_object, baseline.nodes.values()),
+        *mapping_at(baseline.document, "sources").values(),
+    ]
+    return {schema_of(node) for node in nodes if is_in_database(node, target)}
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,11 @@ class Placement:
     target: Target
     # Every schema of the database, by name.
     schemas: dict[str, Schema]
-    stores_failures: bool = False
+    stores_failures: bool
+    # Those that a deploy is about to build in for the first time.
+    pending_schemas: Collection[str]
+    # Those that production would build in once this pull request is merged, where that is known.
+    future_schemas: Collection[str] = ()
 
     @cached_property
     def placed_nodes(self) -> dict[str, Mapping]:
@@ -55,14 +52,7 @@ class Placement:
 
     @cached_property
     def prod_schemas(self) -> set[str]:
-        """The schemas of this database in which the baseline builds or has a source."""
-        nodes = [*filter(makes_object, self.baseline.nodes.values())]
-        nodes += mapping_at(self.baseline.document, "sources").values()
-        return {schema_of(node) for node in nodes if self.is_in_this_database(node)}
-
-    def is_in_this_database(self, node: Mapping) -> bool:
-        dbname = self.target.libpq.get("dbname", "")
-        return (node.get("database") or dbname).strip('"').lower() == dbname.lower()
+        return schemas_named_by(self.baseline, self.target)
 
     def schemas_for(self, unique_ids: Iterable[str]) -> set[str]:
         return {schema_of(self.placed_nodes[node]) for node in unique_ids if node in self.placed_nodes}
@@ -75,13 +65,19 @@ class Placement:
         if not any(node.get("resource_type") == "operation" for node in self.manifest.nodes.values()):
             return set()
         usable = {schema_of(node) for node in self.placed_nodes.values() if not self.why_misplaced(node)}
-        return usable | {name for name in [self.target.schema] if name and not self.why_foreign(name)}
+        return usable | {
+            name
+            for name in [self.target.schema]
+            if name and not self.why_foreign(name) and name not in self.future_schemas
+        }
 
     def why_foreign(self, name: str) -> str | None:
         """Why ci may not touch a schema, as words to follow its name, or None if it may."""
         schema = self.schemas.get(name)
         if name in self.prod_schemas:
             return "belongs to the baseline"
+        if name in self.pending_schemas:
+            return "belongs to a deploy that has not finished"
         if name == "public":
             return "is shared by everyone"
         if schema is None:
@@ -94,19 +90,12 @@ class Placement:
 
     def why_misplaced(self, node: Mapping) -> str | None:
         """Why ci may not build a node, as words to follow its schema's name, or None if it may."""
-        if not self.is_in_this_database(node):
+        if not is_in_database(node, self.target):
             return f'is in the database "{node["database"]}"'
         if reason := self.why_foreign(schema_of(node)):
             return reason
-        return "would be the same on every target" if self.ignores_target(node) else None
-
-    def ignores_target(self, node: Mapping) -> bool:
-        """Whether the node's schema is just the literal in its config, so that prod will use it too."""
-        config, written = mapping_at(node, "config"), mapping_at(node, "unrendered_config")
-        return self.target.schema not in node["schema"] and any(
-            config.get(key) == node["schema"]
-            and str(written.get(key, config[key])).strip("'\"") == config[key]
-            for key in ("schema", "target_schema")
+        return (
+            "would be production's too, after the merge" if schema_of(node) in self.future_schemas else None
         )
 
     def misplaced(self, unique_ids: Iterable[str]) -> dict[tuple[str, str], list[str]]:

@@ -7,10 +7,14 @@ from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Call
-from pg_dbt_state.jobs.dbt import state_folder
+from pg_dbt_state.jobs.dbt import StepFailed, state_folder
+from pg_dbt_state.jobs.dbt_arguments import RESOURCE_TYPE_FLAGS, SELECT_FLAGS
 from pg_dbt_state.jobs.job import Job
+from pg_dbt_state.jobs.nodes import BUILDABLE
+from pg_dbt_state.jobs.pending import read_pending
 from pg_dbt_state.jobs.placement import Placement
-from pg_dbt_state.jobs.schemas import drop_empty_schemas, empty_schemas, remove_marks, survey, write_marks
+from pg_dbt_state.jobs.production import future_schemas
+from pg_dbt_state.jobs.schemas import empty_schemas, give_up_schemas, survey, write_marks
 from pg_dbt_state.messages import CommandError, step
 from pg_dbt_state.project import mapping_at
 from pg_dbt_state.scope import Selection
@@ -20,12 +24,11 @@ AFFECTED = "state:affected"
 # All that lies below a change. This needs no compiled SQL.
 ALL_DOWNSTREAM = "state:impacted+"
 
-SELECT_FLAGS = ("--select", "-s", "--models", "--model", "-m")
 # With one of these, dbt would not build what the job has checked, or not read prod for the rest.
 RESERVED_FLAGS = (
     *("--state", "--defer-state", "--no-defer", "--no-favor-state"),
     *("--indirect-selection", "--no-write-json"),
-    *("--resource-type", "--resource-types", "--exclude-resource-type", "--exclude-resource-types"),
+    *RESOURCE_TYPE_FLAGS,
 )
 
 
@@ -69,6 +72,13 @@ class PullRequest:
             plan = self.compile_and_plan(state, selector)
         return plan
 
+    def held_against_production(self, plan: Plan) -> Plan:
+        """The plan, with what production would do known. Raises if both would build in one schema."""
+        future = future_schemas(self.job, self.baseline, plan.manifest)
+        placement = dataclasses.replace(plan.placement, future_schemas=future)
+        placement.refuse_misplaced(plan.to_build)
+        return dataclasses.replace(plan, placement=placement)
+
     def may_have_leftovers(self) -> bool:
         return any(
             schema.mark and schema.mark.target_schema == self.job.dbt.target.schema and not schema.is_empty
@@ -81,8 +91,10 @@ class PullRequest:
         if filled:
             with step(f"Emptying {', '.join(filled)}"):
                 # A run that is still at work here sees from the marks that it has lost its tables.
-                write_marks(self.job.as_dbt, placement.marks_for(set(), self.run_id), absent=())
-                empty_schemas(self.job.as_dbt, filled)
+                marks = write_marks(
+                    self.job.as_dbt, placement.marks_for(set(), self.run_id), placement.schemas
+                )
+                empty_schemas(self.job.as_dbt, marks)
         return bool(filled)
 
     def compile_and_plan(self, state: Path, selector: str) -> Plan:
@@ -103,27 +115,33 @@ class PullRequest:
                 "dbt_state_select", prod=self.baseline, pr=manifest, **terms, on_breaking_change="warn"
             )
             selected = self.job.database.rows(call).column("unique_id")
-        flags = mapping_at(self.job.dbt.project.settings, "flags")
-        stores_failures = self.job.arguments.is_on("--store-failures") or bool(flags.get("store_failures"))
+        with self.job.database.extension() as extension:
+            pending = read_pending(extension, self.environment)
         placement = Placement(
-            manifest, self.baseline, self.job.dbt.target, survey(self.job.as_dbt), stores_failures
+            manifest,
+            self.baseline,
+            self.job.dbt.target,
+            survey(self.job.as_dbt),
+            self.job.stores_failures,
+            pending.schemas,
         )
         return Plan(manifest, terms, nodes_to_build(manifest, selected), placement)
 
     def clean(self) -> dict[str, str]:
-        """Returns what was done to each schema. One that ci did not create is only emptied."""
+        """Returns what was done to each schema."""
         self.job.dbt.install_packages()
-        plan = self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
+        try:
+            plan = self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
+        except StepFailed:
+            raise CommandError(
+                "dbt cannot parse the project, so its schemas are unknown; clean from main"
+            ) from None
         plan.placement.refuse_wrong_target()
         if plan.placement.misplaced(plan.to_build):
             # Only the compiled SQL tells whether ci would have built those.
             with state_folder(self.baseline) as state:
                 plan = self.compile_and_plan(state, AFFECTED)
-        own = plan.placement.own_schemas
-        empty_schemas(self.job.as_dbt, own)
-        drop_empty_schemas(self.job.as_dbt, [name for name, mark in own.items() if mark.was_created])
-        remove_marks(self.job.as_dbt, [name for name, mark in own.items() if not mark.was_created])
-        return {name: "dropped" if mark.was_created else "emptied" for name, mark in sorted(own.items())}
+        return give_up_schemas(self.job.as_dbt, plan.placement.own_schemas)
 
 
 def open_pull_request(job: Job, environment: str, selection: Selection) -> PullRequest:
@@ -152,5 +170,4 @@ def nodes_to_build(manifest: Artifact, selected: list[str]) -> list[str]:
     """
     unit_tests = mapping_at(manifest.document, "unit_tests")
     tested = [unit_tests[test]["depends_on"]["nodes"][0] for test in selected if test in unit_tests]
-    buildable = ("model.", "seed.", "snapshot.", "function.", "test.", "unit_test.")
-    return sorted({unique_id for unique_id in selected + tested if unique_id.startswith(buildable)})
+    return sorted({unique_id for unique_id in selected + tested if unique_id.startswith(BUILDABLE)})

@@ -2,7 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from psycopg import sql
@@ -69,6 +70,8 @@ class Mark:
     was_created: bool
     # The id of the run that marked it last.
     run: str
+    # When that was, by the server's clock, in seconds since 1970. A mark of 0.2 has no time.
+    marked_at: int | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,10 @@ class Schema:
     mark: Mark | None
     is_owned: bool
     is_empty: bool
+
+
+class MarkChanged(CommandError):
+    """Another ci, a clean or a deploy has taken a schema."""
 
 
 def use_only_catalog(connection: Connection) -> None:
@@ -90,10 +97,42 @@ def survey(database: Database) -> dict[str, Schema]:
     """Every schema of the database, by name."""
     with database.transaction() as connection:
         use_only_catalog(connection)
-        return {
-            name: Schema(read_mark(comment), is_owned, is_empty)
-            for name, comment, is_owned, is_empty in connection.execute(SURVEY)
-        }
+        return read_schemas(connection)
+
+
+def read_schemas(connection: Connection) -> dict[str, Schema]:
+    return {
+        name: Schema(read_mark(comment), is_owned, is_empty)
+        for name, comment, is_owned, is_empty in connection.execute(SURVEY)
+    }
+
+
+def server_time(connection: Connection) -> int:
+    return int(connection.execute("SELECT extract(epoch FROM pg_catalog.now())").fetchall()[0][0])
+
+
+@contextmanager
+def holding(database: Database, marks: Mapping[str, Mark | None]) -> Iterator[Connection]:
+    """A transaction in which these schemas have these marks, and no other job can change that.
+
+    Raises MarkChanged if one has another mark by now, or has none and is not empty. Without this, a job
+    could drop what a deploy has built since the job last looked.
+    """
+    with database.transaction() as connection:
+        use_only_catalog(connection)
+        for name in sorted(marks):
+            connection.execute(
+                "SELECT pg_advisory_xact_lock(hashtext('dbt_state schema'), hashtext(%s))", [name]
+            )
+        schemas = read_schemas(connection)
+        for name, mark in marks.items():
+            schema = schemas.get(name, Schema(None, is_owned=True, is_empty=True))
+            if schema.mark != mark or not (mark or schema.is_empty):
+                raise MarkChanged(
+                    f'another job has used the schema "{name}" meanwhile; '
+                    "give each pull request its own schema, and run one job for it at a time"
+                )
+        yield connection
 
 
 def read_mark(comment: str | None) -> Mark | None:
@@ -106,18 +145,21 @@ def read_mark(comment: str | None) -> Mark | None:
         return None
 
 
-def write_marks(database: Database, marks: dict[str, Mark], absent: Collection[str]) -> None:
-    """Mark the schemas, and create the absent ones. That fails if someone else has done so meanwhile."""
-    with database.transaction() as connection:
-        for name, mark in marks.items():
-            if name in absent:
+def write_marks(database: Database, marks: dict[str, Mark], seen: dict[str, Schema]) -> dict[str, Mark]:
+    """Mark the schemas, and create those that the survey has not seen. Returns the marks with their time."""
+    with holding(database, {name: seen[name].mark if name in seen else None for name in marks}) as connection:
+        now = server_time(connection)
+        timed = {name: dataclasses.replace(mark, marked_at=now) for name, mark in marks.items()}
+        for name, mark in timed.items():
+            if name not in seen:
                 connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(name)))
             set_comment(connection, name, MARK_OPENING + json.dumps(dataclasses.asdict(mark)))
+    return timed
 
 
-def remove_marks(database: Database, names: Iterable[str]) -> None:
-    with database.transaction() as connection:
-        for name in names:
+def remove_marks(database: Database, marks: dict[str, Mark]) -> None:
+    with holding(database, marks) as connection:
+        for name in marks:
             set_comment(connection, name, None)
 
 
@@ -127,16 +169,16 @@ def set_comment(connection: Connection, schema: str, comment: str | None) -> Non
     )
 
 
-def empty_schemas(database: Database, names: Collection[str]) -> None:
+def empty_schemas(database: Database, marks: dict[str, Mark]) -> None:
     """Drop all that the schemas hold, and keep their grants. Raises if that would reach outside them."""
-    parameters = {"schemas": list(names)}
+    names = sorted(marks)
+    parameters = {"schemas": names}
     while names:
-        with database.transaction() as connection:
-            use_only_catalog(connection)
+        with holding(database, marks) as connection:
             if outside := [name for (name,) in connection.execute(DEPENDENTS_OUTSIDE, parameters)]:
                 described = [name.removeprefix("rule _RETURN on ") for name in outside]
                 raise CommandError(
-                    f"cannot empty the CI schemas ({some_of(sorted(names))}), because objects outside them "
+                    f"cannot empty the CI schemas ({some_of(names)}), because objects outside them "
                     f"depend on what they hold: {some_of(described)}; drop or repoint those first"
                 )
             statements = connection.execute(NEXT_DROPS, parameters).fetchall()
@@ -146,7 +188,13 @@ def empty_schemas(database: Database, names: Collection[str]) -> None:
             return
 
 
-def drop_empty_schemas(database: Database, names: Iterable[str]) -> None:
-    with database.transaction() as connection:
-        for name in names:
-            connection.execute(sql.SQL("DROP SCHEMA {} RESTRICT").format(sql.Identifier(name)))
+def give_up_schemas(database: Database, marks: dict[str, Mark]) -> dict[str, str]:
+    """Drop the schemas, and return what was done to each. One that ci did not create is only emptied."""
+    empty_schemas(database, marks)
+    with holding(database, marks) as connection:
+        for name, mark in marks.items():
+            if mark.was_created:
+                connection.execute(sql.SQL("DROP SCHEMA {} RESTRICT").format(sql.Identifier(name)))
+            else:
+                set_comment(connection, name, None)
+    return {name: "dropped" if mark.was_created else "emptied" for name, mark in sorted(marks.items())}
