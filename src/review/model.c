@@ -104,11 +104,15 @@ compare_built_model(const Review *review, const DbtNode *node)
 {
 	ModelResult result = {.node = node, .status = MODEL_REMOVED};
 	Attempt attempt = {review, &result};
-	const ErrorData *error;
+	ErrorData *error;
 
 	if (manifest_node(review->manifests->pr, node->identity.unique_id) != node)
 		return result;
 	error = try_and_roll_back(attempt_comparison, &attempt);
+
+	/* A rerun can do without the disk that it is refused, but this comparison is the proof. */
+	if (error && error->sqlerrcode == ERRCODE_CONFIGURATION_LIMIT_EXCEEDED)
+		ReThrowError(error);
 	if (error)
 	{
 		result.notes = NIL;

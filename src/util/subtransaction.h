@@ -7,7 +7,7 @@
 
 /*
  * Runs the action in a subtransaction, and returns its error, or NULL if it had none.  A
- * cancel, or a lack of memory or disk, is raised again instead.
+ * cancel, or a lack of memory or disk, is raised again instead, but not temp_file_limit.
  *
  * Even after a success the subtransaction is rolled back, which releases its locks and undoes
  * its settings.  What the action allocated in the caller's memory context stays.

@@ -20,17 +20,23 @@ from pg_dbt_state.jobs.nodes import Relation, makes_relation, materialization_of
 from pg_dbt_state.jobs.overrides import with_macro
 from pg_dbt_state.project import Mapping, mapping_at
 
-# dbt calls the first of these, and that calls the second. A project may have its own version of either.
-MACROS = ("get_table_columns_and_constraints", "table_columns_and_constraints")
+# The macro of dbt's that writes the part of CREATE TABLE in parentheses.
+MACRO = "table_columns_and_constraints"
 OVERRIDE = """
-{% macro NAME() %}
-    {% for holder in [model] + model['columns'].values() | list %}
-        {% set others = holder['constraints'] | rejectattr('type', 'eq', 'foreign_key') | list %}
-        {% do holder.update({'constraints': others}) %}
+{% macro table_columns_and_constraints() %}
+    {% set columns = {} %}
+    {% for name, column in model['columns'].items() %}
+        {% set others = column['constraints'] | rejectattr('type', 'eq', 'foreign_key') | list %}
+        {% do columns.update({name: dict(column, constraints=others)}) %}
     {% endfor %}
-    {{ return(dbt.NAME()) }}
+    {% set others = model['constraints'] | rejectattr('type', 'eq', 'foreign_key') | list %}
+    {% set parts = adapter.render_raw_columns_constraints(raw_columns=columns) | list
+                   + adapter.render_raw_model_constraints(raw_constraints=others) | list %}
+    ({{ parts | join(', ') }})
 {% endmacro %}"""
 
+# A ref() or source(): the function, its names, and a model's version.
+CALL = re.compile(r"""(ref|source)\s*\((.*?)(?:,\s*v(?:ersion)?\s*=\s*['"]?([^'"\s]+)['"]?)?\s*\)""")
 IDENTIFIER = r"""(?:"(?:[^"]|"")+"|[^\s."(]+)"""
 # What follows REFERENCES: a table's name, and then its columns and the key's options.
 REFERENCE = re.compile(rf"\s*({IDENTIFIER}(?:\s*\.\s*{IDENTIFIER})*)(.*)", re.DOTALL)
@@ -58,8 +64,23 @@ class ForeignKey:
     reference: str
 
 
-def foreign_keys_of(node: Mapping) -> Iterator[ForeignKey]:
-    """Those that dbt would create. The node must be compiled for them to name their tables."""
+def table_named_by(to: str, manifest: Artifact) -> str:
+    """The SQL for a constraint's "to". dbt 1 has rendered that in a build's manifest, and dbt 2 has not."""
+    call = CALL.fullmatch(to.strip())
+    if not call:
+        return to
+    function, names, version = call[1], re.findall(r"['\"](.*?)['\"]", call[2]), call[3]
+    nodes = mapping_at(manifest.document, "sources") if function == "source" else manifest.nodes
+    for node in nodes.values():
+        full_name = [node.get("source_name", node.get("package_name")), node.get("name")]
+        is_version = str(node.get("version")) == (version or str(node.get("latest_version")))
+        if full_name[-len(names) :] == names and is_version and node.get("relation_name"):
+            return str(node["relation_name"])
+    return to
+
+
+def foreign_keys_of(node: Mapping, manifest: Artifact) -> Iterator[ForeignKey]:
+    """Those that dbt would create for a node of the manifest."""
     if not mapping_at(node, "contract").get("enforced") or materialization_of(node) not in (
         "table",
         "incremental",
@@ -76,7 +97,8 @@ def foreign_keys_of(node: Mapping) -> Iterator[ForeignKey]:
         if constraint.get("type") != "foreign_key":
             continue
         if constraint.get("to") and constraint.get("to_columns"):
-            yield ForeignKey(columns, f"{constraint['to']} ({', '.join(constraint['to_columns'])})")
+            table = table_named_by(constraint["to"], manifest)
+            yield ForeignKey(columns, f"{table} ({', '.join(constraint['to_columns'])})")
         elif constraint.get("expression"):
             yield ForeignKey(columns, constraint["expression"])
 
@@ -85,10 +107,11 @@ def without_foreign_keys(
     dbt: Dbt, manifest: Artifact, to_build: Collection[str]
 ) -> AbstractContextManager[Dbt]:
     """The dbt to build these nodes with."""
-    own_macros = mapping_at(manifest.document, "macros")
-    free = [name for name in MACROS if f"macro.{dbt.project.name}.{name}" not in own_macros]
-    if free and any(any(foreign_keys_of(manifest.nodes.get(unique_id, {}))) for unique_id in to_build):
-        return with_macro(dbt, OVERRIDE.replace("NAME", free[0]))
+    is_projects_own = f"macro.{dbt.project.name}.{MACRO}" in mapping_at(manifest.document, "macros")
+    if not is_projects_own and any(
+        any(foreign_keys_of(manifest.nodes.get(node, {}), manifest)) for node in to_build
+    ):
+        return with_macro(dbt, OVERRIDE)
     return nullcontext(dbt)
 
 
@@ -107,7 +130,7 @@ def failed_foreign_keys(
 
     for unique_id in sorted(succeeded):
         node = built.nodes.get(unique_id, {})
-        for key in foreign_keys_of(node):
+        for key in foreign_keys_of(node, built):
             with database.transaction() as connection:
                 try:
                     with connection.transaction(force_rollback=True):

@@ -101,6 +101,8 @@ def exclusions_in(definition: object) -> Iterator[object]:
         for member in definition:
             yield from exclusions_in(member)
     elif isinstance(definition, dict):
-        yield from definition.get("exclude") or []
+        # dbt 1 writes a list, and dbt 2 one definition.
+        excluded = definition.get("exclude") or []
+        yield from excluded if isinstance(excluded, list) else [excluded]
         for key in "union", "intersection":
             yield from exclusions_in(definition.get(key))
