@@ -76,6 +76,8 @@ def prepare_process() -> None:
     """Set up the signals and the encoding of a process that will call main."""
     # A job that is cancelled then stops dbt and the running query too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell starts a background job with this one ignored, and then dbt could not be told to cancel.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 

@@ -115,8 +115,9 @@ def wait_until(condition: Callable[[], object]) -> None:
 def kill_during_sleep(line: str) -> None:
     """Start the command, and kill its process group once a model has got to pg_sleep(600)."""
     sleeper = "FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
+    as_background_job = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
     with subprocess.Popen(
-        [PROGRAM, *shlex.split(line)], stderr=subprocess.DEVNULL, start_new_session=True
+        [*as_background_job, PROGRAM, *shlex.split(line)], stderr=subprocess.DEVNULL, start_new_session=True
     ) as job:
         wait_until(lambda: psql(f"SELECT pid {sleeper}"))
         os.killpg(job.pid, signal.SIGKILL)
