@@ -194,8 +194,12 @@ note_whole_row(ParseState *state, ColumnRef *reference, Node *found)
 
 	if (found)
 		attempt->uses_whole_row |= !IsA(found, Var) || ((Var *) found)->varattno == 0;
-	else if (list_length(reference->fields) > 1 && IsA(last, String))
-		attempt->uses_whole_row |= names_user_function(str_from(strVal(last)));
+	else
+	{
+		/* The analysis ends here, and any earlier use of a row is not the cause. */
+		attempt->uses_whole_row = list_length(reference->fields) > 1 && IsA(last, String) &&
+								  names_user_function(str_from(strVal(last)));
+	}
 	return NULL;
 }
 
@@ -258,9 +262,16 @@ try_to_analyze(AnalysisAttempt *attempt)
 static bool
 may_be_fault_of_stand_in(const AnalysisAttempt *attempt, const Failure *failure)
 {
+	bool is_about_structure = failure->sqlstate == ERRCODE_SYNTAX_ERROR ||
+							  failure->sqlstate == ERRCODE_GROUPING_ERROR ||
+							  failure->sqlstate == ERRCODE_AMBIGUOUS_COLUMN ||
+							  failure->sqlstate == ERRCODE_UNDEFINED_TABLE ||
+							  failure->sqlstate == ERRCODE_INVALID_COLUMN_REFERENCE;
+
 	if (!attempt->has_stand_ins)
 		return false;
-	return attempt->walk.request->statement->needs_real_tables || attempt->uses_whole_row ||
+	return attempt->walk.request->statement->needs_real_tables ||
+		   (attempt->uses_whole_row && !is_about_structure) ||
 		   (attempt->has_name_clash && failure->sqlstate == ERRCODE_DUPLICATE_ALIAS);
 }
 

@@ -22,6 +22,9 @@ SELECT want, child_with(sql), sql FROM (VALUES
     ('added', 'select p.doubled from @parent p'),
     ('broken', 'select p.nope from @parent p'),
     ('broken', 'select nope from @parent p'),
+    ('broken', 'select p is null as x, nope from @parent p'),
+    ('broken', 'select p is null as x, count(*) from @parent p'),
+    ('broken', 'select p is null as x from @parent p union select true, 1'),
     ('broken', 'select a from @parent group by id')) AS cases (want, sql);
 
 -- The row type that the search_path finds today is not the one that the parent will have.
