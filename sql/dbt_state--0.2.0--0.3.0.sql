@@ -135,3 +135,13 @@ END $$;
 COMMENT ON FUNCTION @extschema@.dbt_state_artifact(
     pg_catalog.text, pg_catalog.text, pg_catalog.timestamptz, pg_catalog.bool) IS
     'The newest stored artifact of a kind';
+
+CREATE FUNCTION @extschema@.dbt_state_conditions(manifest pg_catalog.jsonb)
+RETURNS TABLE (
+    unique_id pg_catalog.text,
+    condition pg_catalog.text,
+    detail pg_catalog.text)
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_conditions(pg_catalog.jsonb) IS
+    'What else than its code decides which SQL each node gives';

@@ -33,3 +33,13 @@ AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL UNSAFE COST 10000 ROWS 100;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_impact(pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.jsonb) IS
     'What a pull request can do to the columns and rows of each node';
+
+CREATE FUNCTION @extschema@.dbt_state_conditions(manifest pg_catalog.jsonb)
+RETURNS TABLE (
+    unique_id pg_catalog.text,
+    condition pg_catalog.text,
+    detail pg_catalog.text)
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_conditions(pg_catalog.jsonb) IS
+    'What else than its code decides which SQL each node gives';

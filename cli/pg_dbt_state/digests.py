@@ -1,4 +1,4 @@
-"""Records in a manifest's metadata.env what the extension cannot see: seeds, vars, flags and column order."""
+"""Records in a manifest's metadata.env what the extension cannot see: seeds, vars, flags and the like."""
 
 import hashlib
 import json
@@ -18,17 +18,9 @@ COSMETIC_FLAGS = re.compile(
     r"|static_parser|version_check|write_json|fail_fast|populate_cache|cache_selected_only"
     r"|hints_enabled|show_all_deprecations"
 )
-# The settings that name folders in which dbt looks for YAML, and so for sources, with their defaults.
-YAML_FOLDERS = {
-    "model-paths": "models",
-    "seed-paths": "seeds",
-    "snapshot-paths": "snapshots",
-    "analysis-paths": "analyses",
-    "macro-paths": "macros",
-    "test-paths": "tests",
-    "function-paths": "functions",
-}
-READS_TARGET = re.compile(r"\btarget\s*[.\[]|\benv_var\s*\(")
+# The same for the Jinja in the names of sources.
+SOURCES_RECORDED = "dbt_state.sources"
+JINJA = re.compile(r"\{[{%]")
 # A call of var(), within a value written as JSON. The group is the var's name, or empty if that is computed.
 VAR_CALL = re.compile(r"""\bvar\s*\(\s*(?:\\?["']([^"'\\]+)\\?["']\s*[,)])?""")
 
@@ -45,9 +37,10 @@ def with_digests(manifest: Artifact, project: Project, flag_vars: Mapping | None
     if any(key.startswith("dbt_state.") for key in recorded):
         return manifest
     digests = {"dbt_state.flags": flags_digest(project)} | seed_digests(manifest, project)
-    digests |= column_orders(manifest)
+    digests |= column_orders(manifest) | {SOURCES_RECORDED: "recorded"} | jinja_of_sources(manifest, project)
     if flag_vars is not None:
         digests |= {VARS_RECORDED: "recorded"} | var_digests(project, flag_vars)
+        digests |= jinja_of_vars(project, flag_vars)
     return manifest.with_env(digests)
 
 
@@ -55,34 +48,55 @@ def flags_digest(project: Project) -> str:
     """One digest of the settings that can change what dbt runs in prod, and that a manifest does not show."""
     flags = with_text_keys(mapping_at(project.settings, "flags"))
     weighty = {name: value for name, value in flags.items() if not COSMETIC_FLAGS.fullmatch(name)}
-    settings = [weighty, project.settings.get("dispatch") or [], *sources_named_by_target(project)]
+    settings = [weighty, project.settings.get("dispatch") or []]
     return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def sources_named_by_target(project: Project) -> list[list[str]]:
-    """Each database, schema or identifier of a source that can differ between prod and CI, as written."""
-    found = []
-    for file in yaml_files(project):
-        if not READS_TARGET.search(file.read_text("utf-8", "replace")):
-            continue
-        for source in mappings_in(read_yaml(file).get("sources")):
-            for entry in source, *mappings_in(source.get("tables")):
-                found += [
-                    [str(source.get("name")), str(entry.get("name")), key, str(entry[key])]
-                    for key in ("database", "schema", "identifier")
-                    if READS_TARGET.search(str(entry.get(key)))
-                ]
-    return sorted(found)
+def package_folders(project: Project) -> dict[object, Path]:
+    """The folder of each installed package and of the project, by name."""
+    files = sorted(project.packages_folder.glob("*/dbt_project.yml"))
+    return {read_yaml(file).get("name"): file.parent for file in files} | {project.name: project.root}
 
 
-def yaml_files(project: Project) -> set[Path]:
-    """The project's own files that can declare a source."""
-    folders = (
-        project.root / str(project.render(folder, f"{setting} in dbt_project.yml"))
-        for setting, default in YAML_FOLDERS.items()
-        for folder in project.settings.get(setting) or [default]
-    )
-    return {file for folder in folders for file in folder.rglob("*.y*ml") if file.is_file()}
+def jinja_of_sources(manifest: Artifact, project: Project) -> dict[str, str]:
+    """Each source's database, schema and identifier as they are written, where they hold Jinja."""
+    folders = package_folders(project)
+    ids = {
+        (
+            source.get("package_name"),
+            source.get("original_file_path"),
+            source.get("source_name"),
+            source.get("name"),
+        ): key
+        for key, source in mapping_at(manifest.document, "sources").items()
+    }
+    found = {}
+    for package, path in {key[:2] for key in ids if key[0] in folders}:
+        for source in mappings_in(read_yaml(folders[package] / str(path)).get("sources")):
+            for table in mappings_in(source.get("tables")):
+                parts = source.get("database"), source.get("schema"), table.get("identifier")
+                unique_id = ids.get((package, path, source.get("name"), table.get("name")))
+                if unique_id and (jinja := jinja_in(parts)):
+                    found[f"dbt_state.source_jinja.{unique_id}"] = jinja
+    return found
+
+
+def jinja_of_vars(project: Project, flag_vars: Mapping) -> dict[str, str]:
+    """dbt renders a var's value where it is read, so that can ask for the target, or call a macro."""
+    return {
+        f"dbt_state.var_jinja.{name}": jinja
+        for name, scopes in vars_by_scope(project, flag_vars).items()
+        if (jinja := jinja_in(scopes))
+    }
+
+
+def jinja_in(value: object) -> str:
+    """The strings in the value that hold Jinja, at any depth, one on each line."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return "\n".join(filter(None, map(jinja_in, value)))
+    return value if isinstance(value, str) and JINJA.search(value) else ""
 
 
 def mappings_in(value: object) -> list[Mapping]:

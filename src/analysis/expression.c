@@ -45,6 +45,9 @@ static const char *const self_contained_nodes[] = {
 	NULL,
 };
 
+/* pg_dbt_state puts this before each literal that was made from run_started_at or its like. */
+#define CLOCK_MARK "/* clock */"
+
 typedef struct ArgumentSearch
 {
 	QueryLevel *level;
@@ -83,13 +86,19 @@ list_value(QueryLevel *level, const List *expressions)
 }
 
 static SqlValue
-literal_value(const Const *literal)
+literal_value(const Walk *walk, const Const *literal)
 {
 	Fingerprint term =
 		operation((const Node *) literal, literal->consttype, literal->constcollid);
+	const char *sql = walk->request->statement->sql;
+	int mark = literal->location - (int) strlen(CLOCK_MARK);
 
 	if (literal->constisnull)
 		return constant_value(term);
+	if (mark >= 0 && strncmp(sql + mark, CLOCK_MARK, strlen(CLOCK_MARK)) == 0)
+		return clock_value(
+			walk, constant_value(mix_bytes(term, sql + literal->location,
+										   (int) strcspn(sql + literal->location + 1, "'"))));
 	if (literal->constbyval)
 		return constant_value(mix_int(term, (int64) literal->constvalue));
 	return constant_value(
@@ -258,7 +267,7 @@ evaluate(QueryLevel *level, Node *expression)
 		case T_List:
 			return list_value(level, (List *) expression);
 		case T_Const:
-			return literal_value((Const *) expression);
+			return literal_value(level->walk, (Const *) expression);
 		case T_FuncExpr:
 			return function_value(level, (FuncExpr *) expression);
 		case T_OpExpr:

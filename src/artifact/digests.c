@@ -7,9 +7,13 @@
 #include "artifact/digests.h"
 
 #define COLUMNS_PREFIX "dbt_state.columns."
+#define ENVIRONMENT_PREFIX "dbt_state.env."
 #define FLAGS_KEY "dbt_state.flags"
 #define SEED_PREFIX "dbt_state.seed."
+#define SOURCE_JINJA_PREFIX "dbt_state.source_jinja."
+#define SOURCES_KEY "dbt_state.sources"
 #define UNSETTLED_PREFIX "dbt_state.unsettled."
+#define VAR_JINJA_PREFIX "dbt_state.var_jinja."
 #define VAR_PREFIX "dbt_state.var."
 #define VARS_KEY "dbt_state.vars"
 
@@ -32,27 +36,50 @@ checked_digest(const Manifest *manifest, Str key, Json digest)
 }
 
 Str
+recorded_text(const Manifest *manifest, const char *key)
+{
+	return checked_digest(manifest, str_from(key), json_get(metadata_env(manifest), key));
+}
+
+Str
+recorded_for_node(const Manifest *manifest, const char *prefix, const DbtNode *node)
+{
+	const DbtNode *own = same_node_in(manifest, node);
+	Str id = own && own->written_id.data ? own->written_id : node->identity.unique_id;
+
+	if (json_size(metadata_env(manifest)) == 0)
+		return (Str){"", 0};
+	return recorded_text(manifest, psprintf("%s%.*s", prefix, STR_ARGS(id)));
+}
+
+Str
 seed_digest(const Manifest *manifest, const DbtNode *seed)
 {
-	Str key = str_from(psprintf(SEED_PREFIX "%.*s", STR_ARGS(seed->identity.unique_id)));
-
-	return checked_digest(manifest, key, json_member(metadata_env(manifest), key));
+	return recorded_for_node(manifest, SEED_PREFIX, seed);
 }
 
 Str
 recorded_column_order(const Manifest *manifest, const DbtNode *model)
 {
-	Str key = str_from(psprintf(COLUMNS_PREFIX "%.*s", STR_ARGS(model->identity.unique_id)));
+	return recorded_for_node(manifest, COLUMNS_PREFIX, model);
+}
 
-	return checked_digest(manifest, key, json_member(metadata_env(manifest), key));
+Str
+jinja_of_source(const Manifest *manifest, const DbtNode *source)
+{
+	return recorded_for_node(manifest, SOURCE_JINJA_PREFIX, source);
+}
+
+bool
+has_jinja_of_sources(const Manifest *manifest)
+{
+	return str_is(recorded_text(manifest, SOURCES_KEY), "recorded");
 }
 
 bool
 is_unsettled(const Manifest *prod, const DbtNode *node)
 {
-	Str key = str_from(psprintf(UNSETTLED_PREFIX "%.*s", STR_ARGS(node->identity.unique_id)));
-
-	return checked_digest(prod, key, json_member(metadata_env(prod), key)).len > 0;
+	return recorded_for_node(prod, UNSETTLED_PREFIX, node).len > 0;
 }
 
 bool
@@ -76,18 +103,45 @@ vars_with_other_digests(const Manifest *prod, const Manifest *pr)
 	return names;
 }
 
-static Str
-flags_digest(const Manifest *manifest)
+List *
+jinja_vars(const Manifest *manifest)
 {
-	return checked_digest(manifest, str_from(FLAGS_KEY),
-						  json_get(metadata_env(manifest), FLAGS_KEY));
+	Str prefix = str_from(VAR_JINJA_PREFIX);
+	List *vars = NIL;
+
+	foreach_json(entry, metadata_env(manifest))
+	{
+		JinjaVar *var;
+
+		if (!str_starts_with(entry.key, prefix))
+			continue;
+		var = palloc(sizeof(JinjaVar));
+		*var = (JinjaVar){str_rest(entry.key, prefix.len),
+						  checked_digest(manifest, entry.key, entry.value)};
+		vars = lappend(vars, var);
+	}
+	return vars;
+}
+
+StrMap *
+shared_variables(const Manifest *prod, const Manifest *pr)
+{
+	Str prefix = str_from(ENVIRONMENT_PREFIX);
+	StrMap *names = strmap_create(8);
+
+	foreach_json_pair(entry, metadata_env(prod), metadata_env(pr))
+		if (str_starts_with(entry.key, prefix) &&
+			checked_digest(prod, entry.key, entry.left).len > 0 &&
+			str_equal(json_str(entry.left), checked_digest(pr, entry.key, entry.right)))
+			strmap_add(names, str_rest(entry.key, prefix.len), 0);
+	return names;
 }
 
 bool
 have_other_flags(const Manifest *prod, const Manifest *pr)
 {
-	Str before = flags_digest(prod);
-	Str after = flags_digest(pr);
+	Str before = recorded_text(prod, FLAGS_KEY);
+	Str after = recorded_text(pr, FLAGS_KEY);
 
 	return before.len > 0 && after.len > 0 && !str_equal(before, after);
 }

@@ -10,6 +10,12 @@
 /* It may be missing, and raises if it is no object. */
 extern Json metadata_env(const Manifest *manifest);
 
+/* The string under that prefix and the node's id.  It is empty if there is none. */
+extern Str recorded_for_node(const Manifest *manifest, const char *prefix, const DbtNode *node);
+
+/* The same under a whole key. */
+extern Str recorded_text(const Manifest *manifest, const char *key);
+
 /*
  * The digest of a seed's file, which stands in for the checksum that dbt does not take of a
  * large one.  It is empty if none was recorded.
@@ -37,9 +43,30 @@ extern bool has_var_digests(const Manifest *manifest);
  */
 extern List *vars_with_other_digests(const Manifest *prod, const Manifest *pr);
 
+/* A var whose value holds Jinja. */
+typedef struct JinjaVar
+{
+	Str name;
+	Str code;
+} JinjaVar;
+
+extern List *jinja_vars(const Manifest *manifest);
+
+/* The Jinja in a source's database, schema and identifier, of which dbt records only a part. */
+extern Str jinja_of_source(const Manifest *manifest, const DbtNode *source);
+
+/* Was that recorded?  If so, a source that has none is named without Jinja. */
+extern bool has_jinja_of_sources(const Manifest *manifest);
+
 /*
- * Did the project's flags or dispatch order change, or the name of a source that depends on the
- * target?  No manifest shows those, so this is false unless both sides have the digest.
+ * The set of the environment variables that had the same value for both manifests.  It may also
+ * hold members of the target, such as "target.database".
+ */
+extern StrMap *shared_variables(const Manifest *prod, const Manifest *pr);
+
+/*
+ * Did the project's flags or dispatch order change?  No manifest shows those, so this is false
+ * unless both sides have the digest.
  */
 extern bool have_other_flags(const Manifest *prod, const Manifest *pr);
 

@@ -56,28 +56,12 @@ spell_token(StringInfo spelling, JinjaToken token)
 		appendStringInfo(spelling, "%.*s ", STR_ARGS(token.text));
 }
 
-/* Counts the items of the list that starts here.  Any other value counts as one. */
-static int
-count_items(JinjaTokens tokens, int start)
-{
-	int count = 0;
-
-	if (!jinja_token_is(tokens, start, "["))
-		return 1;
-	for (int at = start; !jinja_token_is(tokens, at + 1, "]") &&
-						 (at == start || jinja_token_is(tokens, at, ","));
-		 at = jinja_argument_end(tokens, at + 1))
-		count++;
-	return count;
-}
-
 /* Adds the value that starts here to what is known of the argument. */
 static void
 read_value(ConfigArgument *argument, StringInfo spelling, JinjaTokens tokens, int start)
 {
 	int end = jinja_argument_end(tokens, start);
 
-	argument->item_count += count_items(tokens, start);
 	spell_token(spelling, tokens.items[start - 1]);
 	for (int at = start; at < end; at++)
 	{

@@ -16,7 +16,6 @@ typedef struct ConfigArgument
 	 */
 	char *spelling;
 	bool is_computed; /* it names a variable or a macro */
-	int item_count;	  /* a list counts for its items, and anything else for one */
 } ConfigArgument;
 
 /*

@@ -180,7 +180,7 @@ has_opened_raw_block(JinjaTokens tokens)
 JinjaTokens
 jinja_tokens(Str code)
 {
-	Lexer lexer = {.rest = code, .capacity = 32};
+	Lexer lexer = {.rest = code, .tokens.start = code.data, .capacity = 32};
 
 	lexer.tokens.items = palloc(sizeof(JinjaToken) * lexer.capacity);
 	while (lexer.rest.len > 0)

@@ -29,6 +29,7 @@ typedef struct JinjaTokens
 {
 	JinjaToken *items;
 	int count;
+	const char *start; /* of the code */
 } JinjaTokens;
 
 /*

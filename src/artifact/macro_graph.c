@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "artifact/digests.h"
 #include "artifact/macro_graph.h"
 #include "artifact/reach.h"
 #include "util/alloc.h"
@@ -15,7 +16,11 @@ struct MacroGraph
 {
 	const Manifest *manifest;
 
-	/* By the index of a macro. */
+	/* The vertices are the macros, by their indexes, and then each var that holds Jinja. */
+	int vertex_count;
+	List *vars; /* JinjaVars, in that order */
+
+	/* By vertex. */
 	bool *is_builtin;
 	List **mentions;
 	Adjacency callees;
@@ -129,7 +134,20 @@ append_package(const MacroGraph *graph, List *indexes, const Mention *mention)
 	return indexes;
 }
 
-/* Appends the indexes of the macros that the mention may stand for. */
+/* dbt renders the value of a var where it is read, so that can do whatever a macro can. */
+static List *
+append_vars(const MacroGraph *graph, List *indexes, const Mention *mention)
+{
+	ListCell *cell;
+
+	foreach(cell, graph->vars)
+		if (may_read_var(mention, ((const JinjaVar *) lfirst(cell))->name))
+			indexes = lappend_int(indexes,
+								  graph->manifest->macro_count + foreach_current_index(cell));
+	return indexes;
+}
+
+/* Appends the vertices that the mention may stand for. */
 static List *
 append_macros(const MacroGraph *graph, List *indexes, const Mention *mention)
 {
@@ -152,7 +170,7 @@ append_macros(const MacroGraph *graph, List *indexes, const Mention *mention)
 			return index == NOT_FOUND ? indexes : lappend_int(indexes, index);
 		case MENTION_VAR:
 		case MENTION_COMPUTED_VAR:
-			break;
+			return append_vars(graph, indexes, mention);
 	}
 	return indexes;
 }
@@ -169,7 +187,7 @@ macros_mentioned(const MacroGraph *graph, const List *mentions)
 	return indexes;
 }
 
-/* Turns an integer list of indexes into a list of Macros. */
+/* Turns an integer list of vertices into a list of the Macros among them. */
 static List *
 macros_at(const MacroGraph *graph, const List *indexes)
 {
@@ -177,7 +195,8 @@ macros_at(const MacroGraph *graph, const List *indexes)
 	ListCell *cell;
 
 	foreach(cell, indexes)
-		macros = lappend(macros, &graph->manifest->macros[lfirst_int(cell)]);
+		if (lfirst_int(cell) < graph->manifest->macro_count)
+			macros = lappend(macros, &graph->manifest->macros[lfirst_int(cell)]);
 	return macros;
 }
 
@@ -219,7 +238,7 @@ find_callees(const MacroGraph *graph)
 	List *callees = NIL;
 	ListCell *cell;
 
-	for (int caller = 0; caller < graph->manifest->macro_count; caller++)
+	for (int caller = 0; caller < graph->vertex_count; caller++)
 	{
 		foreach(cell, graph->mentions[caller])
 			if (!graph->is_builtin[caller] || is_call(lfirst(cell)))
@@ -227,17 +246,27 @@ find_callees(const MacroGraph *graph)
 		while (list_length(callers) < list_length(callees))
 			callers = lappend_int(callers, caller);
 	}
-	return adjacency_build(graph->manifest->macro_count, callers, callees);
+	return adjacency_build(graph->vertex_count, callers, callees);
 }
 
 MacroGraph *
 macro_graph_build(const Manifest *manifest)
 {
 	MacroGraph *graph = palloc(sizeof(MacroGraph));
+	ListCell *cell;
 
 	graph->manifest = manifest;
-	graph->is_builtin = alloc_array(bool, manifest->macro_count);
-	graph->mentions = alloc_array(List *, manifest->macro_count);
+	graph->vars = jinja_vars(manifest);
+	graph->vertex_count = manifest->macro_count + list_length(graph->vars);
+	graph->is_builtin = alloc_array(bool, graph->vertex_count);
+	graph->mentions = alloc_array(List *, graph->vertex_count);
+	foreach(cell, graph->vars)
+	{
+		const JinjaVar *var = lfirst(cell);
+
+		graph->mentions[manifest->macro_count + foreach_current_index(cell)] =
+			mentions_of_var(var->name, var->code, manifest->project_name);
+	}
 	for (int index = 0; index < manifest->macro_count; index++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -263,25 +292,34 @@ macro_callees(const MacroGraph *graph)
 	return &graph->callees;
 }
 
-MacroSearch *
-search_for_macros(const MacroGraph *graph, const bool *is_wanted)
+static MacroSearch *
+search_for_vertices(const MacroGraph *graph, const bool *is_wanted)
 {
 	MacroSearch *search = palloc0(sizeof(MacroSearch));
 
 	search->graph = graph;
-	search->reach = reach_build(&graph->callees, graph->manifest->macro_count, is_wanted);
+	search->reach = reach_build(&graph->callees, graph->vertex_count, is_wanted);
 	return search;
+}
+
+MacroSearch *
+search_for_macros(const MacroGraph *graph, const bool *is_wanted)
+{
+	bool *vertices = alloc_array(bool, graph->vertex_count);
+
+	memcpy(vertices, is_wanted, sizeof(bool) * graph->manifest->macro_count);
+	return search_for_vertices(graph, vertices);
 }
 
 MacroSearch *
 search_for_mentions(const MacroGraph *graph, MentionTest test, const void *argument,
 					SearchedMacros searched)
 {
-	bool *is_wanted = alloc_array(bool, graph->manifest->macro_count);
+	bool *is_wanted = alloc_array(bool, graph->vertex_count);
 	MacroSearch *search;
 	ListCell *cell;
 
-	for (int index = 0; index < graph->manifest->macro_count; index++)
+	for (int index = 0; index < graph->vertex_count; index++)
 	{
 		if (graph->is_builtin[index] && searched == WITHOUT_BUILTINS)
 			continue;
@@ -291,7 +329,7 @@ search_for_mentions(const MacroGraph *graph, MentionTest test, const void *argum
 			is_wanted[index] = is_wanted[index] || test(lfirst(cell), argument);
 		}
 	}
-	search = search_for_macros(graph, is_wanted);
+	search = search_for_vertices(graph, is_wanted);
 	search->test = test;
 	search->argument = argument;
 	return search;

@@ -31,7 +31,7 @@ typedef enum SearchedMacros
 /* Reads the Jinja of every macro, which is the costly step.  The manifest must outlive it. */
 extern MacroGraph *macro_graph_build(const Manifest *manifest);
 
-/* From the index of each macro to those of the macros that it names. */
+/* From the index of each macro to those of the macros that it names.  Higher ones are vars. */
 extern const Adjacency *macro_callees(const MacroGraph *graph);
 
 /* The Macros that these Mentions may stand for, with repeats, but not what those call. */

@@ -10,6 +10,7 @@
 #include "artifact/jinja.h"
 #include "artifact/mentions.h"
 #include "util/spelling.h"
+#include "util/words.h"
 
 #define NO_NAME ((Str){"", 0})
 
@@ -24,7 +25,10 @@ typedef struct MentionScan
 	JinjaTokens tokens;
 	Str package;
 	StrMap *parameters;	 /* of the macro that the tokens define; NULL if they define none */
+	bool has_if;		 /* in any tag */
 	bool tag_may_decide; /* for the tag that is being read */
+	const char *counted; /* how far the lines have been counted */
+	int line;
 	List *mentions;
 } MentionScan;
 
@@ -41,12 +45,22 @@ make_mention(MentionKind kind, Str name, Str package)
 	return mention;
 }
 
+/* The positions must come in rising order. */
+static int
+line_of(MentionScan *scan, int position)
+{
+	for (; scan->counted < scan->tokens.items[position].text.data; scan->counted++)
+		scan->line += *scan->counted == '\n';
+	return scan->line;
+}
+
 static Mention *
 add_mention(MentionScan *scan, MentionKind kind, Str name, int position)
 {
 	Mention *mention = make_mention(kind, name, scan->package);
 
 	mention->position = position;
+	mention->line = line_of(scan, position);
 	mention->may_decide = scan->tag_may_decide;
 	scan->mentions = lappend(scan->mentions, mention);
 	return mention;
@@ -79,6 +93,15 @@ known_prefix(JinjaTokens tokens, int start)
 	return NO_NAME;
 }
 
+static bool
+is_plain_string(JinjaTokens tokens, int start)
+{
+	JinjaToken first = jinja_token(tokens, start);
+
+	return first.kind == JINJA_STRING && (jinja_token_is(tokens, start + 1, ",") ||
+										  jinja_token(tokens, start + 1).depth < first.depth);
+}
+
 /*
  * Adds a mention of the name that the first argument after a bracket gives.  It has one kind if
  * that is a plain string, and the other if it is computed.
@@ -88,16 +111,13 @@ add_argument(MentionScan *scan, int bracket, MentionKind if_plain, MentionKind i
 {
 	JinjaTokens tokens = scan->tokens;
 	int start = bracket + 1;
-	JinjaToken first;
 
 	if (jinja_token_is(tokens, start + 1, "=") &&
 		(jinja_token_is(tokens, start, "macro_name") ||
 		 jinja_token_is(tokens, start, "var_name")))
 		start += 2;
-	first = jinja_token(tokens, start);
-	if (first.kind == JINJA_STRING && (jinja_token_is(tokens, start + 1, ",") ||
-									   jinja_token(tokens, start + 1).depth < first.depth))
-		add_mention(scan, if_plain, first.text, bracket - 1);
+	if (is_plain_string(tokens, start))
+		add_mention(scan, if_plain, tokens.items[start].text, bracket - 1);
 	else
 		add_mention(scan, if_computed, known_prefix(tokens, start), bracket - 1);
 }
@@ -184,7 +204,10 @@ scan_word(MentionScan *scan, int at)
 	mention->qualifier = qualifier;
 	mention->is_called = jinja_token_is(tokens, at + 1, "(");
 	mention->takes_this = mention->is_called && has_this_among_arguments(tokens, at + 1);
-	if (jinja_token_is(tokens, at + 1, "."))
+	if (jinja_token_is(tokens, at + 1, ".") ||
+		(((str_is(name, "env_var") && mention->is_called) ||
+		  (str_is(name, "target") && jinja_token_is(tokens, at + 1, "["))) &&
+		 is_plain_string(tokens, at + 2)))
 		mention->member = jinja_token(tokens, at + 2).text;
 
 	if (str_is(name, "var") && (qualifier.len == 0 || str_is(qualifier, "builtins")))
@@ -235,32 +258,39 @@ scan_string(MentionScan *scan, int at)
 
 		CHECK_FOR_INTERRUPTS();
 		mention->position = at;
+		mention->line = line_of(scan, at);
 		scan->mentions = lappend(scan->mentions, mention);
 	}
 }
 
-/* Could the tag that opens here choose a branch?  A "set" counts, as an "if" may read it. */
+/* Could the tag that opens here choose a branch?  A "set" counts if an "if" may read it. */
 static bool
-tag_may_decide(JinjaTokens tokens, int open)
+tag_may_decide(const MentionScan *scan, int open)
 {
+	JinjaTokens tokens = scan->tokens;
+
 	for (int at = open + 1; at < tokens.count && tokens.items[at].kind != JINJA_CLOSE; at++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (jinja_token_is(tokens, at, "if") || jinja_token_is(tokens, at, "elif"))
 			return true;
 	}
-	return jinja_token_is(tokens, open + 1, "set");
+	return scan->has_if && jinja_token_is(tokens, open + 1, "set");
 }
 
 static List *
 scan_tokens(MentionScan *scan)
 {
 	check_stack_depth();
+	scan->counted = scan->tokens.start;
+	scan->line = 1;
+	for (int at = 0; at < scan->tokens.count && !scan->has_if; at++)
+		scan->has_if = jinja_token_is(scan->tokens, at, "if");
 	for (int at = 0; at < scan->tokens.count; at++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (scan->tokens.items[at].kind == JINJA_OPEN)
-			scan->tag_may_decide = tag_may_decide(scan->tokens, at);
+			scan->tag_may_decide = tag_may_decide(scan, at);
 		else if (scan->tokens.items[at].kind == JINJA_WORD)
 			scan_word(scan, at);
 		else if (scan->tokens.items[at].kind == JINJA_STRING)
@@ -333,6 +363,23 @@ parameters_of(JinjaTokens tokens)
 	return parameters;
 }
 
+static List *
+held_by(List *mentions, const char *holder)
+{
+	ListCell *cell;
+
+	foreach(cell, mentions)
+		((Mention *) lfirst(cell))->holder = holder;
+	return mentions;
+}
+
+List *
+mentions_of_var(Str name, Str code, Str package)
+{
+	return held_by(mentions_in_text(code, package),
+				   psprintf("the var \"%.*s\"", STR_ARGS(name)));
+}
+
 List *
 mentions_of_macro(const Macro *macro)
 {
@@ -340,7 +387,9 @@ mentions_of_macro(const Macro *macro)
 	List *mentions;
 
 	scan.parameters = parameters_of(scan.tokens);
-	mentions = scan_tokens(&scan);
+	mentions =
+		held_by(scan_tokens(&scan), psprintf("the macro \"%.*s.%.*s\"", STR_ARGS(scan.package),
+											 STR_ARGS(macro_name(macro))));
 	pfree(scan.tokens.items);
 	return append_listed(mentions, macro_callee_ids(macro), scan.package);
 }
@@ -394,6 +443,40 @@ mentions_in_configs(const DbtNode *node)
 {
 	return mentions_in_json(node_field(node, FIELD_UNRENDERED_CONFIG),
 							node_str(node, FIELD_PACKAGE_NAME));
+}
+
+char *
+describe_mention(const Mention *mention)
+{
+	StringInfoData text;
+
+	initStringInfo(&text);
+	if (mention->qualifier.len > 0 && is_word_character(mention->qualifier.data[0]))
+		appendStringInfo(&text, "%.*s.", STR_ARGS(mention->qualifier));
+	if (mention->kind == MENTION_VAR || mention->kind == MENTION_COMPUTED_VAR)
+		appendStringInfo(&text, "var('%.*s')", STR_ARGS(mention->name));
+	else if (str_is(mention->name, "env_var") && mention->member.len > 0)
+		appendStringInfo(&text, "env_var('%.*s')", STR_ARGS(mention->member));
+	else if (!mention->is_called && mention->member.len > 0)
+		appendStringInfo(&text, "%.*s.%.*s", STR_ARGS(mention->name),
+						 STR_ARGS(mention->member));
+	else
+		str_append(&text, mention->name);
+
+	if (mention->holder)
+		appendStringInfo(&text, " in %s", mention->holder);
+	else if (mention->line > 0)
+		appendStringInfo(&text, " on line %d", mention->line);
+	return text.data;
+}
+
+bool
+may_read_var(const Mention *mention, Str name)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (mention->kind == MENTION_COMPUTED_VAR)
+		return str_starts_with(name, mention->name);
+	return mention->kind == MENTION_VAR && str_equal(mention->name, name);
 }
 
 bool

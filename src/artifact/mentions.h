@@ -30,10 +30,14 @@ typedef struct Mention
 	Str qualifier;	 /* the token before the dot, if it follows one; else empty */
 	Str package;	 /* of the code that holds it */
 	bool is_called;	 /* a parenthesis follows it */
-	Str member;		 /* the token after the dot, if one follows it; else empty */
+	Str member;		 /* the "b" of a.b, target['b'] or env_var('b'); else empty */
 	bool takes_this; /* it is called with "this", or a part of it, among the arguments */
-	bool may_decide; /* its tag holds an "if", or sets a variable */
+	bool may_decide; /* its tag holds an "if", or sets a variable in code that has one */
 	int position;	 /* among the tokens of that code */
+	int line;		 /* in that code, from 1; 0 if it stands in none */
+
+	/* Words for the macro or var that holds it, such as: the macro "f".  NULL in a node. */
+	const char *holder;
 } Mention;
 
 /*
@@ -49,6 +53,9 @@ extern List *mentions_in_json(Json value, Str package);
 /* Those in the macro's code, apart from its own parameters, and its depends_on.macros. */
 extern List *mentions_of_macro(const Macro *macro);
 
+/* Those in the value of a var. */
+extern List *mentions_of_var(Str name, Str code, Str package);
+
 /* What runs when the node is compiled: its code, a test's arguments, the macros it lists. */
 extern List *mentions_in_code(const DbtNode *node);
 
@@ -63,6 +70,12 @@ extern List *mentions_in_configs(const DbtNode *node);
 
 /* Makes a mention for a name that stands in no code, such as one that dbt looks up. */
 extern Mention *make_mention(MentionKind kind, Str name, Str package);
+
+/* Says what and where it is, as in: env_var('TIER') on line 3. */
+extern char *describe_mention(const Mention *mention);
+
+/* Could it read the var of this name? */
+extern bool may_read_var(const Mention *mention, Str name);
 
 /* Is it called, dispatched or listed as a dependency, and not only read or passed on? */
 extern bool is_call(const Mention *mention);

@@ -115,6 +115,7 @@ typedef enum Field
 typedef struct DbtNode
 {
 	Identity identity;
+	Str written_id; /* only set if the node has taken another id than its manifest gives it */
 	Json json;
 	int index; /* among the manifest's nodes */
 	NodeKind kind;

@@ -62,7 +62,8 @@ dbt_state_impact(PG_FUNCTION_ARGS)
 	manifests =
 		read_manifest_pair(optional_jsonb(fcinfo, ARG_PROD), optional_jsonb(fcinfo, ARG_PR));
 	warn_of_same_invocation(manifests);
-	impact = impact_find(manifests, read_schema_map(optional_jsonb(fcinfo, ARG_SCHEMA_MAP)));
+	impact =
+		impact_find(manifests, read_schema_map(optional_jsonb(fcinfo, ARG_SCHEMA_MAP)), NULL);
 	foreach(cell, nodes_by_id(manifests->pr, NK_ANY))
 		if (node_impact(impact, lfirst(cell)))
 			emit_effects(fcinfo, lfirst(cell), node_impact(impact, lfirst(cell)));

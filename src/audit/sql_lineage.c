@@ -32,7 +32,7 @@ has_changed_node(const AuditedProject *project)
 static void
 begin_both_sides(AuditedProject *project)
 {
-	const Impact *impact = impact_find(project->manifests, project->config->schema_map);
+	const Impact *impact = impact_find(project->manifests, project->config->schema_map, NULL);
 
 	Assert(!project->is_baseline);
 	project->lineage = impact_pr(impact);

@@ -8,6 +8,7 @@
 #include "utils/memutils.h"
 
 #include "impact/judge.h"
+#include "state/moves.h"
 #include "state/unlisted_macros.h"
 #include "util/alloc.h"
 #include "util/settings.h"
@@ -31,37 +32,39 @@ cached_edit(Impact *impact, const DbtNode *node)
 	if (!judgement->is_edit_known)
 	{
 		*edit = edit_of(impact->manifests, impact->pr, node);
-		if (edit->doubt)
-			edit->doubt = MemoryContextStrdup(impact->pr->context, edit->doubt);
-		if (edit->need_to_build)
-			edit->need_to_build = MemoryContextStrdup(impact->pr->context, edit->need_to_build);
 		judgement->is_edit_known = true;
 	}
 	return edit;
 }
 
 /*
- * Unless its code changed, one text stands for both sides, because two compiles also differ by
- * their targets.  pr's has no incremental branch; prod's saw real parents in the warehouse.
+ * Unless its code changed, one side's renderings stand for both, because two compiles also
+ * differ by their time, their data and perhaps their targets.  Prod's are what production runs.
+ * Only from a plain compile is pr's preferred, which has no incremental branch.
  */
-Str
-sql_on_side(Impact *impact, const Project *side, const DbtNode *node)
+Renderings
+renderings_on_side(Impact *impact, const Project *side, const DbtNode *node)
 {
 	const DbtNode *prod = node_on_side(impact->prod, node);
 	const DbtNode *pr = node_on_side(impact->pr, node);
 	const Edit *edit = prod && pr ? cached_edit(impact, pr) : NULL;
-	Str prods;
-	Str prs;
+	Renderings prods = prod ? renderings_of(impact->prod->manifest, prod) : (Renderings){0};
+	Renderings prs = pr ? renderings_of(impact->pr->manifest, pr) : (Renderings){0};
+	Renderings own = side == impact->prod ? prods : prs;
 
-	if (edit == NULL || edit->changes_code)
-		return compiled_sql(side == impact->prod ? prod : pr);
-	prods = compiled_sql(prod);
-	prs = compiled_sql(pr);
-	if (prods.len == 0 || prs.len == 0)
-		return prs.len > 0 ? prs : prods;
-	if (edit->may_change_sql)
-		return side == impact->prod ? prods : prs;
-	return !str_equal(prods, prs) && asks_warehouse(&impact->pr->macros, pr) ? prods : prs;
+	if (edit && !edit->changes_code)
+	{
+		if (prods.first.len == 0 || prs.first.len == 0)
+			own = prs.first.len > 0 ? prs : prods;
+		else if (!edit->is_repeatable && !renderings_equal(prods, prs))
+			own = are_rendered_alike(impact->prod->manifest, impact->pr->manifest) ||
+						  describe_condition(&impact->pr->macros, pr, CONDITION_WAREHOUSE) ?
+					  prods :
+					  prs;
+	}
+	if (side == impact->pr && judgement_of(impact, pr)->takes_built_sql)
+		own.first = built_sql(impact, pr);
+	return own;
 }
 
 Str
@@ -79,8 +82,8 @@ finish_in_prod(Project *prod, const DbtNode *node)
 {
 	const DbtNode *unseen;
 
-	prod->versions[node->index] =
-		analyze_node(prod, node, sql_on_side(prod->finish_argument, prod, node), &unseen);
+	prod->versions[node->index] = analyze_node(
+		prod, node, renderings_on_side(prod->finish_argument, prod, node), &unseen);
 	return unseen;
 }
 
@@ -124,12 +127,26 @@ may_have_changed_input(const Trial *trial)
 	return false;
 }
 
+/* Was the node compiled too early: before a parent that it asks about had been built? */
+static bool
+needs_built_sql(const Trial *trial)
+{
+	Impact *impact = trial->impact;
+	const DbtNode *node = trial->node;
+
+	if (impact->built == NULL || !(node->kind & (NK_MODEL | NK_SNAPSHOT)))
+		return false;
+	return renderings_on_side(impact, impact->pr, node).first.len == 0 ||
+		   (changed_input(trial) &&
+			describe_condition(&impact->pr->macros, node, CONDITION_WAREHOUSE));
+}
+
 /* The node's new SQL as if nothing above it had changed.  The version is not stored. */
 static const NodeVersion *
 analyze_on_prods_parents(const Trial *trial)
 {
 	Project *prod = trial->impact->prod;
-	Str sql = sql_on_side(trial->impact, trial->impact->pr, trial->node);
+	Renderings sql = renderings_on_side(trial->impact, trial->impact->pr, trial->node);
 	const NodeVersion *version;
 	const DbtNode *unseen;
 	ListCell *cell;
@@ -170,8 +187,9 @@ finish_in_pr(Project *pr, const DbtNode *node)
 		return NULL;
 	}
 
-	trial.pr = analyze_node(pr, node, sql_on_side(impact, pr, node), &unseen);
 	trial.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
+	trial.judgement->takes_built_sql = needs_built_sql(&trial) && has_built_sql(impact, node);
+	trial.pr = analyze_node(pr, node, renderings_on_side(impact, pr, node), &unseen);
 	if (unseen || (unseen = add_inputs(&trial, trial.pr)) != NULL)
 		return unseen;
 	if (cached_edit(impact, node)->is_own && trial.prod && trial.prod->shape &&
@@ -226,6 +244,7 @@ create_side(Impact *impact, const Manifest *manifest, Json schema_map, MacroFact
 {
 	Project *side = project_create(manifest, schema_map, macros);
 
+	side->manifests = impact->manifests;
 	side->finish = finish;
 	side->finish_argument = impact;
 	return side;
@@ -248,8 +267,9 @@ judge_suspects(Impact *impact)
 }
 
 Impact *
-impact_find(ManifestPair *manifests, Json schema_map)
+impact_find(ManifestPair *by_id, Json schema_map, const Manifest *built)
 {
+	ManifestPair *manifests = paired_by_relation(by_id);
 	const ProjectFacts *facts = project_facts_of(manifests);
 	const MacroGraph *prod_graph = facts->macros->prod.graph;
 	MacroFacts macros =
@@ -262,11 +282,12 @@ impact_find(ManifestPair *manifests, Json schema_map)
 	impact->judgements = alloc_array(NodeJudgement, manifests->pr->node_count);
 	impact->pr = create_side(impact, manifests->pr, schema_map, macros, finish_in_pr);
 	if (prod_graph != macros.graph)
-		macros = macro_facts_find(manifests->prod, prod_graph, NULL);
+		macros = macro_facts_find(manifests->prod, prod_graph, facts->prod_conditions);
 	impact->prod = create_side(impact, manifests->prod, schema_map, macros, finish_in_prod);
 	impact->prod->prod = impact->pr->prod = impact->prod;
 	impact->prod->pr = impact->pr->pr = impact->pr;
 
+	impact->built = built ? built_project_find(impact, built) : NULL;
 	impact->changed_hooks = find_changed_hooks(impact);
 	impact->detour_doubts = alloc_array(Effect, manifests->pr->node_count);
 	detours = detours_begin(impact);
@@ -294,6 +315,27 @@ bool
 is_affected(const Impact *impact, const DbtNode *node)
 {
 	return has_real_effect(judgement_of(impact, node));
+}
+
+CodeEdit
+code_edit_in(const Impact *impact, const DbtNode *node)
+{
+	return judgement_of(impact, node)->edit.code;
+}
+
+bool
+takes_any_built_sql(const Impact *impact)
+{
+	foreach_dbt_node(node, impact->pr->manifest, NK_BUILT)
+		if (judgement_of(impact, node)->takes_built_sql)
+			return true;
+	return false;
+}
+
+ManifestPair *
+impact_manifests(const Impact *impact)
+{
+	return impact->manifests;
 }
 
 const List *

@@ -64,9 +64,22 @@ typedef struct Impact Impact;
 
 /*
  * Works out every node's effects, in the current memory context.  It opens subtransactions, so
- * the SQL function must be PARALLEL UNSAFE.  schema_map comes from read_schema_map.
+ * the SQL function must be PARALLEL UNSAFE.  schema_map comes from read_schema_map, and "built"
+ * from read_built_manifest, or is NULL.
  */
-extern Impact *impact_find(ManifestPair *manifests, Json schema_map);
+extern Impact *impact_find(ManifestPair *manifests, Json schema_map, const Manifest *built);
+
+/* The manifests, in which a node that only changed its id now has pr's on both sides. */
+extern ManifestPair *impact_manifests(const Impact *impact);
+
+/* As code_edit_of, less the configs.  "unseen" also has what only the analysis can tell. */
+extern CodeEdit code_edit_in(const Impact *impact, const DbtNode *node);
+
+/* Was any node analysed by the SQL that CI's build compiled? */
+extern bool takes_any_built_sql(const Impact *impact);
+
+/* Why CI's relation is not what production would build from this code, or NULL. */
+extern const char *why_built_otherwise(const Impact *impact, const DbtNode *node);
 
 /* Takes a node of pr.  NULL if it is untouched; never NULL if state:impacted selects it. */
 extern const NodeImpact *node_impact(const Impact *impact, const DbtNode *node);

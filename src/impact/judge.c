@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 
 #include "impact/judge.h"
+#include "state/inherited.h"
 #include "util/words.h"
 
 /* The nodes whose bad SQL fails a dbt build.  An analysis is only compiled. */
@@ -64,16 +65,20 @@ static const char *
 unseen_way_from(const Trial *trial, const DbtNode *parent, StrMap *read_ids)
 {
 	const NodeVersion *version = trial->pr;
+	const MacroFacts *macros = &trial->impact->pr->macros;
 
 	if (parent->kind == NK_FUNCTION)
 		return "it calls a function of the project";
 	if (version->relies_on_guessed_order)
 		return "it reads columns by position, whose order in a contract is not known";
-	if (version->traits.asks_warehouse)
-		return "its macros ask the warehouse";
+	if (version->traits.asks_warehouse && !trial->judgement->takes_built_sql)
+		return psprintf("it asks the warehouse with %s",
+						describe_condition(macros, trial->node, CONDITION_WAREHOUSE));
 	if (version->traits.may_be_rewritten && hooks_may_read(trial, parent))
-		return "its hooks can write, and may read a parent";
+		return psprintf("%s can write, and may read a parent",
+						describe_writer(macros, trial->node));
 	if (version->shape && !version->traits.has_hidden_branch &&
+		!version->traits.asks_warehouse &&
 		strmap_get(read_ids, parent->identity.unique_id) == NOT_FOUND)
 		return "it has a parent that its SQL does not read";
 	return NULL;
@@ -194,6 +199,7 @@ static Effect
 own_doubt(const Trial *trial)
 {
 	const Edit *edit = &trial->judgement->edit;
+	const char *question;
 	Effect found;
 	ListCell *cell;
 
@@ -219,16 +225,24 @@ own_doubt(const Trial *trial)
 		return doubt(itself(trial),
 					 "it reads columns by position, whose order in a contract is not known");
 
+	if (!edit->changes_code || !trial->pr->traits.asks_warehouse ||
+		trial->judgement->takes_built_sql)
+		return (Effect){0};
+
 	/* Before its parents exist, such a macro gives the same filler whatever it is asked. */
-	if (edit->changes_code && trial->pr->traits.asks_warehouse && trial->prod->shape &&
-		!trial->prod->is_as_built && (trial->node->kind & NK_BUILT))
+	question = describe_condition(&trial->impact->pr->macros, trial->node, CONDITION_WAREHOUSE);
+	if (trial->prod->shape && !trial->prod->is_as_built && (trial->node->kind & NK_BUILT))
 		return doubt(
 			itself(trial),
-			"its macros ask the warehouse, and prod's SQL does not match its relation");
-	if (edit->changes_code && trial->pr->traits.asks_warehouse &&
+			psprintf(
+				"it asks the warehouse with %s, and prod's SQL does not match its relation",
+				question));
+	if ((conditions_not_shown(trial->impact->manifests, trial->node) & CONDITION_TARGET) &&
 		!was_compiled_against_prod(trial))
-		return doubt(itself(trial),
-					 "its macros ask the warehouse, and it was not compiled with --defer");
+		return doubt(
+			itself(trial),
+			psprintf("it asks the warehouse with %s, and was not compiled with --defer",
+					 question));
 	return (Effect){0};
 }
 
@@ -361,7 +375,8 @@ compare_shapes(Trial *trial)
 		judgement->column_effects = NULL;
 		add_sweeping_effect(
 			trial,
-			doubt(origin, "it is affected, and a hook or its materialization can write to it"));
+			doubt(origin, psprintf("it is affected, and %s can write to it",
+								   describe_writer(&trial->impact->pr->macros, trial->node))));
 		list_changes_of_columns(trial);
 	}
 }
@@ -377,6 +392,50 @@ why_not_analysed(const Trial *trial)
 	return trial->prod->failure->message;
 }
 
+/* An edit to an ephemeral model, a source or a function is one to its readers' branches too. */
+static void
+look_for_unseen_parent(const Trial *trial)
+{
+	Impact *impact = trial->impact;
+	ConditionSet unshown =
+		conditions_not_shown(impact->manifests, trial->node) & ~CONDITION_COMMAND;
+	const char *on_target =
+		describe_condition(&impact->pr->macros, trial->node, unshown & ~CONDITION_EARLIER_RUN);
+	const char *source =
+		on_target ? on_target : describe_condition(&impact->pr->macros, trial->node, unshown);
+	ListCell *cell;
+
+	foreach(cell, source ? trial->inputs : NIL)
+	{
+		const DbtNode *input = lfirst(cell);
+
+		if (is_judged_by_its_readers(input) && judgement_of(impact, input)->changes_readers)
+			trial->judgement->edit.code.unseen = (UnseenEdit){
+				MemoryContextStrdup(impact->pr->context,
+									psprintf("it reads %.*s, and can depend on %s",
+											 STR_ARGS(input->identity.unique_id), source)),
+				on_target == NULL};
+	}
+}
+
+/* Adds what only the analysis can tell to the edits that a person must read. */
+static void
+look_for_unseen_edit(const Trial *trial)
+{
+	Edit *edit = &trial->judgement->edit;
+	Fingerprint before = trial->prod->later_runs;
+
+	if (edit->code.unseen.cause)
+		return;
+	if (edit->changes_code && !fingerprint_equal(before, trial->pr->later_runs) &&
+		!(trial->edit_alone && fingerprint_equal(before, trial->edit_alone->later_runs)) &&
+		!(conditions_not_shown(trial->impact->manifests, trial->node) & CONDITION_EARLIER_RUN))
+		edit->code.unseen = (UnseenEdit){"the SQL of those runs changed", true};
+	else if (trial->pr->traits.has_hidden_branch &&
+			 (impact_on(trial->impact->manifests, trial->node) & REASONS_INHERITED))
+		look_for_unseen_parent(trial);
+}
+
 /* The first of broken, unknown and a comparison of its shapes that applies. */
 static void
 judge_existing_node(Trial *trial)
@@ -389,6 +448,7 @@ judge_existing_node(Trial *trial)
 	Effect breakage = sql_may_differ || prod->shape ? find_breakage(trial) : (Effect){0};
 	Effect found = breakage.detail ? breakage : find_doubt(trial);
 
+	look_for_unseen_edit(trial);
 	if (is_doubt(found))
 	{
 		add_sweeping_effect(trial, found);

@@ -15,7 +15,8 @@ typedef struct NodeJudgement
 	StrMap *column_effects; /* from a column's name to the index of its effect; may be NULL */
 	Edit edit;				/* see cached_edit */
 	bool is_edit_known;
-	bool is_suspect; /* it was edited, or may read something that was */
+	bool takes_built_sql; /* in the place of the first of its renderings */
+	bool is_suspect;	  /* it was edited, or may read something that was */
 
 	bool changes_readers;  /* in any way, even only by the order of its rows */
 	bool spreads_doubt;	   /* whatever reads it is unknown */
@@ -45,6 +46,7 @@ struct Impact
 	List *changed_hooks;	   /* ChangedHooks */
 	Effect *detour_doubts; /* by the index of the pr node; the detail is NULL if it has none */
 	List *undeclared_reads;
+	const struct BuiltProject *built; /* NULL unless CI's own manifest was given */
 };
 
 /* One node of pr, when all that it reads has been judged. */
@@ -67,12 +69,24 @@ typedef struct Trial
  */
 extern const Edit *cached_edit(Impact *impact, const DbtNode *node);
 
-/* The compiled SQL that stands for the node on that side. */
-extern Str sql_on_side(Impact *impact, const Project *side, const DbtNode *node);
+/* The SQL that stands for the node on that side. */
+extern Renderings renderings_on_side(Impact *impact, const Project *side, const DbtNode *node);
 
 /* Takes a node of pr, and gives its compiled SQL or else prod's.  Enough to look for names in.
  */
 extern Str sql_of_either_side(const Impact *impact, const DbtNode *node);
+
+/* built.c */
+
+/* Holds each node of CI's own manifest against production's rendering of it. */
+extern const struct BuiltProject *built_project_find(const Impact *impact,
+													 const Manifest *built);
+
+/* Did the build compile the node, and to what production would get from the same parents? */
+extern bool has_built_sql(const Impact *impact, const DbtNode *node);
+
+/* That SQL, with production's names in it.  It is empty if the node was not built. */
+extern Str built_sql(const Impact *impact, const DbtNode *node);
 
 /* suspects.c */
 

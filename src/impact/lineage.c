@@ -142,6 +142,91 @@ record_lineage(NodeLineage *lineage, const Statement *statement, const Analysis 
 		parent_columns(reads_union(used, named_columns(statement, analysis)), context);
 }
 
+static bool
+has_parent_column(const List *columns, const ParentColumn *wanted)
+{
+	ListCell *cell;
+
+	foreach(cell, columns)
+		if (compare_parent_columns(
+				cell, &(ListCell){.ptr_value = unconstify(ParentColumn *, wanted)}) == 0)
+			return true;
+	return false;
+}
+
+/* Does the column choose the rows of a first run, or stand in its result as it is? */
+static bool
+shows_in_first_run(const NodeLineage *lineage, const ParentColumn *source)
+{
+	for (int i = 0; i < lineage->column_count; i++)
+		if (lineage->columns[i].kind == VALUE_COPY &&
+			has_parent_column(lineage->columns[i].sources, source))
+			return true;
+	return has_parent_column(lineage->row_sources, source);
+}
+
+static bool
+reads_relation(const NodeLineage *lineage, Str id)
+{
+	ListCell *cell;
+
+	foreach(cell, lineage->relations)
+		if (str_equal(((const ReadRelation *) lfirst(cell))->id, id))
+			return true;
+	return false;
+}
+
+/* The ParentColumns that a later run uses otherwise than a first one. */
+static List *
+sources_of_later_run(const NodeLineage *lineage, const NodeLineage *later)
+{
+	List *sources = list_copy(later->row_sources);
+	ListCell *cell;
+
+	for (int i = 0; i < later->column_count; i++)
+	{
+		const ColumnLineage *first = column_lineage(lineage, later->columns[i].name);
+
+		foreach(cell, later->columns[i].sources)
+			if (first == NULL || !has_parent_column(first->sources, lfirst(cell)))
+				sources = lappend(sources, lfirst(cell));
+	}
+	return sources;
+}
+
+void
+record_later_reads(NodeLineage *lineage, const NodeLineage *later, Str own_id,
+				   MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	ListCell *cell;
+
+	foreach(cell, sources_of_later_run(lineage, later))
+		if (!str_equal(((const ParentColumn *) lfirst(cell))->parent_id, own_id) &&
+			!shows_in_first_run(lineage, lfirst(cell)))
+			lineage->later_sources = lappend(lineage->later_sources, lfirst(cell));
+	lineage->used_columns = list_concat(lineage->used_columns, lineage->later_sources);
+	list_sort(lineage->used_columns, compare_parent_columns);
+	lineage->used_columns = without_repeats(lineage->used_columns);
+
+	foreach(cell, later->relations)
+	{
+		ReadRelation *relation = lfirst(cell);
+		bool is_new = !reads_relation(lineage, relation->id);
+		ParentColumn *rows;
+
+		CHECK_FOR_INTERRUPTS();
+		if (str_equal(relation->id, own_id) || !(is_new || later->unknown_reason))
+			continue;
+		rows = palloc(sizeof(ParentColumn));
+		*rows = (ParentColumn){relation->id, NULL};
+		lineage->later_sources = lappend(lineage->later_sources, rows);
+		if (is_new)
+			lineage->relations = lappend(lineage->relations, relation);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
 StrMap *
 words_beyond_lineage(Project *project, const DbtNode *node)
 {
@@ -152,6 +237,12 @@ words_beyond_lineage(Project *project, const DbtNode *node)
 	if (node_lineage(project, node)->unknown_reason)
 		add_words(words, compiled_sql(node));
 	return words;
+}
+
+void
+add_words_of_templates(StrMap *words, const Project *project, const DbtNode *node)
+{
+	add_words_of_code(words, &project->macros, node);
 }
 
 const ColumnLineage *

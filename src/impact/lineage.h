@@ -48,6 +48,7 @@ typedef struct NodeLineage
 	List *row_sources;	 /* the ParentColumns that decide which rows there are, sorted */
 	List *row_functions; /* as in a ColumnLineage, for what decides the rows */
 	List *used_columns;	 /* each ParentColumn above, and any only sorted by or named */
+	List *later_sources; /* those that only a later run reads; a NULL column is the rows */
 	List *relations;	 /* ReadRelations; also known for SQL that only parsed */
 
 	/* Jinja that the compile did not show, or a hook, may read more than the above. */
@@ -72,6 +73,9 @@ extern const NodeLineage *node_lineage(Project *project, const DbtNode *node);
  * if that was not analysed.  They name whatever it may read beyond its lineage.
  */
 extern StrMap *words_beyond_lineage(Project *project, const DbtNode *node);
+
+/* Adds to a set of words only those of the node's code and its macros. */
+extern void add_words_of_templates(StrMap *words, const Project *project, const DbtNode *node);
 
 /* The first column of that name, or NULL. */
 extern const ColumnLineage *column_lineage(const NodeLineage *lineage, const char *name);

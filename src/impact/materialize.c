@@ -9,7 +9,6 @@
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
-#include "impact/branches.h"
 #include "impact/materialize.h"
 #include "util/words.h"
 
@@ -105,67 +104,29 @@ with_history_columns(const NodeBuild *build, const Shape *selected)
 	return shape;
 }
 
-/* One value for those columns of the shape.  If they are all meant, their order counts too. */
-static SqlValue
-named_columns(const Shape *shape, const ColumnNames *names)
+/* Makes the rows depend on the columns by which a later run picks those to keep. */
+static void
+let_keys_decide_rows(const NodeBuild *build, Shape *shape)
 {
-	SqlValue named = row_value(NO_FINGERPRINT, VALUE_CONSTANT);
+	bool takes_all = str_is(json_str(config_of(build->node, "check_cols")), "all");
+	StrMap *words = strmap_create(8);
+	Fingerprint keys = NO_FINGERPRINT;
 
+	for (Size i = 0; i < lengthof(row_picking_configs); i++)
+		add_words_in_json(words, config_of(build->node, row_picking_configs[i]));
 	for (int i = 0; i < shape->column_count; i++)
 	{
 		const ShapeColumn *column = &shape->columns[i];
 		Fingerprint term = mix_text(formula_fingerprint(column->value.formula), column->name);
 
-		if (!has_column(names, column->name))
+		if (!takes_all && !has_name(words, column->name))
 			continue;
-		term = mix_int(mix_int(term, column->type), names->has_all ? i : 0);
-		named.formula.term = fingerprint_sum(named.formula.term, term);
-		named.reads = reads_union(named.reads, column->value.reads);
+
+		/* If they are all meant, their order counts too. */
+		keys = fingerprint_sum(keys, mix_int(mix_int(term, column->type), takes_all ? i : 0));
+		shape->rows.reads = reads_union(shape->rows.reads, column->value.reads);
 	}
-	return named;
-}
-
-/* Makes the rows depend on the columns by which a later run picks those to keep. */
-static void
-let_keys_decide_rows(const NodeBuild *build, Shape *shape)
-{
-	ColumnNames names = {.has_all =
-							 str_is(json_str(config_of(build->node, "check_cols")), "all"),
-						 .words = strmap_create(8)};
-	SqlValue keys;
-
-	for (Size i = 0; i < lengthof(row_picking_configs); i++)
-		add_words_in_json(names.words, config_of(build->node, row_picking_configs[i]));
-	keys = named_columns(shape, &names);
-	rows_transform(&shape->rows, keys.formula.term);
-	shape->rows.reads = reads_union(shape->rows.reads, keys.reads);
-}
-
-/* A branch that the compile did not show may filter by any column that the code may name. */
-static void
-let_branches_decide_rows(const NodeBuild *build, Shape *shape)
-{
-	const Project *project = build->project;
-	ColumnNames names = columns_of_branches(&project->macros, build->node);
-	Fingerprint named = NO_FINGERPRINT;
-	ListCell *cell;
-
-	add_words(names.words, build->sql);
-	if (build->traits.reads_project)
-		add_words_in_json(names.words, node_field(build->node, FIELD_CONFIG));
-	foreach(cell, build->parents)
-	{
-		const DbtNode *parent = lfirst(cell);
-		const NodeVersion *version = project->versions[parent->index];
-
-		if (version == NULL || version->shape == NULL)
-			continue;
-		if (node_is_microbatch(build->node))
-			add_words_in_json(names.words, config_of(parent, "event_time"));
-		named = fingerprint_sum(named, mix(rows_fingerprint(&version->shape->rows),
-										   named_columns(version->shape, &names).formula.term));
-	}
-	rows_transform(&shape->rows, mix(named, named_columns(shape, &names).formula.term));
+	rows_transform(&shape->rows, keys);
 }
 
 /*
@@ -218,8 +179,12 @@ materialize(const NodeBuild *build, const Analysis *analysis, const Failure **fa
 
 	shape->is_drawn_at_each_read =
 		analysis->draws_by_chance && str_is(node_materialization(node), "view");
+
+	/* A branch that no rendering shows may choose the rows by anything in any parent. */
 	if (traits.has_hidden_branch)
-		let_branches_decide_rows(build, shape);
+		rows_transform(&shape->rows, build->all_parents);
+	if (!fingerprint_equal(build->later_runs, NO_FINGERPRINT))
+		rows_transform(&shape->rows, build->later_runs);
 	if (node_keeps_rows(node) || traits.has_hidden_branch || may_be_compiled_blindly(build) ||
 		traits.may_be_rewritten)
 		make_unlike_any_other(build, shape);

@@ -16,8 +16,9 @@ typedef struct NodeBuild
 	const DbtNode *node;
 	const List *parents; /* the DbtNodes that it declares */
 	NodeTraits traits;
-	Str sql;
-	Fingerprint identity; /* of its unique_id, so the same on both sides */
+	Fingerprint identity;	 /* of its unique_id, so the same on both sides */
+	Fingerprint all_parents; /* of all that they hold */
+	Fingerprint later_runs;	 /* as in a NodeVersion */
 } NodeBuild;
 
 /* Returns NULL, and says why, if dbt could not build it.  Changes the analysis's shape. */

@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 
 #include "artifact/build_settings.h"
+#include "artifact/digests.h"
 #include "impact/names.h"
 #include "util/alloc.h"
 #include "util/settings.h"
@@ -17,7 +18,8 @@ finish_with_own_sql(Project *project, const DbtNode *node)
 {
 	const DbtNode *unseen = NULL;
 
-	project->versions[node->index] = analyze_node(project, node, compiled_sql(node), &unseen);
+	project->versions[node->index] =
+		analyze_node(project, node, renderings_of(project->manifest, node), &unseen);
 	return unseen;
 }
 
@@ -43,7 +45,37 @@ project_create(const Manifest *manifest, Json schema_map, MacroFacts macros)
 Project *
 project_begin(const Manifest *manifest, Json schema_map)
 {
-	return project_create(manifest, schema_map, macro_facts_find(manifest, NULL, NULL));
+	const MacroGraph *graph = macro_graph_build(manifest);
+	const Conditions *conditions = conditions_find(graph, shared_variables(manifest, manifest));
+
+	return project_create(manifest, schema_map, macro_facts_find(manifest, graph, conditions));
+}
+
+/* The conditions that the node's renderings do not show. */
+static ConditionSet
+unshown_in(const Project *project, const DbtNode *node)
+{
+	const Manifest *manifest = project->manifest;
+
+	if (project->manifests)
+		return conditions_not_shown(project->manifests, node);
+	return are_rendered_alike(manifest, manifest) && !is_unrendered(manifest, node) ?
+			   UNSHOWN_BY_ANY_COMPILE :
+			   UNSHOWN_BY_PLAIN_COMPILE;
+}
+
+NodeTraits
+traits_in(const Project *project, const DbtNode *node)
+{
+	return node_traits(&project->macros, node, unshown_in(project, node));
+}
+
+const char *
+describe_hidden_branch(const Project *project, const DbtNode *node)
+{
+	const char *source = describe_condition(&project->macros, node, unshown_in(project, node));
+
+	return source ? source : "its batches";
 }
 
 void

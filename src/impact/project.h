@@ -8,8 +8,10 @@
 #define DBT_STATE_PROJECT_H
 
 #include "analysis/analysis.h"
+#include "artifact/renderings.h"
 #include "impact/lineage.h"
 #include "impact/traits.h"
+#include "state/state.h"
 #include "warehouse/location.h"
 
 /* The kinds of node whose compiled code is a SELECT. */
@@ -23,6 +25,10 @@ typedef struct NodeVersion
 	Fingerprint contents;	/* of the whole shape */
 	NodeLineage lineage;
 	NodeTraits traits;
+
+	/* Of all that a later run does beyond a first one.  NO_FINGERPRINT if it runs the same SQL.
+	 */
+	Fingerprint later_runs;
 
 	/* What the analysis found.  See Statement and Analysis. */
 	bool has_sql;
@@ -79,6 +85,7 @@ struct Project
 	/* Only in a comparison: both of its sides, of which this is one. */
 	Project *prod;
 	Project *pr;
+	ManifestPair *manifests;
 
 	NodeFinisher finish;
 	void *finish_argument;
@@ -113,16 +120,19 @@ extern const Location *location_on_side(const Project *side, const DbtNode *node
 /* The enabled nodes that it declares as parents, as the project has them. */
 extern List *declared_parents(const Project *project, const DbtNode *node);
 
+/* The traits of a node of the project. */
+extern NodeTraits traits_in(const Project *project, const DbtNode *node);
+
+/* For a node that has a hidden branch: what it may branch on, and where. */
+extern const char *describe_hidden_branch(const Project *project, const DbtNode *node);
+
 /* version.c */
 
-/* Empty if the manifest has none for the node. */
-extern Str compiled_sql(const DbtNode *node);
-
 /*
- * Analyses this SQL for the node, against the project's versions of what it reads.  Returns
- * NULL and sets *unseen if one of those must be finished first.
+ * Analyses these renderings of the node, against the project's versions of what it reads.
+ * Returns NULL and sets *unseen if one of those must be finished first.
  */
-extern NodeVersion *analyze_node(Project *project, const DbtNode *node, Str sql,
+extern NodeVersion *analyze_node(Project *project, const DbtNode *node, Renderings sql,
 								 const DbtNode **unseen);
 
 /* lineage.c */
@@ -130,6 +140,10 @@ extern NodeVersion *analyze_node(Project *project, const DbtNode *node, Str sql,
 /* Sets the lineage's columns and all their sources, which it allocates in that context. */
 extern void record_lineage(NodeLineage *lineage, const Statement *statement,
 						   const Analysis *analysis, const Shape *shape, MemoryContext context);
+
+/* Adds what only a later run reads, given the lineage of that run.  It allocates likewise. */
+extern void record_later_reads(NodeLineage *lineage, const NodeLineage *later, Str own_id,
+							   MemoryContext context);
 
 /* Sets only its columns, with no sources, in the current memory context. */
 extern void record_columns(NodeLineage *lineage, const Shape *shape);

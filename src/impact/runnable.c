@@ -13,9 +13,10 @@
 static Str
 sql_to_run(Impact *impact, const Project *side, const DbtNode *node)
 {
-	if (impact_on(impact->manifests, node) & REASON_INLINED)
+	if ((impact_on(impact->manifests, node) & REASON_INLINED) &&
+		!judgement_of(impact, node)->takes_built_sql)
 		return compiled_sql(node_on_side(side, node));
-	return sql_on_side(impact, side, node);
+	return renderings_on_side(impact, side, node).first;
 }
 
 /* why_not_runnable for one side.  NULL also if that side lacks the node. */
@@ -36,7 +37,7 @@ obstacle_on_side(Impact *impact, Project *side, const DbtNode *node)
 	if (lineage->unknown_reason)
 		return lineage->unknown_reason;
 	if (version->traits.may_be_rewritten)
-		return "a hook or its materialization can write to it";
+		return psprintf("%s can write to it", describe_writer(&side->macros, there));
 	if (node_is_microbatch(there))
 		return "its compiled SQL is for one batch";
 	if ((sql = sql_to_run(impact, side, node)).len == 0)
@@ -52,15 +53,33 @@ obstacle_on_side(Impact *impact, Project *side, const DbtNode *node)
 	return NULL;
 }
 
+/* Names what makes pr's rendering unlike what production would run, or gives NULL. */
+static const char *
+flaw_in_rendering(Impact *impact, const DbtNode *node)
+{
+	const MacroFacts *macros = &impact->pr->macros;
+	Str sql = sql_to_run(impact, impact->pr, node);
+	const char *source = describe_condition(macros, node, CONDITION_COMMAND);
+
+	if (source && !str_equal(sql, built_sql(impact, node)))
+		return source;
+	return impact_on(impact->manifests, node) & REASON_INLINED ?
+			   describe_condition(macros, node, CONDITION_ENVIRONMENT) :
+			   NULL;
+}
+
 const char *
 why_not_runnable(Impact *impact, const DbtNode *node)
 {
 	const char *obstacle = obstacle_on_side(impact, impact->pr, node);
+	const char *flaw;
 
 	if (node->kind == NK_SNAPSHOT)
 		return "a snapshot's rows come from its earlier runs";
 	if (judgement_of(impact, node)->own_doubt)
 		return judgement_of(impact, node)->own_doubt;
+	if (obstacle == NULL && (flaw = flaw_in_rendering(impact, node)) != NULL)
+		return psprintf("no compile shows all that it does with %s", flaw);
 	return obstacle ? obstacle : obstacle_on_side(impact, impact->prod, node);
 }
 
@@ -68,6 +87,7 @@ static bool
 can_tell_order_on_side(Project *side, const DbtNode *node)
 {
 	const DbtNode *there = node_on_side(side, node);
+	const NodeVersion *version;
 
 	if (there == NULL || !(there->kind & NK_WITH_SELECT))
 		return false;
@@ -75,7 +95,9 @@ can_tell_order_on_side(Project *side, const DbtNode *node)
 	/* This has the node analysed, if it is not yet. */
 	if (node_lineage(side, there)->unknown_reason)
 		return true;
-	return node_version(side, there)->depends_on_order;
+	version = node_version(side, there);
+	return version->depends_on_order || version->traits.asks_warehouse ||
+		   version->traits.may_be_rewritten;
 }
 
 bool
@@ -83,6 +105,24 @@ can_tell_order(Impact *impact, const DbtNode *node)
 {
 	return can_tell_order_on_side(impact->pr, node) ||
 		   can_tell_order_on_side(impact->prod, node);
+}
+
+bool
+is_unedited(Impact *impact, const DbtNode *node)
+{
+	const Edit *edit = cached_edit(impact, node);
+	Reasons reasons = impact_on(impact->manifests, node);
+
+	if ((reasons & (REASON_NEW | REASONS_INHERITED)) || edit->doubt || edit->need_to_build)
+		return false;
+
+	return !edit->changes_code || !edit->code.may_change_sql;
+}
+
+bool
+has_own_doubt(const Impact *impact, const DbtNode *node)
+{
+	return judgement_of(impact, node)->own_doubt != NULL;
 }
 
 char *

@@ -13,6 +13,15 @@
  */
 extern const char *why_not_runnable(Impact *impact, const DbtNode *node);
 
+/*
+ * Does the node run the same SQL as in prod, but for comments and layout, with the same config
+ * and hooks?  If so, only what it reads can make it differ.
+ */
+extern bool is_unedited(Impact *impact, const DbtNode *node);
+
+/* Can something reach the node past its parents' rows, such as another node's hook? */
+extern bool has_own_doubt(const Impact *impact, const DbtNode *node);
+
 /* Could the node's result depend on the order of its parents' rows, on either side? */
 extern bool can_tell_order(Impact *impact, const DbtNode *node);
 

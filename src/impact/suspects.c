@@ -111,7 +111,7 @@ changed_project_hook(const Impact *impact, const DbtNode *node)
 static bool
 read_node_hooks(StrMap *words, const Project *side, const DbtNode *node)
 {
-	if (node == NULL || !node_traits(&side->macros, node).may_be_rewritten)
+	if (node == NULL || !may_be_rewritten(&side->macros, node))
 		return false;
 	add_words_of_hooks(words, &side->macros, node);
 	return true;
@@ -125,7 +125,8 @@ changed_node_hooks(const Impact *impact, const DbtNode *node)
 	ChangedHook hook = {.id = node->identity.unique_id};
 	bool wrote;
 
-	if (prod ? !changes_hooks(impact->manifests, prod, node) : hook_templates(node) == NIL)
+	if (prod ? !code_edit_of(impact->manifests, node).changes_hooks :
+			   hook_templates(node) == NIL)
 		return NULL;
 	hook.words = strmap_create(64);
 	wrote = read_node_hooks(hook.words, impact->prod, prod);

@@ -21,8 +21,8 @@ macro_facts_find(const Manifest *manifest, const MacroGraph *graph,
 		CHECK_FOR_INTERRUPTS();
 		is_own[index] = !is_builtin_macro(manifest, &manifest->macros[index]);
 	}
-	facts.graph = graph ? graph : macro_graph_build(manifest);
-	facts.conditions = conditions ? conditions : conditions_find(facts.graph);
+	facts.graph = graph;
+	facts.conditions = conditions;
 	facts.own_macros = search_for_macros(facts.graph, is_own);
 	facts.hooks = hook_reader_create(manifest, facts.graph);
 	return facts;
@@ -61,65 +61,66 @@ hook_templates(const DbtNode *node)
 							node_hooks(node);
 }
 
-bool
-has_hook_that_writes(const MacroFacts *macros, const DbtNode *node)
+/* The template of the first hook that can write, or NULL. */
+static const char *
+hook_that_writes(const MacroFacts *macros, const DbtNode *node)
 {
 	ListCell *cell;
 
 	foreach(cell, hook_templates(node))
 		if (hook_can_write(macros->hooks, str_from(lfirst(cell)),
 						   node_str(node, FIELD_PACKAGE_NAME)))
-			return true;
-	return false;
-}
-
-/* Does any of its Jinja tags hold an "if"? */
-static bool
-has_if(Str code)
-{
-	JinjaTokens tokens = jinja_tokens(code);
-
-	for (int at = 0; at < tokens.count; at++)
-		if (jinja_token_is(tokens, at, "if"))
-			return true;
-	return false;
-}
-
-/* Most code that reads the clock only prints it.  Code that also has an "if" may go by it. */
-static bool
-may_branch_on_moment(const MacroFacts *macros, const DbtNode *node, const List *mentions)
-{
-	ListCell *cell;
-
-	if (!depends_on(macros->conditions, CONDITION_MOMENT, mentions))
-		return false;
-	foreach(cell, macros_found(macros->conditions->searches[CONDITION_MOMENT], mentions))
-		if (has_if(((const Macro *) lfirst(cell))->code))
-			return true;
-	return has_if(node_str(node, FIELD_RAW_CODE));
+			return lfirst(cell);
+	return NULL;
 }
 
 bool
-asks_warehouse(const MacroFacts *macros, const DbtNode *node)
+has_hook_that_writes(const MacroFacts *macros, const DbtNode *node)
 {
-	return depends_on(macros->conditions, CONDITION_WAREHOUSE, mentions_in_code(node));
+	return hook_that_writes(macros, node) != NULL;
+}
+
+bool
+may_be_rewritten(const MacroFacts *macros, const DbtNode *node)
+{
+	return has_own_machinery(node) ||
+		   (node->kind != NK_OPERATION && has_hook_that_writes(macros, node));
+}
+
+/* Only a hook's first word is quoted, because config() may have put a secret into the rest. */
+char *
+describe_writer(const MacroFacts *macros, const DbtNode *node)
+{
+	const char *hook = hook_that_writes(macros, node);
+	Str rest = str_from(hook ? hook : "");
+	Str first_word = take_word(&rest);
+
+	if (hook == NULL)
+		return psprintf("its materialization \"%.*s\" or its strategy",
+						STR_ARGS(node_materialization(node)));
+	return psprintf("its hook that begins with \"%.*s\"", STR_ARGS(first_word));
+}
+
+char *
+describe_condition(const MacroFacts *macros, const DbtNode *node, ConditionSet conditions)
+{
+	return describe_dependence(macros->conditions, conditions, mentions_in_code(node));
 }
 
 NodeTraits
-node_traits(const MacroFacts *macros, const DbtNode *node)
+node_traits(const MacroFacts *macros, const DbtNode *node, ConditionSet unshown)
 {
 	const Conditions *conditions = macros->conditions;
 	List *mentions = mentions_in_code(node);
 
 	return (NodeTraits){
-		.has_hidden_branch = node_is_microbatch(node) ||
-							 depends_on(conditions, CONDITION_EARLIER_RUN, mentions) ||
-							 depends_on(conditions, CONDITION_TARGET, mentions) ||
-							 may_branch_on_moment(macros, node, mentions),
+		.has_hidden_branch =
+			node_is_microbatch(node) || depends_on(conditions, unshown, mentions),
 		.asks_warehouse = depends_on(conditions, CONDITION_WAREHOUSE, mentions),
+		.reads_clock = depends_on(conditions, CONDITION_CLOCK, mentions),
 		.reads_project = depends_on(conditions, CONDITION_PROJECT, mentions),
-		.may_be_rewritten = has_own_machinery(node) ||
-							(node->kind != NK_OPERATION && has_hook_that_writes(macros, node)),
+		.reads_properties = depends_on(conditions, CONDITION_PROPERTIES, mentions),
+		.may_be_rewritten = may_be_rewritten(macros, node),
 	};
 }
 

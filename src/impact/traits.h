@@ -19,26 +19,33 @@ typedef struct MacroFacts
 
 typedef struct NodeTraits
 {
-	bool has_hidden_branch; /* another run or target may compile it to other SQL */
+	bool has_hidden_branch; /* production may run other SQL than any of its renderings */
 	bool asks_warehouse; /* its SQL depends on the answer to a query, as with dbt_utils.star */
+	bool reads_clock;	 /* in its Jinja */
 	bool reads_project;	 /* its own config, say, or the graph */
+	bool reads_properties; /* such as descriptions and tags */
 
 	/* A hook, a header, or a materialization or strategy of the project's own can write. */
 	bool may_be_rewritten;
 } NodeTraits;
 
-/*
- * Takes the manifest's graph and conditions, and works out either if it is NULL.  Conditions
- * can only be given with their graph.
- */
 extern MacroFacts macro_facts_find(const Manifest *manifest, const MacroGraph *graph,
 								   const Conditions *conditions);
 
-/* Reads the node's Jinja anew at each call. */
-extern NodeTraits node_traits(const MacroFacts *macros, const DbtNode *node);
+/* Takes the conditions that its renderings do not show.  It reads the Jinja anew at each call.
+ */
+extern NodeTraits node_traits(const MacroFacts *macros, const DbtNode *node,
+							  ConditionSet unshown);
 
 /* The trait of that name alone, for less work. */
-extern bool asks_warehouse(const MacroFacts *macros, const DbtNode *node);
+extern bool may_be_rewritten(const MacroFacts *macros, const DbtNode *node);
+
+/* What in the node's code asks for one of the conditions, or NULL.  See describe_dependence. */
+extern char *describe_condition(const MacroFacts *macros, const DbtNode *node,
+								ConditionSet conditions);
+
+/* Names the hook or the materialization by which it may be rewritten. */
+extern char *describe_writer(const MacroFacts *macros, const DbtNode *node);
 
 /* Adds to a set of words those of the node's code, and of each macro that it can run. */
 extern void add_words_of_code(StrMap *words, const MacroFacts *macros, const DbtNode *node);

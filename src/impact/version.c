@@ -31,15 +31,6 @@ id_in(MemoryContext context, const char *id)
 	return str_from(MemoryContextStrdup(context, id));
 }
 
-Str
-compiled_sql(const DbtNode *node)
-{
-	Json code = node_get(node, "compiled_code", JK_STRING);
-
-	/* Its name before dbt 1.3. */
-	return json_str(json_is_set(code) ? code : node_get(node, "compiled_sql", JK_STRING));
-}
-
 /* Why the node has no SQL that Postgres could analyse, or NULL. */
 static const char *
 why_no_sql(const Project *project, const DbtNode *node, Str sql)
@@ -55,6 +46,9 @@ why_no_sql(const Project *project, const DbtNode *node, Str sql)
 		return psprintf("its SQL is for %.*s, not Postgres", STR_ARGS(adapter));
 	if (language.len > 0 && !str_is(language, "sql"))
 		return psprintf("it is written in %.*s", STR_ARGS(language));
+	if (sql.len == 0 && is_unrendered(project->manifest, node))
+		return psprintf("it cannot be compiled for %s without a build",
+						node->identity.argument);
 	if (sql.len == 0)
 		return psprintf("%s has no compiled SQL for it; take the manifest from dbt compile",
 						node->identity.argument);
@@ -249,8 +243,8 @@ keep_result(NodeAnalysis *job, const Statement *statement, const Analysis *analy
 	MemoryContext caller;
 
 	record_lineage(&version->lineage, statement, analysis, shape, job->project->context);
-	version->depends_on_order = analysis->depends_on_order;
-	version->calls_user_function = analysis->calls_user_function;
+	version->depends_on_order |= analysis->depends_on_order;
+	version->calls_user_function |= analysis->calls_user_function;
 	version->lineage.uses_search_path = statement->has_unqualified_relation ||
 										analysis->calls_user_function ||
 										version->traits.may_be_rewritten;
@@ -272,38 +266,101 @@ keep_result(NodeAnalysis *job, const Statement *statement, const Analysis *analy
 	MemoryContextSwitchTo(caller);
 }
 
+/* Parses the SQL, and analyses it unless its names leave the job with a failure or a node. */
+static Analysis
+analyze_sql(NodeAnalysis *job, Str sql, AnalysisRequest *request)
+{
+	Str id = job->node->identity.unique_id;
+	Analysis analysis = {0};
+	ListCell *cell;
+
+	request->statement = parse_statement(str_to_cstring(sql), is_analysed_ephemeral, job);
+	request->identity = mix_bytes(NO_FINGERPRINT, id.data, id.len);
+	request->reachable_data = take_in_parents(job, request->statement);
+	foreach(cell, request->statement->names)
+		resolve_name(job, lfirst(cell));
+	if (job->unseen == NULL && job->failure == NULL)
+	{
+		analysis = analyze_statement(request);
+		job->failure = analysis.failure;
+	}
+	return analysis;
+}
+
+/*
+ * Of which rows a later run selects, and of each column that it fills otherwise than a first
+ * run.  An edit that leaves this alone does to later runs just what it does to the first.
+ */
+static Fingerprint
+beyond_first_run(const Shape *later, const Shape *first)
+{
+	Fingerprint beyond =
+		mix_int(rows_fingerprint(&later->rows), first->column_count - later->column_count);
+
+	for (int i = 0; i < later->column_count; i++)
+	{
+		const ShapeColumn *column = &later->columns[i];
+		const ShapeColumn *in_first = shape_column(first, column->name);
+
+		if (in_first == NULL || !formula_equal(in_first->value.formula, column->value.formula))
+			beyond = fingerprint_sum(
+				beyond, mix_text(formula_fingerprint(column->value.formula), column->name));
+	}
+	return beyond;
+}
+
+/* Sets later_runs, and returns the lineage of that SQL.  The first run's shape may be NULL. */
+static NodeLineage
+analyze_later_run(NodeAnalysis *job, Str sql, const Shape *first)
+{
+	NodeAnalysis later = {.project = job->project, .node = job->node, .scope = job->scope};
+	AnalysisRequest request = {0};
+	Analysis analysis = analyze_sql(&later, sql, &request);
+
+	if (later.unseen)
+		job->unseen = later.unseen;
+	if (analysis.shape && first)
+	{
+		job->version.later_runs = beyond_first_run(analysis.shape, first);
+		job->version.depends_on_order = analysis.depends_on_order;
+		job->version.calls_user_function = analysis.calls_user_function;
+		record_lineage(&later.version.lineage, request.statement, &analysis, analysis.shape,
+					   job->project->context);
+	}
+	else
+	{
+		job->version.later_runs = mix_bytes(request.reachable_data, sql.data, sql.len);
+		later.version.lineage.unknown_reason = "it was not analysed";
+	}
+	return later.version.lineage;
+}
+
 /* Leaves the job with a shape, a failure or an unseen node. */
 static void
-analyze_sql(NodeAnalysis *job, Str sql)
+analyze_renderings(NodeAnalysis *job, Renderings sql)
 {
-	Statement *statement = parse_statement(str_to_cstring(sql), is_analysed_ephemeral, job);
-	AnalysisRequest request = {.statement = statement,
-							   .identity =
-								   mix_bytes(NO_FINGERPRINT, job->node->identity.unique_id.data,
-											 job->node->identity.unique_id.len),
-							   .reachable_data = take_in_parents(job, statement)};
+	AnalysisRequest request = {0};
+	Analysis analysis = analyze_sql(job, sql.first, &request);
+	NodeLineage later = sql.later.len > 0 ? analyze_later_run(job, sql.later, analysis.shape) :
+											(NodeLineage){0};
 	NodeBuild build = {.project = job->project,
 					   .node = job->node,
 					   .parents = job->scope.parents,
 					   .traits = job->version.traits,
-					   .sql = sql,
-					   .identity = request.identity};
-	Analysis analysis;
+					   .identity = request.identity,
+					   .all_parents = request.reachable_data,
+					   .later_runs = job->version.later_runs};
 	const Shape *shape;
-	ListCell *cell;
 
 	job->version.has_sql = true;
-	job->version.fails_to_parse = statement->failure != NULL;
-	job->version.ends_in_semicolon = statement->ends_in_semicolon;
-	foreach(cell, statement->names)
-		resolve_name(job, lfirst(cell));
-	if (job->unseen || job->failure)
+	job->version.fails_to_parse = request.statement->failure != NULL;
+	job->version.ends_in_semicolon = request.statement->ends_in_semicolon;
+	if (job->unseen)
 		return;
-
-	analysis = analyze_statement(&request);
-	job->failure = analysis.failure;
 	if (job->failure == NULL && (shape = materialize(&build, &analysis, &job->failure)) != NULL)
-		keep_result(job, statement, &analysis, shape);
+		keep_result(job, request.statement, &analysis, shape);
+	record_later_reads(&job->version.lineage, &later, job->node->identity.unique_id,
+					   job->project->context);
 }
 
 /*
@@ -330,23 +387,23 @@ keep_failure(NodeAnalysis *job)
 }
 
 NodeVersion *
-analyze_node(Project *project, const DbtNode *node, Str sql, const DbtNode **unseen)
+analyze_node(Project *project, const DbtNode *node, Renderings sql, const DbtNode **unseen)
 {
 	NodeAnalysis job = {.project = project, .node = node, .version.has_sure_inputs = true};
-	const char *obstacle = why_no_sql(project, node, sql);
+	const char *obstacle = why_no_sql(project, node, sql.first);
 	NodeTraits *traits = &job.version.traits;
 	NodeVersion *version;
 
 	if (node->kind & NK_WITH_BODY)
-		*traits = node_traits(&project->macros, node);
-	job.version.lineage.may_read_more =
-		traits->has_hidden_branch || traits->asks_warehouse || traits->may_be_rewritten;
+		*traits = traits_in(project, node);
+	job.version.lineage.may_read_more = sql.later.len > 0 || traits->has_hidden_branch ||
+										traits->asks_warehouse || traits->may_be_rewritten;
 	if (obstacle)
 		fail(&job, obstacle);
 	else
 	{
 		job.scope = name_scope(project, node);
-		analyze_sql(&job, sql);
+		analyze_renderings(&job, sql);
 	}
 
 	*unseen = job.unseen;

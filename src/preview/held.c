@@ -5,12 +5,16 @@
 #include "postgres.h"
 
 #include "access/detoast.h"
+#include "access/relation.h"
 #include "access/xact.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
+#include "utils/relcache.h"
 
+#include "diff/pair/side.h"
 #include "diff/read/foreign.h"
 #include "diff/read/snapshot.h"
 #include "diff/run/settings.h"
@@ -87,7 +91,8 @@ hold_row(TupleTableSlot *row, void *argument)
 			run->values[i] =
 				append_value(bytes, TupleDescAttr(held->columns, i), row->tts_values[i]);
 	}
-	tuplestore_putvalues(held->store, held->columns, run->values, row->tts_isnull);
+	if (held->store)
+		tuplestore_putvalues(held->store, held->columns, run->values, row->tts_isnull);
 
 	sequence[0] = held->this_order;
 	sequence[1] = digest_of(bytes->data, bytes->len);
@@ -275,4 +280,51 @@ are_interchangeable(const HeldResult *a, const HeldResult *b, bool order_matters
 	return have_same_columns(a->columns, b->columns) && a->row_count == b->row_count &&
 		   XXH128_isEqual(a->any_order, b->any_order) &&
 		   (!order_matters || XXH128_isEqual(a->this_order, b->this_order));
+}
+
+/* The argument of compare_relations. */
+typedef struct RelationPair
+{
+	const Location *locations;
+	bool order_matters;
+	bool are_interchangeable;
+} RelationPair;
+
+/* Must run in a subtransaction that is rolled back.  It digests the rows, and holds none. */
+static void
+compare_relations(void *argument)
+{
+	RelationPair *pair = argument;
+	HeldResult contents[2] = {{.context = CurrentMemoryContext},
+							  {.context = CurrentMemoryContext}};
+	Bitmapset *primary_keys[2];
+	Bitmapset *unique_columns[2];
+
+	foreach_side(side)
+	{
+		Location location = pair->locations[side];
+		Relation relation = relation_open(find_relation(location, AccessShareLock), NoLock);
+
+		primary_keys[side] =
+			RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_PRIMARY_KEY);
+		unique_columns[side] = RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_KEY);
+		relation_close(relation, NoLock);
+		run_and_hold(&(SelectRun){
+			.sql = psprintf("TABLE %s",
+							quote_qualified_identifier(location.local_schema, location.name)),
+			.held = &contents[side]});
+	}
+	pair->are_interchangeable =
+		bms_equal(primary_keys[PROD], primary_keys[CI]) &&
+		bms_equal(unique_columns[PROD], unique_columns[CI]) &&
+		!contents[PROD].row_security_hides && !contents[CI].row_security_hides &&
+		are_interchangeable(&contents[PROD], &contents[CI], pair->order_matters);
+}
+
+bool
+are_relations_interchangeable(const Location locations[2], bool order_matters)
+{
+	RelationPair pair = {locations, order_matters, false};
+
+	return try_and_roll_back(compare_relations, &pair) == NULL && pair.are_interchangeable;
 }

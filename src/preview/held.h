@@ -10,6 +10,7 @@
 #include "utils/queryenvironment.h"
 #include "utils/resowner.h"
 #include "utils/tuplestore.h"
+#include "warehouse/location.h"
 
 /* All the results of one preview.  They share dbt_state.work_mem, and the rest is on disk. */
 typedef struct Holdings
@@ -52,5 +53,11 @@ extern void release_held(Holdings *holdings, HeldResult *held);
 
 /* Do they have the same columns and the same bytes, so that no reader can tell them apart? */
 extern bool are_interchangeable(const HeldResult *a, const HeldResult *b, bool order_matters);
+
+/*
+ * The same for two built relations, by Side, which must also have the same keys.  It reads both
+ * in the active snapshot, and is false if it cannot.
+ */
+extern bool are_relations_interchangeable(const Location locations[2], bool order_matters);
 
 #endif

@@ -34,8 +34,10 @@ typedef struct NodeRun
 
 typedef struct Preview
 {
+	const PreviewRequest *request;
 	ManifestPair *manifests;
 	Impact *impact;
+	const bool *may_differ; /* by the index of a pr node */
 	Schedule schedule;
 	Holdings *holdings;
 	NodeRun *runs; /* by the index of a pr node */
@@ -84,13 +86,12 @@ inherit_from_inputs(const Preview *preview, const DbtNode *node, NodeRun *run)
 static bool
 has_own_cause(const Preview *preview, const DbtNode *node)
 {
+	const NodeImpact *impact = node_impact(preview->impact, node);
 	ListCell *cell;
 
-	if (!is_affected(preview->impact, node))
-		return false;
-	if (impact_on(preview->manifests, node))
+	if (!is_unedited(preview->impact, node))
 		return true;
-	foreach(cell, node_impact(preview->impact, node)->effects)
+	foreach(cell, impact ? impact->effects : NIL)
 	{
 		const Effect *effect = lfirst(cell);
 		const DbtNode *origin = manifest_node(preview->manifests->pr, effect->origin.id);
@@ -99,9 +100,16 @@ has_own_cause(const Preview *preview, const DbtNode *node)
 		if (effect->kind == EFFECT_BROKEN || origin == NULL)
 			return true;
 
+		/* SQL that the build compiled may have other columns, as a pivot over newer data has.
+		 */
+		if (origin == node && effect->kind != EFFECT_UNKNOWN)
+			continue;
+
 		/* An edit that was not run, such as one to a hook, may reach it by another way. */
-		if (!preview->runs[origin->index].is_done ||
-			preview->runs[origin->index].influence == INFLUENCE_UNKNOWN)
+		if (effect->kind == EFFECT_UNKNOWN &&
+			(!preview->runs[origin->index].is_done ||
+			 preview->runs[origin->index].influence == INFLUENCE_UNKNOWN) &&
+			(origin == node || has_own_doubt(preview->impact, node)))
 			return true;
 	}
 	return false;
@@ -165,13 +173,14 @@ run_both_sides(const Preview *preview, NodeRun *run, PreviewedModel *model)
 						 INFLUENCE_DIFFERS;
 }
 
-/* Takes an affected node.  NULL unless the analysis knows that its SQL would fail. */
+/* NULL unless the analysis knows that its SQL would fail. */
 static const Effect *
 breakage_of(const Preview *preview, const DbtNode *node)
 {
+	const NodeImpact *impact = node_impact(preview->impact, node);
 	ListCell *cell;
 
-	foreach(cell, node_impact(preview->impact, node)->effects)
+	foreach(cell, impact ? impact->effects : NIL)
 		if (((Effect *) lfirst(cell))->kind == EFFECT_BROKEN)
 			return lfirst(cell);
 	return NULL;
@@ -202,8 +211,22 @@ try_to_run(const Preview *preview, NodeRun *run, PreviewedModel *model)
 		give_up(run, model, PREVIEW_NOT_POSSIBLE, obstacle);
 	else if (node->kind == NK_SOURCE || node_is_ephemeral(node))
 		run->influence = INFLUENCE_DIFFERS; /* the SQL of its readers has all that it takes */
+	else if (!preview->request->may_run)
+		give_up(run, model, PREVIEW_NOT_POSSIBLE, "no rerun was asked for");
 	else
 		run_both_sides(preview, run, model);
+}
+
+/* Has a build shown already that no reader can tell the node's two versions apart? */
+static bool
+is_built_alike(const Preview *preview, const NodeRun *run, const DbtNode *node)
+{
+	const PreviewRequest *request = preview->request;
+	Location locations[2];
+
+	return !run->is_wanted && request->find_built &&
+		   request->find_built(node, locations, request->argument) &&
+		   are_relations_interchangeable(locations, preview->schedule.order_matters);
 }
 
 /* Runs the node if that is needed and possible.  Call it in the order of the schedule. */
@@ -214,10 +237,12 @@ visit(const Preview *preview, const DbtNode *node)
 	PreviewedModel model = {.node = node, .outcome = PREVIEW_NOT_NEEDED};
 
 	inherit_from_inputs(preview, node, run);
-	if (!is_affected(preview->impact, node))
+	if (!preview->may_differ[node->index])
 		model.reason = "the pull request cannot affect it";
 	else if (run->influence == INFLUENCE_NONE && !has_own_cause(preview, node))
 		model.reason = "all that it reads came out the same";
+	else if (is_built_alike(preview, run, node))
+		*run = (NodeRun){.influence = INFLUENCE_NONE};
 	else
 		try_to_run(preview, run, &model);
 
@@ -245,19 +270,38 @@ release_after(const Preview *preview, const DbtNode *reader)
 	}
 }
 
-void
-preview_models(ManifestPair *manifests, Impact *impact, const List *wanted,
-			   PreviewReader reader, void *argument)
+static const bool *
+find_what_may_differ(const PreviewRequest *request, const Manifest *pr)
 {
-	Preview preview = {manifests, impact, schedule_preview(manifests, impact, wanted),
-					   holdings_create(), alloc_array(NodeRun, manifests->pr->node_count)};
+	bool *may_differ = alloc_array(bool, pr->node_count);
+	ListCell *cell;
+
+	foreach_dbt_node(node, pr, NK_ANY)
+		may_differ[node->index] = is_affected(request->impact, node);
+	foreach(cell, request->distrusts_analysis ? request->wanted : NIL)
+		may_differ[((const DbtNode *) lfirst(cell))->index] = true;
+	return may_differ;
+}
+
+void
+preview_models(const PreviewRequest *request)
+{
+	ManifestPair *manifests = impact_manifests(request->impact);
+	const bool *may_differ = find_what_may_differ(request, manifests->pr);
+	Preview preview = {.request = request,
+					   .manifests = manifests,
+					   .impact = request->impact,
+					   .may_differ = may_differ,
+					   .schedule =
+						   schedule_preview(request->impact, request->wanted, may_differ),
+					   .holdings = holdings_create(),
+					   .runs = alloc_array(NodeRun, manifests->pr->node_count)};
 	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "dbt_state preview",
 												  ALLOCSET_DEFAULT_SIZES);
 	ListCell *cell;
 
-	foreach(cell, wanted)
+	foreach(cell, request->wanted)
 		preview.runs[((DbtNode *) lfirst(cell))->index].is_wanted = true;
-
 	push_new_snapshot();
 	foreach(cell, preview.schedule.nodes)
 	{
@@ -267,7 +311,7 @@ preview_models(ManifestPair *manifests, Impact *impact, const List *wanted,
 
 		CHECK_FOR_INTERRUPTS();
 		if (preview.runs[node->index].is_wanted)
-			reader(&model, argument);
+			request->reader(&model, request->argument);
 		release_after(&preview, node);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(scratch);

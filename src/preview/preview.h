@@ -7,6 +7,7 @@
 
 #include "diff/diff.h"
 #include "impact/impact.h"
+#include "warehouse/location.h"
 
 typedef enum PreviewOutcome
 {
@@ -34,12 +35,31 @@ typedef struct PreviewedModel
 /* Runs under the preview's snapshot.  The model and the current memory are gone afterwards. */
 typedef void (*PreviewReader)(const PreviewedModel *model, void *argument);
 
+typedef struct PreviewRequest
+{
+	Impact *impact;
+	const List *wanted; /* models, seeds and snapshots of pr */
+
+	/* Run a wanted model that was edited even if the analysis finds that it cannot differ. */
+	bool distrusts_analysis;
+
+	/* If not, no manifest's SQL is run, and only built relations can show a model the same. */
+	bool may_run;
+
+	/*
+	 * May be NULL.  Where a node's two built relations are proven to be production's and this
+	 * code's, it sets them, by Side, and returns true.  It is not asked of a wanted node.
+	 */
+	bool (*find_built)(const DbtNode *node, Location locations[2], void *argument);
+
+	PreviewReader reader;
+	void *argument;
+} PreviewRequest;
+
 /*
- * Previews the wanted models, seeds and snapshots of pr, all under one new snapshot.  The
- * reader gets each of them once, after those above it.  SQL that fails becomes that model's
- * outcome.
+ * Previews the wanted models, all under one new snapshot.  The reader gets each of them once,
+ * after those above it.  SQL that fails becomes that model's outcome.
  */
-extern void preview_models(ManifestPair *manifests, Impact *impact, const List *wanted,
-						   PreviewReader reader, void *argument);
+extern void preview_models(const PreviewRequest *request);
 
 #endif

@@ -13,7 +13,7 @@
 typedef struct Edges
 {
 	const Manifest *pr;
-	const Impact *impact;
+	const bool *may_differ;
 	List *inputs;
 	List *readers;
 } Edges;
@@ -29,24 +29,29 @@ add_edge(Edges *edges, Str input_id, const DbtNode *reader)
 		return;
 
 	/* One that is not affected itself can still inline a read of one that is. */
-	if (!is_affected(edges->impact, input) && !node_is_ephemeral(input))
+	if (!edges->may_differ[input->index] && !node_is_ephemeral(input))
 		return;
 	edges->inputs = lappend_int(edges->inputs, input->index);
 	edges->readers = lappend_int(edges->readers, reader->index);
 }
 
-/*
- * Adds an edge for each node that this version reads, with ref() or without.  It may be NULL.
- */
+/* Adds an edge for each node that this side of the reader reads, with ref() or without. */
 static void
-add_edges_of_version(Edges *edges, Project *side, const DbtNode *version, const DbtNode *reader)
+add_edges_of_version(Edges *edges, Project *side, const Manifest *manifest,
+					 const DbtNode *reader)
 {
+	const DbtNode *version = same_node_in(manifest, reader);
 	ListCell *cell;
 
 	if (version == NULL || !version->enabled)
 		return;
 	foreach_json(id, node_parent_ids(version))
-		add_edge(edges, json_str(id.value), reader);
+	{
+		const DbtNode *parent = manifest_node(manifest, json_str(id.value));
+
+		if (parent)
+			add_edge(edges, parent->identity.unique_id, reader);
+	}
 	foreach(cell, node_lineage(side, version)->relations)
 	{
 		const ReadRelation *relation = lfirst(cell);
@@ -57,17 +62,17 @@ add_edges_of_version(Edges *edges, Project *side, const DbtNode *version, const 
 }
 
 static Edges
-find_edges(const ManifestPair *manifests, Impact *impact)
+find_edges(Impact *impact, const bool *may_differ)
 {
-	Edges edges = {manifests->pr, impact, NIL, NIL};
+	const ManifestPair *manifests = impact_manifests(impact);
+	Edges edges = {manifests->pr, may_differ, NIL, NIL};
 
 	foreach_dbt_node(node, manifests->pr, NK_BUILT)
 	{
-		if (!is_affected(impact, node) && !node_is_ephemeral(node))
+		if (!may_differ[node->index] && !node_is_ephemeral(node))
 			continue;
-		add_edges_of_version(&edges, impact_pr(impact), node, node);
-		add_edges_of_version(&edges, impact_prod(impact),
-							 manifest_node(manifests->prod, node->identity.unique_id), node);
+		add_edges_of_version(&edges, impact_pr(impact), manifests->pr, node);
+		add_edges_of_version(&edges, impact_prod(impact), manifests->prod, node);
 	}
 	return edges;
 }
@@ -97,10 +102,10 @@ find_last_readers(Schedule *schedule, const Manifest *pr)
 }
 
 Schedule
-schedule_preview(const ManifestPair *manifests, Impact *impact, const List *wanted)
+schedule_preview(Impact *impact, const List *wanted, const bool *may_differ)
 {
-	const Manifest *pr = manifests->pr;
-	Edges edges = find_edges(manifests, impact);
+	const Manifest *pr = impact_manifests(impact)->pr;
+	Edges edges = find_edges(impact, may_differ);
 	Adjacency readers = adjacency_build(pr->node_count, edges.inputs, edges.readers);
 	const int *order = topological_order(&readers, pr->node_count);
 	Schedule schedule = {.inputs =
@@ -121,7 +126,7 @@ schedule_preview(const ManifestPair *manifests, Impact *impact, const List *want
 		if (!is_needed[node->index])
 			continue;
 		schedule.nodes = lappend(schedule.nodes, node);
-		schedule.order_matters |= is_affected(impact, node) && can_tell_order(impact, node);
+		schedule.order_matters |= may_differ[node->index] && can_tell_order(impact, node);
 	}
 	find_last_readers(&schedule, pr);
 	return schedule;

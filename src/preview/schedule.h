@@ -24,8 +24,7 @@ typedef struct Schedule
 	bool order_matters;
 } Schedule;
 
-/* "wanted" holds DbtNodes of pr. */
-extern Schedule schedule_preview(const ManifestPair *manifests, Impact *impact,
-								 const List *wanted);
+/* "wanted" holds DbtNodes of pr.  may_differ says, by index, which nodes count as affected. */
+extern Schedule schedule_preview(Impact *impact, const List *wanted, const bool *may_differ);
 
 #endif

@@ -9,6 +9,7 @@
 #include "report/report.h"
 
 #define ORIGIN_LINES_BUDGET 9000
+#define LATER_SQL_BUDGET 6000
 
 /* For the models that inherit from one edit, however many other edits share the space. */
 #define MIN_HEIRS_BUDGET 3000
@@ -176,21 +177,41 @@ is_first_mention(Details *details, Str subject)
 	return is_first;
 }
 
+/* Takes an object with "lines" and "omitted_lines". */
+static char *
+diff_block(Json diff)
+{
+	List *lines = json_words(json_get(diff, "lines"));
+	int64 omitted = count_in(diff, "omitted_lines");
+
+	if (omitted > 0)
+		lines = lappend(lines, psprintf("... and %s", count_of(omitted, "more line")));
+	return code_block("diff", lines);
+}
+
+void
+append_later_sql(StringInfo out, const Document *document)
+{
+	Listing diffs = listing_create("", LATER_SQL_BUDGET);
+
+	foreach_json(model, json_get(document->root, "later_sql"))
+		listing_add(&diffs, psprintf("\nThe change to what later runs of %s will run:\n\n%s",
+									 name_of(model.value), diff_block(model.value)));
+	append_listing(out, &diffs);
+}
+
 static void
 append_diffs(StringInfo out, Details *details, Json node)
 {
 	foreach_json(edit, json_get(node, "edits"))
 	{
 		List *lines = json_words(json_get(edit.value, "lines"));
-		int64 omitted = count_in(edit.value, "omitted_lines");
 
 		if (lines == NIL ||
 			(is_macro(edit.value) && !is_first_mention(details, field_of(edit.value))))
 			continue;
-		if (omitted > 0)
-			lines = lappend(lines, psprintf("... and %s", count_of(omitted, "more line")));
 		appendStringInfo(out, "\nThe change to %s:\n\n%s\n", name_of_edit(edit.value),
-						 code_block("diff", lines));
+						 diff_block(edit.value));
 	}
 }
 

@@ -64,6 +64,9 @@ extern void append_other_findings(StringInfo out, const Document *document);
 /* The section "What changed", with a line for each edit. */
 extern void append_origin_lines(StringInfo out, const Document *document);
 
+/* The diff of each model whose later runs get other SQL. */
+extern void append_later_sql(StringInfo out, const Document *document);
+
 /*
  * A section for each edit that changes data, and for each difference that no edit explains.
  * Sets "is_complete" to whether all of them, with all their models, fit in the budget.

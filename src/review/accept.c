@@ -1,20 +1,25 @@
 /*
  * accept.c
- *		The changes that a person has approved: a selector, unique_ids and "vars" or "flags".
+ *		The changes that a person has approved: a selector, unique_ids, columns, "vars" or
+ * "flags".
  */
 #include "postgres.h"
 
 #include "utils/guc.h"
 
 #include "review/accept.h"
+#include "review/accept_columns.h"
 #include "review/findings.h"
 #include "util/settings.h"
 #include "util/subtransaction.h"
+#include "util/words.h"
 
 struct Acceptance
 {
 	const Review *review;
 	StrMap *subjects; /* what is accepted: unique_ids, "vars" and "flags" */
+
+	AcceptedColumns *columns;
 
 	/* The words that make up a selector, and how many nodes that has matched. */
 	const char *selector;
@@ -52,10 +57,14 @@ accept_subjects(Acceptance *acceptance, Str word)
 	int count = str_split(word, ",", &parts);
 
 	for (int i = 0; i < count; i++)
-		if (parts[i].len > 0 && !is_subject(acceptance->review->manifests, parts[i]))
+		if (parts[i].len > 0 && !is_subject(acceptance->review->manifests, parts[i]) &&
+			!is_column_term(parts[i]))
 			return false;
 	for (int i = 0; i < count; i++)
-		strmap_add(acceptance->subjects, parts[i], true);
+		if (is_column_term(parts[i]))
+			accept_column(acceptance->columns, parts[i]);
+		else
+			strmap_add(acceptance->subjects, parts[i], true);
 	return true;
 }
 
@@ -116,7 +125,9 @@ read_acceptance(const Review *review, const char *accept)
 	Str *words;
 	int count;
 
-	*acceptance = (Acceptance){.review = review, .subjects = strmap_create(0)};
+	*acceptance = (Acceptance){.review = review,
+							   .subjects = strmap_create(0),
+							   .columns = accepted_columns_begin(review)};
 	if (accept == NULL)
 		return acceptance;
 	if (str_trim(str_from(accept)).len == 0)
@@ -135,6 +146,20 @@ read_acceptance(const Review *review, const char *accept)
 	return acceptance;
 }
 
+const List *
+accepted_columns(const Acceptance *acceptance, const DbtNode *node)
+{
+	return acceptance->columns->by_node[node->index];
+}
+
+bool
+is_accepted_column(const Acceptance *acceptance, const DbtNode *node, const char *column)
+{
+	const List *columns = accepted_columns(acceptance, node);
+
+	return has_word(columns, column) || has_word(columns, lower_case(str_from(column)).data);
+}
+
 void
 accept_findings(const Acceptance *acceptance, List *findings)
 {
@@ -147,7 +172,7 @@ accept_findings(const Acceptance *acceptance, List *findings)
 		Str subject = str_from(finding->unique_id ? finding->unique_id : rule->name);
 
 		CHECK_FOR_INTERRUPTS();
-		finding->is_accepted =
+		finding->is_accepted |=
 			rule->can_be_accepted && strmap_get(acceptance->subjects, subject) != NOT_FOUND;
 	}
 }

@@ -15,6 +15,13 @@ typedef struct Acceptance Acceptance;
  */
 extern Acceptance *read_acceptance(const Review *review, const char *accept);
 
+/* The columns of a node of pr that "column:" approves, as C strings. */
+extern const List *accepted_columns(const Acceptance *acceptance, const DbtNode *node);
+
+/* Takes a name as the catalog or a contract has it. */
+extern bool is_accepted_column(const Acceptance *acceptance, const DbtNode *node,
+							   const char *column);
+
 /* Sets is_accepted in each Finding that the acceptance covers, if its kind allows that. */
 extern void accept_findings(const Acceptance *acceptance, List *findings);
 

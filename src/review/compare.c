@@ -9,6 +9,7 @@
 #include "utils/lsyscache.h"
 
 #include "profile/change.h"
+#include "review/accept.h"
 #include "review/blame.h"
 #include "review/build_window.h"
 #include "review/compare.h"
@@ -271,6 +272,9 @@ compare_sides(const Review *review, const ModelSides *sides, ModelResult *result
 
 	plan = diff_plan(&request);
 	pair_rows(plan, &options, result);
+	if (result->summary.status != DIFF_IDENTICAL &&
+		accepted_columns(review->acceptance, node) != NIL)
+		compare_unaccepted_columns(plan, accepted_columns(review->acceptance, node), result);
 	add_notes(&options, excluded, &request, result);
 	if (review->request.wants_profiles)
 		profile_changed_columns(review, plan, result);

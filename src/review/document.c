@@ -7,6 +7,7 @@
 #include "review/accept.h"
 #include "review/document.h"
 #include "review/downstream.h"
+#include "review/later_sql.h"
 #include "review/nodes.h"
 #include "review/origins.h"
 #include "review/previewed.h"
@@ -60,8 +61,8 @@ judge_models(const Judgement *judgement, ReviewMethod method)
 		compare_previewed_models(judgement->review, collect_model, &collector);
 	else
 		compare_built_models(judgement->review, collect_model, &collector);
-	if (method == REVIEW_BUILD_AND_RERUN)
-		rerun_models(judgement, collector.entries);
+	if (method != REVIEW_PREVIEW)
+		rerun_models(judgement, collector.entries, method == REVIEW_BUILD_AND_RERUN);
 	foreach(cell, collector.entries)
 		if (((const ModelEntry *) lfirst(cell))->awaits_rerun)
 			withdraw_pass(judgement, lfirst(cell));
@@ -128,9 +129,8 @@ add_verdict(JsonBuilder *document, List *findings, ReviewVerdict if_clean)
 }
 
 Json
-review_document(const Review *review, ReviewMethod method, const char *accept)
+review_document(const Review *review, ReviewMethod method)
 {
-	Acceptance *acceptance = read_acceptance(review, accept);
 	Judgement *judgement = judgement_begin(review);
 	Json nodes = changed_nodes_to_json(review, judgement->names);
 	List *entries = judge_models(judgement, method);
@@ -143,7 +143,7 @@ review_document(const Review *review, ReviewMethod method, const char *accept)
 	judge_project(judgement);
 	if (method == REVIEW_PREVIEW)
 		add_finding(judgement, FINDING_ONLY_PREVIEWED, WHOLE_PROJECT, NULL);
-	accept_findings(acceptance, judgement->findings);
+	accept_findings(review->acceptance, judgement->findings);
 
 	spared = spared_models(judgement);
 	if (compared == 0 && json_size(spared) == 0)
@@ -154,6 +154,7 @@ review_document(const Review *review, ReviewMethod method, const char *accept)
 	json_add_member(&document, "nodes", nodes);
 	json_add_member(&document, "models", entries_to_json(judgement, entries));
 	json_add_member(&document, "spared", spared);
+	json_add_member(&document, "later_sql", later_sql_to_json(review, judgement->names));
 	json_add_member(&document, "has_personal_data", json_of_bool(review->masks != NULL));
 	json_add_member(&document, "origins", origins_to_json(judgement, sizes));
 	json_add_member(&document, "graph",

@@ -18,7 +18,7 @@ typedef enum ReviewMethod
  * Compares and judges the models, judges the rest of the project, and returns the result of
  * dbt_state_review.  "accept" may be NULL.
  */
-extern Json review_document(const Review *review, ReviewMethod method, const char *accept);
+extern Json review_document(const Review *review, ReviewMethod method);
 
 /*
  * The document with further Findings, and the verdict that follows, which is never a better

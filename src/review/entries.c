@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
+
 #include "review/blame.h"
 #include "review/entries.h"
 #include "review/origins.h"
@@ -24,19 +26,53 @@ share_that_differs(const DiffSummary *summary)
 }
 
 /*
- * Would a preview add to the comparison?  It can clear an affected model whose tables differ.
- * For one that passes only on an excuse, it looks at the rows that the excuse covers.
+ * Would a preview add to the comparison?  It can clear a model whose tables differ.  For one
+ * that passes only on an excuse, it looks at the rows that the excuse covers.
  */
 static bool
 can_rerun_decide(const Review *review, const ModelResult *result, Standing standing)
 {
-	const DiffSummary *summary = &result->summary;
-
-	if (result->is_previewed || standing == STANDING_UNCHECKED ||
-		!is_affected(review->impact, result->node))
+	if (result->is_previewed || standing == STANDING_UNCHECKED)
 		return false;
-	return standing != STANDING_SAME || summary->outside[CI] > 0 ||
+	if (!is_affected(review->impact, result->node))
+		return standing == STANDING_DIFFERS && review->built != NULL;
+	return standing != STANDING_SAME || result->summary.outside[CI] > 0 ||
 		   review->other_settings != NIL;
+}
+
+static int
+compare_cstrings(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+static char *
+describe_columns_in_ci(const DiffSummary *summary)
+{
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach(cell, summary->columns->all)
+	{
+		const Column *column = lfirst(cell);
+
+		if (column->numbers[CI] != 0)
+			columns = lappend(columns, psprintf("%s %s", quote_identifier(column->name),
+												column->type_names[CI]));
+	}
+	list_sort(columns, compare_cstrings);
+	return join_words(columns, ", ");
+}
+
+static bool
+has_finding(const ModelEntry *entry, FindingKind kind)
+{
+	ListCell *cell;
+
+	foreach(cell, entry->findings)
+		if (((const Finding *) lfirst(cell))->kind == kind)
+			return true;
+	return false;
 }
 
 ModelEntry *
@@ -53,8 +89,11 @@ entry_of_result(const Judgement *judgement, const ModelResult *result)
 	entry->standing = judge_model(judgement, result, &entry->findings);
 	entry->is_compared =
 		result->status == MODEL_COMPARED || result->status == MODEL_KNOWN_IDENTICAL;
+	entry->needs_rerun = entry->is_built_otherwise = has_finding(entry, FINDING_TARGET_BRANCH);
 	if (result->status == MODEL_COMPARED)
 	{
+		entry->columns_in_ci =
+			MemoryContextStrdup(judgement->context, describe_columns_in_ci(&result->summary));
 		entry->size = share_that_differs(&result->summary);
 		entry->needs_rerun = can_rerun_decide(judgement->review, result, entry->standing);
 		entry->awaits_rerun = entry->needs_rerun && entry->standing != STANDING_DIFFERS &&

@@ -14,8 +14,10 @@ typedef struct ModelEntry
 	Json preview; /* the result of a rerun; missing if there was none */
 	Standing standing;
 	List *findings;
+	const char *columns_in_ci;	/* their names and types as one text; NULL if not compared */
 	bool is_compared;			/* or known to be identical */
 	bool needs_rerun;			/* a preview could change its standing */
+	bool is_built_otherwise;	/* so only a preview can give it a standing */
 	bool awaits_rerun;			/* it would pass, but was built under other settings */
 	bool has_overlooked_effect; /* see blame.h */
 

@@ -32,6 +32,7 @@ struct Evidence
 typedef struct Replay
 {
 	ManifestPair *manifests;
+	const Manifest *built;
 	const Outcomes *run;
 	int run_number;
 	bool is_of_manifest;	 /* by its invocation or its stamp */
@@ -159,7 +160,8 @@ ran_this_code(const Replay *replay, const DbtNode *node, const Outcome *outcome)
 	/* The same code, on another target. */
 	if ((node->kind & NK_BUILT) && built.len > 0 && wanted.len > 0 && !str_equal(built, wanted))
 		return false;
-	return replay->is_of_manifest || ran_same_sql(replay, node, outcome);
+	return replay->is_of_manifest ||
+		   (replay->built == replay->manifests->pr && ran_same_sql(replay, node, outcome));
 }
 
 static bool
@@ -280,7 +282,7 @@ state_after_success(const Replay *replay, History *history, const DbtNode *node,
 static void
 replay_outcome(const Replay *replay, History *history, const Outcome *outcome)
 {
-	const DbtNode *node = manifest_node(replay->manifests->pr, outcome->identity.unique_id);
+	const DbtNode *node = manifest_node(replay->built, outcome->identity.unique_id);
 	BuildState before = history->build.state;
 	BuildState state;
 
@@ -396,8 +398,9 @@ discount_early_builds(Evidence *evidence, ManifestPair *manifests, const Impact 
 }
 
 const Evidence *
-weigh_evidence(List *runs, ManifestPair *manifests, const Impact *impact, const Graph *graph)
+weigh_evidence(List *runs, const Manifest *built, const Impact *impact, const Graph *graph)
 {
+	ManifestPair *manifests = impact_manifests(impact);
 	Evidence *evidence = palloc0(sizeof(Evidence));
 	const char *digest = NULL;
 	ListCell *cell;
@@ -406,7 +409,10 @@ weigh_evidence(List *runs, ManifestPair *manifests, const Impact *impact, const 
 	evidence->indexes = strmap_create(runs ? ((Outcomes *) linitial(runs))->count : 0);
 	foreach(cell, runs)
 	{
-		Replay replay = {manifests, lfirst(cell), foreach_current_index(cell),
+		Replay replay = {manifests,
+						 built,
+						 lfirst(cell),
+						 foreach_current_index(cell),
 						 is_run_of(lfirst(cell), manifests->pr, &digest),
 						 find_nodes_after_other_sql(lfirst(cell), graph)};
 

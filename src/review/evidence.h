@@ -39,8 +39,11 @@ typedef struct Evidence Evidence;
  */
 extern List *read_runs(const Jsonb *argument);
 
-/* Replays the runs.  If there are none, every node is BUILD_ABSENT. */
-extern const Evidence *weigh_evidence(List *runs, ManifestPair *manifests, const Impact *impact,
+/*
+ * Replays the runs, which built the nodes as the manifest "built" has them.  If there are none,
+ * every node is BUILD_ABSENT.
+ */
+extern const Evidence *weigh_evidence(List *runs, const Manifest *built, const Impact *impact,
 									  const Graph *graph);
 
 extern bool has_runs(const Evidence *evidence);

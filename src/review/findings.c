@@ -99,7 +99,7 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 	[FINDING_INCREMENTAL_BRANCH] = {"incremental_branch", UNCHECKED, true,
 		"The change shows only in later, incremental runs", ONCE_READ},
 	[FINDING_TARGET_BRANCH] = {"target_branch", UNCHECKED, true,
-		"The change is in a branch that CI's target may not run", ONCE_READ},
+		"CI cannot show what production will run", ONCE_READ},
 	[FINDING_NAMING_MACRO] = {"naming_macro", UNCHECKED, true,
 		"A macro that names the relation changed, and CI cannot show where prod will put it",
 		ONCE_READ},

@@ -153,10 +153,11 @@ document_of(ReviewRequest request, ReviewMethod method, const char *accept)
 	const Review *review;
 	Json document;
 
+	request.accept = accept;
 	request.wants_profiles = true;
 	request.sample = Min(request.sample, MAX_REVIEW_SAMPLE);
 	review = review_begin(request);
-	document = review_document(review, method, accept);
+	document = review_document(review, method);
 	review_end(review);
 	return document;
 }

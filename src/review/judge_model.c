@@ -116,6 +116,18 @@ sign_of_earlier_rows(const Review *review, const ModelResult *result)
 	return NULL;
 }
 
+static void
+note_difference_in_data(ModelJudgement *model)
+{
+	const List *others = model->result->unaccepted_columns;
+
+	note_finding(model, FINDING_DATA_DIFFERS,
+				 others ? psprintf("also in \"%s\", beside the accepted columns",
+								   join_words(others, "\", \"")) :
+						  NULL);
+	((Finding *) llast(model->findings))->is_accepted = model->result->differs_as_accepted;
+}
+
 /* Takes a model that was compared, and that this code is proven to have built. */
 static Standing
 judge_comparison(ModelJudgement *model)
@@ -141,10 +153,19 @@ judge_comparison(ModelJudgement *model)
 	}
 	if (summary->status == DIFF_IDENTICAL)
 		return STANDING_SAME;
-	if (!result->is_previewed && is_data_that_moved(model->review, result))
+
+	/* Where CI's own manifest is given, a rerun is to be had, and the analysis is not enough.
+	 */
+	if (!result->is_previewed && model->review->built == NULL &&
+		is_data_that_moved(model->review, result))
 	{
 		note_finding(model, FINDING_DATA_MOVED, NULL);
 		return STANDING_DATA_MOVED;
+	}
+	if (result->differs_as_accepted)
+	{
+		note_difference_in_data(model);
+		return STANDING_DIFFERS;
 	}
 	if (summary->status == DIFF_NO_OVERLAP)
 	{
@@ -153,7 +174,7 @@ judge_comparison(ModelJudgement *model)
 	}
 
 	if (summary->status == DIFF_DIFFERENT)
-		note_finding(model, FINDING_DATA_DIFFERS, NULL);
+		note_difference_in_data(model);
 	if (summary->status != DIFF_DIFFERENT ||
 		summary->unexcused[PROD] + summary->unexcused[CI] > 0)
 		note_finding(model, FINDING_ROWS_LEFT_OUT, describe_rows_left_out(summary));
@@ -173,6 +194,21 @@ needs_no_build(const Review *review, const ModelResult *result)
 	return result->status != MODEL_COMPARED ||
 		   build_of(review->evidence, result->node).state != BUILD_PROVEN ||
 		   result->summary.row_security_hides[PROD] || result->summary.row_security_hides[CI];
+}
+
+/* CI must still have built what it can, since only that runs the tests. */
+static void
+judge_model_built_otherwise(ModelJudgement *model)
+{
+	const DbtNode *node = model->result->node;
+	UnseenEdit unseen = code_edit_in(model->review->impact, node).unseen;
+
+	if (is_built_in_ci(model->review, node) && !require_proof(model))
+		return;
+
+	/* judge_project names an unseen edit, which no rerun can settle. */
+	if (unseen.cause == NULL || unseen.is_in_later_runs)
+		note_finding(model, FINDING_TARGET_BRANCH, joined_notes(model->result));
 }
 
 /* Where this leaves a model unchecked, a finding of its own or of judge_project blocks. */
@@ -195,6 +231,9 @@ standing_of(ModelJudgement *model)
 		case MODEL_MISSING_IN_PROD:
 			require_proof(model);
 			note_finding(model, FINDING_MISSING_IN_PROD, joined_notes(result));
+			break;
+		case MODEL_BUILT_OTHERWISE:
+			judge_model_built_otherwise(model);
 			break;
 		case MODEL_KNOWN_IDENTICAL:
 			return STANDING_SAME;

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "artifact/digests.h"
+#include "review/accept.h"
 #include "review/blame.h"
 #include "review/deployed.h"
 #include "review/error_text.h"
@@ -61,7 +62,8 @@ judge_breakage(Judgement *judgement)
 		BuildState build = build_of(review->evidence, node).state;
 		ListCell *cell;
 
-		if (impact == NULL || build == BUILD_PROVEN || build == BUILD_FAILED)
+		if (impact == NULL || build == BUILD_FAILED ||
+			(build == BUILD_PROVEN && why_built_otherwise(review->impact, node) == NULL))
 			continue;
 		foreach(cell, impact->effects)
 		{
@@ -88,64 +90,30 @@ judge_contracts(Judgement *judgement)
 	foreach(cell, broken_contracts(judgement->review->manifests))
 	{
 		const BrokenContract *contract = lfirst(cell);
+		const DbtNode *node = manifest_node(judgement->review->manifests->pr, contract->id);
 
 		foreach(break_cell, contract->breaks)
-			add_finding(judgement, FINDING_CONTRACT_BROKEN, contract->id,
-						((Break *) lfirst(break_cell))->detail);
+		{
+			const Break *broken = lfirst(break_cell);
+
+			add_finding(judgement, FINDING_CONTRACT_BROKEN, contract->id, broken->detail);
+			((Finding *) llast(judgement->findings))->is_accepted =
+				node && broken->column &&
+				is_accepted_column(judgement->review->acceptance, node, broken->column);
+		}
 	}
 }
 
-/* Compares the rendered values.  A missing one equals null. */
-static bool
-config_differs(const DbtNode *prod, const DbtNode *pr, const char *key)
-{
-	Json before = json_get(node_field(prod, FIELD_CONFIG), key);
-	Json after = json_get(node_field(pr, FIELD_CONFIG), key);
-
-	return (json_is_set(before) || json_is_set(after)) && !json_equal(before, after);
-}
-
-/* Did its rendered alias, schema or database change?  dbt can miss one that config() sets. */
-static bool
-edits_naming_config(ManifestPair *manifests, const DbtNode *node)
-{
-	static const char *const fields[] = {"config.alias", "config.schema", "config.database",
-										 NULL};
-	ListCell *cell;
-
-	foreach(cell, all_differences(manifests, node))
-	{
-		const Difference *difference = lfirst(cell);
-
-		CHECK_FOR_INTERRUPTS();
-		if (difference->rule->reason == REASON_RENDERED_CONFIGS &&
-			choice_index(fields, str_from(difference->field)) != NOT_FOUND)
-			return true;
-	}
-	return false;
-}
-
-/*
- * Does the relation move?  The two targets name every relation differently, so only an edit to
- * the name counts.
- */
 static void
 judge_name(Judgement *judgement, const DbtNode *prod, const DbtNode *pr)
 {
-	Reasons reasons = impact_on(judgement->review->manifests, pr);
-	Location before;
+	CodeEdit edit = code_edit_in(judgement->review->impact, pr);
 
-	if (reasons & REASON_NAMING_MACRO)
+	if (edit.may_be_renamed)
 		add_finding(judgement, FINDING_NAMING_MACRO, pr->identity.unique_id, NULL);
-	if (!(reasons & REASON_RELATION) &&
-		!((reasons & REASON_RENDERED_CONFIGS) &&
-		  edits_naming_config(judgement->review->manifests, pr)))
-		return;
-	before = locate(prod, MISSING_JSON);
-	if (strcmp(before.name, locate(pr, MISSING_JSON).name) != 0 ||
-		config_differs(prod, pr, "schema") || config_differs(prod, pr, "database"))
+	if (edit.is_renamed)
 		add_finding(judgement, FINDING_MODEL_MOVED, pr->identity.unique_id,
-					psprintf("prod has it as %s", before.label));
+					psprintf("prod has it as %s", locate(prod, MISSING_JSON).label));
 }
 
 /* What comes, goes or moves in the warehouse, whether or not it is selected. */
@@ -203,12 +171,13 @@ judge_unseen_code(Judgement *judgement)
 
 	foreach_dbt_node(node, manifests->pr, NK_BUILT | NK_SOURCE | NK_FUNCTION)
 	{
-		if (!node_set_has(judgement->changed, node->index))
-			continue;
-		if (edits_incremental_branch(manifests, node))
-			add_finding(judgement, FINDING_INCREMENTAL_BRANCH, node->identity.unique_id, NULL);
-		if (edits_target_branch(manifests, node))
-			add_finding(judgement, FINDING_TARGET_BRANCH, node->identity.unique_id, NULL);
+		UnseenEdit unseen = code_edit_in(judgement->review->impact, node).unseen;
+
+		if (unseen.cause)
+			add_finding(judgement,
+						unseen.is_in_later_runs ? FINDING_INCREMENTAL_BRANCH :
+												  FINDING_TARGET_BRANCH,
+						node->identity.unique_id, unseen.cause);
 	}
 	foreach(cell, changed_project_hooks(manifests))
 		add_finding(judgement, FINDING_PROJECT_HOOK,
@@ -270,11 +239,19 @@ judge_other_changes(Judgement *judgement)
 			else if (impact_on(review->manifests, node) != REASON_UNVERIFIABLE)
 				add_finding(judgement, FINDING_NOT_SELECTED, id, NULL);
 			else if (node_set_has(excluded, node->index))
+			{
+				judgement->standings[node->index] = STANDING_ONE_SIDED;
 				add_finding(judgement, FINDING_NOT_RUN, id, "a large seed that is excluded");
+			}
 			else
 				add_finding(judgement, FINDING_LARGE_SEED, id, NULL);
 		}
-		else if (build == BUILD_PROVEN || is_proven_unaffected(review, node))
+		else if (is_proven_unaffected(review, node))
+			continue;
+		else if (why_built_otherwise(review->impact, node))
+			add_finding(judgement, FINDING_TARGET_BRANCH, id,
+						why_built_otherwise(review->impact, node));
+		else if (build == BUILD_PROVEN)
 			continue;
 		else if (node->kind & NK_TEST)
 			add_finding(judgement, FINDING_NOT_RUN, id, "a new or changed test");
@@ -308,6 +285,35 @@ judge_unknown_nodes(Judgement *judgement)
 			add_finding(judgement, FINDING_UNKNOWN_NODE, node.key, NULL);
 }
 
+/*
+ * A model passes by its standing, and not because no rule has found anything.  So each changed
+ * or selected one that is still unchecked gets a finding, if it has none that could block.
+ */
+static void
+require_standings(Judgement *judgement)
+{
+	const Review *review = judgement->review;
+	StrMap *explained = strmap_create(list_length(judgement->findings));
+	ListCell *cell;
+
+	foreach(cell, judgement->findings)
+	{
+		const Finding *finding = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (finding->unique_id && finding_blocks(finding))
+			strmap_add(explained, str_from(finding->unique_id), 0);
+	}
+	foreach_dbt_node(node, review->manifests->pr, NK_BUILT)
+		if ((node_set_has(judgement->changed, node->index) || is_selected(review, node)) &&
+			judgement->standings[node->index] == STANDING_UNCHECKED &&
+			!node_is_ephemeral(node) &&
+			build_of(review->evidence, node).state != BUILD_SKIPPED &&
+			strmap_get(explained, node->identity.unique_id) == NOT_FOUND)
+			add_finding(judgement, FINDING_NOT_COMPARED, node->identity.unique_id,
+						"nothing has cleared it");
+}
+
 void
 judge_project(Judgement *judgement)
 {
@@ -322,4 +328,5 @@ judge_project(Judgement *judgement)
 	judge_other_changes(judgement);
 	judge_unknown_nodes(judgement);
 	judge_readers(judgement);
+	require_standings(judgement);
 }

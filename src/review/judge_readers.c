@@ -103,9 +103,53 @@ judge_undeclared_reads(Judgement *judgement)
 	}
 }
 
+/* A column that differs, or may, and that only the model's later runs read.  Else NULL. */
+static const ParentColumn *
+changed_source_of_later_runs(const Judgement *judgement, const DbtNode *node)
+{
+	const Review *review = judgement->review;
+	ListCell *cell;
+
+	foreach(cell, node_lineage(impact_pr(review->impact), node)->later_sources)
+	{
+		const ParentColumn *source = lfirst(cell);
+		const DbtNode *parent = manifest_node(review->manifests->pr, source->parent_id);
+
+		CHECK_FOR_INTERRUPTS();
+		if (parent && is_affected(review->impact, parent) &&
+			!is_known_to_stay(judgement, parent) &&
+			(source->column == NULL ||
+			 column_can_differ(node_impact(review->impact, parent), source->column)))
+			return source;
+	}
+	return NULL;
+}
+
+/* A first build comes out the same whatever happens to such a column. */
+static void
+judge_later_runs(Judgement *judgement)
+{
+	const Review *review = judgement->review;
+
+	foreach_dbt_node(node, review->manifests->pr, NK_BUILT)
+	{
+		const ParentColumn *source;
+
+		if (!is_affected(review->impact, node) ||
+			code_edit_in(review->impact, node).unseen.cause ||
+			(source = changed_source_of_later_runs(judgement, node)) == NULL)
+			continue;
+		add_finding(judgement, FINDING_INCREMENTAL_BRANCH, node->identity.unique_id,
+					psprintf("only those runs read \"%s%s%s\", which can differ",
+							 display_name(judgement->names, source->parent_id),
+							 source->column ? "." : "", source->column ? source->column : ""));
+	}
+}
+
 void
 judge_readers(Judgement *judgement)
 {
 	judge_unselected_descendants(judgement);
 	judge_undeclared_reads(judgement);
+	judge_later_runs(judgement);
 }

@@ -4,8 +4,14 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
+
 #include "review/line_diff.h"
 #include "util/alloc.h"
+
+/* How much of a diff a review keeps. */
+#define MAX_LINES_OF_SIGN 6
+#define MAX_LINE_BYTES 160
 
 /* Past this, what lies between the first and the last change is all shown as changed. */
 #define MAX_LINE_PAIRS 1000000
@@ -122,4 +128,32 @@ changed_lines(Str before, Str after)
 	if (shared)
 		pfree(shared);
 	return lines;
+}
+
+List *
+shortened_lines(const List *lines, int *omitted)
+{
+	List *kept = NIL;
+	int removed = 0;
+	int added = 0;
+	ListCell *cell;
+
+	foreach(cell, lines)
+	{
+		char *line = lfirst(cell);
+		int length = (int) strlen(line);
+
+		CHECK_FOR_INTERRUPTS();
+		removed += line[0] == '-';
+		added += line[0] == '+';
+		if ((line[0] == '-' && removed > MAX_LINES_OF_SIGN) ||
+			(line[0] == '+' && added > MAX_LINES_OF_SIGN))
+			(*omitted)++;
+		else if (length > MAX_LINE_BYTES)
+			kept = lappend(
+				kept, psprintf("%.*s ...", pg_mbcliplen(line, length, MAX_LINE_BYTES), line));
+		else if (line[0] != '.' || *omitted == 0)
+			kept = lappend(kept, line);
+	}
+	return kept;
 }

@@ -13,4 +13,10 @@
  */
 extern List *changed_lines(Str before, Str after);
 
+/*
+ * Keeps the first lines of each sign, so that a long removal cannot hide what replaces it.
+ * Adds the number of the others to "omitted".
+ */
+extern List *shortened_lines(const List *lines, int *omitted);
+
 #endif

@@ -34,6 +34,8 @@ find_relations(const Review *review, ModelResult *result, Oid relids[2])
 	const DbtNode *node = result->node;
 	const DbtNode *previous = version_in_prod(review, node);
 	BuildState build = build_of(review->evidence, node).state;
+	const DbtNode *in_ci = version_in_ci(review, node);
+	const char *otherwise = why_built_otherwise(review->impact, node);
 	Location locations[2];
 
 	if (node_is_ephemeral(node))
@@ -41,13 +43,18 @@ find_relations(const Review *review, ModelResult *result, Oid relids[2])
 	if (build == BUILD_FAILED || build == BUILD_SKIPPED)
 		return with_note(result, MODEL_BUILD_FAILED,
 						 describe_missing_proof(review->evidence, node));
+	if (otherwise && (previous || in_ci == NULL))
+		return with_note(result, MODEL_BUILT_OTHERWISE, otherwise);
 	if (previous == NULL)
 		return MODEL_NEW;
 	if (node_is_ephemeral(previous))
 		return with_note(result, MODEL_MISSING_IN_PROD, "it is ephemeral in prod");
 
+	if (in_ci == NULL)
+		return with_note(result, MODEL_NOT_BUILT, "pr.built does not have it");
+
 	locations[PROD] = locate(previous, review->schema_map);
-	locations[CI] = locate(node, review->schema_map);
+	locations[CI] = locate(in_ci, review->schema_map);
 	if (is_same_location(locations[PROD], locations[CI]))
 		return with_note(result, MODEL_SAME_RELATION,
 						 psprintf("both manifests name %s", locations[CI].label));

@@ -4,18 +4,14 @@
  */
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
-
 #include "artifact/jinja_lexer.h"
 #include "review/line_diff.h"
 #include "review/nodes.h"
 #include "state/changes.h"
 #include "util/json_builder.h"
 
-/* Limits on the diff of one node.  The pull request itself has the whole of it. */
+/* Of one node.  The pull request itself has them all. */
 #define MAX_EDITS 10
-#define MAX_LINES_OF_SIGN 6
-#define MAX_LINE_BYTES 160
 
 /* The changes of one node. */
 typedef struct EditedNode
@@ -54,38 +50,6 @@ text_of_value(Json value)
 	if (value.kind == JK_MISSING || value.kind == JK_STRING)
 		return json_str(value);
 	return str_from(json_to_cstring(value));
-}
-
-/*
- * Keeps the first lines of each sign, so that a long removal cannot hide what replaces it.
- * Adds the number of the others to "omitted".
- */
-static List *
-shortened(const List *lines, int *omitted)
-{
-	List *kept = NIL;
-	int removed = 0;
-	int added = 0;
-	ListCell *cell;
-
-	foreach(cell, lines)
-	{
-		char *line = lfirst(cell);
-		int length = (int) strlen(line);
-
-		CHECK_FOR_INTERRUPTS();
-		removed += line[0] == '-';
-		added += line[0] == '+';
-		if ((line[0] == '-' && removed > MAX_LINES_OF_SIGN) ||
-			(line[0] == '+' && added > MAX_LINES_OF_SIGN))
-			(*omitted)++;
-		else if (length > MAX_LINE_BYTES)
-			kept = lappend(
-				kept, psprintf("%.*s ...", pg_mbcliplen(line, length, MAX_LINE_BYTES), line));
-		else if (line[0] != '.' || *omitted == 0)
-			kept = lappend(kept, line);
-	}
-	return kept;
 }
 
 /* The line with a placeholder for each string of its SQL.  Those in Jinja are names, and stay.
@@ -136,7 +100,7 @@ describe_edit(const Review *review, const Change *change)
 	if (lines != NIL && node && has_masked_column(review->masks, node))
 		foreach(cell, lines)
 			lfirst(cell) = without_strings(lfirst(cell));
-	lines = shortened(lines, &omitted);
+	lines = shortened_lines(lines, &omitted);
 
 	json_begin_object(&edit);
 	json_add_text(&edit, "field", change->field);

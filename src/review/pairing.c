@@ -235,3 +235,44 @@ pair_rows(const DiffPlan *plan, const ModelOptions *options, ModelResult *result
 	if (may_be_renumbered(plan, result))
 		try_without_key(plan, result);
 }
+
+void
+compare_unaccepted_columns(const DiffPlan *plan, const List *accepted, ModelResult *result)
+{
+	DiffRequest request = plan->request;
+	List *left_out = NIL;
+	List *key = result->key;
+	DiffSummary rest;
+	ListCell *cell;
+
+	foreach(cell, plan->columns->all)
+	{
+		const Column *column = lfirst(cell);
+
+		if (!column->is_chosen || has_word(accepted, column->name))
+			left_out = lappend(left_out, pstrdup(column->name));
+	}
+	foreach(cell, result->key)
+		if (has_word(accepted, lfirst(cell)))
+			key = NIL;
+
+	/* With no column left, all that can differ is the number of rows. */
+	if (list_length(left_out) == list_length(plan->columns->all))
+	{
+		result->differs_as_accepted = result->summary.rows[PROD] == result->summary.rows[CI];
+		return;
+	}
+	request.key = str_array_of(key);
+	request.exclude_columns = str_array_of(left_out);
+	request.sample = 0;
+	if (key == NIL)
+		request.tolerance = request.absolute_tolerance = 0;
+	if (request.event_time && has_word(accepted, request.event_time))
+	{
+		request.event_time = NULL;
+		request.given = UNBOUNDED;
+	}
+	rest = run_variant(request).summary;
+	result->unaccepted_columns = names_of_differing_columns(&rest);
+	result->differs_as_accepted = rest.status == DIFF_IDENTICAL;
+}

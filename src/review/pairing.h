@@ -15,4 +15,11 @@
  */
 extern void pair_rows(const DiffPlan *plan, const ModelOptions *options, ModelResult *result);
 
+/*
+ * For a result that differs: compares its sides once more, without the columns that a person
+ * has approved, and sets differs_as_accepted or unaccepted_columns.
+ */
+extern void compare_unaccepted_columns(const DiffPlan *plan, const List *accepted,
+									   ModelResult *result);
+
 #endif

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "preview/preview.h"
 #include "review/compare.h"
 #include "review/error_text.h"
 #include "review/previewed.h"
@@ -14,8 +13,8 @@
 typedef struct PreviewPass
 {
 	const Review *review;
+	PreviewRequest request; /* the caller's */
 	ResultReader reader;
-	void *argument;
 
 	/* Of the model at hand. */
 	const PreviewedModel *model;
@@ -91,15 +90,27 @@ read_previewed_model(const PreviewedModel *model, void *argument)
 		result->status = MODEL_NEW;
 	else
 		compare_results(pass);
-	pass->reader(result, pass->argument);
+	pass->reader(result, pass->request.argument);
+}
+
+/* Passes the question on, with the caller's argument. */
+static bool
+find_built(const DbtNode *node, Location locations[2], void *argument)
+{
+	const PreviewPass *pass = argument;
+
+	return pass->request.find_built(node, locations, pass->request.argument);
 }
 
 void
-compare_previews(const Review *review, const List *nodes, ResultReader reader, void *argument)
+compare_previews(const Review *review, PreviewRequest request, ResultReader reader)
 {
-	PreviewPass pass = {.review = review, .reader = reader, .argument = argument};
+	PreviewPass pass = {.review = review, .request = request, .reader = reader};
 
-	preview_models(review->manifests, review->impact, nodes, read_previewed_model, &pass);
+	request.find_built = request.find_built ? find_built : NULL;
+	request.reader = read_previewed_model;
+	request.argument = &pass;
+	preview_models(&request);
 }
 
 void
@@ -107,7 +118,12 @@ compare_previewed_models(const Review *review, ResultReader reader, void *argume
 {
 	ListCell *cell;
 
-	compare_previews(review, selected_models(review), reader, argument);
+	compare_previews(review,
+					 (PreviewRequest){.impact = review->impact,
+									  .wanted = selected_models(review),
+									  .may_run = true,
+									  .argument = argument},
+					 reader);
 	foreach(cell, removed_nodes(review->manifests, NK_BUILT))
 	{
 		CHECK_FOR_INTERRUPTS();

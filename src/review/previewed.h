@@ -5,11 +5,14 @@
 #ifndef DBT_STATE_PREVIEWED_H
 #define DBT_STATE_PREVIEWED_H
 
+#include "preview/preview.h"
 #include "review/model.h"
 
-/* Previews these DbtNodes of pr, and gives the reader each result after those above it. */
-extern void compare_previews(const Review *review, const List *nodes, ResultReader reader,
-							 void *argument);
+/*
+ * Runs the preview, and gives the reader each result after those above it.  The request's own
+ * reader is not used, and its argument goes to this one too.
+ */
+extern void compare_previews(const Review *review, PreviewRequest request, ResultReader reader);
 
 /* Previews the selected models, and then gives the reader those that are removed. */
 extern void compare_previewed_models(const Review *review, ResultReader reader, void *argument);

@@ -7,7 +7,11 @@
 
 #include "review/entries.h"
 
-/* Revises the ModelEntries that need it, as far as dbt_state.rerun_timeout allows. */
-extern void rerun_models(const Judgement *judgement, const List *entries);
+/*
+ * Revises the ModelEntries that need it, as far as dbt_state.rerun_timeout allows.  Unless
+ * may_run is set, that only clears the unedited models whose parents' tables are exactly
+ * prod's.
+ */
+extern void rerun_models(const Judgement *judgement, const List *entries, bool may_run);
 
 #endif

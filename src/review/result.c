@@ -30,6 +30,7 @@ status_name(const ModelResult *result)
 		[MODEL_REMOVED] = "removed",
 		[MODEL_EPHEMERAL] = "ephemeral",
 		[MODEL_NOT_BUILT] = "not_built",
+		[MODEL_BUILT_OTHERWISE] = "built_otherwise",
 		[MODEL_BUILD_FAILED] = "build_failed",
 		[MODEL_MISSING_IN_PROD] = "missing_in_prod",
 		[MODEL_SAME_RELATION] = "same_relation",
@@ -106,6 +107,15 @@ types_by_column(const DiffSummary *summary)
 											unconstify(char *, column->type_names[CI]))));
 	}
 	return json_end(&types);
+}
+
+List *
+names_of_differing_columns(const DiffSummary *summary)
+{
+	return list_concat(list_concat(names_of_modified_columns(summary),
+								   columns_with_change(summary, COLUMN_ADDED)),
+					   list_concat(columns_with_change(summary, COLUMN_REMOVED),
+								   columns_with_change(summary, COLUMN_RETYPED)));
 }
 
 static Json

@@ -14,8 +14,9 @@ typedef enum ModelStatus
 	MODEL_NEW,
 	MODEL_REMOVED,
 	MODEL_EPHEMERAL,
-	MODEL_NOT_BUILT,	/* CI's relation does not exist */
-	MODEL_BUILD_FAILED, /* dbt failed on it, or skipped it */
+	MODEL_NOT_BUILT,	   /* CI's relation does not exist */
+	MODEL_BUILT_OTHERWISE, /* CI's target builds it from other SQL than production, or not */
+	MODEL_BUILD_FAILED,	   /* dbt failed on it, or skipped it */
 	MODEL_MISSING_IN_PROD,
 	MODEL_SAME_RELATION,  /* CI's relation is prod's, or a view onto it */
 	MODEL_OTHER_DATABASE, /* a relation is elsewhere, and not in schema_map */
@@ -43,7 +44,9 @@ typedef struct ModelResult
 	bool has_found_key; /* the key was not declared, but found in the data */
 	const char *renumbered_key; /* a key column without which the rows match, or NULL */
 	Json unpaired_changes;		/* with no key: by column, how many values were replaced */
-	Json profiles;				/* by changed column; may be missing */
+	bool differs_as_accepted;	/* only in columns that a person has approved */
+	List *unaccepted_columns; /* if some were approved: the others that differ, as C strings */
+	Json profiles;			  /* by changed column; may be missing */
 } ModelResult;
 
 /* The note is not copied. */
@@ -54,6 +57,9 @@ extern char *joined_notes(const ModelResult *result);
 
 /* The columns that differ in rows which a key has paired, as C strings. */
 extern List *names_of_modified_columns(const DiffSummary *summary);
+
+/* Those, and the columns that were added, removed or retyped. */
+extern List *names_of_differing_columns(const DiffSummary *summary);
 
 /* By column, in how many rows it differs.  With no key that is the least that it can be. */
 extern Json changed_column_counts(const ModelResult *result);

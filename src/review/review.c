@@ -5,6 +5,8 @@
 #include "postgres.h"
 
 #include "artifact/build_settings.h"
+#include "artifact/renderings.h"
+#include "review/accept.h"
 #include "review/build_window.h"
 #include "review/review.h"
 #include "util/settings.h"
@@ -31,34 +33,41 @@ const Review *
 review_begin(ReviewRequest request)
 {
 	Review *review = palloc0(sizeof(Review));
+	ManifestPair *by_id = read_manifest_pair(request.prod, request.pr);
 	List *runs;
 	List *other_settings;
 
 	review->request = request;
-	review->manifests = read_manifest_pair(request.prod, request.pr);
 	review->schema_map = read_schema_map(request.schema_map);
 	check_given_span(request.given);
 	runs = read_runs(request.run_results);
-	other_settings = settings_unlike_prods(review->manifests->prod, review->manifests->pr);
-	review->settings_level = pin_build_settings(review->manifests->prod);
+	other_settings = settings_unlike_prods(by_id->prod, by_id->pr);
+	review->settings_level = pin_build_settings(by_id->prod);
 
-	review->scope = (Scope){.manifest = review->manifests->pr,
-							.kinds = NK_LISTED,
-							.indirect = INDIRECT_EAGER,
-							.on_break = ON_BREAK_WARN,
-							.manifests = review->manifests,
-							.schema_map = review->schema_map,
-							.impact = impact_find(review->manifests, review->schema_map),
-							.run_results = runs ? llast(runs) : NULL};
+	review->built = read_built_manifest(by_id->pr);
+	review->impact = impact_find(by_id, review->schema_map, review->built);
+	review->manifests = impact_manifests(review->impact);
+
+	/* state:affected is to mean what it did before the build, so that all of that is compared.
+	 */
+	review->scope =
+		(Scope){.manifest = by_id->pr,
+				.kinds = NK_LISTED,
+				.indirect = INDIRECT_EAGER,
+				.on_break = ON_BREAK_WARN,
+				.manifests = by_id,
+				.schema_map = review->schema_map,
+				.impact = takes_any_built_sql(review->impact) ? NULL : review->impact,
+				.run_results = runs ? llast(runs) : NULL};
 	review->selection = select_nodes(&review->scope, request.selector, request.exclude);
-	review->impact = review->scope.impact;
-	review->evidence =
-		weigh_evidence(runs, review->manifests, review->impact, &review->selection.graph);
+	review->evidence = weigh_evidence(runs, review->built ? review->built : by_id->pr,
+									  review->impact, &review->selection.graph);
 	review->was_built_short = find_short_builds(review->evidence, &review->selection.graph);
 	review->unverified_var_readers = unverified_var_readers(review->manifests);
 	review->masks =
 		find_masks(review->manifests, review->impact, &review->selection, review->schema_map);
 	review->other_settings = settings_that_matter(review, other_settings);
+	review->acceptance = read_acceptance(review, request.accept);
 	return review;
 }
 
@@ -86,6 +95,22 @@ selected_models(const Review *review)
 		if (((DbtNode *) lfirst(cell))->kind & NK_BUILT)
 			models = lappend(models, lfirst(cell));
 	return models;
+}
+
+const DbtNode *
+version_in_ci(const Review *review, const DbtNode *node)
+{
+	const DbtNode *in_ci = review->built ? same_node_in(review->built, node) : node;
+
+	return in_ci && in_ci->enabled ? in_ci : NULL;
+}
+
+bool
+is_built_in_ci(const Review *review, const DbtNode *node)
+{
+	const DbtNode *in_ci = version_in_ci(review, node);
+
+	return in_ci && !node_is_ephemeral(in_ci);
 }
 
 const DbtNode *

@@ -20,7 +20,8 @@ typedef struct ReviewRequest
 	const Jsonb *schema_map;
 	int64 sample;
 	const Jsonb *run_results;
-	Span given;			 /* since and until */
+	Span given; /* since and until */
+	const char *accept;
 	bool wants_profiles; /* measure the columns that changed */
 } ReviewRequest;
 
@@ -29,11 +30,16 @@ typedef struct Review
 {
 	ReviewRequest request;
 	Json schema_map;
-	ManifestPair *manifests;
+	ManifestPair *manifests; /* as the impact pairs them */
+
+	/* The project on CI's target, if pr came with that.  Otherwise pr is CI's own manifest. */
+	const Manifest *built;
+
 	Scope scope;		 /* for evaluating other selectors on pr */
 	Selection selection; /* of selector and exclude */
 	const Evidence *evidence;
 	Impact *impact;
+	const struct Acceptance *acceptance;
 	const Masks *masks; /* NULL if nothing is masked */
 
 	/* By the index of a pr node: the build limited it to some event times. */
@@ -68,6 +74,12 @@ is_selected(const Review *review, const DbtNode *node)
 
 /* The selected models, seeds and snapshots, as DbtNodes in the order of their ids. */
 extern List *selected_models(const Review *review);
+
+/* The node as CI's target has it.  NULL if that disables it. */
+extern const DbtNode *version_in_ci(const Review *review, const DbtNode *node);
+
+/* Does CI's target make a relation or a function for it? */
+extern bool is_built_in_ci(const Review *review, const DbtNode *node);
 
 /* The same node in prod.  NULL if it is new, or disabled there. */
 extern const DbtNode *version_in_prod(const Review *review, const DbtNode *node);

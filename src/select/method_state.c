@@ -134,7 +134,7 @@ analyze_once(Scope *scope)
 	MemoryContext caller = MemoryContextSwitchTo(scope->context);
 
 	if (scope->impact == NULL)
-		scope->impact = impact_find(scope->manifests, scope->schema_map);
+		scope->impact = impact_find(scope->manifests, scope->schema_map, NULL);
 	MemoryContextSwitchTo(caller);
 }
 

@@ -4,9 +4,10 @@
  */
 #include "postgres.h"
 
+#include "artifact/renderings.h"
 #include "state/compiled.h"
 #include "state/conditions.h"
-#include "state/target_names.h"
+#include "state/unseen.h"
 #include "state/vars.h"
 
 /* Cuts the inlined ephemeral models out of the SQL. They come in the order of extra_ctes. */
@@ -36,15 +37,22 @@ own_compiled_sql(const DbtNode *node, Str sql)
 CompiledState
 compiled_state(const NodePair *pair)
 {
-	Json prod = node_get(pair->prod, "compiled_code", JK_STRING);
-	Json pr = node_get(pair->pr, "compiled_code", JK_STRING);
+	const ManifestPair *manifests = pair->manifests;
+	Str prod = compiled_sql(pair->prod);
+	Str pr = compiled_sql(pair->pr);
+	Str later = renderings_of(manifests->pr, pair->pr).later;
 
-	if (json_str(prod).len == 0 || json_str(pr).len == 0)
+	if (prod.len == 0 || pr.len == 0)
 		return COMPILED_UNKNOWN;
-	if (json_same_bytes(prod, pr) ||
-		equal_but_for_targets(pair->facts->target_names,
-							  own_compiled_sql(pair->prod, json_str(prod)),
-							  own_compiled_sql(pair->pr, json_str(pr))))
+	if (later.len > 0 && pair->facts->are_rendered_alike &&
+		!str_equal(
+			own_compiled_sql(pair->pr, later),
+			own_compiled_sql(pair->prod, renderings_of(manifests->prod, pair->prod).later)))
+		return COMPILED_OTHERWISE;
+	if (str_equal(prod, pr) ||
+		str_equal(own_compiled_sql(pair->prod, prod),
+				  with_relations_of(manifests->prod, manifests->pr, pair->pr,
+									own_compiled_sql(pair->pr, pr))))
 		return COMPILED_ALIKE;
 	return COMPILED_OTHERWISE;
 }
@@ -82,19 +90,16 @@ compare_compiled_var_reader(NodePair *pair)
 		note_compiled_sql(pair);
 }
 
-/* Would the same project always compile it to the same SQL, but for the targets' names? */
+/* Would the same project always compile it to the same SQL, but for the relations' names? */
 static bool
 compiles_repeatably(const NodePair *pair, const List *mentions)
 {
-	const Conditions *conditions = pair->facts->conditions;
-
-	/* The value of a var may be Jinja too, and ask for any of the conditions. */
+	/* The value of a var that was not recorded may ask for any of the conditions. */
 	return is_from_one_release(pair->manifests) && !node_is_microbatch(pair->pr) &&
-		   !reads_any_var(pair->facts->vars, mentions) &&
-		   !depends_on(conditions, CONDITION_EARLIER_RUN, mentions) &&
-		   !depends_on(conditions, CONDITION_TARGET, mentions) &&
-		   !depends_on(conditions, CONDITION_MOMENT, mentions) &&
-		   !depends_on(conditions, CONDITION_WAREHOUSE, mentions);
+		   (is_rendered_as_production(pair) || !reads_any_var(pair->facts->vars, mentions)) &&
+		   !depends_on(pair->facts->conditions,
+					   unshown_conditions(pair) | CONDITION_CLOCK | CONDITION_WAREHOUSE,
+					   mentions);
 }
 
 /*
@@ -110,7 +115,8 @@ compare_compiled_project_reader(NodePair *pair)
 		return;
 	mentions = mentions_in_code(pair->pr);
 	if (depends_on(pair->facts->conditions, CONDITION_PROPERTIES, mentions) ||
-		(depends_on(pair->facts->conditions, CONDITION_PROJECT, mentions) &&
+		((is_rendered_as_production(pair) ||
+		  depends_on(pair->facts->conditions, CONDITION_PROJECT, mentions)) &&
 		 compiles_repeatably(pair, mentions)))
 		note_compiled_sql(pair);
 }

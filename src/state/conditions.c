@@ -7,14 +7,91 @@
  */
 #include "postgres.h"
 
+#include "port/pg_bitutils.h"
+
 #include "state/conditions.h"
 #include "util/spelling.h"
+
+struct Conditions
+{
+	StrMap *shared_variables;
+	const MacroSearch *searches[CONDITION_COUNT]; /* by the position of the condition's bit */
+};
 
 /* Unlike is_global_named, this allows a qualifier, as in adapter.get_relation. */
 static bool
 is_named(const Mention *mention, Choices names)
 {
 	return mention->kind == MENTION_NAME && choice_index(names, mention->name) != NOT_FOUND;
+}
+
+static bool
+is_global(const Mention *mention, const char *name)
+{
+	return mention->kind == MENTION_NAME && mention->qualifier.len == 0 &&
+		   str_is(mention->name, name);
+}
+
+static bool
+asks_for_clock(const Mention *mention, const void *unused pg_attribute_unused())
+{
+	static const char *const names[] = {"run_started_at", "invocation_id", "thread_id", NULL};
+
+	return is_global_named(mention, names) ||
+		   (str_is(mention->name, "modules") && str_is(mention->member, "datetime"));
+}
+
+/* The members of "target" that a compile as production is given. */
+static bool
+is_given_member(Str member)
+{
+	static const char *const members[] = {"name", "target_name", "schema", NULL};
+
+	return choice_index(members, member) != NOT_FOUND;
+}
+
+static bool
+asks_for_environment(const Mention *mention, const void *argument)
+{
+	static const char *const names[] = {"invocation_args_dict", "selected_resources",
+										"dbt_metadata_envs", NULL};
+	StrMap *shared = ((const Conditions *) argument)->shared_variables;
+	Str member = mention->member;
+
+	if (is_global(mention, "env_var"))
+		return strmap_get(shared, member) == NOT_FOUND;
+
+	/* Every target of a project has the same type of adapter. */
+	if (is_global(mention, "target"))
+		return !is_given_member(member) && !str_is(member, "type") &&
+			   strmap_get(shared, str_from(psprintf("target.%.*s", STR_ARGS(member)))) ==
+				   NOT_FOUND;
+	if (is_global(mention, "flags"))
+		return !str_is(member, "FULL_REFRESH") && !str_is(member, "WHICH");
+
+	/* Code that only prints the clock is like now(), but a branch on it may come any day. */
+	return is_global_named(mention, names) ||
+		   (mention->may_decide && asks_for_clock(mention, NULL));
+}
+
+/* The schema of a relation tells the target too, as in "if this.schema == 'prod'". */
+static bool
+decides_by_location(const Mention *mention)
+{
+	static const char *const parts[] = {"schema", "database", "relation_name", NULL};
+
+	/* In ref('a').schema, the token before the dot is the parenthesis. */
+	static const char *const owners[] = {"", "this", "model", ")", NULL};
+
+	return mention->may_decide && is_named(mention, parts) &&
+		   choice_index(owners, mention->qualifier) != NOT_FOUND;
+}
+
+static bool
+asks_for_target(const Mention *mention, const void *unused pg_attribute_unused())
+{
+	return decides_by_location(mention) ||
+		   (is_global(mention, "target") && is_given_member(mention->member));
 }
 
 /* Looking up "this" is how a model asks by hand whether it has been built before. */
@@ -30,41 +107,11 @@ asks_for_earlier_run(const Mention *mention, const void *unused pg_attribute_unu
 	return is_named(mention, tests) || (mention->takes_this && is_named(mention, lookups));
 }
 
-/* The schema of a relation tells the target too, as in "if this.schema == 'prod'". */
 static bool
-decides_by_location(const Mention *mention)
+asks_for_command(const Mention *mention, const void *unused pg_attribute_unused())
 {
-	static const char *const parts[] = {"schema", "database", "relation_name", NULL};
-
-	/* The parenthesis is that of ref() or source(). */
-	static const char *const owners[] = {"", "this", "model", ")", NULL};
-
-	return mention->may_decide && is_named(mention, parts) &&
-		   choice_index(owners, mention->qualifier) != NOT_FOUND;
-}
-
-static bool
-asks_for_target(const Mention *mention, const void *unused pg_attribute_unused())
-{
-	static const char *const names[] = {"target", "env_var", "flags", "invocation_args_dict",
-										NULL};
-
-	if (decides_by_location(mention))
-		return true;
-
-	/* Every target of a project has the same type of adapter. */
-	return is_global_named(mention, names) && !str_is(mention->member, "type") &&
-		   !str_is(mention->member, "FULL_REFRESH");
-}
-
-static bool
-asks_for_moment(const Mention *mention, const void *unused pg_attribute_unused())
-{
-	static const char *const names[] = {"run_started_at",	  "invocation_id",	   "thread_id",
-										"selected_resources", "dbt_metadata_envs", NULL};
-
-	return is_global_named(mention, names) ||
-		   (str_is(mention->name, "modules") && str_is(mention->member, "datetime"));
+	return (is_global(mention, "flags") && str_is(mention->member, "WHICH")) ||
+		   (is_global(mention, "model") && str_is(mention->member, "batch"));
 }
 
 /* Every method of the adapter counts, but for the few that are known to send no query. */
@@ -109,28 +156,76 @@ asks_for_properties(const Mention *mention, const void *unused pg_attribute_unus
 		   str_is(mention->qualifier, "config");
 }
 
-static const MentionTest tests_of_conditions[CONDITION_COUNT] = {
-	[CONDITION_EARLIER_RUN] = asks_for_earlier_run,
-	[CONDITION_TARGET] = asks_for_target,
-	[CONDITION_MOMENT] = asks_for_moment,
-	[CONDITION_WAREHOUSE] = asks_the_warehouse,
-	[CONDITION_PROJECT] = asks_for_project,
-	[CONDITION_PROPERTIES] = asks_for_properties,
+/* In the order of their bits. */
+static const struct
+{
+	const char *name;
+	MentionTest test;
+} all_conditions[CONDITION_COUNT] = {
+	{"environment", asks_for_environment},
+	{"target", asks_for_target},
+	{"earlier_run", asks_for_earlier_run},
+	{"command", asks_for_command},
+	{"clock", asks_for_clock},
+	{"warehouse", asks_the_warehouse},
+	{"project", asks_for_project},
+	{"properties", asks_for_properties},
 };
 
-bool
-is_condition(const Mention *mention, Condition condition)
+const char *
+condition_name(Condition condition)
 {
-	return tests_of_conditions[condition](mention, NULL);
+	return all_conditions[pg_rightmost_one_pos32(condition)].name;
 }
 
 Conditions *
-conditions_find(const MacroGraph *graph)
+conditions_find(const MacroGraph *graph, StrMap *shared_variables)
 {
 	Conditions *conditions = palloc(sizeof(Conditions));
 
-	for (int condition = 0; condition < CONDITION_COUNT; condition++)
-		conditions->searches[condition] =
-			search_for_mentions(graph, tests_of_conditions[condition], NULL, WITHOUT_BUILTINS);
+	conditions->shared_variables = shared_variables;
+	for (int bit = 0; bit < CONDITION_COUNT; bit++)
+		conditions->searches[bit] =
+			search_for_mentions(graph, all_conditions[bit].test, conditions, WITHOUT_BUILTINS);
 	return conditions;
+}
+
+/* A Mention that branches on the clock which a macro or a var gives it, or NULL. */
+static const Mention *
+branch_on_given_clock(const Conditions *conditions, const List *mentions)
+{
+	ListCell *cell;
+
+	foreach(cell, mentions)
+	{
+		const Mention *mention = lfirst(cell);
+
+		if (mention->may_decide &&
+			mention_hits(conditions->searches[pg_rightmost_one_pos32(CONDITION_CLOCK)],
+						 mention))
+			return mention;
+	}
+	return NULL;
+}
+
+bool
+depends_on(const Conditions *conditions, ConditionSet wanted, const List *mentions)
+{
+	for (int bit = 0; bit < CONDITION_COUNT; bit++)
+		if ((wanted & (1 << bit)) && search_hits(conditions->searches[bit], mentions))
+			return true;
+	return (wanted & CONDITION_ENVIRONMENT) && branch_on_given_clock(conditions, mentions);
+}
+
+char *
+describe_dependence(const Conditions *conditions, ConditionSet wanted, const List *mentions)
+{
+	const Mention *branch =
+		wanted & CONDITION_ENVIRONMENT ? branch_on_given_clock(conditions, mentions) : NULL;
+
+	for (int bit = 0; bit < CONDITION_COUNT; bit++)
+		if ((wanted & (1 << bit)) && search_hits(conditions->searches[bit], mentions))
+			return describe_mention(
+				linitial(mentions_found(conditions->searches[bit], mentions)));
+	return branch ? describe_mention(branch) : NULL;
 }

@@ -7,35 +7,46 @@
 
 #include "artifact/macro_graph.h"
 
-/* Something besides its own code that a template may ask for. */
+/* Something besides its own code that a template may ask for.  docs/rendering.md lists them. */
 typedef enum Condition
 {
-	CONDITION_EARLIER_RUN, /* is_incremental(), and the ways of asking the same by hand */
-	CONDITION_TARGET,	   /* target, env_var() and the flags of the command */
-	CONDITION_MOMENT,	   /* the clock and the invocation */
-	CONDITION_WAREHOUSE,   /* the answer to a query */
-	CONDITION_PROJECT,	   /* the graph, the node itself, the order of dispatch */
-	CONDITION_PROPERTIES,  /* descriptions, columns and tags, through "model" or "graph" */
-	CONDITION_COUNT
+	CONDITION_ENVIRONMENT = 1
+		<< 0,				   /* what CI does not share with production, such as its user */
+	CONDITION_TARGET = 1 << 1, /* the target's name and schema */
+	CONDITION_EARLIER_RUN = 1 << 2, /* is_incremental(), and the ways of asking that by hand */
+	CONDITION_COMMAND = 1 << 3,		/* flags.WHICH, in which a compile differs from a build */
+	CONDITION_CLOCK = 1 << 4,		/* the time and the id of the invocation */
+	CONDITION_WAREHOUSE = 1 << 5,	/* the answer to a query */
+	CONDITION_PROJECT = 1 << 6,		/* the graph, the node itself, the order of dispatch */
+	CONDITION_PROPERTIES = 1 << 7	/* descriptions, columns and tags, through model or graph */
 } Condition;
 
+#define CONDITION_COUNT 8
+
+typedef uint32 ConditionSet;
+
+/* What a compile may answer otherwise than production's build does. */
+#define UNSHOWN_BY_ANY_COMPILE (CONDITION_ENVIRONMENT | CONDITION_COMMAND)
+#define UNSHOWN_BY_PLAIN_COMPILE \
+	(UNSHOWN_BY_ANY_COMPILE | CONDITION_TARGET | CONDITION_EARLIER_RUN)
+
 /* For each condition, the macros of one manifest that depend on it. */
-typedef struct Conditions
-{
-	const MacroSearch *searches[CONDITION_COUNT];
-} Conditions;
+typedef struct Conditions Conditions;
 
-/* The result points into the graph. */
-extern Conditions *conditions_find(const MacroGraph *graph);
+/*
+ * Takes a manifest's graph, and the set of the environment variables that are known to be as
+ * in production.  The result points into both.
+ */
+extern Conditions *conditions_find(const MacroGraph *graph, StrMap *shared_variables);
 
-/* Does the mention itself ask for the condition, and not through a macro? */
-extern bool is_condition(const Mention *mention, Condition condition);
+/* Does one of these Mentions ask for one of the conditions, itself or through any macro? */
+extern bool depends_on(const Conditions *conditions, ConditionSet wanted, const List *mentions);
 
-/* Does one of these Mentions ask for the condition, itself or through any macro? */
-static inline bool
-depends_on(const Conditions *conditions, Condition condition, const List *mentions)
-{
-	return search_hits(conditions->searches[condition], mentions);
-}
+/* Says what asks for the first of them that any does, as describe_mention would.  Else NULL. */
+extern char *describe_dependence(const Conditions *conditions, ConditionSet wanted,
+								 const List *mentions);
+
+/* As dbt_state_conditions shows it. */
+extern const char *condition_name(Condition condition);
 
 #endif

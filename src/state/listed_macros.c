@@ -92,7 +92,8 @@ find_callees(const ListedMacros *macros)
 		CHECK_FOR_INTERRUPTS();
 		if (macros->code)
 			foreach_neighbor(callee, macro_callees(macros->code), caller)
-				callees = lappend_int(callees, *callee);
+				if (*callee < macros->pr->macro_count)
+					callees = lappend_int(callees, *callee);
 		callees = append_vertices(macros, callees, macro_callee_ids(macro));
 		while (list_length(callers) < list_length(callees))
 			callers = lappend_int(callers, caller);

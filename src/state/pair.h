@@ -40,6 +40,14 @@ typedef enum Reason
 
 typedef uint32 Reasons; /* a set of Reason */
 
+/* Those that can change a node's compiled SQL. */
+#define REASONS_IN_CODE \
+	(REASON_BODY | REASON_MACROS | REASON_UNLISTED_MACRO | REASON_PARENTS | REASON_VAR | \
+	 REASON_COMPILED_SQL)
+
+/* Those that come from a parent whose rows dbt does not build. */
+#define REASONS_INHERITED (REASON_INLINED | REASON_SOURCE | REASON_FUNCTION)
+
 /* Which answers a rule counts for. */
 typedef enum SeenBy
 {
@@ -65,9 +73,9 @@ typedef struct ProjectFacts
 {
 	const struct UnlistedMacros *macros;
 	const struct Conditions *conditions; /* in the macros of pr */
+	const struct Conditions *prod_conditions;
 	const struct VarChanges *vars;
-	const struct TargetNames *target_names;
-	const struct TargetEffects *target_effects;
+	bool are_rendered_alike; /* see renderings.h */
 } ProjectFacts;
 
 typedef struct NodePair NodePair;

@@ -1,51 +1,97 @@
 /*
  * rendered_config.c
- *		Comparing configs as they came out, less what differs only by target.
+ *		Comparing configs as they came out, and what a change to each can do.
  *
  * dbt compares configs as they are written, and keeps only the most specific level of each.
  * So it misses a var in a config, and the project's hooks, grants and column types beneath a
- * folder's.  The rendered config has all of that, but also all that the target decides.  A
- * difference there is put down to the target only on evidence:
- *
- *	- the values are the same but for the targets' names, or
- *	- the node's config is written with target or env_var, or
- *	- it lies beneath the node's own level, and another node shows that very difference to be
- *	  written so.
- *
- * For a grant that adds to the levels beneath, as "+select" does, the second covers only the
- * roles that the node's own level can add.  The roles before them need evidence of their own.
+ * folder's.  The rendered config has all of that.
  */
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
 #include "artifact/jinja.h"
-#include "artifact/lookups.h"
-#include "state/conditions.h"
+#include "artifact/renderings.h"
 #include "state/config.h"
-#include "state/own_level.h"
 #include "state/rendered_config.h"
-#include "state/target_names.h"
-#include "state/vars.h"
+#include "state/unseen.h"
+#include "util/spelling.h"
 
-struct TargetEffects
+static bool
+is_table_or_view(const DbtNode *node)
 {
-	StrMap *signatures; /* see signature_of */
-};
+	return str_is(node_materialization(node), "table") ||
+		   str_is(node_materialization(node), "view");
+}
 
-/* A config that came out otherwise, or one member of it if it is an object. */
-typedef struct Setting
+/* A config that no list here has can change data. */
+ConfigEffect
+effect_of_config(const DbtNode *before, const DbtNode *after, Str key)
 {
-	Str key;
-	Str member; /* empty for the whole config */
-	Json prod;
-	Json pr;
-} Setting;
+	static const char *const labels[] = {"access",			"docs",	 "enabled", "freshness",
+										 "grants",			"group", "meta",	"persist_docs",
+										 "static_analysis", "tags",	 NULL};
+	static const char *const for_the_build[] = {"alias",  "contract", "database", "indexes",
+												"schema", "unlogged", NULL};
 
-static List *
-append_setting(List *settings, Setting setting)
+	/* A first build uses these just as a later one does, or dbt's own code never reads them. */
+	static const char *const for_every_run[] = {
+		"pre-hook", "post-hook",		  "sql_header", "quoting",	  "column_types",
+		"packages", "concurrent_batches", "begin",		"event_time", NULL};
+
+	if (choice_index(labels, key) != NOT_FOUND)
+		return CONFIG_IS_LABEL;
+	if (choice_index(for_the_build, key) != NOT_FOUND ||
+		(str_is(key, "materialized") && is_table_or_view(before) && is_table_or_view(after)))
+		return CONFIG_SHAPES_BUILD;
+	if (!node_keeps_rows(before) && !node_keeps_rows(after))
+		return CONFIG_CHANGES_DATA;
+	if (choice_index(for_every_run, key) != NOT_FOUND &&
+		!(str_is(key, "event_time") && node_is_microbatch(after)))
+		return CONFIG_CHANGES_DATA;
+	return CONFIG_STEERS_LATER_RUNS;
+}
+
+Str
+config_key_of(const Difference *difference)
 {
-	return lappend(settings, memcpy(palloc(sizeof(Setting)), &setting, sizeof(Setting)));
+	Str path = str_from(difference->field);
+
+	if (str_starts_with(path, str_from("config.")))
+		path = str_rest(path, strlen("config."));
+	return as_config_key(str_slice(path, 0, str_find(path, '.')));
+}
+
+/* A hook that config() put together may hold "this", as each target names it. */
+static bool
+equal_but_for_relations(const NodePair *pair, Json prod, Json pr)
+{
+	check_stack_depth();
+	if (is_blank_value(prod) && is_blank_value(pr))
+		return true;
+	if (prod.kind != pr.kind || (prod.kind == JK_ARRAY && json_size(prod) != json_size(pr)))
+		return false;
+	if (prod.kind == JK_STRING)
+		return json_same_bytes(prod, pr) ||
+			   str_equal(json_str(prod),
+						 with_relations_of(pair->manifests->prod, pair->manifests->pr, pair->pr,
+										   json_str(pr)));
+	foreach_json_pair(member, prod, pr)
+		if (!equal_but_for_relations(pair, member.left, member.right))
+			return false;
+	if (prod.kind == JK_ARRAY)
+		foreach_json(item, prod)
+			if (!equal_but_for_relations(pair, item.value, json_value_at(pr, item.index)))
+				return false;
+	return (prod.kind & JK_CONTAINER) || json_equal(prod, pr);
+}
+
+bool
+config_comes_out_alike(const NodePair *pair, Str key)
+{
+	Json prod = json_member(node_field(pair->prod, FIELD_CONFIG), key);
+	Json pr = json_member(node_field(pair->pr, FIELD_CONFIG), key);
+
+	return json_same_bytes(prod, pr) || same_rendered_config(pair, key, prod, pr) ||
+		   equal_but_for_relations(pair, prod, pr);
 }
 
 static Json
@@ -66,459 +112,83 @@ is_comparable(const NodePair *pair, Str key)
 			str_is(key, "column_types") || json_is_set(written_config(pair->pr, key)));
 }
 
+/*
+ * Is the value chosen by something in which the two compiles may differ anyway, such as the
+ * user?  Only the node's own level shows that, so what dbt merges from several is never
+ * excused. The member is empty for the whole config.
+ */
+static bool
+differs_by_itself(const NodePair *pair, Str key, Str member)
+{
+	ConditionSet unlike = unshown_conditions(pair) | CONDITION_CLOCK;
+	Json written = written_config(pair->pr, key);
+	Str argument = as_argument_name(key);
+
+	if (is_hook_key(key) || hides_versions_config(pair))
+		return false;
+	if (member.len > 0 && written.kind == JK_OBJECT)
+		written = json_member(written, member);
+	if (depends_on(pair->facts->conditions, unlike,
+				   mentions_in_json(written, node_str(pair->pr, FIELD_PACKAGE_NAME))))
+		return true;
+	return member.len == 0 &&
+		   (config_argument(node_str(pair->pr, FIELD_RAW_CODE), argument).spelling ||
+			is_set_by_macro(pair, argument)) &&
+		   depends_on(pair->facts->conditions, unlike, mentions_in_code(pair->pr));
+}
+
+static void
+note_setting(NodePair *pair, Str key, Str member, Json prod, Json pr)
+{
+	if (!differs_by_itself(pair, key, member))
+		note_difference(pair,
+						psprintf("config.%.*s%s%.*s", STR_ARGS(key), member.len > 0 ? "." : "",
+								 STR_ARGS(member)),
+						prod, pr);
+}
+
+/* Does state:modified count the config already? */
+static bool
+is_modified_config(const NodePair *pair, Str key)
+{
+	ListCell *cell;
+
+	if (!pair->is_modified)
+		return false;
+	foreach(cell, list_concat(trial_differences(pair, compare_configs),
+							  trial_differences(pair, compare_relation_configs)))
+		if (str_equal(config_key_of(lfirst(cell)), key))
+			return true;
+	return false;
+}
+
 static bool
 is_object_or_unset(Json value)
 {
 	return value.kind == JK_OBJECT || !json_is_set(value);
 }
 
-static bool
-differs_beyond_names(const NodePair *pair, Str key, Json prod, Json pr)
-{
-	return !json_same_bytes(prod, pr) && !same_rendered_config(pair, key, prod, pr) &&
-		   !json_equal_but_for_targets(pair->facts->target_names, prod, pr);
-}
-
-/* The Settings that came out otherwise, by more than the targets' names. */
-static List *
-differing_settings(const NodePair *pair)
-{
-	Json prod = node_field(pair->prod, FIELD_CONFIG);
-	Json pr = node_field(pair->pr, FIELD_CONFIG);
-	List *settings = NIL;
-
-	if (json_same_bytes(prod, pr))
-		return NIL;
-	foreach_json_pair(config, prod, pr)
-	{
-		if (!differs_beyond_names(pair, config.key, config.left, config.right) ||
-			!is_comparable(pair, config.key))
-			continue;
-		if (!is_object_or_unset(config.left) || !is_object_or_unset(config.right))
-		{
-			settings = append_setting(
-				settings, (Setting){config.key, {"", 0}, config.left, config.right});
-			continue;
-		}
-		foreach_json_pair(member, config.left, config.right)
-			if (!json_equal_but_for_targets(pair->facts->target_names, member.left,
-											member.right) &&
-				!(is_blank_value(member.left) && is_blank_value(member.right)))
-				settings = append_setting(
-					settings, (Setting){config.key, member.key, member.left, member.right});
-	}
-	return settings;
-}
-
-/* How the node's own level writes it.  A grant that adds to those beneath is "+select". */
-static Json
-written_setting(const DbtNode *node, const Setting *setting)
-{
-	Json config = written_config(node, setting->key);
-	Json member = json_member(config, setting->member);
-
-	if (config.kind != JK_OBJECT || setting->member.len == 0)
-		return config;
-	return json_is_set(member) ? member :
-								 json_get(config, psprintf("+%.*s", STR_ARGS(setting->member)));
-}
-
-static List *
-mentions_in_setting(const DbtNode *node, const Setting *setting)
-{
-	return mentions_in_json(written_setting(node, setting), node_str(node, FIELD_PACKAGE_NAME));
-}
-
-static bool
-varies_between_runs(const NodePair *pair, const List *mentions)
-{
-	return depends_on(pair->facts->conditions, CONDITION_TARGET, mentions) ||
-		   depends_on(pair->facts->conditions, CONDITION_MOMENT, mentions);
-}
-
-/* Never true for a hook, whose Jinja is not rendered until it runs. */
-static bool
-is_written_by_target(const NodePair *pair, const Setting *setting)
-{
-	return !is_hook_key(setting->key) &&
-		   varies_between_runs(pair, mentions_in_setting(pair->pr, setting));
-}
-
-static ConfigArgument
-argument_in_code(const NodePair *pair, Str key)
-{
-	return config_argument(node_str(pair->pr, FIELD_RAW_CODE), as_argument_name(key));
-}
-
-/* Could config() in the node's code or macros have given it another value on another target? */
-static bool
-is_set_in_code_by_target(const NodePair *pair, const Setting *setting)
-{
-	ConfigArgument argument = argument_in_code(pair, setting->key);
-	bool is_passed;
-
-	if (setting->member.len > 0)
-		is_passed =
-			argument.is_computed && !config_call_omits(pair->pr, setting->key, setting->member);
-	else if (is_hook_key(setting->key))
-		is_passed = argument.is_computed;
-	else
-		is_passed = argument.spelling != NULL; /* a plain value may stand in an "if" */
-
-	return (is_passed || is_set_by_macro(pair, as_argument_name(setting->key))) &&
-		   varies_between_runs(pair, mentions_in_code(pair->pr));
-}
-
-/* The C strings that only the first list holds. */
-static List *
-words_only_in(const List *words, const List *others)
-{
-	StrMap *excluded = strmap_create(list_length(others));
-	List *only = NIL;
-	ListCell *cell;
-
-	foreach(cell, others)
-		strmap_add(excluded, str_from(lfirst(cell)), 0);
-	foreach(cell, words)
-		if (strmap_get(excluded, str_from(lfirst(cell))) == NOT_FOUND)
-			only = lappend(only, lfirst(cell));
-	return only;
-}
-
-/*
- * Says which words went from a setting and which came, so that it is the same for two nodes
- * whatever their other levels add to the list.
- */
-static Str
-signature_of_words(const Setting *setting, const List *prod, const List *pr)
-{
-	return str_from(psprintf(
-		"%.*s\n%.*s\n%s\n%s", STR_ARGS(setting->key), STR_ARGS(setting->member),
-		join_words(words_only_in(prod, pr), "\t"), join_words(words_only_in(pr, prod), "\t")));
-}
-
-static Str
-signature_of(const Setting *setting)
-{
-	return signature_of_words(setting, json_words(setting->prod), json_words(setting->pr));
-}
-
-/* Is it a scalar, or an array of scalars? */
-static bool
-is_flat(Json value)
-{
-	foreach_json(item, value)
-		if (value.kind == JK_OBJECT || (item.value.kind & JK_CONTAINER))
-			return false;
-	return true;
-}
-
-/* Only a member of an object can lie beneath the node's own level, and need a witness. */
-static bool
-has_signature(const Setting *setting)
-{
-	return setting->member.len > 0 && is_flat(setting->prod) && is_flat(setting->pr);
-}
-
-/* Is the setting written alike in both versions, with the target and no changed var? */
-static bool
-shows_effect_of_target(const NodePair *pair, const Setting *setting)
-{
-	return has_signature(setting) && is_written_by_target(pair, setting) &&
-		   json_equal(written_setting(pair->prod, setting),
-					  written_setting(pair->pr, setting)) &&
-		   !reads_changed_var(pair->facts->vars, mentions_in_setting(pair->pr, setting));
-}
-
-/* Do the roles end in those that were added?  A NULL among the latter stands for any role. */
-static bool
-ends_with_roles(const List *roles, const List *added)
-{
-	int first = list_length(roles) - list_length(added);
-	ListCell *cell;
-
-	if (first < 0)
-		return false;
-	foreach(cell, added)
-	{
-		const char *role = list_nth(roles, first + foreach_current_index(cell));
-
-		CHECK_FOR_INTERRUPTS();
-		if (lfirst(cell) && strcmp(lfirst(cell), role) != 0)
-			return false;
-	}
-	return true;
-}
-
-/* The lists that the levels beneath may have given: one for each added list that fits. */
-static List *
-lists_beneath(Json grant, const List *added_lists)
-{
-	List *roles = json_words(grant);
-	List *lists = NIL;
-	ListCell *cell;
-
-	foreach(cell, added_lists)
-		if (ends_with_roles(roles, lfirst(cell)))
-			lists =
-				lappend(lists, list_truncate(list_copy(roles),
-											 list_length(roles) - list_length(lfirst(cell))));
-	return lists;
-}
-
-/* In quotes, equal_but_for_targets takes a role with hyphens for one name. */
-static Str
-quoted_roles(const List *roles)
-{
-	return str_from(psprintf("'%s'", join_words(roles, "' '")));
-}
-
-/* For a grant that the node's own level adds to: is the rest the same but for the target? */
-static bool
-same_grants_beneath(const NodePair *pair, const TargetEffects *effects, const Setting *setting)
-{
-	List *added_lists =
-		str_is(setting->key, "grants") ? lists_added_to_grant(pair->pr, setting->member) : NIL;
-	List *in_pr = lists_beneath(setting->pr, added_lists);
-	ListCell *prod;
-	ListCell *pr;
-
-	foreach(prod, lists_beneath(setting->prod, added_lists))
-		foreach(pr, in_pr)
-		{
-			CHECK_FOR_INTERRUPTS();
-			if (equal_but_for_targets(pair->facts->target_names, quoted_roles(lfirst(prod)),
-									  quoted_roles(lfirst(pr))) ||
-				strmap_get(effects->signatures,
-						   signature_of_words(setting, lfirst(prod), lfirst(pr))) != NOT_FOUND)
-				return true;
-		}
-	return added_lists == NIL;
-}
-
-/*
- * Adds the signature of each setting that shows an effect of the target.  Returns true if
- * another pass may add more, because a grant waits for a witness of the levels beneath it.
- */
-static bool
-collect_effects(TargetEffects *effects, const ManifestPair *manifests,
-				const ProjectFacts *facts)
-{
-	MemoryContext caller = CurrentMemoryContext;
-	MemoryContext scratch =
-		AllocSetContextCreate(caller, "dbt_state configs", ALLOCSET_DEFAULT_SIZES);
-	bool has_added = false;
-	bool has_waiting = false;
-	ListCell *cell;
-
-	MemoryContextSwitchTo(scratch);
-
-	/* A project's hook has the configs of its top level, so it is a good witness of them. */
-	foreach_dbt_node(node, manifests->pr, NK_BUILT | NK_OPERATION)
-	{
-		NodePair pair = {.manifests = manifests,
-						 .prod = same_node_in(manifests->prod, node),
-						 .pr = node,
-						 .facts = facts};
-
-		foreach(cell, pair.prod ? differing_settings(&pair) : NIL)
-		{
-			const Setting *setting = lfirst(cell);
-			Str signature;
-
-			if (!shows_effect_of_target(&pair, setting))
-				continue;
-			signature = signature_of(setting);
-			if (strmap_get(effects->signatures, signature) != NOT_FOUND)
-				continue;
-			if (!same_grants_beneath(&pair, effects, setting))
-			{
-				has_waiting = true;
-				continue;
-			}
-			strmap_add(effects->signatures,
-					   str_from(MemoryContextStrdup(caller, signature.data)), 0);
-			has_added = true;
-		}
-		MemoryContextReset(scratch);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(scratch);
-	return has_added && has_waiting;
-}
-
-TargetEffects *
-target_effects_find(const ManifestPair *manifests, const ProjectFacts *facts)
-{
-	TargetEffects *effects = palloc(sizeof(TargetEffects));
-
-	effects->signatures = strmap_create(8);
-	while (collect_effects(effects, manifests, facts))
-		CHECK_FOR_INTERRUPTS();
-	return effects;
-}
-
-/* The hooks from config() come last.  Are those before them the same? */
-static bool
-same_hooks_beneath_code(const NodePair *pair, const Setting *hooks)
-{
-	ConfigArgument argument = argument_in_code(pair, hooks->key);
-	int own_count = argument.spelling ? argument.item_count : 1;
-
-	if (json_size(hooks->prod) != json_size(hooks->pr))
-		return false;
-	for (int i = 0; i < json_size(hooks->pr) - own_count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (!json_equal_but_for_targets(pair->facts->target_names,
-										json_value_at(hooks->prod, i),
-										json_value_at(hooks->pr, i)))
-			return false;
-	}
-	return true;
-}
-
-/* Does any string in the value, at any depth, contain the text? */
-static bool
-holds_text(Json value, Str text)
-{
-	check_stack_depth();
-	foreach_json(item, value)
-		if (holds_text(item.value, text))
-			return true;
-	return str_search(json_str(value), text) >= 0;
-}
-
-/* Could the written config have given both values?  If not, a version has overridden it. */
-static bool
-spells_both_values(const NodePair *pair, const Setting *setting)
-{
-	Json written = written_setting(pair->pr, setting);
-	List *prod = json_words(setting->prod);
-	List *pr = json_words(setting->pr);
-	ListCell *cell;
-
-	if (!is_flat(setting->prod) || !is_flat(setting->pr))
-		return false;
-	foreach(cell, list_concat(words_only_in(prod, pr), words_only_in(pr, prod)))
-		if (!holds_text(written, str_from(lfirst(cell))))
-			return false;
-	return true;
-}
-
-/* Does the node's own level give the setting a value that depends on the target? */
-static bool
-own_level_goes_by_target(const NodePair *pair, const Setting *setting)
-{
-	/* dbt 2 hides what a version sets, so there the written config must account for it. */
-	if (is_written_by_target(pair, setting) &&
-		(!hides_versions_config(pair) || (setting->prod.kind & JK_BOOLEAN) ||
-		 spells_both_values(pair, setting)))
-		return true;
-	return is_set_in_code_by_target(pair, setting);
-}
-
-/* Is there evidence, as the top of this file lists it, that the target is the whole cause? */
-static bool
-is_effect_of_target(const NodePair *pair, const Setting *setting)
-{
-	const TargetEffects *effects = pair->facts->target_effects;
-
-	if (is_hook_key(setting->key))
-		return is_set_in_code_by_target(pair, setting) &&
-			   same_hooks_beneath_code(pair, setting);
-	if (has_signature(setting) &&
-		strmap_get(effects->signatures, signature_of(setting)) != NOT_FOUND)
-		return true;
-	return own_level_goes_by_target(pair, setting) &&
-		   same_grants_beneath(pair, effects, setting);
-}
-
-/* The keys that state:modified already counts, with a hyphen in a hook. */
-static StrMap *
-modified_keys(const NodePair *pair)
-{
-	StrMap *keys = strmap_create(4);
-	ListCell *cell;
-
-	if (!pair->is_modified)
-		return keys;
-	foreach(cell, list_concat(trial_differences(pair, compare_configs),
-							  trial_differences(pair, compare_relation_configs)))
-	{
-		Str field = str_from(((const Difference *) lfirst(cell))->field);
-
-		strmap_add(keys, as_config_key(str_rest(field, strlen("config."))), 0);
-	}
-	return keys;
-}
-
 void
 compare_rendered_configs(NodePair *pair)
 {
-	List *settings = differing_settings(pair);
-	StrMap *modified = settings ? modified_keys(pair) : NULL;
-	ListCell *cell;
+	Json prod = node_field(pair->prod, FIELD_CONFIG);
+	Json pr = node_field(pair->pr, FIELD_CONFIG);
 
-	foreach(cell, settings)
+	if (json_same_bytes(prod, pr))
+		return;
+	foreach_json_pair(config, prod, pr)
 	{
-		const Setting *setting = lfirst(cell);
-
-		CHECK_FOR_INTERRUPTS();
-		if (strmap_get(modified, setting->key) == NOT_FOUND &&
-			!is_effect_of_target(pair, setting))
-			note_difference(pair,
-							psprintf("config.%.*s%s%.*s", STR_ARGS(setting->key),
-									 setting->member.len > 0 ? "." : "",
-									 STR_ARGS(setting->member)),
-							setting->prod, setting->pr);
+		if (json_same_bytes(config.left, config.right) ||
+			config_comes_out_alike(pair, config.key) || !is_comparable(pair, config.key) ||
+			is_modified_config(pair, config.key))
+			continue;
+		if (!is_object_or_unset(config.left) || !is_object_or_unset(config.right))
+		{
+			note_setting(pair, config.key, (Str){"", 0}, config.left, config.right);
+			continue;
+		}
+		foreach_json_pair(member, config.left, config.right)
+			if (!equal_but_for_relations(pair, member.left, member.right))
+				note_setting(pair, config.key, member.key, member.left, member.right);
 	}
-}
-
-bool
-var_may_have_changed_config(const NodePair *pair)
-{
-	ListCell *cell;
-
-	foreach(cell, differing_settings(pair))
-	{
-		const Setting *setting = lfirst(cell);
-
-		if (reads_any_var(pair->facts->vars, mentions_in_setting(pair->pr, setting)) ||
-			(is_set_in_code_by_target(pair, setting) &&
-			 reads_any_var(pair->facts->vars, mentions_in_code(pair->pr))))
-			return true;
-	}
-	return false;
-}
-
-const DbtNode *
-node_as_prod_builds_it(const NodePair *pair)
-{
-	Setting setting = {str_from("materialized"),
-					   {"", 0},
-					   json_of_str(node_materialization(pair->prod)),
-					   json_of_str(node_materialization(pair->pr))};
-	const char *prod_call;
-	const char *pr_call;
-
-	if (json_same_bytes(setting.prod, setting.pr) || !is_effect_of_target(pair, &setting))
-		return pair->pr;
-
-	/* An edit to the config() call is the likelier cause, and is judged as code. */
-	prod_call = config_argument(node_str(pair->prod, FIELD_RAW_CODE), setting.key).spelling;
-	pr_call = argument_in_code(pair, setting.key).spelling;
-	return strcmp(prod_call ? prod_call : "", pr_call ? pr_call : "") == 0 ? pair->prod :
-																			 pair->pr;
-}
-
-List *
-mentions_of_all_machinery(const NodePair *pair)
-{
-	const DbtNode *in_prod = node_as_prod_builds_it(pair);
-	List *mentions = mentions_of_machinery(pair->manifests->pr, pair->pr);
-
-	if (in_prod == pair->pr)
-		return mentions;
-	return list_concat(mentions, mentions_of_machinery(pair->manifests->pr, in_prod));
 }

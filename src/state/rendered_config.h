@@ -1,32 +1,31 @@
 /*
  * rendered_config.h
- *		Comparing configs as they came out, less what differs only by target.
+ *		Comparing configs as they came out, and what a change to each can do.
  */
 #ifndef DBT_STATE_RENDERED_CONFIG_H
 #define DBT_STATE_RENDERED_CONFIG_H
 
 #include "state/pair.h"
 
-/* The differences that some node's written config shows to come from the target. */
-typedef struct TargetEffects TargetEffects;
+/* What a change to a config can do, from the least to the most. */
+typedef enum ConfigEffect
+{
+	CONFIG_IS_LABEL,	 /* nothing to the data, and it needs no build */
+	CONFIG_SHAPES_BUILD, /* it can fail the build, or put it elsewhere, and changes no value */
+	CONFIG_CHANGES_DATA, /* in a way that a first build shows */
+	CONFIG_STEERS_LATER_RUNS /* in a way that it does not */
+} ConfigEffect;
 
-/* Every other member of the facts must be set. */
-extern TargetEffects *target_effects_find(const ManifestPair *manifests,
-										  const ProjectFacts *facts);
+/* Takes two versions of a node, and a key as the rendered config spells it. */
+extern ConfigEffect effect_of_config(const DbtNode *before, const DbtNode *after, Str key);
+
+/* Does the config have one value in both versions, but for the names of their relations? */
+extern bool config_comes_out_alike(const NodePair *pair, Str key);
+
+/* The key of the config that a Difference lies in: "grants" for "config.grants.select". */
+extern Str config_key_of(const Difference *difference);
 
 /* A rule's function. */
 extern void compare_rendered_configs(NodePair *pair);
-
-/* Did a config come out otherwise, and read a var, so that the target may not be the cause? */
-extern bool var_may_have_changed_config(const NodePair *pair);
-
-/*
- * The version of the node whose materialization production will use.  That is pr's, unless the
- * target chooses it, as for a model that is incremental in production and a view in CI.
- */
-extern const DbtNode *node_as_prod_builds_it(const NodePair *pair);
-
-/* The Mentions of what dbt looks up to build the node, in CI or in production. */
-extern List *mentions_of_all_machinery(const NodePair *pair);
 
 #endif

@@ -21,6 +21,7 @@
 #include "state/seeds.h"
 #include "state/sources.h"
 #include "state/unlisted_macros.h"
+#include "state/unseen.h"
 #include "state/vars.h"
 
 /* What dbt compares in full: a generic test goes by its config and fqn alone. */
@@ -122,6 +123,7 @@ static const Rule rules[] = {
 	RULE(NK_WITH_BODY, UNLISTED_MACRO, IMPACTED, compare_unlisted_macros),
 	RULE(NK_RUN & ~NK_GENERIC_TEST, RENDERED_CONFIGS, IMPACTED, compare_rendered_configs),
 	RULE(NK_WITH_BODY | NK_UNIT_TEST | NK_SEMANTIC_MODEL, PARENTS, IMPACTED, compare_parents_under_same_code),
+	RULE(NK_BUILT | NK_FUNCTION, RENDERED_CONFIGS, IMPACTED, compare_rendered_relation),
 	RULE(NK_SOURCE, SOURCE, IMPACTED, compare_rendered_location),
 	RULE(NK_MODEL, CONTRACT, IMPACTED, compare_column_orders),
 	RULE(NK_SEED, SEED_FILE, IMPACTED, compare_seed_digests),

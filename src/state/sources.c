@@ -5,13 +5,12 @@
 #include "postgres.h"
 
 #include "artifact/defaults.h"
-#include "state/conditions.h"
+#include "artifact/digests.h"
 #include "state/fields.h"
 #include "state/sources.h"
-#include "state/target_names.h"
+#include "state/unseen.h"
 #include "state/vars.h"
 
-/* The fields for a source's database and schema: as written, and as they came out. */
 static const struct
 {
 	Field written;
@@ -22,74 +21,78 @@ static const struct
 };
 
 static List *
-mentions_in_field(const DbtNode *source, Field field)
+mentions_in_source(const DbtNode *source, Str written)
 {
-	return mentions_in_text(node_str(source, field), node_str(source, FIELD_PACKAGE_NAME));
+	return mentions_in_text(written, node_str(source, FIELD_PACKAGE_NAME));
 }
 
-/* Is this field of the source written with target or env_var? */
 static bool
-is_chosen_by_target(const NodePair *pair, const DbtNode *source, Field written)
+is_unshown(const NodePair *pair, const List *mentions)
 {
-	return depends_on(pair->facts->conditions, CONDITION_TARGET,
-					  mentions_in_field(source, written));
+	return depends_on(pair->facts->conditions, unshown_conditions(pair), mentions);
 }
 
-/* Is the source in another database or schema, for a cause other than the target? */
+/* Is it in another database or schema, and not just because the two compiles differ? */
 static bool
 part_has_moved(const NodePair *pair, Field written, Field rendered)
 {
-	Json prod = node_field(pair->prod, rendered);
-	Json pr = node_field(pair->pr, rendered);
+	Str before = node_str(pair->prod, written);
+	Str after = node_str(pair->pr, written);
 
-	/* On prod's target the var may matter, although on this one it does not. */
-	if (is_chosen_by_target(pair, pair->pr, written) &&
-		reads_changed_var(pair->facts->vars, mentions_in_field(pair->pr, written)))
-		return true;
-	if (json_equal(prod, pr))
+	if (json_equal(node_field(pair->prod, rendered), node_field(pair->pr, rendered)))
 		return false;
 
 	/* Unless it says otherwise, a source lies in the target's database. */
-	if (rendered == FIELD_DATABASE && !json_is_set(node_field(pair->prod, written)) &&
-		!json_is_set(node_field(pair->pr, written)))
-		return !json_equal_but_for_targets(pair->facts->target_names, prod, pr);
-	return !str_equal(node_str(pair->prod, written), node_str(pair->pr, written)) ||
-		   !is_chosen_by_target(pair, pair->pr, written);
+	if (rendered == FIELD_DATABASE && before.len == 0 && after.len == 0 &&
+		!pair->facts->are_rendered_alike)
+		return false;
+	return !str_equal(before, after) || !is_unshown(pair, mentions_in_source(pair->pr, after));
 }
 
-static bool
-has_capitals(Str name)
+/* The Mentions in the new text, if that or a var in it was edited. */
+static List *
+mentions_if_edited(const NodePair *pair, Str before, Str after, bool are_comparable)
 {
-	return str_has_any(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+	List *mentions = mentions_in_source(pair->pr, after);
+
+	return (are_comparable && !str_equal(before, after)) ||
+				   reads_changed_var(pair->facts->vars, mentions) ?
+			   mentions :
+			   NIL;
+}
+
+List *
+mentions_in_edited_location(const NodePair *pair)
+{
+	const ManifestPair *manifests = pair->manifests;
+	List *mentions = mentions_if_edited(pair, jinja_of_source(manifests->prod, pair->prod),
+										jinja_of_source(manifests->pr, pair->pr),
+										has_jinja_of_sources(manifests->prod) &&
+											has_jinja_of_sources(manifests->pr));
+
+	for (Size i = 0; i < lengthof(parts_of_location); i++)
+	{
+		Str before = node_str(pair->prod, parts_of_location[i].written);
+		Str after = node_str(pair->pr, parts_of_location[i].written);
+
+		/* Not every release of dbt records how it is written. */
+		mentions = list_concat(
+			mentions, mentions_if_edited(pair, before, after,
+										 before.len > 0 || is_from_one_release(manifests)));
+	}
+	return mentions;
 }
 
 /* To Postgres, Orders is orders, and "Orders" is not. */
 static bool
 quoting_changes_table(const NodePair *pair)
 {
-	return (has_capitals(node_str(pair->pr, FIELD_SCHEMA)) ||
-			has_capitals(node_str(pair->pr, FIELD_IDENTIFIER))) &&
+	const char *capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+	return (str_has_any(node_str(pair->pr, FIELD_SCHEMA), capitals) ||
+			str_has_any(node_str(pair->pr, FIELD_IDENTIFIER), capitals)) &&
 		   !records_equal(str_from("quoting"), node_field(pair->prod, FIELD_QUOTING),
 						  node_field(pair->pr, FIELD_QUOTING));
-}
-
-bool
-edits_location_by_target(const NodePair *pair)
-{
-	for (Size i = 0; i < lengthof(parts_of_location); i++)
-	{
-		Field written = parts_of_location[i].written;
-		Str before = node_str(pair->prod, written);
-		Str after = node_str(pair->pr, written);
-
-		/* Not every release of dbt records how it is written. */
-		if ((before.len == 0 || after.len == 0) && !is_from_one_release(pair->manifests))
-			continue;
-		if (!str_equal(before, after) && (is_chosen_by_target(pair, pair->prod, written) ||
-										  is_chosen_by_target(pair, pair->pr, written)))
-			return true;
-	}
-	return false;
 }
 
 bool
@@ -100,12 +103,14 @@ names_another_table(const NodePair *pair)
 			return true;
 	return !str_equal(node_str(pair->prod, FIELD_IDENTIFIER),
 					  node_str(pair->pr, FIELD_IDENTIFIER)) ||
-		   edits_location_by_target(pair) || quoting_changes_table(pair);
+		   is_unshown(pair, mentions_in_edited_location(pair)) || quoting_changes_table(pair);
 }
 
 void
 compare_rendered_location(NodePair *pair)
 {
+	int count = list_length(pair->differences);
+
 	/* What dbt sees has a reason of its own. */
 	if (trial_differences(pair, compare_source_location) != NIL)
 		return;
@@ -117,4 +122,7 @@ compare_rendered_location(NodePair *pair)
 			note_difference(pair, field_name(rendered), node_field(pair->prod, rendered),
 							node_field(pair->pr, rendered));
 	}
+	if (list_length(pair->differences) == count &&
+		is_unshown(pair, mentions_in_edited_location(pair)))
+		note_difference(pair, "relation", MISSING_JSON, MISSING_JSON);
 }

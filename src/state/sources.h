@@ -7,13 +7,13 @@
 
 #include "state/pair.h"
 
-/* Does a source name another table than before, other than by the choice of a target? */
+/* Does it, or may it in production? */
 extern bool names_another_table(const NodePair *pair);
 
-/* Was its database or schema rewritten, in a way that depends on the target? */
-extern bool edits_location_by_target(const NodePair *pair);
+/* The Mentions in how its name is written, if that or a var in it was edited.  Else NIL. */
+extern List *mentions_in_edited_location(const NodePair *pair);
 
-/* A rule's function, for a place that is written as before, and comes out otherwise. */
+/* A rule's function. */
 extern void compare_rendered_location(NodePair *pair);
 
 #endif

@@ -9,16 +9,15 @@
 
 #include "utils/memutils.h"
 
+#include "artifact/digests.h"
+#include "artifact/renderings.h"
 #include "state/conditions.h"
 #include "state/inherited.h"
 #include "state/listed_macros.h"
-#include "state/rendered_config.h"
 #include "state/rules.h"
 #include "state/seeds.h"
 #include "state/sources.h"
 #include "state/state.h"
-#include "state/target_names.h"
-#include "state/unjudged.h"
 #include "state/unlisted_macros.h"
 #include "state/vars.h"
 #include "util/alloc.h"
@@ -41,7 +40,6 @@ typedef struct ManifestPairCache
 	/* Each is NULL until it is needed, and is made from those above it. */
 	const ProjectFacts *facts;
 	const bool *passes_change_on;
-	const BranchEdits *branch_edits;
 } ManifestPairCache;
 
 ManifestPair *
@@ -157,13 +155,16 @@ static const ProjectFacts *
 find_facts(const ManifestPair *manifests)
 {
 	ProjectFacts *facts = palloc0(sizeof(ProjectFacts));
+	StrMap *shared = shared_variables(manifests->prod, manifests->pr);
 
 	facts->macros =
 		unlisted_macros_find(manifests, changed_macros(manifests->cache->listed_macros));
-	facts->conditions = conditions_find(facts->macros->pr.graph);
+	facts->conditions = conditions_find(facts->macros->pr.graph, shared);
+	facts->prod_conditions = facts->macros->prod.graph == facts->macros->pr.graph ?
+								 facts->conditions :
+								 conditions_find(facts->macros->prod.graph, shared);
 	facts->vars = var_changes_find(manifests, facts->macros->pr.graph);
-	facts->target_names = target_names_find(manifests->prod, manifests->pr);
-	facts->target_effects = target_effects_find(manifests, facts);
+	facts->are_rendered_alike = are_rendered_alike(manifests->prod, manifests->pr);
 	return facts;
 }
 
@@ -287,42 +288,27 @@ all_differences(ManifestPair *manifests, const DbtNode *node)
 	return apply_rules(pair, SEEN_BY_CHANGES);
 }
 
-/* Asks one of the questions of unjudged.h.  The answer for a new node is false. */
-static bool
-ask_of_branches(ManifestPair *manifests, const DbtNode *node,
-				bool (*question)(const BranchEdits *edits, const NodePair *pair))
+CodeEdit
+code_edit_of(ManifestPair *manifests, const DbtNode *node)
 {
-	ManifestPairCache *cache = manifests->cache;
-	NodePair pair = pair_for_all_rules(manifests, node);
-	MemoryContext caller;
-	bool answer;
+	NodePair pair = pair_for_impacted(manifests, node);
+	Reasons reasons = impact_on(manifests, node);
 
-	if (pair.prod == NULL)
-		return false;
-	if (cache->branch_edits == NULL)
-	{
-		caller = MemoryContextSwitchTo(cache->context);
-		cache->branch_edits = branch_edits_find(pair.facts);
-		MemoryContextSwitchTo(caller);
-	}
-	caller = enter_scratch(manifests);
-	answer = question(cache->branch_edits, &pair);
-	leave_scratch(manifests, caller);
-	return answer;
+	return pair.prod && reasons != 0 ? find_code_edit(&pair, reasons) : (CodeEdit){0};
 }
 
-bool
-edits_incremental_branch(ManifestPair *manifests, const DbtNode *node)
+ConditionSet
+conditions_not_shown(ManifestPair *manifests, const DbtNode *node)
 {
-	return impact_on(manifests, node) != 0 &&
-		   ask_of_branches(manifests, node, changes_later_runs);
-}
+	NodePair pair = {.manifests = manifests,
+					 .prod = same_node_in(manifests->prod, node),
+					 .pr = same_node_in(manifests->pr, node),
+					 .facts = project_facts_of(manifests)};
 
-bool
-edits_target_branch(ManifestPair *manifests, const DbtNode *node)
-{
-	return impact_on(manifests, node) != 0 &&
-		   ask_of_branches(manifests, node, changes_other_targets);
+	/* A node that only one side has is held against itself. */
+	pair.prod = pair.prod ? pair.prod : node;
+	pair.pr = pair.pr ? pair.pr : node;
+	return unshown_conditions(&pair);
 }
 
 List *
@@ -359,7 +345,7 @@ unverified_var_readers(ManifestPair *manifests)
 		if (pair.prod == NULL)
 			continue;
 		if ((!will_be_judged && answer_in_scratch(reads_var_unseen, pair)) ||
-			ask_of_branches(manifests, node, reads_var_in_branch))
+			answer_in_scratch(reads_var_in_branch, pair))
 			readers = lappend(readers, unconstify(DbtNode *, node));
 	}
 	return sort_by_id(readers);

@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_STATE_H
 #define DBT_STATE_STATE_H
 
-#include "state/pair.h"
+#include "state/unseen.h"
 
 /* What dbt's own state: method says of a node. */
 typedef struct Verdict
@@ -36,25 +36,17 @@ extern List *all_differences(ManifestPair *manifests, const DbtNode *node);
 /* The macros that changed, and who calls them by dbt's lists. */
 extern const struct ListedMacros *listed_macros_of(const ManifestPair *manifests);
 
-/* The macro graphs, the conditions in them, the vars that changed and the targets' names. */
+/* The macro graphs, the conditions in them, and the vars that changed. */
 extern const ProjectFacts *project_facts_of(ManifestPair *manifests);
 
 /*
- * The next five say what a build from scratch on CI's target cannot judge.  The first two are
- * false for a node that is new, or that state:impacted does not select.
+ * What was done to the node's templates and configs.  It is all zero for a node that is new, or
+ * that state:impacted does not select.  It is worked out anew, in the current memory context.
  */
+extern CodeEdit code_edit_of(ManifestPair *manifests, const DbtNode *node);
 
-/*
- * Did something change that only a later run of this incremental model or snapshot uses: code
- * under is_incremental(), a macro or var that is read there, its strategy or its key?
- */
-extern bool edits_incremental_branch(ManifestPair *manifests, const DbtNode *node);
-
-/*
- * Did code or a config change that is chosen by target or env_var, so that CI may not have
- * run it?  A change in an ephemeral model, a function or a source counts for that node alone.
- */
-extern bool edits_target_branch(ManifestPair *manifests, const DbtNode *node);
+/* What its compiled SQL may have answered otherwise than production.  Takes either version. */
+extern ConditionSet conditions_not_shown(ManifestPair *manifests, const DbtNode *node);
 
 /*
  * The on-run-start and on-run-end hooks that were added, removed or edited, or whose macros or

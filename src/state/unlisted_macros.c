@@ -9,8 +9,8 @@
 
 #include "artifact/digests.h"
 #include "artifact/lookups.h"
+#include "state/layout.h"
 #include "state/listed_macros.h"
-#include "state/rendered_config.h"
 #include "state/unlisted_macros.h"
 #include "util/alloc.h"
 
@@ -115,61 +115,135 @@ contested_macros(const Manifest *manifest)
 	return macros;
 }
 
-/* The changed Macros are those of this manifest. */
-static MacroSide
-make_side(const Manifest *manifest, const MacroGraph *graph, const List *changed)
+/* The Macros are those of the graph's manifest.  NULL if there are none. */
+static const MacroSearch *
+search_for(const Manifest *manifest, const MacroGraph *graph, const List *macros)
 {
-	MacroSide side = {manifest, graph, NULL};
-	bool *is_changed = alloc_array(bool, manifest->macro_count);
+	bool *is_wanted = alloc_array(bool, manifest->macro_count);
 	ListCell *cell;
 
-	foreach(cell, changed)
-		is_changed[((const Macro *) lfirst(cell))->index] = true;
-	if (changed != NIL)
-		side.changed = search_for_macros(graph, is_changed);
-	return side;
+	foreach(cell, macros)
+		is_wanted[((const Macro *) lfirst(cell))->index] = true;
+	return macros != NIL ? search_for_macros(graph, is_wanted) : NULL;
+}
+
+/* Those of the Macros whose text some template may put into quotes, where layout counts. */
+static List *
+quoted_macros(const Manifest *manifest, const MacroGraph *graph, const List *macros)
+{
+	List *quoted = NIL;
+
+	if (macros == NIL)
+		return NIL;
+	for (int index = 0; index < manifest->macro_count; index++)
+	{
+		const Macro *macro = &manifest->macros[index];
+
+		CHECK_FOR_INTERRUPTS();
+		if (!is_builtin_macro(manifest, macro))
+			quoted = list_concat(quoted, mentions_in_quotes(macro->code, macro_package(macro)));
+	}
+	foreach_dbt_node(node, manifest, NK_BUILT | NK_OPERATION)
+	{
+		Str package = node_str(node, FIELD_PACKAGE_NAME);
+		ListCell *cell;
+
+		quoted =
+			list_concat(quoted, mentions_in_quotes(node_str(node, FIELD_RAW_CODE), package));
+		foreach(cell, node_hooks(node))
+			quoted = list_concat(quoted, mentions_in_quotes(str_from(lfirst(cell)), package));
+	}
+	return macros_found(search_for(manifest, graph, macros), quoted);
+}
+
+/* The macros of pr that may now be chosen in the place of others. */
+static List *
+redirected_macros(const ManifestPair *manifests)
+{
+	List *macros = is_from_one_release(manifests) ? newly_dispatched_macros(manifests) : NIL;
+
+	/* dbt 2 lists no calls between macros, and no dbt those whose name is computed. */
+	if (have_other_flags(manifests->prod, manifests->pr))
+		macros = list_concat(macros, contested_macros(manifests->pr));
+	return macros;
 }
 
 UnlistedMacros *
 unlisted_macros_find(const ManifestPair *manifests, const List *changed)
 {
+	const Manifest *prod = manifests->prod;
+	const Manifest *pr = manifests->pr;
 	UnlistedMacros *macros = palloc(sizeof(UnlistedMacros));
-	const MacroGraph *pr_graph = macro_graph_build(manifests->pr);
+	const MacroGraph *graph = macro_graph_build(pr);
+	const MacroGraph *prod_graph;
+	const MacroSearch *for_removed;
+	List *redirected = redirected_macros(manifests);
 	List *removed = NIL;
 	List *present = NIL;
+	List *rewritten = NIL;
+	List *reformatted = NIL;
 	ListCell *cell;
 
 	foreach(cell, changed)
 	{
 		Macro *macro = lfirst(cell);
+		Json before = macro_source(prod, macro->identity.unique_id);
+		bool is_present = manifest_macro(pr, macro->identity.unique_id) != NULL;
 
 		CHECK_FOR_INTERRUPTS();
-		if (is_builtin_macro(manifests->pr, macro))
+		if (is_present && json_is_set(before) &&
+			differ_only_in_layout(json_str(before), macro->code))
+			reformatted = lappend(reformatted, macro);
+		else if (is_present)
+			rewritten = lappend(rewritten, macro);
+		if (is_builtin_macro(pr, macro))
 			continue;
-		if (manifest_macro(manifests->pr, macro->identity.unique_id))
+		if (is_present)
 			present = lappend(present, macro);
 		else
 			removed = lappend(removed, macro);
 	}
+	rewritten =
+		list_concat(list_concat(rewritten, redirected), quoted_macros(pr, graph, reformatted));
 
 	/* Where the project's macros are the same, one graph serves both. */
-	macros->prod =
-		make_side(manifests->prod,
-				  removed || present ? macro_graph_build(manifests->prod) : pr_graph, removed);
-	if (is_from_one_release(manifests))
-		present = list_concat(present, newly_dispatched_macros(manifests));
-
-	/* dbt 2 lists no calls between macros, and no dbt those whose name is computed. */
-	if (have_other_flags(manifests->prod, manifests->pr))
-		present = list_concat(present, contested_macros(manifests->pr));
-	macros->pr = make_side(manifests->pr, pr_graph, present);
+	prod_graph = removed || present ? macro_graph_build(prod) : graph;
+	for_removed = search_for(prod, prod_graph, removed);
+	macros->prod = (MacroSide){prod, prod_graph, for_removed, for_removed};
+	macros->pr = (MacroSide){pr, graph, search_for(pr, graph, list_concat(present, redirected)),
+							 search_for(pr, graph, rewritten)};
 	return macros;
 }
 
-bool
-reaches_changed_macro(const MacroSide *side, const List *mentions)
+static bool
+hits(const MacroSearch *search, const List *mentions)
 {
-	return side->changed && search_hits(side->changed, mentions);
+	return search && search_hits(search, mentions);
+}
+
+bool
+reaches_rewritten_macro(const UnlistedMacros *macros, const List *in_prod, const List *in_pr)
+{
+	return hits(macros->prod.rewritten, in_prod) || hits(macros->pr.rewritten, in_pr);
+}
+
+bool
+reaches_edited_macro(const UnlistedMacros *macros, const List *in_prod, const List *in_pr)
+{
+	return (hits(macros->prod.changed, in_prod) || hits(macros->pr.changed, in_pr)) &&
+		   reaches_rewritten_macro(macros, in_prod, in_pr);
+}
+
+List *
+mentions_of_both_machineries(const NodePair *pair)
+{
+	List *mentions = mentions_of_machinery(pair->manifests->pr, pair->pr);
+
+	/* The target may choose another materialization for production than CI's manifest has. */
+	if (!str_equal(node_materialization(pair->prod), node_materialization(pair->pr)))
+		mentions =
+			list_concat(mentions, mentions_of_machinery(pair->manifests->pr, pair->prod));
+	return mentions;
 }
 
 static bool
@@ -223,17 +297,17 @@ compare_naming_macros(NodePair *pair)
 void
 compare_machinery_macros(NodePair *pair)
 {
-	NodePair in_prod = *pair;
+	NodePair as_in_prod = *pair;
 
 	note_changes(pair, mentions_of_machinery);
-
-	/* The target may choose another materialization for production. */
-	in_prod.pr = node_as_prod_builds_it(pair);
-	if (in_prod.pr == pair->pr)
+	if (str_equal(node_materialization(pair->prod), node_materialization(pair->pr)))
 		return;
-	in_prod.differences = pair->differences;
-	note_changes(&in_prod, mentions_of_machinery);
-	pair->differences = in_prod.differences;
+
+	/* As in mentions_of_both_machineries. */
+	as_in_prod.pr = pair->prod;
+	as_in_prod.differences = pair->differences;
+	note_changes(&as_in_prod, mentions_of_machinery);
+	pair->differences = as_in_prod.differences;
 }
 
 /* A MentionReader for the node's code and hooks. */

@@ -14,6 +14,9 @@ typedef struct MacroSide
 	const Manifest *manifest;
 	const MacroGraph *graph;
 	const MacroSearch *changed; /* NULL if there are none */
+
+	/* Likewise, for those that changed in more than layout.  dbt's own are among these. */
+	const MacroSearch *rewritten;
 } MacroSide;
 
 /* A macro that was removed is found from prod, and one that was added or edited from pr. */
@@ -26,8 +29,16 @@ typedef struct UnlistedMacros
 /* Takes the list of changed_macros. */
 extern UnlistedMacros *unlisted_macros_find(const ManifestPair *manifests, const List *changed);
 
-/* Can one of these Mentions run a macro that the project or a package changed? */
-extern bool reaches_changed_macro(const MacroSide *side, const List *mentions);
+/* Can either version's Mentions run a macro that changed in more than comments and layout? */
+extern bool reaches_rewritten_macro(const UnlistedMacros *macros, const List *in_prod,
+									const List *in_pr);
+
+/* The same, if they also reach one that the project or a package changed. */
+extern bool reaches_edited_macro(const UnlistedMacros *macros, const List *in_prod,
+								 const List *in_pr);
+
+/* What dbt looks up in pr's macros to build either version of the node. */
+extern List *mentions_of_both_machineries(const NodePair *pair);
 
 /* Rules' functions. */
 extern void compare_unlisted_macros(NodePair *pair);

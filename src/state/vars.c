@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "artifact/digests.h"
-#include "state/rendered_config.h"
+#include "state/unlisted_macros.h"
 #include "state/vars.h"
 
 static bool
@@ -17,14 +17,10 @@ is_var(const Mention *mention, const void *unused pg_attribute_unused())
 	return mention->kind == MENTION_VAR || mention->kind == MENTION_COMPUTED_VAR;
 }
 
-/* Could the mention read the var of this name? */
 static bool
-may_read(const Mention *mention, const char *name)
+is_deciding_var(const Mention *mention, const void *unused pg_attribute_unused())
 {
-	CHECK_FOR_INTERRUPTS();
-	if (mention->kind == MENTION_COMPUTED_VAR)
-		return str_starts_with(str_from(name), mention->name);
-	return mention->kind == MENTION_VAR && str_is(mention->name, name);
+	return is_var(mention, NULL) && mention->may_decide;
 }
 
 /* A MentionTest, whose argument is the list of the names that changed. */
@@ -34,7 +30,7 @@ is_changed_var(const Mention *mention, const void *names)
 	ListCell *cell;
 
 	foreach(cell, is_var(mention, NULL) ? (const List *) names : NIL)
-		if (may_read(mention, lfirst(cell)))
+		if (may_read_var(mention, str_from(lfirst(cell))))
 			return true;
 	return false;
 }
@@ -48,6 +44,9 @@ var_changes_find(const ManifestPair *manifests, const MacroGraph *graph)
 	vars->are_known = has_var_digests(manifests->prod) && has_var_digests(manifests->pr);
 	if (vars->are_known)
 		vars->names = vars_with_other_digests(manifests->prod, manifests->pr);
+	else
+		vars->branch_on_any =
+			search_for_mentions(graph, is_deciding_var, NULL, WITHOUT_BUILTINS);
 	if (vars->names != NIL)
 		vars->changed_read =
 			search_for_mentions(graph, is_changed_var, vars->names, WITH_BUILTINS);
@@ -66,6 +65,22 @@ reads_changed_var(const VarChanges *vars, const List *mentions)
 	return vars->changed_read && search_hits(vars->changed_read, mentions);
 }
 
+char *
+describe_changed_var(const VarChanges *vars, const List *mentions)
+{
+	if (!reads_changed_var(vars, mentions))
+		return NULL;
+	return describe_mention(linitial(mentions_found(vars->changed_read, mentions)));
+}
+
+char *
+describe_branch_on_unknown_var(const VarChanges *vars, const List *mentions)
+{
+	if (vars->are_known || !search_hits(vars->branch_on_any, mentions))
+		return NULL;
+	return describe_mention(linitial(mentions_found(vars->branch_on_any, mentions)));
+}
+
 /* Notes each changed var that one of these Mentions could read. */
 static void
 note_vars_read(NodePair *pair, const List *reads)
@@ -75,7 +90,7 @@ note_vars_read(NodePair *pair, const List *reads)
 
 	foreach(name, pair->facts->vars->names)
 		foreach(read, reads)
-			if (may_read(lfirst(read), lfirst(name)))
+			if (may_read_var(lfirst(read), str_from(lfirst(name))))
 			{
 				note_difference(pair, psprintf("vars.%s", (char *) lfirst(name)), MISSING_JSON,
 								MISSING_JSON);
@@ -98,7 +113,7 @@ compare_var_digests(NodePair *pair)
 	else
 		mentions =
 			list_concat(list_concat(mentions_in_node(pair->pr), mentions_in_configs(pair->pr)),
-						mentions_of_all_machinery(pair));
+						mentions_of_both_machineries(pair));
 
 	if (pair->wants_details)
 		note_vars_read(pair, mentions_found(search, mentions));

@@ -2,9 +2,9 @@
 
 models.json maps a name to its "sql", in which {other} is a ref, and to its "config". "schema" takes
 the place of the naming macro, with {} for the target's schema and {NAME} for a variable.
-"again" is the SQL of a top-up, and
-"hook" runs after the model, and "late_hook" after its commit. "fails" lists the commands that end at once
-with an error.
+"again" is the SQL of a top-up, and "by_target" has other SQL for some targets. "asks" is a statement that its
+compile runs. "hook" runs after the model, and "late_hook" after its commit. "fails" lists the commands that
+end with an error.
 """
 
 import argparse
@@ -29,7 +29,7 @@ for flag in "--target", "--target-path", "--state", "--profiles-dir":
     parser.add_argument(flag)
 for flag in "--select", "--exclude":
     parser.add_argument(flag, nargs="+", default=[])
-for flag in "--favor-state", "--full-refresh":
+for flag in "--favor-state", "--full-refresh", "--no-introspect":
     parser.add_argument(flag, action="store_true")
 given, _ = parser.parse_known_args()
 
@@ -37,10 +37,20 @@ models = json.loads(Path("models.json").read_bytes())
 target = json.loads(Path(given.profiles_dir, "profiles.yml").read_bytes())["tiny"]["outputs"][given.target]
 invocation = str(uuid.uuid4())
 
+# What real code would have for these keys of a model.
+JINJA = {"again": "{{ is_incremental() }}", "by_target": "{{ target.name }}", "asks": "{{ run_query() }}"}
+
+
+def psql_error(statement: str) -> str:
+    """As dbt does, it sends a search_path in the place of PGOPTIONS."""
+    options = {"PGOPTIONS": f"-c search_path={target['search_path']}"} if "search_path" in target else {}
+    command = ["psql", "-qXAt", "-d", target["dbname"], "-U", target["user"], "-c", statement]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | options)
+    return done.stderr if done.returncode else ""
+
 
 def psql(statement: str) -> bool:
-    command = ["psql", "-qXAt", "-d", target["dbname"], "-U", target["user"], "-c", statement]
-    return subprocess.run(command, capture_output=True).returncode == 0
+    return not psql_error(statement)
 
 
 def write_artifact(name: str, version: str, **members: object) -> None:
@@ -62,6 +72,13 @@ def parse(name: str, model: dict[str, Any]) -> dict[str, Any]:
     config = {"enabled": True, "materialized": "table"} | model.get("config", {})
     config |= {"post-hook": [{"sql": model["late_hook"]}]} if "late_hook" in model else {}
     code = model["sql"] + "".join(f" /* {model[key]} */" for key in ("again", "hook") if key in model)
+    code += "".join(f" {{# {key} #}}{jinja}" for key, jinja in JINJA.items() if key in model)
+    code += "".join(f" {{{{ {value!r} }}}}" for key in JINJA if (value := model.get(key)))
+    written = (
+        {"schema": re.sub(r"{(\w+)}", r"{{ env_var('\1') }}", model["schema"])}
+        if re.search(r"{\w", model.get("schema", ""))
+        else {}
+    )
     return {
         "unique_id": f"model.tiny.{name}",
         "resource_type": "model",
@@ -77,7 +94,7 @@ def parse(name: str, model: dict[str, Any]) -> dict[str, Any]:
         "raw_code": code,
         "checksum": {"name": "sha256", "checksum": hashlib.sha256(code.encode()).hexdigest()},
         "config": config,
-        "unrendered_config": config,
+        "unrendered_config": config | written,
         "depends_on": {"nodes": [f"model.tiny.{ref}" for ref in re.findall(r"{(\w+)}", model["sql"])]},
     }
 
@@ -130,15 +147,43 @@ def build(name: str, node: dict[str, Any], failed: set[str]) -> dict[str, Any]:
     }
 
 
+def write_manifest(nodes: dict[str, Any]) -> None:
+    write_artifact(
+        "manifest.json", "manifest/v12", nodes={node["unique_id"]: node for node in nodes.values()}
+    )
+
+
+def compile_error(model: dict[str, Any]) -> str:
+    if given.which == "compile" and "compile" in model.get("fails", []):
+        return "relation does not exist"
+    if "asks" in model and given.no_introspect:
+        return "connection never acquired"
+    return psql_error(model["asks"]) if "asks" in model else ""
+
+
+def sql_of(name: str, node: dict[str, Any]) -> str:
+    model = models[name]
+    if (
+        given.which == "compile"
+        and "again" in model
+        and not given.full_refresh
+        and psql(f"TABLE {node['relation_name']}")
+    ):
+        return str(model["again"])
+    return str(model.get("by_target", {}).get(given.target, model["sql"]))
+
+
 def main() -> int:
     with Path("calls.log").open("a") as log:
         print(json.dumps(sys.argv[1:]), file=log)
     if given.which == "deps":
         return 0
-    if any(given.which in model.get("fails", []) for model in models.values()):
+    failing = {command for model in models.values() for command in model.get("fails", [])}
+    if "parse" in failing or given.which in failing - {"compile"}:
         print("Compilation Error in a model")
         return 2
     nodes = {name: parse(name, model) for name, model in models.items()}
+    write_manifest(nodes)
     selected = [] if given.which == "parse" else selected_names(nodes)
     if given.which == "ls":
         print(*(json.dumps({"unique_id": nodes[name]["unique_id"]}) for name in selected), sep="\n")
@@ -150,10 +195,11 @@ def main() -> int:
             node["name"]: node["relation_name"] for node in deferred if node["name"] not in selected
         }
     for name in selected:
-        nodes[name] |= {"compiled": True, "compiled_code": models[name]["sql"].format(**relations)}
-    write_artifact(
-        "manifest.json", "manifest/v12", nodes={node["unique_id"]: node for node in nodes.values()}
-    )
+        if error := compile_error(models[name]):
+            print(f"Database Error in model {name} (models/{name}.sql)\n  {error}")
+            return 2
+        nodes[name] |= {"compiled": True, "compiled_code": sql_of(name, nodes[name]).format(**relations)}
+    write_manifest(nodes)
     if given.which in ("parse", "ls"):
         return 0
     failed: set[str] = set()

@@ -57,7 +57,7 @@ def test_forgotten_target_does_not_become_the_baseline() -> None:
 
 def test_built_code_is_stored_even_if_it_does_not_compile() -> None:
     edit_models(totals={"sql": "select 1", "fails": ["compile"]})
-    assert "going on without compiled SQL" in run(DEPLOY).err
+    assert "going on without compiling model.tiny.totals" in run(DEPLOY).err
     assert psql("SELECT count(*) FROM dbt_state_models(dbt_state_artifact('prod'))") == "2"
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from command.support import read, run, write
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.digests import column_orders, var_digests
+from pg_dbt_state.digests import column_orders, var_digests, with_digests
 from pg_dbt_state.project import Project
 
 SEED = "seed.shop.country_codes"
@@ -96,7 +96,29 @@ def test_what_is_not_known_is_not_recorded() -> None:
     run("save prod --force")
     run("fetch prod state")
     recorded = read("state/manifest.json")["metadata"]["env"]
-    assert [key for key in recorded if not key.startswith("dbt_state.columns.")] == ["dbt_state.flags"]
+    assert [key for key in recorded if not key.startswith("dbt_state.columns.")] == [
+        "dbt_state.flags",
+        "dbt_state.sources",
+    ]
+
+
+def test_jinja_of_vars_and_sources_is_recorded() -> None:
+    by_target = "{{ target.name }}"
+    write("dbt_project.yml", {"name": "p", "vars": {"plain": "x", "p": {"scoped": ["a", by_target]}}})
+    write("dbt_packages/q/dbt_project.yml", {"name": "q"})
+    tables = [{"name": "a", "identifier": f"a_{by_target}"}, {"name": "b"}]
+    write("dbt_packages/q/models/s.yml", {"sources": [{"name": "raw", "schema": "raw", "tables": tables}]})
+    source = {"package_name": "q", "original_file_path": "models/s.yml", "source_name": "raw"}
+    sources = {f"source.q.raw.{name}": source | {"name": name} for name in "ab"}
+    manifest = Artifact(
+        "manifest.json", json.dumps({"metadata": {"project_name": "p"}, "sources": sources}).encode()
+    )
+    recorded = with_digests(manifest, Project(), {}).metadata["env"]
+    assert {key: value for key, value in recorded.items() if "_jinja." in key} == {
+        "dbt_state.var_jinja.p": by_target,
+        "dbt_state.var_jinja.scoped": by_target,
+        "dbt_state.source_jinja.source.q.raw.a": f"a_{by_target}",
+    }
 
 
 def test_the_order_of_a_contracts_columns_is_recorded() -> None:

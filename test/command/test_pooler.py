@@ -16,18 +16,21 @@ from harness.postgres import psql
 
 SETTINGS = """
 [databases]
-* = host={host} port={port} user=postgres
+* = host={host} port={port}
 [pgbouncer]
 unix_socket_dir = {folder}
 listen_port = {port}
-auth_type = any
+auth_type = trust
+auth_file = {folder}/users.txt
+ignore_startup_parameters = {ignored}
 pool_mode = transaction
 default_pool_size = 1
 """
 
 
 @pytest.fixture
-def pooler() -> Iterator[None]:
+def pooler(request: pytest.FixtureRequest) -> Iterator[None]:
+    """Its parameter names what it ignores in a client's startup packet. It refuses options by default."""
     program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
     if not program:
         pytest.skip("PgBouncer is not installed")
@@ -36,19 +39,27 @@ def pooler() -> Iterator[None]:
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)
+        Path(folder, "users.txt").write_text('"postgres" ""\n"pooled_reader" ""\n')
         settings = Path(folder, "pgbouncer.ini")
         settings.write_text(
-            SETTINGS.format(host=os.environ["PGHOST"], port=os.environ["PGPORT"], folder=folder)
+            SETTINGS.format(
+                host=os.environ["PGHOST"],
+                port=os.environ["PGPORT"],
+                folder=folder,
+                ignored=getattr(request, "param", ""),
+            )
         )
         with subprocess.Popen([program, settings], user=user, stderr=subprocess.PIPE, text=True) as process:
+            log = process.stderr or iter(())
+            assert any("process up" in line for line in log)
+            reader = threading.Thread(target=lambda: list(log))
+            reader.start()
             try:
-                log = process.stderr or iter(())
-                assert any("process up" in line for line in log)
-                threading.Thread(target=lambda: list(log), daemon=True).start()
                 os.environ["PGHOST"] = folder
                 yield
             finally:
                 process.kill()
+                reader.join()
 
 
 @pytest.mark.usefixtures("shop", "pooler")
@@ -88,3 +99,23 @@ def test_settings_that_cannot_pass_the_pooler_are_rerun_under() -> None:
     psql(f"""UPDATE dbt_state_artifacts SET artifact = jsonb_set(artifact, {key}, '"iso_8601"')""")
     edit_models(spans={"sql": "select '1 day'::text as span"})
     assert run("ci --env prod", status=1).out.startswith("**Differences found")
+
+
+@pytest.mark.usefixtures("warehouse", "pooler")
+@pytest.mark.parametrize("pooler", ["", "options"], indirect=True)
+def test_no_compile_writes_where_options_are_lost() -> None:
+    psql("CREATE SCHEMA log; CREATE TABLE log.compiles (n int)")
+    asker = {"sql": "select 1 as id", "asks": "SELECT 1"}
+    write_project(writer=asker | {"asks": "INSERT INTO log.compiles VALUES (1)"}, asker=asker)
+    run("deploy prod --target prod")
+    edit_models(asker=asker | {"sql": "select 2 - 1 as id"})
+    run("ci --env prod")
+    run("preview --env prod --exit-code", status=1)
+
+    # A role that cannot write needs no read-only session.
+    psql("DROP ROLE IF EXISTS pooled_reader; CREATE ROLE pooled_reader LOGIN IN ROLE pg_read_all_data")
+    profiles = read("profiles.yml")
+    profiles["tiny"]["outputs"]["ci"]["user"] = "pooled_reader"
+    write("profiles.yml", profiles)
+    run("preview --env prod --exit-code")
+    assert psql("SELECT count(*) FROM log.compiles") == "1"

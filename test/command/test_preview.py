@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from command.support import dbt_commands, edit_models, refusal, run, write_project
+from command.support import blocking, dbt_commands, edit_models, refusal, run, write_project
 
 PREVIEW = "preview --env prod -o json --exit-code"
 
@@ -38,4 +38,6 @@ def test_harmless_edit() -> None:
 def test_mistakes() -> None:
     assert "no use for --select" in refusal(f"{PREVIEW} -- --select orders")
     edit_models(orders={"sql": "select 2 as id", "fails": ["compile"]})
-    assert "dbt compile exited with 2" in refusal(PREVIEW)
+    assert ("not_previewed", "model.tiny.orders") in blocking(run(PREVIEW, status=1).json)
+    edit_models(orders={"sql": "select 2 as id", "fails": ["parse"]})
+    assert "dbt parse exited with 2" in refusal(PREVIEW)

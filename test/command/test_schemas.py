@@ -71,7 +71,7 @@ def test_misplaced_node_that_cannot_change_is_no_obstacle() -> None:
     edit_models(orders=SAME_ORDERS)
     run("ci --env prod")
     run("ci --env prod")
-    assert dbt_commands()[3:] == ["parse", "compile", "compile", "parse", "build"]
+    assert dbt_commands()[3:] == ["compile", "parse", "build"]
     assert run("clean --env prod").out == "dropped schema ci_1\n"
 
 

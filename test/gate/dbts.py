@@ -16,9 +16,6 @@ from harness.real_dbt import ENVIRONMENT, NEWEST, install, install_dbt2
 
 HERE = Path(__file__).parent
 
-# A file of a commit that stands for the --vars in its workflow.
-JOB_VARS = "job_vars.yml"
-
 
 @dataclass(frozen=True)
 class Dbt:
@@ -28,13 +25,18 @@ class Dbt:
     def run(
         self, command: Sequence[str | Path], checkout: Path, database: Database
     ) -> subprocess.CompletedProcess[str]:
-        """Run dbt, or a command that runs it, as a job in this checkout would."""
-        job_vars = checkout / JOB_VARS
+        """Run dbt, or a command that runs it, as a job in this checkout would.
+
+        A commit may hold JOB_vars.yml and JOB.env, for the --vars and the variables of the job deploy or ci.
+        """
+        job = "ci" if command[1] == "ci" else "deploy"
+        job_vars, job_env = checkout / f"{job}_vars.yml", checkout / f"{job}.env"
         flags = ["--vars", job_vars.read_text()] if job_vars.exists() else []
+        variables = dict(line.split("=") for line in job_env.read_text().split()) if job_env.exists() else {}
         return subprocess.run(
             [*command[:2], *flags, *command[2:]],
             cwd=checkout,
-            env=self.environment | {"PGDATABASE": database.name},
+            env=self.environment | variables | {"PGDATABASE": database.name},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -7,8 +7,8 @@
 CREATE FUNCTION pg_temp.on_targets(code text, written jsonb, prod jsonb, pr jsonb, more jsonb DEFAULT '{}', dbt text DEFAULT '1.12.8',
                                    selector text DEFAULT 'state:impacted') RETURNS text LANGUAGE sql AS $$
     SELECT pg_temp.impacted(
-        pg_temp.from_dbt(dbt, manifest(pg_temp.model(code, prod, more || jsonb_build_object('unrendered_config', written, 'schema', 'analytics')))),
-        pg_temp.from_dbt(dbt, manifest(pg_temp.model(code, pr, more || jsonb_build_object('unrendered_config', written, 'schema', 'ci-7')))),
+        pg_temp.from_dbt(dbt, manifest(pg_temp.model(code, prod, more || jsonb_build_object('unrendered_config', written, 'schema', 'analytics', 'relation_name', '"analytics".m')))),
+        pg_temp.from_dbt(dbt, manifest(pg_temp.model(code, pr, more || jsonb_build_object('unrendered_config', written, 'schema', 'ci-7', 'relation_name', '"ci-7".m')))),
         selector)
 $$;
 SELECT label, pg_temp.on_targets(code, written::jsonb, prod::jsonb, pr::jsonb) FROM (VALUES
@@ -22,69 +22,21 @@ SELECT label, pg_temp.on_targets(code, written::jsonb, prod::jsonb, pr::jsonb) F
      '{"column_types": {"a": "int", "b": "x"}}', '{"column_types": {"a": "text", "b": "y"}}'),
     ('a grant beneath', '', '{"grants": {"+select": ["b"]}}', '{"grants": {"select": ["a", "b"]}}', '{"grants": {"select": ["b"]}}'),
     ('a var in a config', '', $${"materialized": "{{ var('kind') }}"}$$, '{"materialized": "view"}', '{"materialized": "table"}'),
-    ('only a hook by target', '{{ config(post_hook=[target.name]) }}', '{}',
+    ('a hook by target, which may hide one', '{{ config(post_hook=[target.name]) }}', '{}',
      '{"post-hook": [{"sql": "a"}, {"sql": "prod"}]}', '{"post-hook": [{"sql": "a"}, {"sql": "ci"}]}'),
-    ('only the schema in a hook', '', '{}',
+    ('only its own name in a hook', '', '{}',
      '{"post-hook": [{"sql": "analyze \"analytics\".m"}]}', '{"post-hook": [{"sql": "analyze \"ci-7\".m"}]}'),
+    ('a grant that adds by target, which may hide one', '', '{"grants": {"+select": "{{ target.user }}"}}',
+     '{"grants": {"select": ["a", "b"]}}', '{"grants": {"select": ["a", "c"]}}'),
     ('only a grant by env_var', '', $${"grants": {"select": "{{ env_var('ROLE') }}"}}$$, '{"grants": {"select": ["a"]}}', '{"grants": {"select": ["b"]}}'),
     ('only a branch by target', $${% if target.name == 'prod' %}{{ config(unlogged=true) }}{% endif %}$$, '{}', '{"unlogged": true}', '{}'),
     ('only tags', '', '{}', '{"tags": ["a"]}', '{"tags": ["b"]}')) AS cases (label, code, written, prod, pr);
-
--- Another node shows that a grant beneath this one's comes from the target.  It excuses no other.
-CREATE FUNCTION pg_temp.granted(by_target text, beneath text) RETURNS jsonb LANGUAGE sql AS $$
-    SELECT manifest(
-        pg_temp.model('', jsonb_build_object('grants', jsonb_build_object('select', ARRAY[by_target])),
-                      '{"unrendered_config": {"grants": {"select": "{{ target.user }}"}}}', 'witness'),
-        pg_temp.model('', jsonb_build_object('grants', jsonb_build_object('select', ARRAY[beneath, 'own'])),
-                      '{"unrendered_config": {"grants": {"+select": ["own"]}}}'))
-$$;
-SELECT beneath, pg_temp.impacted(pg_temp.granted('bi', 'bi'), pg_temp.granted('dev', beneath)) FROM unnest('{dev,public}'::text[]) AS beneath;
-SELECT reason, field, prod_value, pr_value FROM dbt_state_changes(pg_temp.granted('bi', 'bi'), pg_temp.granted('dev', 'public'));
-
--- A grant that adds roles by target excuses only those.  The role beneath stays, or changes.
-SELECT written, pg_temp.on_targets('', yaml, prod_grants, same) AS stays, pg_temp.on_targets('', yaml, prod_grants, other) AS changes,
-       pg_temp.on_targets(code, '{}', prod_grants, same) AS stays_in_code, pg_temp.on_targets(code, '{}', prod_grants, other) AS changes_in_code
-FROM (VALUES
-    ($$['a'] if target.name == 'prod' else ['b', 'c']$$, '["a"]'::jsonb, '["b", "c"]'::jsonb),
-    ($$['a'] if target.name == 'prod' else [] | as_native$$, '["a"]', '[]'),
-    ($$'a' if target.name == 'prod' else 'dev_' ~ target.user$$, '["a"]', '["dev_b"]'),
-    ($$[env_var('ROLE', 'a'), 'c']$$, '["a", "c"]', '["b", "c"]'),
-    ($$env_var('ROLES').split(',')$$, '["a"]', '["b", "c"]')) AS cases (written, prod, pr),
-    jsonb_build_object('grants', jsonb_build_object('+select', '{{ ' || written || ' }}')) AS yaml,
-    format($${{ config(grants={'+select': %s}) }}$$, written) AS code,
-    jsonb_build_object('grants', jsonb_build_object('select', '["base"]' || prod)) AS prod_grants,
-    jsonb_build_object('grants', jsonb_build_object('select', '["base"]' || pr)) AS same,
-    jsonb_build_object('grants', jsonb_build_object('select', '["other"]' || pr)) AS other;
-
--- Such a grant is a witness for the levels above it, once the levels beneath it have one.
-CREATE FUNCTION pg_temp.layered(top text, middle text, written_at_top text) RETURNS jsonb LANGUAGE sql AS $$
-    SELECT manifest(VARIADIC array_agg(pg_temp.model('', jsonb_build_object('grants', jsonb_build_object('select', roles)),
-                                                     jsonb_build_object('unrendered_config', jsonb_build_object('grants', written)), name)))
-    FROM (VALUES ('a', ARRAY[top, middle, 'own'], '{"+select": ["own"]}'),
-                 ('b', ARRAY[top, middle], '{"+select": ["{{ target.user }}"]}'),
-                 ('c', ARRAY[top], jsonb_build_object('select', written_at_top))) AS models (name, roles, written)
-$$;
-SELECT written, pg_temp.impacted(pg_temp.layered('bi', 'deploy', written), pg_temp.layered('dev', 'ci', written))
-FROM unnest(ARRAY[$${{ env_var('ROLE') }}$$, $${{ var('role') }}$$]) AS written;
-
--- A dictionary in config() excuses only its own members.
-SELECT pr, pg_temp.on_targets($${{ config(meta={'env': target.name}) }}$$, '{}', '{"meta": {"env": "prod", "owner": "a"}}', pr::jsonb)
-FROM unnest(ARRAY['{"meta": {"env": "dev", "owner": "a"}}', '{"meta": {"env": "dev", "owner": "b"}}']) AS pr;
-
--- Jinja that dbt would refuse does no harm there.
-SELECT setseed(0.5);
-SELECT count(pg_temp.on_targets($${{ target }}{{ config(grants={'+select': $$ || code, '{}', '{"grants": {"select": ["a"]}}', '{"grants": {"select": ["b"]}}') ||
-             pg_temp.on_targets('', jsonb_build_object('grants', jsonb_build_object('+select', '{{ target.user if ' || code)),
-                                '{"grants": {"select": ["a"]}}', '{"grants": {"select": ["b"]}}'))
-FROM (SELECT string_agg((ARRAY['[', ']', ',', 'if', 'else', '''a''', 'target.', '}', '}) }}', '}}', '('])[1 + floor(random() * 11)], ' ')
-      FROM generate_series(1, 1000) AS n GROUP BY n % 200) AS random_code (code);
 
 -- dbt 2 only renders what a version sets.
 SELECT written, pr, selector, pg_temp.on_targets('', jsonb_build_object('materialized', written), '{"materialized": "table"}', pr::jsonb,
                                                  '{"version": 2}', '2.0.0', selector)
 FROM (VALUES ('table', '{"materialized": "view"}'),
              ('table', '{"materialized": "table", "alias": "a"}'),
-             ($${{ 'table' if target.name == 'prod' else 'view' }}$$, '{"materialized": "view"}'),
              ($${{ 'table' if target.name == 'prod' else 'view' }}$$, '{"materialized": "incremental"}')) AS cases (written, pr),
      unnest('{state:modified,state:impacted}'::text[]) AS selector;
 
@@ -158,13 +110,13 @@ SELECT label, pg_temp.after_vars(VARIADIC nodes) FROM (VALUES
 
 -- Without digests, the compiled SQL decides.  Where it cannot, the review asks.
 CREATE FUNCTION pg_temp.compiled(code text, config jsonb, schema text, sql text) RETURNS jsonb LANGUAGE sql AS $$
-    SELECT manifest(pg_temp.model(code, config, jsonb_build_object('schema', schema, 'compiled_code', sql)))
+    SELECT manifest(pg_temp.model(code, config, jsonb_build_object('schema', schema, 'relation_name', format('"%s".t', schema), 'compiled_code', sql)))
 $$;
 SELECT label, pg_temp.impacted(prod, pr), pg_temp.unjudged(prod, pr),
        pg_temp.impacted(pg_temp.with_vars(prod, '{}'), pg_temp.with_vars(pr, '{}')) AS with_equal_digests
 FROM (VALUES
     ('another value', $${{ var('n') }}$$, '{}'::jsonb, 'select 10', 'select 100'),
-    ('only the schema', $${{ var('n') }}$$, '{}', 'select 10 from "analytics".t', 'select 10 from "ci".t'),
+    ('only its own name', $${{ var('n') }}$$, '{}', 'select 10 from "analytics".t', 'select 10 from "ci".t'),
     ('a longer name', $${{ var('n') }}$$, '{}', 'select analytics_id', 'select ci_id'),
     ('not compiled', $${{ var('n') }}$$, '{}', 'select 10', NULL),
     ('by target too', $${{ var('n') }} {{ target.name }}$$, '{}', '10 prod', '10 dev'),

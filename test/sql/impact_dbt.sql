@@ -24,14 +24,8 @@ DROP TABLE prod.m;
 SELECT effects(with_m(m('select id, b from @p', '{"compiled_code": null}')), :'other_b'::jsonb || '{"m": "select id, b from @p"}');
 SELECT effects(with_m('"select id, b from @p"'), :'other_b'::jsonb || jsonb_build_object('m', m('select id, b from @p', '{"compiled_code": null}')));
 
--- A branch that the compile did not show may read any column that the code names.
+-- An edit to code with a branch that the compile did not show.
 \set incremental '{"config": {"materialized": "incremental"}}'
-SELECT branch, effects(with_m(m('select id from @p {% if is_incremental() %}' || branch || '{% endif %}', :'incremental')), :'other_b')
-FROM unnest(ARRAY['where a > 1', 'where b > 1', 'where {{ recent() }}', 'where (select count(*) from x) > 0',
-                  'where exists (select distinct * from x)', 'where {{ var("cursor") }} > 1', 'where a > {{ var("start") }}']) AS branch;
-SELECT effects(with_m(m('select id from @p {% if target.name == "prod" %} where {{ recent() }} {% endif %}')), :'other_b', '{"recent": "B > 1"}');
-SELECT effects(with_m(m('select id from @p {% if is_incremental() %} where {{ config.get("meta").cursor }} > 1 {% endif %}',
-                        '{"config": {"materialized": "incremental", "meta": {"cursor": "b"}}}')), :'other_b');
 SELECT explained(with_m(m('select id from @p {% if is_incremental() %} where a > 1 {% endif %}', :'incremental')),
                  jsonb_build_object('m', m('select id from @p {% if is_incremental() %} where a > 2 {% endif %}', :'incremental')));
 -- Its shown SQL can still break a reader.

@@ -8,22 +8,12 @@ CREATE SCHEMA prod;
 \set p '{"p": "select id, a, b as updated_at from t"}'
 \set edit '{"p": "select id, a, -b as updated_at from t"}'
 
--- A hidden branch can put a column's name together, or take it from a var.
-\set macros '{"since": "where {{ x }}_at > 1", "cursor": "where {{ var(''cursor'') }} > 1", "sundays": "{% if run_started_at.weekday() == 6 %} where updated_at > 1 {% endif %}"}'
-CREATE FUNCTION branching(jinja text) RETURNS text RETURN coalesce(effects(
-    :'p'::jsonb || jsonb_build_object('m', jsonb_build_object(
-        'sql', 'select id from @p ' || replace(replace(jinja, '<<', '{% if is_incremental() %}'), '>>', '{% endif %}'),
-        'compiled_code', 'select id from prod.p')),
-    :'edit', :'macros') ~ 'm rows', false)::text;
-SELECT branching(jinja), jinja FROM unnest(ARRAY[
-    $$<< where {{ 'updated' ~ '_at' }} > 1 >>$$, $$<< where {{ 'upd' + 'ated_at' }} > 1 >>$$,
-    $${% set c = ['updated', 'at'] | join('_') %} << where {{ c }} > 1 >>$$, $$<< where {{ '%s_at' | format('updated') }} > 1 >>$$,
-    $$<< where {{ 'created_at' | replace('created', 'updated') }} > 1 >>$$, $$<< {{ since('updated') }} >>$$,
-    $${% set c = var('event') ~ '_at' %} << where {{ c }} > 1 >>$$, $$<< {{ since(var('event')) }} >>$$, $$<< {{ cursor(1) }} >>$$,
-    $$where {{ var('cursor') if is_incremental() else 2 }} > 1$$, $$<< where to_jsonb(p) <> '{}' >>$$, '{{ sundays(1) }}',
-    -- These cannot name it.
-    $$<< where {{ 'created' ~ '_at' }} > 1 >>$$, $$<< {{ since('created') }} >>$$, $$<< limit {{ var('rows') }} >>$$,
-    $${% set n = var('days') %} << where a > {{ n }} >>$$, $${{ 'limit 1' if target.name == 'ci' }}$$]) AS jinja;
+-- A branch that no rendering shows may read any column of a parent.
+\set macros '{"sundays": "{% if run_started_at.weekday() == 6 %} where a > 1 {% endif %}"}'
+SELECT jinja, effects(:'p'::jsonb || jsonb_build_object('m', jsonb_build_object(
+    'sql', 'select id from @p ' || jinja, 'compiled_code', 'select id from prod.p')), :'edit', :'macros')
+FROM unnest(ARRAY['{% if is_incremental() %} where a > 1 {% endif %}', $${{ 'limit 1' if target.name == 'ci' }}$$,
+                  '{{ sundays(1) }}', $${{ 'limit 1' if target.type == 'duckdb' }}$$]) AS jinja;
 
 -- A view or a function that dbt does not know can read a model.
 CREATE TABLE prod.p (id int, a int, updated_at int);

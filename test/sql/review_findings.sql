@@ -34,7 +34,7 @@ FROM unnest('{true,false}'::bool[]) AS is_default;
 -- What no comparison can judge.
 SELECT 'an incremental branch', twice(part('m', 'select 1 {% if is_incremental() %} where a {% endif %}', :'incremental'),
                                       part('m', 'select 1 {% if is_incremental() %} where b {% endif %}', :'incremental'));
-SELECT 'outside that branch', twice(part('m', 'select 1 {% if is_incremental() %} where a {% endif %}', :'incremental'),
+SELECT 'beside that branch', twice(part('m', 'select 1 {% if is_incremental() %} where a {% endif %}', :'incremental'),
                                     part('m', 'select 01 {% if is_incremental() %} where a {% endif %}', :'incremental'));
 SELECT 'a macro in that branch', twice(part('m', 'select 1 {% if is_incremental() %} where {{ f() }} {% endif %}', :'incremental') || macro('f', 'a'),
                                        part('m', 'select 1 {% if is_incremental() %} where {{ f() }} {% endif %}', :'incremental') || macro('f', 'b'));

@@ -23,7 +23,7 @@ SELECT split_part(dbt_state_render(rerun(:'old' || ' where id > 3')), '<details>
 -- An effect that shows only in the new rows would pass as data that moved, or as a fresher source.
 SELECT brief(rerun(replace(:'old', 'amount', 'least(amount, 95) as amount'), config)) FROM unnest('{"{}", "{\"event_time\": \"day\"}"}'::jsonb[]) AS config;
 
--- It clears nothing that more than the SQL can have caused, no other columns, and no missing build.
+-- It clears nothing that more than the SQL can have caused, no columns that the SQL does not give, and no missing build.
 SELECT brief(review), review #>> '{models,0,preview,detail}' FROM rerun(:'same', new_config => '{"post-hook": [{"sql": "delete from {{ this }}"}]}') AS review;
 SELECT brief(rerun(:'same', built_as => 'select id, amount from review.orders'));
 SELECT brief(rerun(:'same', runs => built('total')));

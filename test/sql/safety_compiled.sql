@@ -17,6 +17,14 @@ DELETE FROM ci_pr_1.orders WHERE order_id > 50;
 CREATE TABLE originals (name, doc) AS VALUES
     ('pr', :'pr'::jsonb - '{docs,parent_map,child_map,group_map}'::text[]), ('run_results', :'run_results'),
     ('review', dbt_state_review(:'prod', :'pr', 'state:affected', sample => 1, run_results => :'run_results', rerun => true));
+
+-- The same as pg_dbt_state ci passes it: with what it has recorded, and with CI's own manifest inside.
+INSERT INTO originals
+SELECT 'rendered', jsonb_set(doc, '{metadata,env}', jsonb_build_object(
+           'dbt_state.rendered_as', 'prod', 'dbt_state.env.TIER', 'a', 'dbt_state.var_jinja.env', '{{ target.name }}',
+           'dbt_state.later_sql.model.cafe.orders', 'select 1', 'dbt_state.unrendered.model.cafe.menu', 'writes'))
+       || jsonb_build_object('built', doc - 'macros' || '{"macros": {}}')
+FROM originals WHERE name = 'pr';
 CREATE TABLE fields AS SELECT name, path FROM originals, pg_temp.paths_in(doc) AS path;
 
 CREATE FUNCTION with_other_field(wanted text) RETURNS jsonb LANGUAGE sql AS $$
@@ -42,13 +50,15 @@ $$;
 
 CREATE TABLE calls (name text, call text);
 INSERT INTO calls SELECT 'pr', unnest(ARRAY[
-    'lineage($1)', 'impact($2, $1)', 'impact($1, $2)', $$select($2, $1, 'state:affected')$$, $$preview($2, $1, 'orders+ menu', sample => 1)$$,
+    'lineage($1)', 'conditions($1)', 'impact($2, $1)', 'impact($1, $2)', $$select($2, $1, 'state:affected')$$, $$preview($2, $1, 'orders+ menu', sample => 1)$$,
     $$report($2, $1, 'orders', sample => 1, run_results => $3, accept => 'state:modified', rerun => true)$$, 'audit($1, $2)', 'stamp($3, $1)',
     $$review_preview($2, $1, 'menu', sample => 1, accept => 'menu')$$]);
 INSERT INTO calls VALUES
     ('run_results', $$review($2, $4, 'menu', run_results => jsonb_build_array($1, $1))$$), ('run_results', 'stamp($1, $4)'),
     ('run_results', $$amend_review('{}', run_results => $1, sample => 1)$$), ('run_results', $$save('prod', $1)$$),
     ('run_results', $$run_history('prod')$$), ('run_results', $$audit($4, config => '{"topics": {"warehouse": "warn"}}')$$),
+    ('rendered', $$report(jsonb_set($2, '{metadata,env}', '{"dbt_state.rendered_as": "prod"}'), $1, 'orders+', run_results => $3,
+                          accept => 'column:orders.amount+', rerun => true)$$),
     ('review', 'render($1)'), ('review', 'amend_review($1, run_results => $3)');
 
 CREATE TABLE outcomes (outcome text);
@@ -59,7 +69,7 @@ DECLARE
     call text;
 BEGIN
     FOR i IN 1..count LOOP
-        mutated := pg_temp.any_of('{pr, pr, run_results, review, review}'::text[]);
+        mutated := pg_temp.any_of('{pr, pr, rendered, run_results, review, review}'::text[]);
         mutant := CASE WHEN mutated = 'pr' AND i % 2 = 0 THEN with_other_sql() ELSE with_other_field(mutated) END;
         FOR call IN SELECT calls.call FROM calls WHERE name = mutated LOOP
             BEGIN

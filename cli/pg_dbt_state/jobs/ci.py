@@ -1,31 +1,23 @@
 """Builds and reviews a pull request. README.md has the order of the steps."""
 
-import dataclasses
 import textwrap
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.audits import read_config
 from pg_dbt_state.database import Call
-from pg_dbt_state.jobs.dbt import Dbt, Outcome, select_exactly, state_folder
-from pg_dbt_state.jobs.detach import detach_from_production
-from pg_dbt_state.jobs.foreign_keys import failed_foreign_keys, without_foreign_keys
-from pg_dbt_state.jobs.inventory import read_relations
+from pg_dbt_state.jobs.ci_build import CiBuild
+from pg_dbt_state.jobs.dbt import Outcome
+from pg_dbt_state.jobs.foreign_keys import failed_foreign_keys
 from pg_dbt_state.jobs.job import Job
-from pg_dbt_state.jobs.nodes import relation_of
-from pg_dbt_state.jobs.production import recorded_target
 from pg_dbt_state.jobs.pull_request import AFFECTED, ALL_DOWNSTREAM, Plan, PullRequest
-from pg_dbt_state.jobs.schemas import Mark, MarkChanged, write_marks
+from pg_dbt_state.jobs.rendering import RENDERED_AS_KEY, read_conditions
 from pg_dbt_state.jobs.settings import adopt_settings, read_settings, recorded_settings, with_settings
-from pg_dbt_state.messages import CommandError, counted, say, step, warn
+from pg_dbt_state.messages import CommandError, say, step
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 from pg_dbt_state.reviews import Report, Rerun, ReviewOptions, as_artifact, ask_review, finding, rendered
 
-# The members of a node that say where its relation is.
-LOCATION_KEYS = ("database", "schema", "alias", "relation_name")
 # The review's kind of finding for each severity of the audit.
 AUDIT_FINDINGS = {"error": "audit_error", "warn": "audit_warning"}
 
@@ -63,18 +55,15 @@ class CiRun:
         # A time that cannot be read should fail now, and not after the build.
         with self.job.database.extension() as extension:
             self.options.arguments(extension)
-        if not recorded_target(self.baseline):
+        if RENDERED_AS_KEY not in mapping_at(self.baseline.metadata, "env"):
             self.findings.append(finding("old_baseline", ""))
         adopt_settings(self.job.as_dbt, self.baseline)
         self.job.dbt.install_packages()
-        with state_folder(self.baseline) as state:
-            plan = self.pull_request.prepare(state, ALL_DOWNSTREAM if self.steps.all_downstream else AFFECTED)
-            if plan.to_build and not self.has_broken_node(plan) and self.check_parents(plan):
-                review, second_run = self.build_and_compare(
-                    self.pull_request.held_against_production(plan), state
-                )
-            else:
-                review, second_run = self.compare(plan, None), None
+        plan = self.pull_request.prepare(ALL_DOWNSTREAM if self.steps.all_downstream else AFFECTED)
+        if plan.to_build and not self.has_broken_node(plan) and self.check_parents(plan):
+            review, second_run = self.build_and_compare(plan)
+        else:
+            review, second_run = self.compare_unbuilt(plan), None
         if self.steps.audit:
             self.audit(plan.manifest)
         with self.job.database.extension() as extension:
@@ -120,45 +109,44 @@ class CiRun:
         )
         return not problems
 
-    def build_and_compare(self, plan: Plan, state: Path) -> tuple[Artifact, Artifact | None]:
+    def build_and_compare(self, plan: Plan) -> tuple[Artifact, Artifact | None]:
         """Returns the review, and the results of the second build if there was one."""
         settings = read_settings(self.job.as_dbt, plan.manifest, recorded_settings(self.baseline))
-        plan = dataclasses.replace(plan, manifest=with_settings(plan.manifest, settings))
-        with self.own_schemas(plan), without_foreign_keys(self.job.dbt, plan.manifest, plan.to_build) as dbt:
-            absent = self.absent_nodes(plan)
-            with step(f"Building {counted(len(plan.to_build), 'node')}"):
-                flags = [*select_exactly(plan.to_build, state), "--defer", "--favor-state"]
-                built = dbt.run("build", *flags, *self.job.arguments.words())
-            self.check_foreign_keys(built)
-            return self.compare(plan, built, absent), self.build_again(dbt, plan, built)
+        manifest = with_settings(plan.manifest, settings)
+        build = CiBuild(self.pull_request, plan)
+        with build.own_schemas():
+            first = build.first_run()
+            self.check_foreign_keys(first)
+            self.note_failure("dbt build", first)
+            nodes = plan.in_ci.nodes
+            if first.manifest:
+                nodes = read_conditions(self.job.database, plan.in_ci).with_clock_marked(first)
+            evidence = None
+            if first.run_results:
+                run = self.with_limits(first.run_results)
+                evidence = Call("dbt_state_stamp", run_results=run, manifest=manifest, dropped=build.absent)
+            review = self.compare(plan, with_built(manifest, plan.in_ci, nodes), evidence)
+            second = None if first.status else build.second_run()
+        if second:
+            self.note_failure("The second dbt build", second)
+        return review, second.run_results if second else None
 
-    @contextmanager
-    def own_schemas(self, plan: Plan) -> Iterator[None]:
-        """Create and mark the schemas for the block. Raises if another job takes one meanwhile."""
-        placement = plan.placement
-        schemas = placement.schemas_for(plan.to_build) | placement.schemas_for_hooks()
-        marks = write_marks(
-            self.job.as_dbt, placement.marks_for(schemas, self.pull_request.run_id), placement.schemas
-        )
-        try:
-            yield
-        finally:
-            self.detach(marks)
+    def compare_unbuilt(self, plan: Plan) -> Artifact:
+        # It is left for such commands as impact, as a build leaves its own.
+        folder = self.job.dbt.project.target_folder
+        (folder / "manifest.json").write_bytes(plan.manifest.contents)
+        (folder / "run_results.json").unlink(missing_ok=True)
+        if plan.in_ci is plan.manifest:
+            return self.compare(plan, plan.manifest)
+        return self.compare(plan, with_built(plan.manifest, plan.in_ci, plan.in_ci.nodes))
 
-    def detach(self, marks: dict[str, Mark]) -> None:
-        try:
-            detach_from_production(self.job.as_dbt, marks)
-        except MarkChanged:
-            raise
-        except CommandError as error:
-            warn(f"CI's relations may depend on production's until clean drops them: {error}")
-
-    def absent_nodes(self, plan: Plan) -> list[str]:
-        """The nodes to build that have no relation. One may have come since the schemas were emptied."""
-        relations, placed = read_relations(self.job.as_dbt), plan.placement.placed_nodes
-        return [
-            node for node in plan.to_build if node in placed and relation_of(placed[node]) not in relations
-        ]
+    def note_failure(self, name: str, outcome: Outcome) -> None:
+        """For a failure of no node. The finding leaves out dbt's message, which can quote data."""
+        if outcome.status and not has_failure(outcome):
+            detail = (
+                f"{name} exited with {outcome.status}, and its results name no failure: see the job's log"
+            )
+            self.findings.append(finding("step_failed", detail))
 
     def check_foreign_keys(self, built: Outcome) -> None:
         if not built.manifest or not built.run_results:
@@ -172,26 +160,19 @@ class CiRun:
         ):
             self.findings.append(finding("step_failed", reason, unique_id))
 
-    def compare(self, plan: Plan, built: Outcome | None, absent: Sequence[str] = ()) -> Artifact:
+    def compare(self, plan: Plan, pr: Artifact, evidence: Call | None = None) -> Artifact:
         """The review of what was built, which may be nothing. check adds self.findings to it later."""
-        evidence = None
-        if built and built.run_results:
-            run = self.with_limits(built.run_results)
-            evidence = Call("dbt_state_stamp", run_results=run, manifest=plan.manifest, dropped=list(absent))
         with step("Comparing"), self.job.database.extension() as extension:
             call = Call(
                 "dbt_state_review",
                 prod=self.baseline,
-                pr=plan.manifest,
+                pr=pr,
                 **plan.terms,
                 run_results=evidence,
                 **self.options.arguments(extension),
                 **self.rerun.arguments(extension),
             )
-            review = ask_review(extension, call)
-        if built and built.status and not has_failure(built):
-            self.findings.append(finding("step_failed", failure_without_node("dbt build", built)))
-        return review
+            return ask_review(extension, call)
 
     def with_limits(self, run: Artifact) -> Artifact:
         """The run results with the flags that leave out rows, which dbt 2 does not record itself."""
@@ -203,28 +184,6 @@ class CiRun:
             if value := given[-1] if given else dbt_variable(name.upper()):
                 limits[name] = value
         return run.with_members(args=run.arguments | limits)
-
-    def build_again(self, dbt: Dbt, plan: Plan, built: Outcome) -> Artifact | None:
-        """Build the incremental models and snapshots once more, and return those results, if any.
-
-        A first build never takes the branch that every later run in prod will. This changes the tables, so it
-        must come after compare.
-        """
-        nodes = plan.manifest.nodes
-        repeated = [node for node in plan.to_build if keeps_earlier_rows(nodes.get(node, {}))]
-        if built.status or not repeated:
-            return None
-        arguments = self.job.arguments.without("--full-refresh", "-f").words()
-        with (
-            step(f"Running {counted(len(repeated), 'incremental node')} again"),
-            dbt.keeping_artifacts(),
-            state_folder(as_first_run_left_it(plan, self.baseline)) as state,
-        ):
-            flags = [*select_exactly(repeated, state), "--defer", "--favor-state"]
-            again = dbt.run("build", *flags, *arguments)
-        if again.status and not has_failure(again):
-            self.findings.append(finding("step_failed", failure_without_node("The second dbt build", again)))
-        return again.run_results
 
     def audit(self, manifest: Artifact) -> None:
         """Add the audit's new findings. A fault in its config blocks, but the rest of the report stays."""
@@ -246,33 +205,12 @@ class CiRun:
             say(f"    These rules lack their input, and did not run: {', '.join(not_run)}")
 
 
-def as_first_run_left_it(plan: Plan, baseline: Artifact) -> Artifact:
-    """The --state for the second build: a manifest with the built nodes in CI, and the rest in prod.
-
-    dbt 2 defers only under --favor-state, and with the baseline as its state that would send even the parents
-    that were just built to prod.
-    """
-    built = set(plan.to_build)
-    deferred = {unique_id: node for unique_id, node in baseline.nodes.items() if unique_id not in built}
-
-    def relocated(unique_id: str, node: Mapping) -> Mapping:
-        in_prod = deferred.get(unique_id, {})
-        return node | {key: in_prod[key] for key in LOCATION_KEYS if key in in_prod}
-
-    document = plan.manifest.document
-    return plan.manifest.with_members(
-        **{
-            collection: {
-                unique_id: relocated(unique_id, node) for unique_id, node in document[collection].items()
-            }
-            for collection in ("nodes", "functions")
-            if document.get(collection)
-        }
-    )
-
-
-def keeps_earlier_rows(node: Mapping) -> bool:
-    return mapping_at(node, "config").get("materialized") in ("incremental", "snapshot")
+def with_built(manifest: Artifact, in_ci: Artifact, nodes: dict[str, Mapping]) -> Artifact:
+    """The manifest for the review, with CI's own inside it. nodes are in_ci's, as the build left them."""
+    built = {"metadata": in_ci.metadata, "macros": {}, "sources": mapping_at(in_ci.document, "sources")}
+    for name in "nodes", "functions", "unit_tests":
+        built[name] = {key: nodes.get(key, node) for key, node in mapping_at(in_ci.document, name).items()}
+    return manifest.with_members(built=built)
 
 
 def has_failure(outcome: Outcome) -> bool:
@@ -281,11 +219,6 @@ def has_failure(outcome: Outcome) -> bool:
     return any(
         str(result.get("status")).lower() in ("error", "fail", "partial success") for result in results
     )
-
-
-def failure_without_node(name: str, outcome: Outcome) -> str:
-    """The words for a failure of no node. They leave out dbt's message, which can quote data."""
-    return f"{name} exited with {outcome.status}, and its results name no failure: see the job's log"
 
 
 def failure_report(job: Job | None, message: str) -> Report:

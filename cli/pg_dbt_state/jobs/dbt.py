@@ -6,9 +6,11 @@ import json
 import os
 import re
 import tempfile
+from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from pathlib import Path
 
 from pg_dbt_state import dotenv_file
@@ -16,7 +18,7 @@ from pg_dbt_state.artifacts import Artifact, read_if_there
 from pg_dbt_state.digests import with_digests
 from pg_dbt_state.jobs.dbt_arguments import DbtArguments
 from pg_dbt_state.jobs.tether import tethered
-from pg_dbt_state.messages import CommandError, say, step, warn
+from pg_dbt_state.messages import CommandError, say, step
 from pg_dbt_state.profiles import Target
 from pg_dbt_state.project import Project, read_yaml
 
@@ -30,6 +32,7 @@ ARTIFACT_FILES = ("manifest.json", "run_results.json")
 # How dbt 1 and dbt 2 open an error. Its message runs on to the next empty line.
 ERROR_OPENING = re.compile(r"\b[A-Z]\w+ Error\b|^\W*error\b")
 ERROR_LINES = 3
+LAST_LINES = 200
 # A line of dbt ls, for one node.
 LISTED_NODE = re.compile(r'\{\s*"unique_id"\s*:\s*".*"\s*\}$')
 # These would hide those lines, or wrap them.
@@ -51,6 +54,10 @@ class Outcome:
     first_error: str
     # The unique_ids that dbt ls printed.
     listed: list[str]
+    # The end of all that it printed.
+    last_lines: list[str]
+    # When it began and ended.
+    period: tuple[datetime, datetime]
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,8 @@ class Dbt:
     project: Project
     target: Target
     running_flags: DbtArguments
+    # Variables to set for dbt alone.
+    environment: dict[str, str] = field(default_factory=dict, repr=False)
 
     def run(self, command: str, *arguments: str, steerable: bool = False) -> Outcome:
         """Run a command of dbt, and pass its log on to standard error. A failure of dbt does not raise.
@@ -78,30 +87,36 @@ class Dbt:
             *self.running_flags.words(),
             *arguments,
         ]
-        status, first_error, listed = self._execute(command, flags, steerable)
+        outcome = self._execute(command, flags, steerable)
         manifest, run_results = (read_if_there(folder / name) for name in ARTIFACT_FILES)
         if manifest:
             manifest = with_digests(manifest, self.project, self.project.flag_vars)
-        return Outcome(status, manifest, run_results, first_error, listed)
+        return dataclasses.replace(outcome, manifest=manifest, run_results=run_results)
 
-    def _execute(self, command: str, arguments: list[str], steerable: bool) -> tuple[int, str, list[str]]:
-        """Returns the exit status, the first error and the nodes listed. An interrupt stops dbt too."""
+    def _execute(self, command: str, arguments: list[str], steerable: bool) -> Outcome:
+        """The outcome, without the artifacts. An interrupt stops dbt too."""
         line = [self.program, command, "--project-dir", str(self.project.root.absolute())]
         line += ["--profiles-dir", str(self.target.profiles_dir.absolute()), "--target", self.target.name]
         line += ["--profile", self.project.profile] if self.project.profile else []
         line += ["--vars", self.project.vars] if self.project.vars else []
         error_lines: list[str] = []
         listed: list[str] = []
-        with tethered([*line, *arguments], os.environ if steerable else without_steering()) as process:
+        last_lines: deque[str] = deque(maxlen=LAST_LINES)
+        environment = (dict(os.environ) if steerable else without_steering()) | self.environment
+        began = datetime.now(timezone.utc)
+        with tethered([*line, *arguments], environment) as process:
             for printed in process.stdout or ():
                 text = self._without_password(COLOURS.sub("", printed.rstrip()))
                 if command == "ls" and (node := LISTED_NODE.search(text)):
                     listed.append(json.loads(node[0])["unique_id"])
                     continue
                 say(text)
+                last_lines.append(text)
                 if len(error_lines) < ERROR_LINES and (error_lines or ERROR_OPENING.search(text)):
                     error_lines.append(text.strip())
-        return process.returncode, "\n".join(itertools.takewhile(bool, error_lines)), listed
+        first_error = "\n".join(itertools.takewhile(bool, error_lines))
+        period = began, datetime.now(timezone.utc)
+        return Outcome(process.returncode, None, None, first_error, listed, list(last_lines), period)
 
     def _without_password(self, line: str) -> str:
         """dbt quotes a value that it refuses in a profile, such as a password of digits."""
@@ -113,9 +128,8 @@ class Dbt:
         if not needs_packages(self.project):
             return
         with step("Installing packages"):
-            status, *_ = self._execute(
-                "deps", self.running_flags.without("--threads").words(), steerable=False
-            )
+            arguments = self.running_flags.without("--threads").words()
+            status = self._execute("deps", arguments, steerable=False).status
         if status:
             raise CommandError(f"dbt deps exited with {status}")
 
@@ -134,16 +148,6 @@ class Dbt:
         )
         printing = ["--output", "json", "--output-keys", "unique_id", "--log-format", "text", "--quiet"]
         return plain.run("ls", *printing, *selection, steerable=True)
-
-    def compile(self, *arguments: str) -> Artifact | None:
-        """A manifest with every node's SQL for a full refresh, or None if a node does not compile."""
-        with step("Compiling"):
-            # The selector overrides a default one in selectors.yml.
-            compiled = self.run("compile", "--select", "fqn:*", "--full-refresh", *arguments)
-        if compiled.status or not compiled.manifest:
-            warn(f"dbt compile exited with {compiled.status}; going on without compiled SQL")
-            return None
-        return compiled.manifest
 
     @contextmanager
     def keeping_artifacts(self) -> Iterator[None]:
@@ -179,10 +183,11 @@ def needs_packages(project: Project) -> bool:
 
 
 @contextmanager
-def state_folder(manifest: Artifact) -> Iterator[Path]:
+def state_folder(manifest: Artifact | None) -> Iterator[Path]:
     """A temporary folder for dbt's --state."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "manifest.json").write_bytes(manifest.contents)
+        if manifest:
+            Path(folder, "manifest.json").write_bytes(manifest.contents)
         yield Path(folder)
 
 

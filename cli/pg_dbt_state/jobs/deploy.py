@@ -10,18 +10,17 @@ from pg_dbt_state.database import Call
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.dbt_arguments import SELECT_FLAGS
 from pg_dbt_state.jobs.deploy_build import DeployBuild, plan_build
-from pg_dbt_state.jobs.full_refresh import with_full_refreshes
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.nodes import makes_object, schema_of
 from pg_dbt_state.jobs.pending import Versions, as_dbt_state, editing_pending, versions_to_record
 from pg_dbt_state.jobs.placement import schemas_named_by
-from pg_dbt_state.jobs.production import with_target
+from pg_dbt_state.jobs.production import own_persona, with_target
+from pg_dbt_state.jobs.read_only import read_only
+from pg_dbt_state.jobs.rendering import Renderer
 from pg_dbt_state.jobs.schemas import remove_marks, survey
-from pg_dbt_state.jobs.settings import read_settings, with_settings
+from pg_dbt_state.jobs.settings import with_settings
 from pg_dbt_state.messages import CommandError, some_of, step, warn
 from pg_dbt_state.project import dbt_variable
-
-DEFERRING_FLAGS = ("--defer", "--state", "--defer-state", "--favor-state")
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Deploy:
             except StepFailed:
                 self.record_failure(build, earlier, versions)
                 raise
-            manifest = compile_baseline(job, state)
+            manifest = compile_baseline(job, build, state)
 
         # The manifest and the build's results belong together, though two calls of dbt wrote them.
         manifest = manifest.with_metadata(invocation_id=results.metadata.get("invocation_id"))
@@ -157,17 +156,29 @@ def state_flags(job: Job, previous: Artifact | None, folder: Path) -> list[str]:
     return ["--state", str(folder)]
 
 
-def compile_baseline(job: Job, state: list[str]) -> Artifact:
-    """The manifest to store, with the SQL of every whole table and what it was built under.
+def compile_baseline(job: Job, build: DeployBuild, state: list[str]) -> Artifact:
+    """The manifest to store, with the SQL of a first run and of a later one, and what it was built under.
 
-    The build compiled only the nodes that it selected, and for an incremental model only the SQL that
-    adds rows.
+    The build compiled only the nodes that it selected, and each for only one of those runs.
     """
-    deferral = [*job.arguments.only(*DEFERRING_FLAGS).words(), *state] if job.arguments.has("--defer") else []
-    with job.dbt.keeping_artifacts():
-        manifest = job.dbt.compile(*deferral) or job.dbt.parse()
-    manifest = with_full_refreshes(manifest, job.dbt, *deferral)
-    return with_target(with_settings(manifest, read_settings(job.as_dbt, manifest)), job.dbt)
+    as_built = read_if_there(job.dbt.project.target_folder / "manifest.json")
+    persona = own_persona(job, build.manifest)
+    with job.dbt.keeping_artifacts(), read_only(job.dbt, persona, build.schemas) as session:
+        renderer = Renderer(session, job.database, defer_to=manifest_deferred_to(job, state))
+        renderer.first_run()
+        renderer.later_run(renderer.first)
+    if as_built:
+        renderer.fill_in_from(as_built)
+    return with_target(with_settings(renderer.result_as_production(), persona.settings), job.dbt)
+
+
+def manifest_deferred_to(job: Job, state: list[str]) -> Artifact | None:
+    """state is from state_flags."""
+    folders = [*job.arguments.values("--defer-state"), *job.arguments.values("--state"), *state[1:]]
+    folder = next(filter(None, [*folders, dbt_variable("DEFER_STATE"), dbt_variable("STATE")]), None)
+    if not folder or not job.arguments.has("--defer"):
+        return None
+    return read_if_there(job.dbt.project.root / folder / "manifest.json")
 
 
 def take_over_schemas(job: Job, names: set[str]) -> None:

@@ -1,5 +1,7 @@
 """What a node of a manifest puts in the database, and where."""
 
+from collections.abc import Callable, Iterable
+
 from pg_dbt_state.project import Mapping, mapping_at
 
 LONGEST_NAME = 63  # in bytes
@@ -51,3 +53,27 @@ def makes_object(node: Mapping, stores_failures: bool = False) -> bool:
         )
     is_built = node.get("resource_type") in ("model", "seed", "snapshot", "function")
     return is_built and config.get("materialized") != "ephemeral"
+
+
+def with_inliners(nodes: dict[str, Mapping], unique_ids: Iterable[str]) -> set[str]:
+    """These nodes, and each one whose SQL holds one of them as an ephemeral model."""
+    found = set(unique_ids)
+    while True:
+        inlined = {node for node in found if materialization_of(nodes.get(node, {})) == "ephemeral"}
+        readers = {unique_id for unique_id, node in nodes.items() if not inlined.isdisjoint(parents_of(node))}
+        if readers <= found:
+            return found
+        found |= readers
+
+
+def ancestors_of(
+    nodes: dict[str, Mapping], unique_ids: Iterable[str], goes_through: Callable[[str], bool] = lambda _: True
+) -> set[str]:
+    """The parents of these nodes, and those of each ancestor that goes_through accepts."""
+    found: set[str] = set()
+    pending = list(unique_ids)
+    while pending:
+        parents = set(parents_of(nodes.get(pending.pop(), {}))) - found
+        found |= parents
+        pending += filter(goes_through, parents)
+    return found

@@ -1,9 +1,8 @@
-"""Production's target, as the baseline records it, and the schemas that it would use for a pull request."""
+"""Production's target, as the baseline records it, and what it would make of a pull request."""
 
-import dataclasses
 import json
-import tempfile
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Call
@@ -11,9 +10,15 @@ from pg_dbt_state.jobs.dbt import Dbt
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.nodes import makes_object, schema_of
 from pg_dbt_state.jobs.overrides import writing_to
-from pg_dbt_state.messages import step, warn
-from pg_dbt_state.project import Mapping, mapping_at, read_yaml
+from pg_dbt_state.jobs.placement import schemas_named_by
+from pg_dbt_state.jobs.read_only import Persona, read_only
+from pg_dbt_state.jobs.rendering import NotParsed, Renderer, is_rendered_as
+from pg_dbt_state.jobs.settings import read_settings, recorded_settings
+from pg_dbt_state.messages import say, warn
+from pg_dbt_state.project import Mapping, mapping_at
 
+# Under the target path. It keeps production's SQL and its partial parse apart from the job's own.
+AS_PRODUCTION = "as_production"
 TARGET_KEY = "dbt_state.target"
 # The reasons of state:impacted for which the pull request itself may have moved a node.
 NAMING_REASONS = {"relation", "configs", "rendered_configs", "naming_macro", "var", "fqn"}
@@ -30,38 +35,69 @@ def recorded_target(baseline: Artifact) -> Mapping | None:
     return dict(json.loads(recorded)) if recorded else None
 
 
-def parse_as_production(dbt: Dbt, target: Mapping) -> Artifact | None:
-    """The project as dbt parses it with production's target name, schema and vars. None if that fails."""
-    profiles = read_yaml(dbt.target.profiles_dir / "profiles.yml")
-    profile = profiles[str(dbt.project.profile_name)]
-    # Parsing makes no connection, so no password need be written down.
-    output = {key: value for key, value in profile["outputs"][dbt.target.name].items() if key != "pass"}
-    output |= {"password": "", "schema": target["schema"]}
-    with step("Parsing as production"), tempfile.TemporaryDirectory() as folder:
-        only_production = {dbt.project.profile_name: {"outputs": {target["name"]: output}}}
-        Path(folder, "profiles.yml").write_text(
-            json.dumps(only_production, ensure_ascii=False, default=str), "utf-8"
-        )
-        production = dataclasses.replace(
-            dbt,
-            project=dataclasses.replace(dbt.project, vars=target["vars"]),
-            target=dataclasses.replace(dbt.target, name=target["name"], profiles_dir=Path(folder)),
-        )
-        parsed = writing_to(production, folder).run("parse")
-    if parsed.status or not parsed.manifest:
-        warn("dbt cannot parse the project as production, so its schemas are known only by their names")
-        return None
-    return parsed.manifest
+def own_persona(job: Job, manifest: Artifact) -> Persona:
+    """The job's own target. The manifest tells which dbt it runs."""
+    target = job.dbt.target
+    return Persona(target.name, target.schema, job.dbt.project.vars, read_settings(job.as_dbt, manifest))
 
 
-def future_schemas(job: Job, baseline: Artifact, in_ci: Artifact) -> set[str]:
-    """The schemas that production would build in, once the pull request that has this manifest is merged.
+@contextmanager
+def own_renderer(job: Job, baseline: Artifact) -> Iterator[Renderer]:
+    """For a baseline that was not rendered as production: the job's own target, deferring to the baseline."""
+    with read_only(
+        job.dbt, own_persona(job, baseline), schemas_named_by(baseline, job.dbt.target)
+    ) as session:
+        yield Renderer(session, job.database, defer_to=baseline, favor_state=True)
 
-    dbt is asked if the baseline allows. Its answer still names CI's own schemas where an environment variable
-    decides them, and so does in_ci, which stands in for the answer. Those are known by their words.
+
+def render_as_production(job: Job, baseline: Artifact, only_changes: bool = False) -> Artifact | None:
+    """The working copy as production would compile it. Raises NotParsed if production could not parse it.
+
+    It is None if the baseline was not rendered so itself, or if the project needs a variable that is not set.
     """
-    target = recorded_target(baseline)
-    answer = parse_as_production(job.dbt, target) if target else None
+    if not (target := recorded_target(baseline)):
+        return None
+    persona = Persona(target["name"], target["schema"], target["vars"], recorded_settings(baseline))
+    dbt = writing_to(job.dbt, str(job.dbt.project.target_folder.absolute() / AS_PRODUCTION))
+    with read_only(dbt, persona, schemas_named_by(baseline, job.dbt.target)) as session:
+        if not is_rendered_as(baseline, session.dbt):
+            return None
+        say(f'    As production: target "{persona.name}", schema "{persona.schema}"')
+        # Where a variable names the schemas, only deferral leads a ref to production.
+        renderer = Renderer(session, job.database, defer_to=baseline)
+        try:
+            if only_changes:
+                renderer.first_run(selected(job, baseline, renderer.parse(), "state:impacted+"))
+            else:
+                renderer.first_run()
+        except NotParsed as failure:
+            if "env_var" not in str(failure) and "Env var" not in str(failure):
+                raise
+            warn(
+                "as production the project needs a variable that is not set here, so each branch is unchecked"
+            )
+            return None
+        if renderer.conditions.nodes_with("earlier_run"):
+            # Any other node runs what the baseline has, unless it reads the project itself.
+            changed = selected(job, baseline, renderer.result_as_production(), "state:impacted")
+            renderer.later_run(
+                {*changed, *([] if only_changes else renderer.conditions.nodes_with("properties"))}
+            )
+        return renderer.result_as_production()
+
+
+def selected(job: Job, baseline: Artifact, manifest: Artifact, selector: str) -> list[str]:
+    """The nodes with code that the selector takes."""
+    call = Call("dbt_state_select", prod=baseline, pr=manifest, selector=selector, on_breaking_change="warn")
+    return [node for node in job.database.rows(call).column("unique_id") if node in manifest.nodes]
+
+
+def future_schemas(job: Job, baseline: Artifact, answer: Artifact | None, in_ci: Artifact) -> set[str]:
+    """The schemas that production would build in, once the pull request is merged.
+
+    answer is dbt's, from render_as_production. It still names CI's own schemas where an environment variable
+    decides them, and so does in_ci, which stands in for it. Those are known by their words.
+    """
     manifest = answer or in_ci
     signs = signs_of_ci(job, baseline, manifest) + ([] if answer else [words_of(job.dbt.target.schema)])
     schemas = {schema_of(node) for node in manifest.nodes.values() if makes_object(node, job.stores_failures)}

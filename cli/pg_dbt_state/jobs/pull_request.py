@@ -3,17 +3,17 @@
 import dataclasses
 import uuid
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Call
-from pg_dbt_state.jobs.dbt import StepFailed, state_folder
+from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.dbt_arguments import RESOURCE_TYPE_FLAGS, SELECT_FLAGS
 from pg_dbt_state.jobs.job import Job
-from pg_dbt_state.jobs.nodes import BUILDABLE
+from pg_dbt_state.jobs.nodes import BUILDABLE, ancestors_of, materialization_of, parents_of
 from pg_dbt_state.jobs.pending import read_pending
 from pg_dbt_state.jobs.placement import Placement
-from pg_dbt_state.jobs.production import future_schemas
+from pg_dbt_state.jobs.production import future_schemas, own_renderer, render_as_production
 from pg_dbt_state.jobs.schemas import empty_schemas, give_up_schemas, survey, write_marks
 from pg_dbt_state.messages import CommandError, step
 from pg_dbt_state.project import mapping_at
@@ -36,14 +36,23 @@ RESERVED_FLAGS = (
 class Plan:
     """What a run of ci builds, and where.
 
-    terms are the selector and the exclude for the extension's functions. to_build has the unique_ids that dbt
-    must be given for them.
+    manifest is what the review judges: the pull request as production, or failing that on CI's target. terms
+    are the selector and the exclude for the extension's functions. to_build has the unique_ids that dbt must
+    be given for them. The placement has CI's own manifest.
     """
 
     manifest: Artifact
     terms: dict[str, str | None]
+    selected: list[str]
     to_build: list[str]
     placement: Placement
+
+    @property
+    def in_ci(self) -> Artifact:
+        return self.placement.manifest
+
+    def with_placement(self, **changes: Any) -> "Plan":
+        return dataclasses.replace(self, placement=dataclasses.replace(self.placement, **changes))
 
 
 @dataclass(frozen=True)
@@ -56,28 +65,40 @@ class PullRequest:
     selection: Selection
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def prepare(self, state: Path, selector: str) -> Plan:
-        """A plan that is safe to build, compiled with no table of an earlier push to mislead a macro.
+    def prepare(self, selector: str) -> Plan:
+        """A plan that is safe to build, with no table of an earlier push left.
 
-        state is a folder with the baseline. selector applies unless the user has given a selection.
+        selector applies unless the user has given a selection.
         """
-        if self.may_have_leftovers():
-            parsed = self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
-            parsed.placement.refuse_wrong_target()
-            if not parsed.placement.misplaced(parsed.to_build):
-                self.drop_leftovers(parsed.placement)
-        plan = self.compile_and_plan(state, selector)
+        rendered = render_as_production(self.job, self.baseline)
+        if rendered:
+            # CI's own manifest takes a start of dbt, and is only needed to build or to drop something.
+            plan = self.plan(rendered, rendered, selector)
+            if plan.to_build or self.may_have_leftovers():
+                plan = self.placed(rendered, self.job.dbt.parse(), plan.terms, plan.selected)
+        else:
+            plan = self.prepare_on_own_target(selector)
+        if plan.to_build:
+            plan = plan.with_placement(
+                future_schemas=future_schemas(self.job, self.baseline, rendered, plan.in_ci)
+            )
+        plan.placement.refuse_misplaced(plan.to_build)
         if self.drop_leftovers(plan.placement):
-            # They were still there during that compile.
-            plan = self.compile_and_plan(state, selector)
+            plan = plan.with_placement(schemas=survey(self.job.as_dbt))
         return plan
 
-    def held_against_production(self, plan: Plan) -> Plan:
-        """The plan, with what production would do known. Raises if both would build in one schema."""
-        future = future_schemas(self.job, self.baseline, plan.manifest)
-        placement = dataclasses.replace(plan.placement, future_schemas=future)
-        placement.refuse_misplaced(plan.to_build)
-        return dataclasses.replace(plan, placement=placement)
+    def prepare_on_own_target(self, selector: str) -> Plan:
+        """A macro that asks the warehouse would see the tables of an earlier push, so those go first."""
+        if self.may_have_leftovers():
+            parsed = self.job.dbt.parse()
+            plan = self.plan(parsed, parsed, ALL_DOWNSTREAM)
+            plan.placement.refuse_wrong_target()
+            if not plan.placement.misplaced(plan.to_build):
+                self.drop_leftovers(plan.placement)
+        plan = self.compile_and_plan(selector)
+        if self.drop_leftovers(plan.placement):
+            plan = self.compile_and_plan(selector)
+        return plan
 
     def may_have_leftovers(self) -> bool:
         return any(
@@ -97,17 +118,16 @@ class PullRequest:
                 empty_schemas(self.job.as_dbt, marks)
         return bool(filled)
 
-    def compile_and_plan(self, state: Path, selector: str) -> Plan:
-        """Plan from a compiled manifest, or failing that from a parsed one. Raises for a misplaced node.
-
-        A macro that queries a new model cannot compile before the build, so a failure is not yet final.
-        """
-        compiled = self.job.dbt.compile("--defer", "--favor-state", "--state", str(state))
-        plan = self.plan(compiled, selector) if compiled else self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
+    def compile_and_plan(self, selector: str) -> Plan:
+        """Plan from a compile on CI's target. Raises for a misplaced node."""
+        with own_renderer(self.job, self.baseline) as renderer:
+            renderer.first_run()
+        compiled = renderer.result()
+        plan = self.plan(compiled, compiled, selector)
         plan.placement.refuse_misplaced(plan.to_build)
         return plan
 
-    def plan(self, manifest: Artifact, default_selector: str) -> Plan:
+    def plan(self, manifest: Artifact, in_ci: Artifact, default_selector: str) -> Plan:
         """Select from the manifest, and look at the schemas. It changes and refuses nothing."""
         terms = self.selection.arguments(default_selector)
         with step("Selecting"):
@@ -115,32 +135,39 @@ class PullRequest:
                 "dbt_state_select", prod=self.baseline, pr=manifest, **terms, on_breaking_change="warn"
             )
             selected = self.job.database.rows(call).column("unique_id")
+        return self.placed(manifest, in_ci, terms, selected)
+
+    def placed(
+        self, manifest: Artifact, in_ci: Artifact, terms: dict[str, str | None], selected: list[str]
+    ) -> Plan:
         with self.job.database.extension() as extension:
             pending = read_pending(extension, self.environment)
         placement = Placement(
-            manifest,
+            in_ci,
             self.baseline,
             self.job.dbt.target,
             survey(self.job.as_dbt),
             self.job.stores_failures,
             pending.schemas,
         )
-        return Plan(manifest, terms, nodes_to_build(manifest, selected), placement)
+        return Plan(manifest, terms, selected, nodes_to_build(manifest, in_ci, selected), placement)
 
     def clean(self) -> dict[str, str]:
         """Returns what was done to each schema."""
         self.job.dbt.install_packages()
         try:
-            plan = self.plan(self.job.dbt.parse(), ALL_DOWNSTREAM)
+            parsed = self.job.dbt.parse()
         except StepFailed:
             raise CommandError(
                 "dbt cannot parse the project, so its schemas are unknown; clean from main"
             ) from None
+        plan = self.plan(parsed, parsed, ALL_DOWNSTREAM)
         plan.placement.refuse_wrong_target()
         if plan.placement.misplaced(plan.to_build):
             # Only the compiled SQL tells whether ci would have built those.
-            with state_folder(self.baseline) as state:
-                plan = self.compile_and_plan(state, AFFECTED)
+            rendered = render_as_production(self.job, self.baseline)
+            plan = self.plan(rendered, parsed, AFFECTED) if rendered else self.compile_and_plan(AFFECTED)
+            plan.placement.refuse_misplaced(plan.to_build)
         return give_up_schemas(self.job.as_dbt, plan.placement.own_schemas)
 
 
@@ -162,12 +189,20 @@ def open_pull_request(job: Job, environment: str, selection: Selection) -> PullR
         return PullRequest(job, environment, job.required_baseline(environment), selection)
 
 
-def nodes_to_build(manifest: Artifact, selected: list[str]) -> list[str]:
-    """What to give dbt build for a selection.
+def nodes_to_build(manifest: Artifact, in_ci: Artifact, selected: list[str]) -> list[str]:
+    """What to give dbt build for a selection from the manifest.
 
-    That adds the model of each unit test, without which dbt does not run it, and leaves out such nodes as
-    exposures.
+    That adds the model of each unit test, without which dbt does not run it, and the parents that only CI's
+    target has. It leaves out what that target disables, and such nodes as exposures.
     """
-    unit_tests = mapping_at(manifest.document, "unit_tests")
-    tested = [unit_tests[test]["depends_on"]["nodes"][0] for test in selected if test in unit_tests]
-    return sorted({unique_id for unique_id in selected + tested if unique_id.startswith(BUILDABLE)})
+    nodes = in_ci.nodes | mapping_at(in_ci.document, "unit_tests")
+    enabled = {
+        node
+        for node in selected
+        if node in nodes and mapping_at(nodes[node], "config").get("enabled") is not False
+    }
+    enabled |= {parents_of(nodes[test])[0] for test in enabled if test.startswith("unit_test.")}
+    only_in_ci = in_ci.nodes.keys() - manifest.nodes.keys()
+    inlined = {key for key, node in in_ci.nodes.items() if materialization_of(node) == "ephemeral"}
+    enabled |= only_in_ci & ancestors_of(nodes, enabled, (only_in_ci | inlined).__contains__)
+    return sorted(unique_id for unique_id in enabled if unique_id.startswith(BUILDABLE))

@@ -93,6 +93,11 @@ def presumed_settings(as_dbt: Database, schemas: Iterable[str]) -> Settings:
         return session_settings(connection, ())
 
 
+def as_options(settings: Settings) -> list[str]:
+    """As words of PGOPTIONS."""
+    return [re.sub(r"[\\\s]", r"\\\g<0>", f"-c{name}={value}") for name, value in settings.items()]
+
+
 def adopt_settings(as_dbt: Database, baseline: Artifact) -> None:
     """Set libpq's variables so that dbt's sessions get the baseline's settings, as far as they can.
 
@@ -110,8 +115,7 @@ def adopt_settings(as_dbt: Database, baseline: Artifact) -> None:
     if not other:
         return
     given = os.environ.get("PGOPTIONS", "")
-    options = [re.sub(r"[\\\s]", r"\\\g<0>", f"-c{name}={value}") for name, value in other.items()]
-    os.environ["PGOPTIONS"] = " ".join([given, *options]).strip()
+    os.environ["PGOPTIONS"] = " ".join([given, *as_options(other)]).strip()
     try:
         read_settings(as_dbt, baseline)
     except CommandError:

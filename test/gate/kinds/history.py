@@ -2,7 +2,7 @@
 
 from gate.files import append, configure, replace
 from gate.kinds.jinja import macro
-from gate.kinds.kind import DIFFERS, FAILS, HARMLESS, WAITS, Kind
+from gate.kinds.kind import DIFFERS, FAILS, HARMLESS, REWRITE, WAITS, Kind
 from gate.kinds.sql import mart
 from gate.shop import LAST_MONTH, THIS_MONTH, TODAY
 
@@ -34,15 +34,13 @@ KINDS = [
     SNAPSHOT_EQUAL,
     REVENUE_EQUAL,
     Kind(
-        HARMLESS,
+        REWRITE,
         "incremental-comment",
         [replace("order_log", "select", "-- The latest of each order.\nselect")],
     ),
     Kind(HARMLESS, "incremental-mended", LOG_EQUAL.edits, after=LOG_CHANGED),
     Kind(HARMLESS, "never-refreshed-mended", LOG_EQUAL.edits, merged=[NEVER_REFRESHED], after=LOG_CHANGED),
-    Kind(
-        HARMLESS, "snapshot-comment", [replace("customer_history", "select", "-- Tiers over time.\nselect")]
-    ),
+    Kind(REWRITE, "snapshot-comment", [replace("customer_history", "select", "-- Tiers over time.\nselect")]),
     Kind(
         HARMLESS,
         "microbatch-equal",

@@ -1,7 +1,7 @@
 """Edits to macros and vars, and to Jinja that a compile in CI does not show."""
 
 from gate.files import Edit, append, delete, replace, write
-from gate.kinds.kind import DIFFERS, FAILS, HARMLESS, REWRITE, WAITS, Kind
+from gate.kinds.kind import DIFFERS, FAILS, HARMLESS, REWRITE, Kind
 from gate.kinds.sql import customer_name, mart
 
 
@@ -41,20 +41,18 @@ KINDS = [
             )
         ],
     ),
-    Kind(
-        HARMLESS, "comment-beside-a-query", [append("payments_by_method", "-- One column for each method.")]
-    ),
+    Kind(REWRITE, "comment-beside-a-query", [append("payments_by_method", "-- One column for each method.")]),
     Kind(REWRITE, "var-unread", [replace("dbt_project.yml", "vars:", "vars:\n  spare: 1")]),
     Kind(REWRITE, "var-inlined", [replace("orders", "{{ var('large_order') }}", "60")]),
     Kind(REWRITE, "var-equal", [replace("dbt_project.yml", "large_order: 60", "large_order: 59.999")]),
     Kind(REWRITE, "var-default-unused", [replace("orders", "'large_order'", "'large_order', 10")]),
     Kind(
-        HARMLESS,
+        REWRITE,
         "comment-beside-a-prod-branch",
         [replace("orders", "select", "-- One row for each order.\nselect")],
         merged=[only_if(PROD, "order by 1")],
     ),
-    Kind(WAITS, "prod-branch-equal", [only_if(PROD, "where o.order_id > 0")]),
+    Kind(REWRITE, "prod-branch-equal", [only_if(PROD, "where o.order_id > 0")]),
     Kind(DIFFERS, "macro-nested", [replace("money", "0.03", "0.04")]),
     Kind(DIFFERS, "macro-as-a-value", [replace("money", "* 2", "* 3")]),
     Kind(DIFFERS, "package-macro", [replace("utils", "100.0, 2", "100.0, 1")]),
@@ -115,7 +113,6 @@ KINDS = [
     Kind(
         DIFFERS, "var-in-a-scope", [replace("dbt_project.yml", "vars:", "vars:\n  shop: {large_order: 30}")]
     ),
-    Kind(DIFFERS, "var-on-the-command-line", [write("job_vars.yml", "{large_order: 30}")]),
     Kind(
         DIFFERS,
         "var-set-at-last",

@@ -1,0 +1,143 @@
+"""Builds a pull request's plan on CI's own target."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.jobs.ages import needed_for_one_age
+from pg_dbt_state.jobs.dbt import Outcome, select_exactly, state_folder
+from pg_dbt_state.jobs.detach import detach_from_production
+from pg_dbt_state.jobs.foreign_keys import without_foreign_keys
+from pg_dbt_state.jobs.inventory import read_relations
+from pg_dbt_state.jobs.job import Job
+from pg_dbt_state.jobs.nodes import materialization_of, relation_of
+from pg_dbt_state.jobs.pull_request import Plan, PullRequest
+from pg_dbt_state.jobs.schemas import Mark, MarkChanged, empty_schemas, write_marks
+from pg_dbt_state.messages import CommandError, counted, say, step, warn
+from pg_dbt_state.project import Mapping
+
+# The members of a node that say where its relation is.
+LOCATION_KEYS = ("database", "schema", "alias", "relation_name")
+
+
+@dataclass
+class CiBuild:
+    """Call first_run, and later second_run, both within own_schemas."""
+
+    pull_request: PullRequest
+    plan: Plan
+    marks: dict[str, Mark] = dataclasses.field(default_factory=dict)
+    # What first_run gave dbt, and those of them that had no relation just before.
+    built: list[str] = dataclasses.field(default_factory=list)
+    absent: list[str] = dataclasses.field(default_factory=list)
+
+    @property
+    def job(self) -> Job:
+        return self.pull_request.job
+
+    @contextmanager
+    def own_schemas(self) -> Iterator[None]:
+        """Create and mark the schemas for the block. Raises if another job takes one meanwhile."""
+        placement = self.plan.placement
+        self.claim(placement.schemas_for(self.plan.to_build) | placement.schemas_for_hooks())
+        try:
+            yield
+        finally:
+            self.detach()
+
+    def claim(self, schemas: set[str]) -> None:
+        placement = self.plan.placement
+        wanted = placement.marks_for(schemas, self.pull_request.run_id)
+        new = {name: mark for name, mark in wanted.items() if name not in self.marks}
+        self.marks |= write_marks(self.job.as_dbt, new, placement.schemas)
+
+    def detach(self) -> None:
+        try:
+            detach_from_production(self.job.as_dbt, self.marks)
+        except MarkChanged:
+            raise
+        except CommandError as error:
+            warn(f"CI's relations may depend on production's until clean drops them: {error}")
+
+    def first_run(self) -> Outcome:
+        """Build from nothing. If a test fails on data of two ages, start over with all that lies above."""
+        outcome = self.build_from_nothing(self.plan.to_build)
+        placement = self.plan.placement
+        above = (
+            needed_for_one_age(self.plan.in_ci, self.built, outcome.run_results)
+            if outcome.run_results
+            else set()
+        )
+        above.difference_update(*placement.misplaced(above).values())
+        if not above:
+            return outcome
+        say("    A test failed that reads both today's data and production's older tables")
+        empty_schemas(self.job.as_dbt, self.marks)
+        self.claim(placement.schemas_for(above))
+        return self.build_from_nothing(sorted({*self.built, *above}))
+
+    def build_from_nothing(self, unique_ids: list[str]) -> Outcome:
+        # A relation may have come since the schemas were emptied.
+        relations, placed = read_relations(self.job.as_dbt), self.plan.placement.placed_nodes
+        self.built = unique_ids
+        self.absent = [
+            node for node in unique_ids if node in placed and relation_of(placed[node]) not in relations
+        ]
+        with step(f"Building {counted(len(unique_ids), 'node')}"):
+            return self.build(unique_ids, self.pull_request.baseline, self.job.arguments.words())
+
+    def build(self, unique_ids: list[str], defer_to: Artifact, arguments: list[str]) -> Outcome:
+        with (
+            state_folder(defer_to) as state,
+            without_foreign_keys(self.job.dbt, self.plan.in_ci, self.built) as dbt,
+        ):
+            return dbt.run(
+                "build", *select_exactly(unique_ids, state), "--defer", "--favor-state", *arguments
+            )
+
+    def second_run(self) -> Outcome | None:
+        """Build the selected incremental models and snapshots once more, if there are any.
+
+        A first build never takes the branch that every later run in prod will. This changes the tables, so it
+        must come after they are compared.
+        """
+        nodes = self.plan.in_ci.nodes
+        repeated = [
+            node
+            for node in self.plan.to_build
+            if materialization_of(nodes.get(node, {})) in ("incremental", "snapshot")
+        ]
+        if not repeated:
+            return None
+        arguments = self.job.arguments.without("--full-refresh", "-f").words()
+        with (
+            step(f"Running {counted(len(repeated), 'incremental node')} again"),
+            self.job.dbt.keeping_artifacts(),
+        ):
+            return self.build(repeated, self.as_first_run_left_it(), arguments)
+
+    def as_first_run_left_it(self) -> Artifact:
+        """The --state for the second run: a manifest with the built nodes in CI, and the rest in prod.
+
+        dbt 2 defers only under --favor-state, and with the baseline as its state that would send even the
+        parents that were just built to prod.
+        """
+        built, baseline = set(self.built), self.pull_request.baseline
+        deferred = {unique_id: node for unique_id, node in baseline.nodes.items() if unique_id not in built}
+
+        def relocated(unique_id: str, node: Mapping) -> Mapping:
+            in_prod = deferred.get(unique_id, {})
+            return node | {key: in_prod[key] for key in LOCATION_KEYS if key in in_prod}
+
+        document = self.plan.in_ci.document
+        return self.plan.in_ci.with_members(
+            **{
+                collection: {
+                    unique_id: relocated(unique_id, node) for unique_id, node in document[collection].items()
+                }
+                for collection in ("nodes", "functions")
+                if document.get(collection)
+            }
+        )
