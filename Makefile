@@ -99,6 +99,9 @@ previewcheck:
 gatecheck:
 	$(RUN_PYTHON) gate.main $(GATE)
 
+replay:
+	$(RUN_PYTHON) replay.main $(REPLAY)
+
 bench:
 	CLUSTER=1 SERVER_OPTIONS='-c shared_buffers=4GB -c max_wal_size=8GB' $(RUN_PYTHON) bench.main $(BENCH)
 
@@ -106,7 +109,7 @@ citusbench:
 	PYTHONPATH=test test/with-citus python3 -m bench.citus
 
 .PHONY: cituscheck citusbench clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist packagecheck
-.PHONY: fixtures livecheck e2echeck connectcheck hiddencheck impactcheck previewcheck gatecheck bench
+.PHONY: fixtures livecheck e2echeck connectcheck hiddencheck impactcheck previewcheck gatecheck replay bench
 
 tidy: $(SOURCES:%=tidy/%)
 tidy/%: %
