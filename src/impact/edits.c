@@ -116,6 +116,10 @@ weigh_code(Edit *edit, const Project *pr, const DbtNode *prod, const DbtNode *no
 	if (are_alike && !is_hidden && before.first.len > 0 &&
 		renderings_equal(before, renderings_of(pr->manifest, node)))
 		edit->changes_code = false;
+	if (traits.asks_for_command && edit->code.may_change_sql)
+		edit->need_to_build =
+			psprintf("it was edited, and has %s",
+					 describe_condition(&pr->macros, node, CONDITION_COMMAND));
 	if (!edit->changes_code)
 		return;
 
@@ -158,12 +162,16 @@ edit_of(ManifestPair *manifests, const Project *pr, const DbtNode *node)
 		add_doubt(&edit, "a macro or var in its hooks changed");
 	if (edit.code.unseen.cause)
 		add_doubt(&edit, psprintf("it was edited, and %s", edit.code.unseen.cause));
+	if (edit.code.command_branch)
+		add_doubt(&edit, psprintf("it was edited, and only a build shows what it does with %s",
+								  edit.code.command_branch));
 	if (edit.is_own && (node->kind & NK_WITH_SELECT))
 		weigh_code(&edit, pr, prod, node, reasons);
 
 	edit.doubt = kept(pr, edit.doubt);
 	edit.need_to_build = kept(pr, edit.need_to_build);
 	edit.code.unseen.cause = kept(pr, edit.code.unseen.cause);
+	edit.code.command_branch = kept(pr, edit.code.command_branch);
 	edit.code.configs = NIL;
 	return edit;
 }

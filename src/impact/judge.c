@@ -397,8 +397,7 @@ static void
 look_for_unseen_parent(const Trial *trial)
 {
 	Impact *impact = trial->impact;
-	ConditionSet unshown =
-		conditions_not_shown(impact->manifests, trial->node) & ~CONDITION_COMMAND;
+	ConditionSet unshown = conditions_not_shown(impact->manifests, trial->node);
 	const char *on_target =
 		describe_condition(&impact->pr->macros, trial->node, unshown & ~CONDITION_EARLIER_RUN);
 	const char *source =

@@ -181,12 +181,12 @@ materialize(const NodeBuild *build, const Analysis *analysis, const Failure **fa
 		analysis->draws_by_chance && str_is(node_materialization(node), "view");
 
 	/* A branch that no rendering shows may choose the rows by anything in any parent. */
-	if (traits.has_hidden_branch)
+	if (traits.has_hidden_branch || traits.asks_for_command)
 		rows_transform(&shape->rows, build->all_parents);
 	if (!fingerprint_equal(build->later_runs, NO_FINGERPRINT))
 		rows_transform(&shape->rows, build->later_runs);
-	if (node_keeps_rows(node) || traits.has_hidden_branch || may_be_compiled_blindly(build) ||
-		traits.may_be_rewritten)
+	if (node_keeps_rows(node) || traits.has_hidden_branch || traits.asks_for_command ||
+		may_be_compiled_blindly(build) || traits.may_be_rewritten)
 		make_unlike_any_other(build, shape);
 	return shape;
 }

@@ -58,11 +58,17 @@ static const char *
 flaw_in_rendering(Impact *impact, const DbtNode *node)
 {
 	const MacroFacts *macros = &impact->pr->macros;
-	Str sql = sql_to_run(impact, impact->pr, node);
-	const char *source = describe_condition(macros, node, CONDITION_COMMAND);
+	const char *command = describe_condition(macros, node, CONDITION_COMMAND);
+	Str built = built_sql(impact, node);
 
-	if (source && !str_equal(sql, built_sql(impact, node)))
-		return source;
+	if (own_branch_on(macros->conditions, CONDITION_COMMAND, mentions_in_code(node)))
+		return command;
+
+	/* A macro that asks for the command mostly gives the same SQL, and a build tells if it did.
+	 */
+	if (command && built.len > 0 && !judgement_of(impact, node)->takes_built_sql &&
+		!str_equal(built, compiled_sql(node)))
+		return command;
 	return impact_on(impact->manifests, node) & REASON_INLINED ?
 			   describe_condition(macros, node, CONDITION_ENVIRONMENT) :
 			   NULL;

@@ -116,6 +116,7 @@ node_traits(const MacroFacts *macros, const DbtNode *node, ConditionSet unshown)
 	return (NodeTraits){
 		.has_hidden_branch =
 			node_is_microbatch(node) || depends_on(conditions, unshown, mentions),
+		.asks_for_command = depends_on(conditions, CONDITION_COMMAND, mentions),
 		.asks_warehouse = depends_on(conditions, CONDITION_WAREHOUSE, mentions),
 		.reads_clock = depends_on(conditions, CONDITION_CLOCK, mentions),
 		.reads_project = depends_on(conditions, CONDITION_PROJECT, mentions),

@@ -20,6 +20,7 @@ typedef struct MacroFacts
 typedef struct NodeTraits
 {
 	bool has_hidden_branch; /* production may run other SQL than any of its renderings */
+	bool asks_for_command;	/* flags.WHICH, which a compile answers otherwise than a build */
 	bool asks_warehouse; /* its SQL depends on the answer to a query, as with dbt_utils.star */
 	bool reads_clock;	 /* in its Jinja */
 	bool reads_project;	 /* its own config, say, or the graph */

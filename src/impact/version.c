@@ -397,7 +397,8 @@ analyze_node(Project *project, const DbtNode *node, Renderings sql, const DbtNod
 	if (node->kind & NK_WITH_BODY)
 		*traits = traits_in(project, node);
 	job.version.lineage.may_read_more = sql.later.len > 0 || traits->has_hidden_branch ||
-										traits->asks_warehouse || traits->may_be_rewritten;
+										traits->asks_for_command || traits->asks_warehouse ||
+										traits->may_be_rewritten;
 	if (obstacle)
 		fail(&job, obstacle);
 	else

@@ -98,7 +98,8 @@ compiles_repeatably(const NodePair *pair, const List *mentions)
 	return is_from_one_release(pair->manifests) && !node_is_microbatch(pair->pr) &&
 		   (is_rendered_as_production(pair) || !reads_any_var(pair->facts->vars, mentions)) &&
 		   !depends_on(pair->facts->conditions,
-					   unshown_conditions(pair) | CONDITION_CLOCK | CONDITION_WAREHOUSE,
+					   unshown_conditions(pair) | CONDITION_COMMAND | CONDITION_CLOCK |
+						   CONDITION_WAREHOUSE,
 					   mentions);
 }
 

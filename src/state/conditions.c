@@ -190,9 +190,15 @@ conditions_find(const MacroGraph *graph, StrMap *shared_variables)
 	return conditions;
 }
 
-/* A Mention that branches on the clock which a macro or a var gives it, or NULL. */
+static const MacroSearch *
+search_for(const Conditions *conditions, Condition condition)
+{
+	return conditions->searches[pg_rightmost_one_pos32(condition)];
+}
+
+/* The first Mention that may choose a branch by it, as a macro or a var may give it. */
 static const Mention *
-branch_on_given_clock(const Conditions *conditions, const List *mentions)
+deciding_mention(const Conditions *conditions, Condition condition, const List *mentions)
 {
 	ListCell *cell;
 
@@ -200,12 +206,27 @@ branch_on_given_clock(const Conditions *conditions, const List *mentions)
 	{
 		const Mention *mention = lfirst(cell);
 
-		if (mention->may_decide &&
-			mention_hits(conditions->searches[pg_rightmost_one_pos32(CONDITION_CLOCK)],
-						 mention))
+		if (mention->may_decide && mention_hits(search_for(conditions, condition), mention))
 			return mention;
 	}
 	return NULL;
+}
+
+const Mention *
+own_branch_on(const Conditions *conditions, Condition condition, const List *mentions)
+{
+	ListCell *cell;
+
+	foreach(cell, mentions)
+		if (all_conditions[pg_rightmost_one_pos32(condition)].test(lfirst(cell), conditions))
+			return lfirst(cell);
+	return deciding_mention(conditions, condition, mentions);
+}
+
+List *
+macros_asking_for(const Conditions *conditions, Condition condition, const List *mentions)
+{
+	return macros_found(search_for(conditions, condition), mentions);
 }
 
 bool
@@ -214,14 +235,16 @@ depends_on(const Conditions *conditions, ConditionSet wanted, const List *mentio
 	for (int bit = 0; bit < CONDITION_COUNT; bit++)
 		if ((wanted & (1 << bit)) && search_hits(conditions->searches[bit], mentions))
 			return true;
-	return (wanted & CONDITION_ENVIRONMENT) && branch_on_given_clock(conditions, mentions);
+	return (wanted & CONDITION_ENVIRONMENT) &&
+		   deciding_mention(conditions, CONDITION_CLOCK, mentions);
 }
 
 char *
 describe_dependence(const Conditions *conditions, ConditionSet wanted, const List *mentions)
 {
-	const Mention *branch =
-		wanted & CONDITION_ENVIRONMENT ? branch_on_given_clock(conditions, mentions) : NULL;
+	const Mention *branch = wanted & CONDITION_ENVIRONMENT ?
+								deciding_mention(conditions, CONDITION_CLOCK, mentions) :
+								NULL;
 
 	for (int bit = 0; bit < CONDITION_COUNT; bit++)
 		if ((wanted & (1 << bit)) && search_hits(conditions->searches[bit], mentions))

@@ -25,10 +25,13 @@ typedef enum Condition
 
 typedef uint32 ConditionSet;
 
-/* What a compile may answer otherwise than production's build does. */
-#define UNSHOWN_BY_ANY_COMPILE (CONDITION_ENVIRONMENT | CONDITION_COMMAND)
+/*
+ * What a compile may answer otherwise than production does.  The command is not among these,
+ * because CI's build has the right one.
+ */
+#define UNSHOWN_BY_ANY_COMPILE CONDITION_ENVIRONMENT
 #define UNSHOWN_BY_PLAIN_COMPILE \
-	(UNSHOWN_BY_ANY_COMPILE | CONDITION_TARGET | CONDITION_EARLIER_RUN)
+	(CONDITION_ENVIRONMENT | CONDITION_TARGET | CONDITION_EARLIER_RUN)
 
 /* For each condition, the macros of one manifest that depend on it. */
 typedef struct Conditions Conditions;
@@ -45,6 +48,15 @@ extern bool depends_on(const Conditions *conditions, ConditionSet wanted, const 
 /* Says what asks for the first of them that any does, as describe_mention would.  Else NULL. */
 extern char *describe_dependence(const Conditions *conditions, ConditionSet wanted,
 								 const List *mentions);
+
+/* The first of these Mentions that asks for it itself, or chooses a branch by it.  Else NULL.
+ */
+extern const Mention *own_branch_on(const Conditions *conditions, Condition condition,
+									const List *mentions);
+
+/* The Macros that these Mentions lead to, and that ask for it themselves. */
+extern List *macros_asking_for(const Conditions *conditions, Condition condition,
+							   const List *mentions);
 
 /* As dbt_state_conditions shows it. */
 extern const char *condition_name(Condition condition);

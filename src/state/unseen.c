@@ -80,13 +80,46 @@ has_other_code(const NodePair *pair)
 			!differ_only_in_layout(before, after));
 }
 
+/*
+ * Takes the Mentions of one side's code.  Many packages ask for flags.WHICH, so a macro that
+ * does counts only if it was edited.  CI's build shows such a branch, unless the same template
+ * also asks for what that build does not show.
+ */
+static void
+judge_command_branches(const NodePair *pair, CodeEdit *edit, const Conditions *conditions,
+					   List *mentions)
+{
+	List *templates =
+		own_branch_on(conditions, CONDITION_COMMAND, mentions) ? list_make1(mentions) : NIL;
+	ListCell *cell;
+
+	foreach(cell, macros_asking_for(conditions, CONDITION_COMMAND, mentions))
+	{
+		const Macro *macro = lfirst(cell);
+		List *call = list_make1(
+			make_mention(MENTION_LISTED, macro->identity.unique_id, macro_package(macro)));
+
+		if (reaches_rewritten_macro(pair->facts->macros, call, call) ||
+			reads_changed_var(pair->facts->vars, call))
+			templates = lappend(templates, call);
+	}
+	foreach(cell, templates)
+	{
+		const char *other = describe_dependence(conditions, UNSHOWN_BY_BUILD, lfirst(cell));
+
+		edit->command_branch = describe_dependence(conditions, CONDITION_COMMAND, lfirst(cell));
+		if (other && edit->unseen.cause == NULL)
+			edit->unseen.cause =
+				psprintf("its code can depend on both %s and %s", edit->command_branch, other);
+	}
+}
+
 static void
 judge_code(const NodePair *pair, Reasons reasons, CodeEdit *edit)
 {
 	const ProjectFacts *facts = pair->facts;
 	List *in_prod = mentions_in_code(pair->prod);
 	List *in_pr = mentions_in_code(pair->pr);
-	ConditionSet unshown = unshown_conditions(pair) & ~CONDITION_COMMAND;
 
 	edit->may_change_sql =
 		(reasons & (REASON_PARENTS | REASON_COMPILED_SQL | REASON_DEFINITION)) ||
@@ -109,12 +142,9 @@ judge_code(const NodePair *pair, Reasons reasons, CodeEdit *edit)
 									  query ? ", and has " : "", query ? query : "");
 	}
 
-	/* CI's build shows a branch on the command, unless that lies within one on something else.
-	 */
-	if (depends_on(facts->conditions, CONDITION_COMMAND, in_pr) &&
-		depends_on(facts->conditions, UNSHOWN_BY_BUILD, in_pr))
-		unshown |= CONDITION_COMMAND;
-	note_unseen(pair, edit, "its code", unshown, in_prod, in_pr);
+	note_unseen(pair, edit, "its code", unshown_conditions(pair), in_prod, in_pr);
+	judge_command_branches(pair, edit, facts->prod_conditions, in_prod);
+	judge_command_branches(pair, edit, facts->conditions, in_pr);
 }
 
 /* Lists the configs that came out otherwise, and looks at how each edited one is written. */

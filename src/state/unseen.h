@@ -24,6 +24,10 @@ typedef struct CodeEdit
 	bool is_renamed;		/* production will build it under another name */
 	bool may_be_renamed;	/* a naming macro changed, and no rendering shows what that does */
 	List *configs;			/* the keys of those that came out otherwise, as C strings */
+
+	/* Where it may have changed a branch on flags.WHICH, which only a build shows.  Or NULL. */
+	const char *command_branch;
+
 	UnseenEdit unseen;
 } CodeEdit;
 

@@ -98,6 +98,7 @@ SELECT label, pg_temp.edit(code, config, macros::jsonb) FROM (VALUES
     ('the day', '{% if run_started_at.weekday() == 6 %} <<a|b>> {% endif %}', '{}', '{}'),
     ('the day from a macro', '{% if today() == 6 %} <<a|b>> {% endif %}', '{}', '{"today": "{{ return(run_started_at) }}"}'),
     ('the command and the target', $${% if flags.WHICH == 'run' and target.name %} <<a|b>> {% endif %}$$, '{}', '{}'),
+    ('the same in an edited macro', '{{ f() }}', '{}', '{"f": "{% if flags.WHICH and target.name %} <<a|b>> {% endif %}"}'),
     ('only the command, which a build shows', $${% if flags.WHICH == 'build' %} <<a|b>> {% endif %}$$, '{}', '{}'),
     ('only the time as a value', '{{ run_started_at }} <<a|b>>', '{}', '{}'),
     ('only the SQL beside a hook', '<<a|b>>', $${"post-hook": [{"sql": "grant {{ target.user }}"}]}$$, '{}'),

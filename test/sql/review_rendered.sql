@@ -76,6 +76,13 @@ SELECT want, brief(reviewed(model('m', :'plain', jinja), model('m', :'plain' || 
 FROM (VALUES ('pass', '', 'fails'), ('unchecked', :'by_target', 'fails'),
              ('unchecked', '{{ run_query("") }}', 'writes')) AS cases (want, jinja, why);
 
+-- A macro that asks for the command, as dbt_utils.star does, does not keep an edit from being rerun.  Other SQL in the build does.
+SELECT macro('f', '{% if flags.WHICH == "compile" %}{% endif %}') AS asking \gset
+SELECT want, brief(reviewed(model('m', :'plain', '{{ f() }} ' || :'by_target') || :'asking',
+                            model('m', :'equal', '{{ f() }} ' || :'by_target') || :'asking',
+                            model('m', :'equal' || in_build, '{{ f() }} ' || :'by_target'), later => :'new_order'))
+FROM (VALUES ('moved', ''), ('unchecked', ' where id > 1')) AS cases (want, in_build);
+
 -- Later runs.  What the comparison of a first run covers needs no person.
 CREATE FUNCTION topped_up(old_later text, first text, later text, code text DEFAULT NULL) RETURNS jsonb
 RETURN reviewed(model('m', :'plain', '{{ is_incremental() }} ' || coalesce(code, old_later), :'incremental'),
