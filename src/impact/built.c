@@ -42,6 +42,22 @@ sql_with_productions_names(const Impact *impact, const BuiltProject *built, cons
 	return with_relations_of(impact->pr->manifest, built->manifest, in_ci, compiled_sql(in_ci));
 }
 
+/*
+ * What may have asked the warehouse about the node's own relation, or NULL.  If production's
+ * SQL stays as it is, then it was a changed parent that gave CI other SQL.
+ */
+static const char *
+question_about_itself(const Impact *impact, const DbtNode *node)
+{
+	const MacroFacts *macros = &impact->pr->macros;
+	const DbtNode *prod = node_on_side(impact->prod, node);
+
+	if (!describe_condition(macros, node, CONDITION_OWN_RELATION) ||
+		(prod && str_equal(compiled_sql(prod), compiled_sql(node))))
+		return NULL;
+	return describe_condition(macros, node, CONDITION_WAREHOUSE);
+}
+
 /* What the node's own code can ask for that is not the same in CI, or NULL. */
 static const char *
 dependence_on_ci(const Impact *impact, const BuiltProject *built, const DbtNode *node)
@@ -50,7 +66,9 @@ dependence_on_ci(const Impact *impact, const BuiltProject *built, const DbtNode 
 	const char *source = describe_dependence(
 		impact->pr->macros.conditions, CONDITION_ENVIRONMENT | CONDITION_TARGET, mentions);
 
-	return source ? source : describe_changed_var(built->vars, mentions);
+	if (source == NULL)
+		source = describe_changed_var(built->vars, mentions);
+	return source ? source : question_about_itself(impact, node);
 }
 
 /* Production's rendering of pr had CI's environment, so there only prod's own can vouch. */

@@ -231,7 +231,7 @@ own_doubt(const Trial *trial)
 
 	/* Before its parents exist, such a macro gives the same filler whatever it is asked. */
 	question = describe_condition(&trial->impact->pr->macros, trial->node, CONDITION_WAREHOUSE);
-	if (trial->prod->shape && !trial->prod->is_as_built && (trial->node->kind & NK_BUILT))
+	if (trial->prod->shape && !trial->prod->has_sure_columns && (trial->node->kind & NK_BUILT))
 		return doubt(
 			itself(trial),
 			psprintf(

@@ -64,8 +64,7 @@ flaw_in_rendering(Impact *impact, const DbtNode *node)
 	if (own_branch_on(macros->conditions, CONDITION_COMMAND, mentions_in_code(node)))
 		return command;
 
-	/* A macro that asks for the command mostly gives the same SQL, and a build tells if it did.
-	 */
+	/* A macro that asks for the command mostly gives the same SQL, and a build tells. */
 	if (command && built.len > 0 && !judgement_of(impact, node)->takes_built_sql &&
 		!str_equal(built, compiled_sql(node)))
 		return command;

@@ -156,6 +156,12 @@ asks_for_properties(const Mention *mention, const void *unused pg_attribute_unus
 		   str_is(mention->qualifier, "config");
 }
 
+static bool
+asks_for_own_relation(const Mention *mention, const void *unused pg_attribute_unused())
+{
+	return is_global(mention, "this");
+}
+
 /* In the order of their bits. */
 static const struct
 {
@@ -170,6 +176,7 @@ static const struct
 	{"warehouse", asks_the_warehouse},
 	{"project", asks_for_project},
 	{"properties", asks_for_properties},
+	{"own_relation", asks_for_own_relation},
 };
 
 const char *

@@ -10,18 +10,18 @@
 /* Something besides its own code that a template may ask for.  docs/rendering.md lists them. */
 typedef enum Condition
 {
-	CONDITION_ENVIRONMENT = 1
-		<< 0,				   /* what CI does not share with production, such as its user */
-	CONDITION_TARGET = 1 << 1, /* the target's name and schema */
+	CONDITION_ENVIRONMENT = 1 << 0, /* what CI does not share with production */
+	CONDITION_TARGET = 1 << 1,		/* the target's name and schema */
 	CONDITION_EARLIER_RUN = 1 << 2, /* is_incremental(), and the ways of asking that by hand */
 	CONDITION_COMMAND = 1 << 3,		/* flags.WHICH, in which a compile differs from a build */
 	CONDITION_CLOCK = 1 << 4,		/* the time and the id of the invocation */
 	CONDITION_WAREHOUSE = 1 << 5,	/* the answer to a query */
 	CONDITION_PROJECT = 1 << 6,		/* the graph, the node itself, the order of dispatch */
-	CONDITION_PROPERTIES = 1 << 7	/* descriptions, columns and tags, through model or graph */
+	CONDITION_PROPERTIES = 1 << 7,	/* descriptions, columns and tags, through model or graph */
+	CONDITION_OWN_RELATION = 1 << 8 /* "this", which exists in production and not in CI */
 } Condition;
 
-#define CONDITION_COUNT 8
+#define CONDITION_COUNT 9
 
 typedef uint32 ConditionSet;
 
@@ -49,8 +49,7 @@ extern bool depends_on(const Conditions *conditions, ConditionSet wanted, const 
 extern char *describe_dependence(const Conditions *conditions, ConditionSet wanted,
 								 const List *mentions);
 
-/* The first of these Mentions that asks for it itself, or chooses a branch by it.  Else NULL.
- */
+/* The first of these Mentions that asks for it itself, or chooses a branch by it, or NULL. */
 extern const Mention *own_branch_on(const Conditions *conditions, Condition condition,
 									const List *mentions);
 

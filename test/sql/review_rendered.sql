@@ -55,6 +55,9 @@ SELECT model('n', 'select sum(amount) as total from @"m"', parents => '{m}') AS 
 SELECT 'both differ', brief(reviewed(model('m', :'plain', :'by_target') || :'child',
                                      model('m', :'plain' || ' where id > 1', :'by_target') || :'child',
                                      model('m', :'plain', :'by_target') || :'child'));
+-- Only production has the model's own relation, whichever macro looks it up.
+SELECT 'differs', brief(reviewed(model('m', :'plain'), model('m', :'plain' || ' where id > 1', jinja), model('m', :'plain', jinja)))
+FROM unnest(ARRAY['{% if load_relation(this) %}{% endif %}', '{% set r = this %}{% do run_query("select " ~ r) %}']) AS jinja;
 SELECT 'broken', brief(reviewed(model('m', :'plain', :'by_target'), model('m', :'plain' || ' where nope', :'by_target'),
                                 model('m', :'plain', :'by_target')));
 
