@@ -163,7 +163,8 @@ is_reference(JinjaTokens tokens, int at)
 		return false;
 	if (jinja_token_is(tokens, at - 2, "{%") &&
 		(jinja_token_is(tokens, at - 1, "macro") || jinja_token_is(tokens, at - 1, "test") ||
-		 jinja_token_is(tokens, at - 1, "materialization")))
+		 jinja_token_is(tokens, at - 1, "materialization") ||
+		 jinja_token_is(tokens, at - 1, "for")))
 		return false;
 	return !jinja_token_is(tokens, at - 1, "{%");
 }

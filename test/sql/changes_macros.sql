@@ -36,6 +36,7 @@ SELECT macro, code, pg_temp.after_edit(macro, pg_temp.model(code)) FROM (VALUES
     ('rate', '{{ utils.rate() }} {{ dbt.rate() }}'),
     ('utils.star', '{{ star() }} {{ utils.other() }}'),
     ('tax', $${{ context['rate_' ~ currency]() }} {{ 'tax' in context }}$$),
+    ('tax', '{% for context in stack %}{{ context.name }}{% endfor %}'),
     ('snowflake__star', $${{ adapter.dispatch('star')() }}$$),
     ('ref', $${{ builtins.ref('a') }}$$),
     ('dbt.dateadd', '{{ dateadd() }}')) AS cases (macro, code);
