@@ -115,8 +115,9 @@ def check_small_project(work: Path, runs_unit_tests: bool) -> None:
     ledger = psql("SELECT dbt_state_artifact('prod') #>> '{nodes,model.small.ledger,compiled_code}'")
     assert "select id, price" in ledger and "max(id)" not in ledger, ledger
 
-    assert ci(push("untouched"))["verdict"] == "no_changes"
-    review = ci(push("var"), "-- --vars '{rate: 3}'", status=1)
+    # Production does not get CI's own vars.
+    assert ci(push("untouched"), "-- --vars '{rate: 3}'")["verdict"] == "no_changes"
+    review = ci(push("var", ("dbt_project.yml", "rate: 2", "rate: 3")), status=1)
     assert statuses(review) == {"prices": "different", "ledger": "different"}, review["findings"]
 
     tripled = push("preview", ("models/prices.sql", "id *", "id * 3 *"))

@@ -1,7 +1,8 @@
 """Have real dbt parse edits that its manifests hide, and harmless ones: make hiddencheck
 
 Prod is parsed on one target and each pull request on another. For each, state:impacted must select
-just the nodes listed, and the review must ask a person to accept just the changes listed.
+just the nodes listed, and the review must ask a person to accept just the changes listed. Nothing here
+is rendered as production, so the blunt rule applies.
 """
 
 import hashlib
@@ -27,6 +28,7 @@ TOOLBOX = "toolbox/macros/toolbox.sql"
 MARTS = "models/marts/marts.yml"
 SOURCES = "models/staging/sources.yml"
 ORDERS = "models/marts/orders.sql"
+REVENUE = "models/marts/revenue.sql"
 
 QUESTIONS = r"""
 SET client_min_messages = error;
@@ -50,11 +52,8 @@ class PullRequest:
 REF_OVERRIDE = "{% macro ref() %}{{ return(builtins.ref(*varargs, **kwargs)) }}{% endmacro %}"
 
 DISPATCH = "dispatch:\n  - {macro_namespace: toolbox, search_order: [toolbox, ordinary]}\n\nvars:"
-ROLES = "{{ ['bi'] if target.name == 'prod' else ['dev', 'qa'] }}"
-GRANTS_BY_TARGET: list[Edit] = [
-    (MARTS, "The orders.", f'The orders.\n    config:\n      grants:\n        +select: "{ROLES}"'),
-    ("models/marts/report.sql", "select", "{{ config(grants={'+select': [target.name]}) }} select"),
-]
+ROLES = "\"{{ ['pg_read_all_data'] if target.name == 'prod' else ['pg_read_all_stats'] }}\""
+MODELS_IN_MARTS = "customers.v1 customers.v2 orders report revenue visits"
 
 PULL_REQUESTS = {
     "harmless": PullRequest(
@@ -73,9 +72,10 @@ PULL_REQUESTS = {
             (ORDERS, "id, day, amount", "id, day, amount as amount"),
             (ORDERS, "Late rows.", "Rows that came late."),
             ("models/marts/visits.sql", "select id,", "select id as id,"),
-            ("models/marts/revenue.sql", "group by day", "group by 1"),
+            (REVENUE, "group by day", "group by 1"),
         ],
         "orders revenue visits",
+        "incremental_branch target_branch",
     ),
     "macro_in_branch": PullRequest(
         [(MACROS, "}} > current", "}} >= current")], "orders", "incremental_branch"
@@ -85,10 +85,10 @@ PULL_REQUESTS = {
     "snapshot_columns": PullRequest(
         [("snapshots/snapshots.yml", "[amount]", "[day]")], "history", "incremental_branch"
     ),
-    "target_branch": PullRequest([("models/marts/revenue.sql", "2020", "2021")], "revenue", "target_branch"),
+    "target_branch": PullRequest([(REVENUE, "2020", "2021")], "revenue", "target_branch"),
     "project_hook": PullRequest([(MACROS, "%}public{%", "%}pg_monitor{%")], "", "project_hook"),
     "macros_as_value_and_in_hook": PullRequest(
-        [(MACROS, "* 100", "* 10"), (MACROS, "currency = ''", "true")], "rates revenue"
+        [(MACROS, "* 100", "* 10"), (MACROS, "currency = ''", "true")], "rates revenue", "target_branch"
     ),
     "dispatched_override": PullRequest(
         [("toolbox/macros/own.sql", None, "{% macro postgres__row_key(columns) %}1{% endmacro %}")],
@@ -102,16 +102,20 @@ PULL_REQUESTS = {
             ("macros/own.sql", None, "{% macro default__row_key(columns) %}1{% endmacro %}"),
         ],
     ),
-    "only_grants_by_target": PullRequest([], "", base=GRANTS_BY_TARGET),
-    "grant_beneath_those": PullRequest(
+    "grant_beneath_a_models": PullRequest(
         [(PROJECT, "pg_read_all_settings", "pg_monitor")],
-        "customers.v1 customers.v2 orders report revenue visits",
-        base=GRANTS_BY_TARGET,
+        MODELS_IN_MARTS,
+        base=[("models/marts/report.sql", "select", "{{ config(grants={'+select': ['bi']}) }} select")],
+    ),
+    # Where a merged value depends on the target, it may hide an edit to another of its levels.
+    "merged_grant_by_target": PullRequest([], MODELS_IN_MARTS, base=[(PROJECT, "[pg_read_all_data]", ROLES)]),
+    "merged_hook_by_target": PullRequest(
+        [], "revenue", "target_branch", base=[(REVENUE, "post_hook=[", "post_hook=[comment_on(this), ")]
     ),
     "incremental_in_prod_alone": PullRequest(
         [(MACROS, "> (select", ">= (select")],
         "visits",
-        "incremental_branch",
+        "target_branch",
         base=[
             (
                 "models/marts/visits.sql",
@@ -123,6 +127,7 @@ PULL_REQUESTS = {
     "ref_override": PullRequest(
         [("macros/ref.sql", None, REF_OVERRIDE)],
         "big_orders customers.v1 customers.v2 history orders report revenue visits",
+        "incremental_branch target_branch",
     ),
     "hook_beneath_a_folders": PullRequest([(PROJECT, "where rate < 0", "where rate < 2")], "rates"),
     "column_type_and_version": PullRequest(
@@ -143,6 +148,7 @@ PULL_REQUESTS = {
             (PROJECT, "report_kind: view", "report_kind: table"),
         ],
         "big_orders report revenue visits",
+        "incremental_branch target_branch",
     ),
     "var_in_branch": PullRequest([(PROJECT, "late_days: 3", "late_days: 1")], "orders", "incremental_branch"),
 }

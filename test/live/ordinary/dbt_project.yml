@@ -15,7 +15,7 @@ models:
   ordinary:
     +post-hook: "grant select on {{ this }} to {{ 'public' if target.name == 'prod' else 'pg_monitor' }}"
     +grants:
-      select: "{{ ['pg_read_all_data'] if target.name == 'prod' else ['pg_read_all_stats'] }}"
+      select: [pg_read_all_data]
     staging:
       +schema: staging
       +materialized: "{{ 'table' if target.name == 'prod' else 'view' }}"
