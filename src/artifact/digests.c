@@ -126,9 +126,16 @@ jinja_vars(const Manifest *manifest)
 StrMap *
 shared_variables(const Manifest *prod, const Manifest *pr)
 {
+	/* Packages ask for these on other warehouses.  No Postgres target has them. */
+	static const char *const undefined[] = {
+		"target.account",  "target.catalog", "target.dataset",	"target.http_path",
+		"target.location", "target.project", "target.warehouse"};
 	Str prefix = str_from(ENVIRONMENT_PREFIX);
-	StrMap *names = strmap_create(8);
+	StrMap *names = strmap_create(16);
 
+	if (str_is(prod->adapter_type, "postgres") && str_is(pr->adapter_type, "postgres"))
+		for (size_t i = 0; i < lengthof(undefined); i++)
+			strmap_add(names, str_from(undefined[i]), 0);
 	foreach_json_pair(entry, metadata_env(prod), metadata_env(pr))
 		if (str_starts_with(entry.key, prefix) &&
 			checked_digest(prod, entry.key, entry.left).len > 0 &&

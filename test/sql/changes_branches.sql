@@ -103,7 +103,11 @@ SELECT label, pg_temp.edit(code, config, macros::jsonb) FROM (VALUES
     ('only the time as a value', '{{ run_started_at }} <<a|b>>', '{}', '{}'),
     ('only the SQL beside a hook', '<<a|b>>', $${"post-hook": [{"sql": "grant {{ target.user }}"}]}$$, '{}'),
     ('only the adapter', $${% if target.type == 'postgres' %} <<a|b>> {% endif %}$$, '{}', '{}'),
+    ('only what other warehouses have', '{% if target.http_path %} <<a|b>> {% endif %}', '{}', '{}'),
     ('an override of ref', $${{ ref(<<'a'|'b'>>) }}$$, '{}', '{"ref": "{{ target.name }}"}')) AS cases (label, code, config, macros);
+SELECT 'on such a warehouse' AS label,
+       pg_temp.unjudged(jsonb_set(pg_temp.project(code, '{}', '{}', '\1'), path, adapter), jsonb_set(pg_temp.project(code, '{}', '{}', '\2'), path, adapter))
+FROM (VALUES ('{% if target.http_path %} <<a|b>> {% endif %}', '{metadata,adapter_type}'::text[], '"databricks"'::jsonb)) AS cases (code, path, adapter);
 SELECT key, pg_temp.unjudged(doc, edited(doc, 'model.shop.m', ARRAY['unrendered_config', key], '"{{ 2 if target.name else 0 }}"'))
 FROM unnest('{lookback,grants}'::text[]) AS key,
      manifest(pg_temp.model('', more => jsonb_build_object('unrendered_config', jsonb_build_object(key, '{{ 1 if target.name else 0 }}')))) AS doc;
