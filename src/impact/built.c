@@ -95,10 +95,11 @@ is_plainly_materialized(const DbtNode *node)
 
 /* A config that can change a first build's data, and that CI's target gives another value. */
 static const char *
-config_unlike_productions(const Impact *impact, const BuiltProject *built, const DbtNode *node)
+config_unlike_productions(const Impact *impact, const BuiltProject *built, const DbtNode *node,
+						  const DbtNode *in_ci)
 {
 	ManifestPair manifests = {impact->pr->manifest, built->manifest, NULL};
-	NodePair pair = {.manifests = &manifests, .prod = node, .pr = node_in_ci(built, node)};
+	NodePair pair = {.manifests = &manifests, .prod = node, .pr = in_ci};
 
 	foreach_json_pair(config, node_field(pair.prod, FIELD_CONFIG),
 					  node_field(pair.pr, FIELD_CONFIG))
@@ -133,7 +134,7 @@ own_difference(const Impact *impact, const BuiltProject *built, const DbtNode *n
 	if (source && !str_equal(sql_with_productions_names(impact, built, node),
 							 sql_of_production(impact, node)))
 		return psprintf("CI built it from other SQL, through %s", source);
-	return config_unlike_productions(impact, built, node);
+	return config_unlike_productions(impact, built, node, in_ci);
 }
 
 /* A parent that CI did not build was read from production. */

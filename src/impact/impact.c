@@ -62,7 +62,7 @@ renderings_on_side(Impact *impact, const Project *side, const DbtNode *node)
 					  prods :
 					  prs;
 	}
-	if (side == impact->pr && judgement_of(impact, pr)->takes_built_sql)
+	if (side == impact->pr && pr && judgement_of(impact, pr)->takes_built_sql)
 		own.first = built_sql(impact, pr);
 	return own;
 }

@@ -67,7 +67,7 @@ typedef struct Impact Impact;
  * the SQL function must be PARALLEL UNSAFE.  schema_map comes from read_schema_map, and "built"
  * from read_built_manifest, or is NULL.
  */
-extern Impact *impact_find(ManifestPair *manifests, Json schema_map, const Manifest *built);
+extern Impact *impact_find(ManifestPair *by_id, Json schema_map, const Manifest *built);
 
 /* The manifests, in which a node that only changed its id now has pr's on both sides. */
 extern ManifestPair *impact_manifests(const Impact *impact);

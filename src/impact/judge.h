@@ -80,7 +80,7 @@ extern Str sql_of_either_side(const Impact *impact, const DbtNode *node);
 
 /* Holds each node of CI's own manifest against production's rendering of it. */
 extern const struct BuiltProject *built_project_find(const Impact *impact,
-													 const Manifest *built);
+													 const Manifest *manifest);
 
 /* Did the build compile the node, and to what production would get from the same parents? */
 extern bool has_built_sql(const Impact *impact, const DbtNode *node);

@@ -225,6 +225,7 @@ judge_other_changes(Judgement *judgement)
 	{
 		Str id = node->identity.unique_id;
 		BuildState build = build_of(review->evidence, node).state;
+		const char *otherwise = why_built_otherwise(review->impact, node);
 
 		if (!node_set_has(judgement->changed, node->index) || node_is_ephemeral(node) ||
 			build == BUILD_FAILED || build == BUILD_SKIPPED)
@@ -246,13 +247,10 @@ judge_other_changes(Judgement *judgement)
 			else
 				add_finding(judgement, FINDING_LARGE_SEED, id, NULL);
 		}
-		else if (is_proven_unaffected(review, node))
+		else if (is_proven_unaffected(review, node) || (build == BUILD_PROVEN && !otherwise))
 			continue;
-		else if (why_built_otherwise(review->impact, node))
-			add_finding(judgement, FINDING_TARGET_BRANCH, id,
-						why_built_otherwise(review->impact, node));
-		else if (build == BUILD_PROVEN)
-			continue;
+		else if (otherwise)
+			add_finding(judgement, FINDING_TARGET_BRANCH, id, otherwise);
 		else if (node->kind & NK_TEST)
 			add_finding(judgement, FINDING_NOT_RUN, id, "a new or changed test");
 		else

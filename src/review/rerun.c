@@ -19,8 +19,7 @@ typedef struct Rerun
 	const Judgement *judgement;
 	PreviewRequest request;
 
-	/* By node index.  A preview is set only once it is whole, because time can run out
-	 * anywhere. */
+	/* By node index.  Time can run out anywhere, so a preview is set only once whole. */
 	const ModelEntry **built;
 	ModelEntry **previews;
 } Rerun;
