@@ -162,9 +162,9 @@ BEGIN
     ELSIF jsonb_typeof(pending) IS DISTINCT FROM 'object' THEN
         RAISE invalid_parameter_value USING MESSAGE = 'pending must be an object';
     ELSIF EXISTS (SELECT FROM jsonb_each(pending) WHERE (key, jsonb_typeof(value)) NOT IN
-                      (('nodes', 'object'), ('schemas', 'array'), ('owed', 'array'))) THEN
+                      (('nodes', 'object'), ('refreshed', 'object'), ('schemas', 'array'), ('owed', 'array'))) THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = 'pending may only have the object "nodes", and the arrays "schemas" and "owed"';
+            MESSAGE = 'pending may only have the objects "nodes" and "refreshed", and the arrays "schemas" and "owed"';
     END IF;
 
     PERFORM pg_advisory_xact_lock(hashtext('dbt_state_artifacts'), hashtext(environment));

@@ -9,6 +9,7 @@
 #define COLUMNS_PREFIX "dbt_state.columns."
 #define ENVIRONMENT_PREFIX "dbt_state.env."
 #define FLAGS_KEY "dbt_state.flags"
+#define REFRESH_PREFIX "dbt_state.refresh."
 #define SEED_PREFIX "dbt_state.seed."
 #define SOURCE_JINJA_PREFIX "dbt_state.source_jinja."
 #define SOURCES_KEY "dbt_state.sources"
@@ -80,6 +81,12 @@ bool
 is_unsettled(const Manifest *prod, const DbtNode *node)
 {
 	return recorded_for_node(prod, UNSETTLED_PREFIX, node).len > 0;
+}
+
+bool
+is_refresh_owed(const Manifest *pr, const DbtNode *node)
+{
+	return recorded_for_node(pr, REFRESH_PREFIX, node).len > 0;
 }
 
 bool

@@ -34,6 +34,9 @@ extern Str recorded_column_order(const Manifest *manifest, const DbtNode *model)
  */
 extern bool is_unsettled(const Manifest *prod, const DbtNode *node);
 
+/* Will the next deploy build the node from nothing, because its meta declares a refresh? */
+extern bool is_refresh_owed(const Manifest *pr, const DbtNode *node);
+
 /* Were the project's vars recorded?  If so, a var that has no digest is not set. */
 extern bool has_var_digests(const Manifest *manifest);
 

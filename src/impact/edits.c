@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "artifact/digests.h"
 #include "impact/edits.h"
 #include "state/rendered_config.h"
 #include "util/words.h"
@@ -155,6 +156,8 @@ edit_of(ManifestPair *manifests, const Project *pr, const DbtNode *node)
 	weigh_configs(&edit, prod, node);
 	if (reasons & REASON_CONTRACT)
 		edit.need_to_build = "its contract changed";
+	if (is_refresh_owed(pr->manifest, node))
+		edit.need_to_build = "it declares a refresh";
 	weigh_name(&edit, prod, node);
 	if (edit.code.changes_machinery)
 		add_doubt(&edit, "a macro that builds it changed, or a var in one");

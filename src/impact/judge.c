@@ -461,6 +461,37 @@ judge_existing_node(Trial *trial)
 		add_sweeping_effect(trial, doubt(origin_of_any_change(trial), why_not_analysed(trial)));
 }
 
+static bool
+has_unit_test(const Manifest *manifest, const DbtNode *model)
+{
+	foreach_dbt_node(test, manifest, NK_UNIT_TEST)
+		if (str_equal(json_str(json_value_at(node_parent_ids(test), 0)),
+					  model->identity.unique_id))
+			return true;
+	return false;
+}
+
+/* A unit test mocks each parent by name, with columns that the model need not read. */
+static const char *
+why_unit_test_may_fail(const Trial *trial)
+{
+	const DbtNode *prod = node_on_side(trial->impact->prod, trial->node);
+	const char *change = NULL;
+	ListCell *cell;
+
+	if (trial->node->kind != NK_MODEL || prod == NULL)
+		return NULL;
+	if (!json_equal(node_parent_ids(prod), node_parent_ids(trial->node)))
+		change = "it has other parents";
+	foreach(cell, trial->inputs)
+		if (judgement_of(trial->impact, lfirst(cell))->impact.kinds &
+			(EFFECT_REMOVED | EFFECT_RETYPED))
+			change = "a parent has other columns";
+	if (change == NULL || !has_unit_test(trial->impact->pr->manifest, trial->node))
+		return NULL;
+	return psprintf("%s, so its unit tests must run", change);
+}
+
 void
 judge_node(Trial *trial)
 {
@@ -473,6 +504,8 @@ judge_node(Trial *trial)
 	else
 		judge_existing_node(trial);
 
+	if (judgement->impact.kinds == 0 && need_to_build == NULL)
+		need_to_build = why_unit_test_may_fail(trial);
 	if (judgement->impact.kinds == 0 && need_to_build)
 		add_effect(trial->impact, judgement, doubt(itself(trial), need_to_build));
 	if (judgement->impact.kinds == 0 && impact_on(trial->impact->manifests, trial->node) != 0)

@@ -62,7 +62,7 @@ group_by_cause(const Document *document, Section section, FindingKind kind)
 		int index;
 
 		CHECK_FOR_INTERRUPTS();
-		if (finding->kind != kind || section_of(finding) != section)
+		if (finding->kind != kind || section_of(finding) != section || is_only_in_plan(kind))
 			continue;
 		index = strmap_add(indexes, str_from(finding->cause), list_length(groups));
 		if (index == list_length(groups))
@@ -122,6 +122,30 @@ append_kind(StringInfo out, FindingKind kind, Section section, const List *group
 						 format_count(causes.omitted));
 }
 
+/* Appends what there is to paste, below the item of its kind.  A node has one such line. */
+static void
+append_lines(StringInfo out, const Document *document, FindingKind kind, int budget)
+{
+	Listing blocks = listing_create("", budget);
+	const char *last_name = "";
+	ListCell *cell;
+
+	foreach(cell, document->findings)
+	{
+		const Finding *finding = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (finding->kind != kind || !finding->line || !finding->name ||
+			strcmp(finding->name, last_name) == 0)
+			continue;
+		last_name = finding->name;
+		listing_add(&blocks,
+					psprintf("\nFor %s:\n\n%s\n", code_span(str_from(finding->name)),
+							 code_block("", list_make1(unconstify(char *, finding->line)))));
+	}
+	append_listing(out, &blocks);
+}
+
 /* The bytes that one kind may take in one section. */
 static int
 budget_of_kind(const Document *document)
@@ -159,6 +183,7 @@ append_section(StringInfo out, const Document *document, Section section)
 			appendStringInfo(out, "\n### %s\n\n", section_titles[section]);
 		has_title = true;
 		append_kind(out, (FindingKind) kind, section, groups, budget);
+		append_lines(out, document, (FindingKind) kind, budget / 2);
 	}
 }
 

@@ -44,6 +44,7 @@ render(Json review)
 	append_failures(&out, &document);
 	append_origin_lines(&out, &document);
 	append_other_findings(&out, &document);
+	append_plan(&out, &document);
 	append_later_sql(&out, &document);
 
 	differences =

@@ -59,6 +59,14 @@ extern void append_headline(StringInfo out, const Document *document);
 extern void append_failures(StringInfo out, const Document *document);
 extern void append_other_findings(StringInfo out, const Document *document);
 
+/* ---- plan.c ---- */
+
+/* The section "The deploy", unless there is nothing to say. */
+extern void append_plan(StringInfo out, const Document *document);
+
+/* Does no other section list the findings of this kind? */
+extern bool is_only_in_plan(FindingKind kind);
+
 /* ---- origins.c ---- */
 
 /* The section "What changed", with a line for each edit. */

@@ -93,6 +93,7 @@ record_entries(Judgement *judgement, const List *entries, float8 *sizes)
 			continue;
 		judgement->standings[entry->node->index] = entry->standing;
 		judgement->has_overlooked_effect[entry->node->index] = entry->has_overlooked_effect;
+		judgement->rows_only_in_prod[entry->node->index] = entry->rows_only_in_prod;
 		if (entry->standing == STANDING_DIFFERS || entry->standing == STANDING_UNCHECKED)
 			sizes[entry->node->index] = entry->size;
 	}

@@ -83,6 +83,7 @@ entry_of_result(const Judgement *judgement, const ModelResult *result)
 	ModelEntry *entry = palloc0(sizeof(ModelEntry));
 
 	entry->node = result->node;
+	entry->rows_only_in_prod = NOT_COUNTED;
 	entry->result = json_copy(json);
 	MemoryContextSwitchTo(scratch);
 
@@ -94,6 +95,8 @@ entry_of_result(const Judgement *judgement, const ModelResult *result)
 	{
 		entry->columns_in_ci =
 			MemoryContextStrdup(judgement->context, describe_columns_in_ci(&result->summary));
+		entry->rows_only_in_prod =
+			result->summary.rows_by_status[ROW_REMOVED] + result->summary.outside[PROD];
 		entry->size = share_that_differs(&result->summary);
 		entry->needs_rerun = can_rerun_decide(judgement->review, result, entry->standing);
 		entry->awaits_rerun = entry->needs_rerun && entry->standing != STANDING_DIFFERS &&

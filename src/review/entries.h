@@ -20,6 +20,7 @@ typedef struct ModelEntry
 	bool is_built_otherwise;	/* so only a preview can give it a standing */
 	bool awaits_rerun;			/* it would pass, but was built under other settings */
 	bool has_overlooked_effect; /* see blame.h */
+	int64 rows_only_in_prod;	/* of the built tables, in the window or not; or NOT_COUNTED */
 
 	/* The share of its rows that differ, or SIZE_OF_COLUMN_CHANGE if only its columns do. */
 	float8 size;

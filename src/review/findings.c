@@ -37,6 +37,23 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 	[FINDING_SKIPPED] = {"skipped", UNCHECKED, false,
 		"Skipped", "Build again once nothing fails."},
 
+	[FINDING_NEEDS_REFRESH] = {"needs_refresh", DIFFERS, false,
+		"It must be built from nothing in production",
+		"Declare a refresh: add this line at the end of the model, or to the seed's `config`."},
+	[FINDING_CHANGE_IGNORED] = {"change_ignored", DIFFERS, true,
+		"The change will not reach production's table, which may not be refreshed",
+		"Alter that table yourself, or name the node in `accept`."},
+	[FINDING_HISTORY_LOST] = {"history_lost", DIFFERS, true,
+		"Production will lose history", IF_INTENDED},
+	[FINDING_VIEW_DROPPED] = {"view_dropped", DIFFERS, true,
+		"The deploy will drop views outside dbt",
+		"Name the node in `accept`, and create them again after the deploy."},
+	[FINDING_ROWS_REPEATED] = {"rows_repeated", DIFFERS, true,
+		"A second run repeats rows",
+		"Give the model a `unique_key` or a filter. If it is meant to append, name it in `accept`."},
+	[FINDING_MISSING_REF] = {"missing_ref", DIFFERS, true,
+		"It names a model without `ref()`, so dbt may build it first, and then drop it or leave it stale",
+		"Use `ref()`, or name the node in `accept`."},
 	[FINDING_DATA_DIFFERS] = {"data_differs", DIFFERS, true,
 		"The data differs", IF_INTENDED},
 	[FINDING_ROWS_LEFT_OUT] = {"rows_left_out", DIFFERS, true,
@@ -77,6 +94,9 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"It cannot be previewed", "Build it and review the build, as `pg_dbt_state ci` does."},
 	[FINDING_ROWS_HIDDEN] = {"rows_hidden", UNCHECKED, false,
 		"Row security hides rows", "Review as the owner, or as a role with `BYPASSRLS`."},
+	[FINDING_NOT_REHEARSED] = {"not_rehearsed", UNCHECKED, true,
+		"Its columns change, and the deploy could not be rehearsed",
+		"Declare a refresh in `meta.dbt_state.refresh`, or name the node in `accept`."},
 	[FINDING_OTHER_SETTINGS] = {"other_settings", UNCHECKED, true,
 		"CI built it under other settings than prod's, and no rerun has settled it",
 		"Give CI's role and profile the settings of prod's, or name the node in `accept`."},
@@ -123,8 +143,13 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"A node may have changed whose resource type dbt_state does not know",
 		"Read the change, and then put the node's unique_id in `accept`."},
 
+	[FINDING_REFRESHED] = {"refreshed", HARMLESS, false,
+		"The deploy will build it from nothing, once", NULL},
+	[FINDING_OLD_ROWS_KEPT] = {"old_rows_kept", HARMLESS, false,
+		"Production will keep the rows that the old code made", NULL},
 	[FINDING_ONLY_PREVIEWED] = {"only_previewed", HARMLESS, false,
-		"This is a preview: nothing was built, so dbt's tests, constraints and hooks have not run", NULL},
+		"This is a preview: nothing was built, so dbt's tests, constraints and hooks have not run, "
+		"and the deploy was not rehearsed", NULL},
 	[FINDING_OLD_BASELINE] = {"old_baseline", HARMLESS, false,
 		"The baseline lacks production's target and settings, so deploy once with `pg_dbt_state deploy`",
 		NULL},
@@ -221,6 +246,8 @@ detail_of(const Finding *finding)
 		appendStringInfoChar(&detail, '.');
 	if (finding_blocks(finding))
 		appendStringInfo(&detail, " %s", rule->remedy);
+	if (finding->line)
+		appendStringInfo(&detail, "\n%s", finding->line);
 	return detail.data;
 }
 
@@ -243,6 +270,8 @@ findings_to_json(List *findings)
 		json_add_text(&object, "name", finding->name);
 		json_add_text(&object, "cause", finding->cause);
 		json_add_text(&object, "detail", detail_of(finding));
+		if (finding->line)
+			json_add_text(&object, "line", finding->line);
 		json_add_member(&object, "blocks", json_of_bool(finding_blocks(finding)));
 		json_add_member(&object, "accepted", json_of_bool(finding->is_accepted));
 		json_add_element(&array, json_end(&object));
@@ -275,6 +304,7 @@ findings_from_json(Json array)
 		finding->unique_id = optional_member(&identity, item.value, "findings[].unique_id");
 		finding->name = optional_member(&identity, item.value, "findings[].name");
 		finding->cause = cause ? cause : "";
+		finding->line = optional_member(&identity, item.value, "findings[].line");
 		finding->is_accepted =
 			checked_member(&identity, item.value, "findings[].accepted", JK_BOOLEAN).kind ==
 			JK_TRUE;

@@ -38,6 +38,12 @@ typedef enum FindingKind
 	FINDING_STEP_FAILED,
 	FINDING_SKIPPED,
 
+	FINDING_NEEDS_REFRESH,
+	FINDING_CHANGE_IGNORED,
+	FINDING_HISTORY_LOST,
+	FINDING_VIEW_DROPPED,
+	FINDING_ROWS_REPEATED,
+	FINDING_MISSING_REF,
 	FINDING_DATA_DIFFERS,
 	FINDING_ROWS_LEFT_OUT,
 	FINDING_MODEL_ADDED,
@@ -55,6 +61,7 @@ typedef enum FindingKind
 	FINDING_NOT_COMPARED,
 	FINDING_NOT_PREVIEWED,
 	FINDING_ROWS_HIDDEN,
+	FINDING_NOT_REHEARSED,
 	FINDING_OTHER_SETTINGS,
 	FINDING_UNFINISHED_DEPLOY,
 	FINDING_NO_OVERLAP,
@@ -71,6 +78,8 @@ typedef enum FindingKind
 	FINDING_LARGE_SEED,
 	FINDING_UNKNOWN_NODE,
 
+	FINDING_REFRESHED,
+	FINDING_OLD_ROWS_KEPT,
 	FINDING_ONLY_PREVIEWED,
 	FINDING_OLD_BASELINE,
 	FINDING_UNEXPECTED_COLUMNS,
@@ -103,6 +112,7 @@ typedef struct Finding
 	const char *unique_id; /* NULL if it concerns the project as a whole */
 	const char *name;	   /* of that node, as a report shows it */
 	const char *cause;	   /* plain text, which may hold the user's */
+	const char *line;	   /* what to add to the node's code; NULL if there is nothing */
 	bool is_accepted;
 } Finding;
 

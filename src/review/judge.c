@@ -24,7 +24,10 @@ judgement_begin(const Review *review)
 							 .context = CurrentMemoryContext,
 							 .changed = node_set_create(pr),
 							 .standings = alloc_array(Standing, pr->node_count),
-							 .has_overlooked_effect = alloc_array(bool, pr->node_count)};
+							 .has_overlooked_effect = alloc_array(bool, pr->node_count),
+							 .rows_only_in_prod = alloc_array(int64, pr->node_count)};
+	for (int i = 0; i < pr->node_count; i++)
+		judgement->rows_only_in_prod[i] = NOT_COUNTED;
 	foreach_dbt_node(node, pr, NK_ANY)
 		if (impact_on(review->manifests, node))
 			node_set_add(judgement->changed, node->index,

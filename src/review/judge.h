@@ -13,6 +13,8 @@
 /* In place of a unique_id, for a finding that concerns no one node. */
 #define WHOLE_PROJECT ((Str) {"", 0})
 
+#define NOT_COUNTED (-1)
+
 /* Where a node stands.  Each starts as unchecked, and only evidence moves it. */
 typedef enum Standing
 {
@@ -36,6 +38,7 @@ typedef struct Judgement
 	NodeSet changed;			 /* what state:impacted selects */
 	Standing *standings;		 /* by the index of a pr node */
 	bool *has_overlooked_effect; /* by the same index; see blame.h */
+	int64 *rows_only_in_prod;	 /* likewise; NOT_COUNTED unless its built table was compared */
 	List *findings;
 } Judgement;
 
@@ -66,7 +69,11 @@ extern Standing judge_model(const Judgement *judgement, const ModelResult *resul
  */
 extern void judge_project(Judgement *judgement);
 
-/* The last step of judge_project, because it needs the standing of each changed node. */
+/* The last steps of judge_project, because they need the standing of each changed node. */
 extern void judge_readers(Judgement *judgement);
+extern void judge_deploy(Judgement *judgement);
+
+/* The part of judge_deploy that goes by pr's member "rehearsal". */
+extern void judge_rehearsal(Judgement *judgement);
 
 #endif

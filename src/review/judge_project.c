@@ -327,4 +327,5 @@ judge_project(Judgement *judgement)
 	judge_unknown_nodes(judgement);
 	judge_readers(judgement);
 	require_standings(judgement);
+	judge_deploy(judgement);
 }

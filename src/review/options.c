@@ -8,6 +8,7 @@
 
 #include "review/key.h"
 #include "review/options.h"
+#include "util/json_builder.h"
 #include "util/spelling.h"
 
 /* By WindowOption. */
@@ -57,7 +58,8 @@ read_model_options(const DbtNode *node)
 {
 	static const char *const names[] = {
 		"key",	  "exclude_columns", "tolerance",		 "absolute_tolerance",
-		"window", "sensitive",		 "audit_exceptions", NULL};
+		"window", "sensitive",		 "audit_exceptions", "refresh",
+		NULL};
 	Json options =
 		checked_member(&node->identity, node_meta(node), "meta.dbt_state", JK_OBJECT);
 
@@ -81,6 +83,25 @@ static Json
 raw_option(const DbtNode *node, const char *name)
 {
 	return json_get(json_get(node_meta(node), "dbt_state"), name);
+}
+
+char *
+line_that_declares_refresh(const Manifest *manifest, const DbtNode *node)
+{
+	Str now = json_str(json_get(json_get(manifest->artifact.root, "metadata"), "generated_at"));
+	JsonBuilder options = {0};
+
+	/* dbt merges only the top level of meta, so the line must repeat the other options. */
+	json_begin_object(&options);
+	foreach_json(option, json_get(node_meta(node), "dbt_state"))
+		if (json_is_set(option.value))
+			json_add_member(&options, str_to_cstring(option.key), option.value);
+
+	/* Any text will do that has not been used before. */
+	json_add_member(&options, "refresh", json_of_str(str_slice(now, 0, str_find(now, '.'))));
+	return psprintf(node->kind == NK_SEED ? "meta: {\"dbt_state\": %s}" :
+											"{{ config(meta={\"dbt_state\": %s}) }}",
+					json_to_cstring(json_end(&options)));
 }
 
 /* 0 if the option is not set, or is no number. */

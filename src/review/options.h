@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_OPTIONS_H
 #define DBT_STATE_OPTIONS_H
 
-#include "artifact/node.h"
+#include "artifact/manifest.h"
 
 typedef enum WindowOption
 {
@@ -27,6 +27,9 @@ typedef struct ModelOptions
 
 /* Raises for an option that is unknown, or of the wrong type. */
 extern ModelOptions read_model_options(const DbtNode *node);
+
+/* Jinja for a model, and YAML for a seed.  It keeps the node's other options. */
+extern char *line_that_declares_refresh(const Manifest *manifest, const DbtNode *node);
 
 /*
  * The options that overlook more in pr than they did in prod, each as a phrase such as:

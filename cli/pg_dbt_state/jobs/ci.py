@@ -8,10 +8,11 @@ from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.audits import read_config
 from pg_dbt_state.database import Call
 from pg_dbt_state.jobs.ci_build import CiBuild
-from pg_dbt_state.jobs.dbt import Outcome
+from pg_dbt_state.jobs.dbt import Outcome, StepFailed
 from pg_dbt_state.jobs.foreign_keys import failed_foreign_keys
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.pull_request import AFFECTED, ALL_DOWNSTREAM, Plan, PullRequest
+from pg_dbt_state.jobs.rehearsal import rehearse
 from pg_dbt_state.jobs.rendering import RENDERED_AS_KEY, read_conditions
 from pg_dbt_state.jobs.settings import adopt_settings, read_settings, recorded_settings, with_settings
 from pg_dbt_state.messages import CommandError, say, step
@@ -61,9 +62,9 @@ class CiRun:
         self.job.dbt.install_packages()
         plan = self.pull_request.prepare(ALL_DOWNSTREAM if self.steps.all_downstream else AFFECTED)
         if plan.to_build and not self.has_broken_node(plan) and self.check_parents(plan):
-            review, second_run = self.build_and_compare(plan)
+            review = self.build_and_compare(plan)
         else:
-            review, second_run = self.compare_unbuilt(plan), None
+            review = self.compare_unbuilt(plan)
         if self.steps.audit:
             self.audit(plan.manifest)
         with self.job.database.extension() as extension:
@@ -71,8 +72,6 @@ class CiRun:
                 "dbt_state_amend_review",
                 review=review,
                 findings=as_artifact("the findings", self.findings),
-                run_results=second_run,
-                sample=self.options.sample,
             )
             return rendered(extension, ask_review(extension, amended))
 
@@ -109,15 +108,14 @@ class CiRun:
         )
         return not problems
 
-    def build_and_compare(self, plan: Plan) -> tuple[Artifact, Artifact | None]:
-        """Returns the review, and the results of the second build if there was one."""
+    def build_and_compare(self, plan: Plan) -> Artifact:
         settings = read_settings(self.job.as_dbt, plan.manifest, recorded_settings(self.baseline))
         manifest = with_settings(plan.manifest, settings)
         build = CiBuild(self.pull_request, plan)
         with build.own_schemas():
             first = build.first_run()
             self.check_foreign_keys(first)
-            self.note_failure("dbt build", first)
+            self.note_failure(first)
             nodes = plan.in_ci.nodes
             if first.manifest:
                 nodes = read_conditions(self.job.database, plan.in_ci).with_clock_marked(first)
@@ -125,11 +123,15 @@ class CiRun:
             if first.run_results:
                 run = self.with_limits(first.run_results)
                 evidence = Call("dbt_state_stamp", run_results=run, manifest=manifest, dropped=build.absent)
-            review = self.compare(plan, with_built(manifest, plan.in_ci, nodes), evidence)
-            second = None if first.status else build.second_run()
-        if second:
-            self.note_failure("The second dbt build", second)
-        return review, second.run_results if second else None
+            pr = with_built(manifest, plan.in_ci, nodes, None if first.status else self.rehearse(build))
+            return self.compare(plan, pr, evidence)
+
+    def rehearse(self, build: CiBuild) -> Mapping | None:
+        try:
+            return rehearse(build)
+        except StepFailed as failure:
+            self.findings.append(finding("step_failed", str(failure)))
+            return None
 
     def compare_unbuilt(self, plan: Plan) -> Artifact:
         # It is left for such commands as impact, as a build leaves its own.
@@ -140,21 +142,18 @@ class CiRun:
             return self.compare(plan, plan.manifest)
         return self.compare(plan, with_built(plan.manifest, plan.in_ci, plan.in_ci.nodes))
 
-    def note_failure(self, name: str, outcome: Outcome) -> None:
+    def note_failure(self, outcome: Outcome) -> None:
         """For a failure of no node. The finding leaves out dbt's message, which can quote data."""
-        if outcome.status and not has_failure(outcome):
+        if outcome.status and not outcome.failed:
             detail = (
-                f"{name} exited with {outcome.status}, and its results name no failure: see the job's log"
+                f"dbt build exited with {outcome.status}, and its results name no failure: see the job's log"
             )
             self.findings.append(finding("step_failed", detail))
 
     def check_foreign_keys(self, built: Outcome) -> None:
         if not built.manifest or not built.run_results:
             return
-        results = built.run_results.document.get("results", [])
-        succeeded = {
-            result["unique_id"] for result in results if str(result.get("status")).lower() == "success"
-        }
+        succeeded = built.with_status("success")
         for unique_id, reason in failed_foreign_keys(
             self.job.as_dbt, built.manifest, self.baseline, succeeded
         ):
@@ -205,20 +204,14 @@ class CiRun:
             say(f"    These rules lack their input, and did not run: {', '.join(not_run)}")
 
 
-def with_built(manifest: Artifact, in_ci: Artifact, nodes: dict[str, Mapping]) -> Artifact:
+def with_built(
+    manifest: Artifact, in_ci: Artifact, nodes: dict[str, Mapping], rehearsal: Mapping | None = None
+) -> Artifact:
     """The manifest for the review, with CI's own inside it. nodes are in_ci's, as the build left them."""
     built = {"metadata": in_ci.metadata, "macros": {}, "sources": mapping_at(in_ci.document, "sources")}
     for name in "nodes", "functions", "unit_tests":
         built[name] = {key: nodes.get(key, node) for key, node in mapping_at(in_ci.document, name).items()}
-    return manifest.with_members(built=built)
-
-
-def has_failure(outcome: Outcome) -> bool:
-    """Whether the results name a node that failed, which the review then reports."""
-    results = outcome.run_results.document.get("results", []) if outcome.run_results else []
-    return any(
-        str(result.get("status")).lower() in ("error", "fail", "partial success") for result in results
-    )
+    return manifest.with_members(built=built, rehearsal=rehearsal)
 
 
 def failure_report(job: Job | None, message: str) -> Report:

@@ -1,19 +1,20 @@
 """Builds a pull request's plan on CI's own target."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.jobs.ages import needed_for_one_age
-from pg_dbt_state.jobs.dbt import Outcome, select_exactly, state_folder
+from pg_dbt_state.jobs.dbt import Dbt, Outcome, select_exactly, state_folder
 from pg_dbt_state.jobs.detach import detach_from_production
 from pg_dbt_state.jobs.foreign_keys import without_foreign_keys
 from pg_dbt_state.jobs.inventory import read_relations
 from pg_dbt_state.jobs.job import Job
-from pg_dbt_state.jobs.nodes import materialization_of, relation_of
+from pg_dbt_state.jobs.nodes import relation_of
 from pg_dbt_state.jobs.pull_request import Plan, PullRequest
+from pg_dbt_state.jobs.refresh import refreshing
 from pg_dbt_state.jobs.schemas import Mark, MarkChanged, empty_schemas, write_marks
 from pg_dbt_state.messages import CommandError, counted, say, step, warn
 from pg_dbt_state.project import Mapping
@@ -24,7 +25,7 @@ LOCATION_KEYS = ("database", "schema", "alias", "relation_name")
 
 @dataclass
 class CiBuild:
-    """Call first_run, and later second_run, both within own_schemas."""
+    """Call first_run, and later build_again, both within own_schemas."""
 
     pull_request: PullRequest
     plan: Plan
@@ -86,40 +87,29 @@ class CiBuild:
             node for node in unique_ids if node in placed and relation_of(placed[node]) not in relations
         ]
         with step(f"Building {counted(len(unique_ids), 'node')}"):
-            return self.build(unique_ids, self.pull_request.baseline, self.job.arguments.words())
+            return self.build(
+                self.job.dbt, unique_ids, self.pull_request.baseline, self.job.arguments.words()
+            )
 
-    def build(self, unique_ids: list[str], defer_to: Artifact, arguments: list[str]) -> Outcome:
+    def build(
+        self, dbt: Dbt, unique_ids: Collection[str], defer_to: Artifact, arguments: list[str]
+    ) -> Outcome:
         with (
             state_folder(defer_to) as state,
-            without_foreign_keys(self.job.dbt, self.plan.in_ci, self.built) as dbt,
+            without_foreign_keys(dbt, self.plan.in_ci, self.built) as linked,
         ):
-            return dbt.run(
+            return linked.run(
                 "build", *select_exactly(unique_ids, state), "--defer", "--favor-state", *arguments
             )
 
-    def second_run(self) -> Outcome | None:
-        """Build the selected incremental models and snapshots once more, if there are any.
-
-        A first build never takes the branch that every later run in prod will. This changes the tables, so it
-        must come after they are compared.
-        """
-        nodes = self.plan.in_ci.nodes
-        repeated = [
-            node
-            for node in self.plan.to_build
-            if materialization_of(nodes.get(node, {})) in ("incremental", "snapshot")
-        ]
-        if not repeated:
-            return None
-        arguments = self.job.arguments.without("--full-refresh", "-f").words()
-        with (
-            step(f"Running {counted(len(repeated), 'incremental node')} again"),
-            self.job.dbt.keeping_artifacts(),
-        ):
-            return self.build(repeated, self.as_first_run_left_it(), arguments)
+    def build_again(self, unique_ids: Collection[str], refreshed: Collection[str]) -> Outcome:
+        """Run some of the built nodes over whatever has their names now. Only the refreshed start anew."""
+        arguments = self.job.arguments.without("--full-refresh", "-f", "--fail-fast", "-x").words()
+        with refreshing(self.job.dbt, self.plan.in_ci, refreshed) as dbt:
+            return self.build(dbt, unique_ids, self.as_first_run_left_it(), arguments)
 
     def as_first_run_left_it(self) -> Artifact:
-        """The --state for the second run: a manifest with the built nodes in CI, and the rest in prod.
+        """The --state for a later run: a manifest with the built nodes in CI, and the rest in prod.
 
         dbt 2 defers only under --favor-state, and with the baseline as its state that would send even the
         parents that were just built to prod.

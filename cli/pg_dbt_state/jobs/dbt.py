@@ -59,6 +59,15 @@ class Outcome:
     # When it began and ended.
     period: tuple[datetime, datetime]
 
+    def with_status(self, *statuses: str) -> set[str]:
+        """The unique_ids whose result has one of these."""
+        results = self.run_results.document.get("results", []) if self.run_results else []
+        return {result["unique_id"] for result in results if str(result.get("status")).lower() in statuses}
+
+    @property
+    def failed(self) -> set[str]:
+        return self.with_status("error", "fail", "partial success")
+
 
 @dataclass(frozen=True)
 class Dbt:

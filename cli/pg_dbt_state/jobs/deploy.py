@@ -11,11 +11,12 @@ from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.dbt_arguments import SELECT_FLAGS
 from pg_dbt_state.jobs.deploy_build import DeployBuild, plan_build
 from pg_dbt_state.jobs.job import Job
-from pg_dbt_state.jobs.nodes import makes_object, schema_of
+from pg_dbt_state.jobs.nodes import makes_object, makes_relation, schema_of
 from pg_dbt_state.jobs.pending import Versions, as_dbt_state, editing_pending, versions_to_record
 from pg_dbt_state.jobs.placement import schemas_named_by
-from pg_dbt_state.jobs.production import own_persona, with_target
+from pg_dbt_state.jobs.production import has_had_partial_deploy, own_persona, with_partial_deploy, with_target
 from pg_dbt_state.jobs.read_only import read_only
+from pg_dbt_state.jobs.refresh import with_record
 from pg_dbt_state.jobs.rendering import Renderer
 from pg_dbt_state.jobs.schemas import remove_marks, survey
 from pg_dbt_state.jobs.settings import with_settings
@@ -106,6 +107,8 @@ class Deploy:
                     pending.nodes[unique_id] = earlier[unique_id]
                 else:
                     pending.nodes.pop(unique_id, None)
+            if (record := build.record_after(has_succeeded=False)) != build.record:
+                pending.refreshed = record
             pending.owed = build.lost()
 
     def store(
@@ -133,7 +136,7 @@ class Deploy:
                 for unique_id, version in pending.nodes.items()
                 if not is_settled(unique_id, version)
             }
-            pending.schemas = set()
+            pending.schemas, pending.refreshed = set(), {}
             pending.owed = build.lost()
         if pending.nodes:
             warn(
@@ -169,7 +172,12 @@ def compile_baseline(job: Job, build: DeployBuild, state: list[str]) -> Artifact
         renderer.later_run(renderer.first)
     if as_built:
         renderer.fill_in_from(as_built)
-    return with_target(with_settings(renderer.result_as_production(), persona.settings), job.dbt)
+    manifest = with_settings(renderer.result_as_production(), persona.settings)
+    manifest = with_record(with_target(manifest, job.dbt), build.record_after(has_succeeded=True))
+    is_partial = any(
+        key not in build.selected for key, node in manifest.nodes.items() if makes_relation(node)
+    )
+    return with_partial_deploy(manifest) if is_partial or has_had_partial_deploy(build.previous) else manifest
 
 
 def manifest_deferred_to(job: Job, state: list[str]) -> Artifact | None:

@@ -5,12 +5,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.jobs.dbt import Outcome, StepFailed, select_exactly
+from pg_dbt_state.jobs.dbt import Dbt, Outcome, StepFailed, select_exactly
 from pg_dbt_state.jobs.dbt_arguments import RESOURCE_TYPE_FLAGS, SELECT_FLAGS
 from pg_dbt_state.jobs.inventory import Inventory, take_inventory
 from pg_dbt_state.jobs.job import Job
-from pg_dbt_state.jobs.nodes import BUILDABLE, makes_object, makes_relation, materialization_of, schema_of
+from pg_dbt_state.jobs.nodes import (
+    BUILDABLE,
+    is_microbatch,
+    makes_object,
+    makes_relation,
+    materialization_of,
+    schema_of,
+)
 from pg_dbt_state.jobs.pending import read_pending
+from pg_dbt_state.jobs.refresh import (
+    Record,
+    is_owed,
+    record_of,
+    refreshing,
+    require_exact_refresh,
+    with_texts_of,
+)
 from pg_dbt_state.jobs.views import excluded_among, is_view, views_below
 from pg_dbt_state.messages import counted, say, some_of, step, warn
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
@@ -32,6 +47,9 @@ class DeployBuild:
     # What dbt will build, the added views included.
     selected: set[str]
     added_views: set[str]
+    # The refreshes that were settled before, and the selected nodes that are owed one.
+    record: Record
+    to_refresh: set[str]
     # The nodes that have a relation now, or had one until an earlier deploy dropped it.
     expected: set[str]
     before: Inventory
@@ -50,8 +68,11 @@ class DeployBuild:
     def run(self) -> Artifact:
         """Returns the results of the main build. Raises StepFailed if dbt fails, or a relation stays lost."""
         try:
-            with step("Building"):
-                built = self.build(self.selected if self.added_views else None)
+            with refreshing(self.job.dbt, self.manifest, self.to_refresh) as dbt:
+                if self.to_refresh:
+                    require_exact_refresh(dbt, self.manifest, self.to_refresh)
+                with step("Building"):
+                    built = self.build(dbt, self.selected if self.added_views or self.to_refresh else None)
             if built.status or not built.run_results:
                 raise StepFailed(f"dbt build exited with {built.status}")
             if views := {view for view in self.needed() if is_view(self.manifest.nodes[view])}:
@@ -59,7 +80,7 @@ class DeployBuild:
                     step(f"Building {counted(len(views), 'view')} that the build dropped"),
                     self.job.dbt.keeping_artifacts(),
                 ):
-                    if self.build(views).status:
+                    if self.build(self.job.dbt, views).status:
                         raise StepFailed(f"dbt could not build the missing {some_of(sorted(views))} again")
         finally:
             if gone := sorted(self.before.objects - self.after.objects):
@@ -70,14 +91,14 @@ class DeployBuild:
             )
         return built.run_results
 
-    def build(self, unique_ids: set[str] | None) -> Outcome:
+    def build(self, dbt: Dbt, unique_ids: set[str] | None) -> Outcome:
         """Build just these nodes, or for None what the user's arguments select."""
         with tempfile.TemporaryDirectory() as folder:
             if unique_ids is None:
                 flags = [*self.job.arguments.words(), *self.state]
             else:
                 flags = [*self.flags_that_do_not_select(), *select_exactly(sorted(unique_ids), Path(folder))]
-            outcome = self.job.dbt.run("build", *flags, steerable=True)
+            outcome = dbt.run("build", *flags, steerable=True)
         results = outcome.run_results.document.get("results", []) if outcome.run_results else []
         self.results |= {result["unique_id"]: result for result in results}
         self.after = take_inventory(self.job.as_dbt)
@@ -113,6 +134,13 @@ class DeployBuild:
         }
         return set(self.results) | unlisted
 
+    def record_after(self, has_succeeded: bool) -> Record:
+        """The record of refreshes. A node's is settled once it has built, whatever failed after that."""
+        built = self.built() if has_succeeded else with_success(self.results)
+        # With no baseline, nothing is known of what the relations have been through.
+        settled = built if self.previous else self.manifest.nodes
+        return with_texts_of(self.record, [self.manifest.nodes.get(node, {}) for node in settled])
+
     def made_from_nothing(self, unique_id: str) -> bool:
         """Whether nothing is left of earlier runs, in a node that was built."""
         node = self.manifest.nodes[unique_id]
@@ -130,8 +158,8 @@ class DeployBuild:
         }
 
 
-def is_microbatch(node: Mapping) -> bool:
-    return mapping_at(node, "config").get("incremental_strategy") == "microbatch"
+def with_success(results: dict[str, Mapping]) -> set[str]:
+    return {key for key, result in results.items() if str(result.get("status")).lower() == "success"}
 
 
 def wrote_nothing(node: Mapping, result: Mapping) -> bool:
@@ -163,18 +191,32 @@ def plan_build(job: Job, environment: str, previous: Artifact | None, state: lis
     }
 
     with job.database.extension() as extension:
-        owed = read_pending(extension, environment).owed
+        pending = read_pending(extension, environment)
     before = take_inventory(job.as_dbt)
     nodes = {unique_id: node for unique_id, node in manifest.nodes.items() if makes_relation(node)}
     existing = {unique_id for unique_id, node in nodes.items() if before.oid_of(node)}
-    owed = owed.intersection(nodes) - existing
+    owed = pending.owed.intersection(nodes) - existing
+    record = record_of(previous, pending.refreshed) if previous else {}
+    to_refresh = {key for key in existing & selected if previous and is_owed(nodes[key], record, nodes[key])}
+    if to_refresh:
+        say(f"    Refreshing {some_of(sorted(to_refresh))}, as declared")
 
     is_full_refresh = job.arguments.is_on("--full-refresh") or job.arguments.has("-f")
-    views = views_below(manifest, selected, is_full_refresh) & existing
+    views = views_below(manifest, selected, selected if is_full_refresh else to_refresh) & existing
     views |= {unique_id for unique_id in owed - selected if is_view(nodes[unique_id])}
     views -= excluded_among(job, previous, manifest, views)
     if views:
         say(f"    Adding {counted(len(views), 'view')} that would be missing: {some_of(sorted(views))}")
     return DeployBuild(
-        job, previous, state, manifest, selected | views, views, existing | owed, before, after=before
+        job,
+        previous,
+        state,
+        manifest,
+        selected | views,
+        views,
+        record,
+        to_refresh,
+        existing | owed,
+        before,
+        after=before,
     )

@@ -33,6 +33,10 @@ def materialization_of(node: Mapping) -> str:
     return str(mapping_at(node, "config").get("materialized"))
 
 
+def is_microbatch(node: Mapping) -> bool:
+    return mapping_at(node, "config").get("incremental_strategy") == "microbatch"
+
+
 def parents_of(node: Mapping) -> list[str]:
     return list(mapping_at(node, "depends_on").get("nodes") or [])
 

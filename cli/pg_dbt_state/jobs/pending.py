@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Call, Database, Extension, stored
 from pg_dbt_state.jobs.nodes import makes_object, makes_relation, parents_of, relation_of
+from pg_dbt_state.jobs.refresh import Record
 from pg_dbt_state.project import Mapping, mapping_at
 
 UNSETTLED_PREFIX = "dbt_state.unsettled."
@@ -29,6 +30,8 @@ class Pending:
     schemas: set[str] = field(default_factory=set)
     # The nodes whose relations it may have dropped. They block nobody, but the next deploy owes them.
     owed: set[str] = field(default_factory=set)
+    # The declared refreshes that were settled when it failed.
+    refreshed: Record = field(default_factory=dict)
 
     def add_nodes(self, versions: Versions) -> None:
         for unique_id, version in versions.items():
@@ -37,7 +40,12 @@ class Pending:
 
 def read_pending(extension: Extension, environment: str) -> Pending:
     record = extension.value(stored(environment, "pending", missing_ok=True)) or {}
-    return Pending(record.get("nodes", {}), set(record.get("schemas", [])), set(record.get("owed", [])))
+    return Pending(
+        record.get("nodes", {}),
+        set(record.get("schemas", [])),
+        set(record.get("owed", [])),
+        record.get("refreshed", {}),
+    )
 
 
 @contextmanager
@@ -48,7 +56,12 @@ def editing_pending(database: Database, environment: str) -> Iterator[tuple[Pend
         extension.connection.execute(lock, [environment])
         pending = read_pending(extension, environment)
         yield pending, extension
-        members = {"nodes": pending.nodes, "schemas": sorted(pending.schemas), "owed": sorted(pending.owed)}
+        members = {
+            "nodes": pending.nodes,
+            "schemas": sorted(pending.schemas),
+            "owed": sorted(pending.owed),
+            "refreshed": pending.refreshed,
+        }
         record = json.dumps({name: value for name, value in members.items() if value})
         extension.value(Call("dbt_state_set_pending", environment=environment, pending=record))
 

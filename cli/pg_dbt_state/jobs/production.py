@@ -20,6 +20,7 @@ from pg_dbt_state.project import Mapping, mapping_at
 # Under the target path. It keeps production's SQL and its partial parse apart from the job's own.
 AS_PRODUCTION = "as_production"
 TARGET_KEY = "dbt_state.target"
+PARTIAL_KEY = "dbt_state.partial_deploys"
 # The reasons of state:impacted for which the pull request itself may have moved a node.
 NAMING_REASONS = {"relation", "configs", "rendered_configs", "naming_macro", "var", "fqn"}
 
@@ -33,6 +34,15 @@ def recorded_target(baseline: Artifact) -> Mapping | None:
     """None for a baseline from save, or from a deploy of 0.2."""
     recorded = mapping_at(baseline.metadata, "env").get(TARGET_KEY)
     return dict(json.loads(recorded)) if recorded else None
+
+
+def with_partial_deploy(manifest: Artifact) -> Artifact:
+    return manifest.with_env({PARTIAL_KEY: "true"})
+
+
+def has_had_partial_deploy(baseline: Artifact | None) -> bool:
+    """If so, the deploy of a merge may well leave out the nodes that it does not change."""
+    return baseline is not None and PARTIAL_KEY in mapping_at(baseline.metadata, "env")
 
 
 def own_persona(job: Job, manifest: Artifact) -> Persona:

@@ -14,6 +14,7 @@ from pg_dbt_state.jobs.nodes import BUILDABLE, ancestors_of, materialization_of,
 from pg_dbt_state.jobs.pending import read_pending
 from pg_dbt_state.jobs.placement import Placement
 from pg_dbt_state.jobs.production import future_schemas, own_renderer, render_as_production
+from pg_dbt_state.jobs.refresh import is_owed, record_of, with_owed_marked
 from pg_dbt_state.jobs.schemas import empty_schemas, give_up_schemas, survey, write_marks
 from pg_dbt_state.messages import CommandError, step
 from pg_dbt_state.project import mapping_at
@@ -72,6 +73,7 @@ class PullRequest:
         """
         rendered = render_as_production(self.job, self.baseline)
         if rendered:
+            rendered = self.with_refreshes(rendered, rendered)
             # CI's own manifest takes a start of dbt, and is only needed to build or to drop something.
             plan = self.plan(rendered, rendered, selector)
             if plan.to_build or self.may_have_leftovers():
@@ -100,6 +102,20 @@ class PullRequest:
             plan = self.compile_and_plan(selector)
         return plan
 
+    def with_refreshes(self, manifest: Artifact, in_production: Artifact) -> Artifact:
+        """The manifest, with a mark on each node that the deploy will refresh."""
+        with self.job.database.extension() as extension:
+            record = record_of(self.baseline, read_pending(extension, self.environment).refreshed)
+        placed = in_production.nodes
+        return with_owed_marked(
+            manifest,
+            [
+                key
+                for key, node in manifest.nodes.items()
+                if key in placed and is_owed(node, record, placed[key])
+            ],
+        )
+
     def may_have_leftovers(self) -> bool:
         return any(
             schema.mark and schema.mark.target_schema == self.job.dbt.target.schema and not schema.is_empty
@@ -122,7 +138,7 @@ class PullRequest:
         """Plan from a compile on CI's target. Raises for a misplaced node."""
         with own_renderer(self.job, self.baseline) as renderer:
             renderer.first_run()
-        compiled = renderer.result()
+        compiled = self.with_refreshes(renderer.result(), self.baseline)
         plan = self.plan(compiled, compiled, selector)
         plan.placement.refuse_misplaced(plan.to_build)
         return plan

@@ -211,8 +211,7 @@ class Renderer:
 
     def failed_nodes(self, outcome: Outcome) -> set[str]:
         """dbt 2 writes results after a failure, and dbt 1 only names the node."""
-        results = outcome.run_results.document.get("results", []) if outcome.run_results else []
-        failed = {result["unique_id"] for result in results if str(result.get("status")).lower() == "error"}
+        failed = outcome.with_status("error")
         named = {found.groups() for line in outcome.last_lines if (found := NODE_OF_ERROR.search(line))}
         failed |= {
             key

@@ -30,7 +30,7 @@ def is_replaced(node: Mapping, is_full_refresh: bool) -> bool:
     return materialization_of(node) in ("table", "view")
 
 
-def views_below(manifest: Artifact, selected: Collection[str], is_full_refresh: bool) -> set[str]:
+def views_below(manifest: Artifact, selected: Collection[str], refreshed: Collection[str]) -> set[str]:
     """The views outside the selection that go with a relation which it replaces.
 
     Building them in their place keeps them there for the selected models that read them. A view that goes in
@@ -42,7 +42,7 @@ def views_below(manifest: Artifact, selected: Collection[str], is_full_refresh: 
         if is_view(node) or materialization_of(node) == "ephemeral":
             for parent in parents_of(node):
                 readers[parent].append(unique_id)
-    to_visit = [unique_id for unique_id in selected if is_replaced(nodes.get(unique_id, {}), is_full_refresh)]
+    to_visit = [key for key in selected if is_replaced(nodes.get(key, {}), is_full_refresh=key in refreshed)]
     reached: set[str] = set()
     while to_visit:
         found = set(readers[to_visit.pop()]) - reached

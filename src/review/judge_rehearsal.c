@@ -1,0 +1,307 @@
+/*
+ * judge_rehearsal.c
+ *		The findings on what the deploy will do to the relations that production has.
+ *
+ * There are no rules here for dbt's materializations.  The rehearsal shows what they do.
+ */
+#include "postgres.h"
+
+#include "artifact/digests.h"
+#include "artifact/renderings.h"
+#include "review/error_text.h"
+#include "review/judge.h"
+#include "review/options.h"
+#include "review/rehearsal.h"
+#include "state/layout.h"
+#include "util/words.h"
+
+/* The judging of one rehearsed node. */
+typedef struct DeployJudgement
+{
+	Judgement *judgement;
+	const Review *review;
+	const Rehearsal *rehearsal;
+	const Rehearsed *seen;
+	const DbtNode *node;
+	const DbtNode *previous; /* NULL for a new node */
+} DeployJudgement;
+
+static void
+note(const DeployJudgement *deploy, FindingKind kind, const char *cause)
+{
+	add_finding(deploy->judgement, kind, deploy->node->identity.unique_id, cause);
+}
+
+static char *
+quoted_list(const List *names)
+{
+	return psprintf("\"%s\"", join_words(names, "\", \""));
+}
+
+static JsonKind
+full_refresh_config(const DbtNode *node)
+{
+	return json_get(node_field(node, FIELD_CONFIG), "full_refresh").kind;
+}
+
+static bool
+may_be_refreshed(const DbtNode *node)
+{
+	return node->kind != NK_SNAPSHOT && full_refresh_config(node) != JK_FALSE;
+}
+
+/* Does production's relation hold rows that no build from nothing need bring back? */
+static bool
+has_history(const DeployJudgement *deploy)
+{
+	const DbtNode *previous = deploy->previous;
+
+	return previous && json_is_set(deploy->seen->columns_in_prod) &&
+		   node_keeps_rows(previous) &&
+		   (previous->kind == NK_SNAPSHOT || full_refresh_config(previous) != JK_TRUE);
+}
+
+/* Where no refresh is allowed, or one has not helped, the finding is of the kind "otherwise". */
+static void
+ask_for_refresh(const DeployJudgement *deploy, const char *cause, FindingKind otherwise)
+{
+	if (!may_be_refreshed(deploy->node) || is_refresh_owed(deploy->review->manifests->pr, deploy->node))
+	{
+		note(deploy, otherwise, cause);
+		return;
+	}
+	note(deploy, FINDING_NEEDS_REFRESH, cause);
+	((Finding *) llast(deploy->judgement->findings))->line =
+		line_that_declares_refresh(deploy->review->manifests->pr, deploy->node);
+}
+
+/* dbt's reason, or NULL unless that node or test failed in that run. */
+static const char *
+failure_in(const DeployJudgement *deploy, RehearsalRun run, Str id)
+{
+	const Outcome *outcome = rehearsed_outcome(deploy->rehearsal, run, id);
+
+	if (outcome == NULL || !is_failure(outcome))
+		return NULL;
+	return describe_failed_outcome(outcome, may_quote_errors(deploy->review, deploy->node));
+}
+
+static bool
+succeeded_in(const DeployJudgement *deploy, RehearsalRun run)
+{
+	const Outcome *outcome =
+		rehearsed_outcome(deploy->rehearsal, run, deploy->node->identity.unique_id);
+
+	return outcome && str_is(outcome->status, "success");
+}
+
+/* Returns true if a run failed on the node. */
+static bool
+judge_failures(const DeployJudgement *deploy)
+{
+	Str id = deploy->node->identity.unique_id;
+	const char *first = failure_in(deploy, RUN_AS_DEPLOY, id);
+	const char *second = failure_in(deploy, RUN_ONCE_MORE, id);
+
+	if (first && succeeded_in(deploy, RUN_ONCE_MORE))
+		ask_for_refresh(deploy, psprintf("the deploy fails: %s", first), FINDING_NODE_FAILED);
+	else if (first)
+		note(deploy, FINDING_NODE_FAILED, psprintf("over production's relation: %s", first));
+	else if (second)
+		note(deploy, FINDING_NODE_FAILED, psprintf("on a second run: %s", second));
+	return first || second;
+}
+
+/* Does the baseline's code give the column this type too?  Then the edit is not to blame. */
+static bool
+was_due_before(const DeployJudgement *deploy, const char *name)
+{
+	const Impact *impact = deploy->review->impact;
+	const NodeLineage *before;
+	const NodeLineage *after = node_lineage(impact_pr(impact), deploy->node);
+	const ColumnLineage *old;
+	const ColumnLineage *new = column_lineage(after, name);
+
+	if (deploy->previous == NULL)
+		return false;
+	before = node_lineage(impact_prod(impact), deploy->previous);
+	old = column_lineage(before, name);
+	return !before->unknown_reason && !after->unknown_reason && old && new &&
+		   old->type == new->type && old->typmod == new->typmod;
+}
+
+static bool
+keeps_old_definition(const DeployJudgement *deploy)
+{
+	return str_is(node_materialization(deploy->node), "materialized_view") &&
+		   deploy->previous &&
+		   code_edit_in(deploy->review->impact, deploy->node).may_change_sql &&
+		   !differ_only_in_layout(compiled_sql(deploy->previous), compiled_sql(deploy->node));
+}
+
+/* Holds what the run left against a build from nothing. */
+static void
+judge_arrival(const DeployJudgement *deploy)
+{
+	List *causes = NIL;
+
+	foreach_json(column, deploy->seen->fresh_columns)
+	{
+		Json deployed = json_member(deploy->seen->deployed_columns, column.key);
+		const char *name = str_to_cstring(column.key);
+
+		if (json_equal(deployed, column.value) || was_due_before(deploy, name))
+			continue;
+		causes = lappend(causes, json_is_set(deployed) ?
+									 psprintf("\"%s\" will be \"%.*s\", and not \"%.*s\"", name,
+											  STR_ARGS(json_str(deployed)),
+											  STR_ARGS(json_str(column.value))) :
+									 psprintf("\"%s\" will not be added", name));
+	}
+	if (keeps_old_definition(deploy))
+		causes = lappend(causes, "it will keep its old SQL");
+	if (causes != NIL)
+		ask_for_refresh(deploy, join_words(causes, ", and "), FINDING_CHANGE_IGNORED);
+}
+
+/* The stand-in had only some of production's rows, so these questions went to all of them. */
+static void
+judge_old_rows(const DeployJudgement *deploy)
+{
+	ListCell *cell;
+
+	if (deploy->seen->uncastable_columns != NIL)
+		ask_for_refresh(deploy,
+						psprintf("the deploy fails: old values of %s do not fit the new type",
+								 quoted_list(deploy->seen->uncastable_columns)),
+						FINDING_NODE_FAILED);
+	foreach(cell, deploy->seen->tests)
+	{
+		Str test = str_from(lfirst(cell));
+		const char *failure = failure_in(deploy, RUN_OF_TESTS, test);
+
+		CHECK_FOR_INTERRUPTS();
+		if (failure)
+			ask_for_refresh(deploy,
+							psprintf("the test \"%s\" fails on production's old rows: %s",
+									 display_name(deploy->judgement->names, test), failure),
+							FINDING_NODE_FAILED);
+	}
+}
+
+static bool
+is_string_type(Json type)
+{
+	return str_is(json_str(type), "text") ||
+		   str_starts_with(json_str(type), str_from("character varying"));
+}
+
+/* Between two types of string a value stays as it is, or else the cast fails. */
+static void
+judge_old_columns(const DeployJudgement *deploy)
+{
+	List *lost = NIL;
+
+	foreach_json(column, deploy->seen->columns_in_prod)
+	{
+		Json deployed = json_member(deploy->seen->deployed_columns, column.key);
+
+		if (!json_equal(deployed, column.value) &&
+			!(is_string_type(deployed) && is_string_type(column.value)))
+			lost = lappend(lost, str_to_cstring(column.key));
+	}
+	if (lost != NIL)
+		note(deploy, FINDING_HISTORY_LOST,
+			 psprintf("the deploy drops or rewrites %s, and the old values are lost for good",
+					  quoted_list(lost)));
+}
+
+/* For a node that the deploy builds from nothing. */
+static void
+judge_lost_rows(const DeployJudgement *deploy)
+{
+	int64 rows = deploy->judgement->rows_only_in_prod[deploy->node->index];
+
+	if (rows == NOT_COUNTED)
+		note(deploy, FINDING_HISTORY_LOST,
+			 "it is built from nothing, and no comparison shows how many rows that loses");
+	else if (rows > 0)
+		note(deploy, FINDING_HISTORY_LOST,
+			 psprintf("it is built from nothing, which does not bring back " INT64_FORMAT
+					  " of production's rows",
+					  rows));
+}
+
+/* A model that has always appended on each run is meant to. */
+static void
+judge_repeats(const DeployJudgement *deploy)
+{
+	const DbtNode *node = deploy->node;
+
+	if (deploy->seen->repeated_rows > 0 &&
+		(deploy->previous == NULL || !node_keeps_rows(deploy->previous) ||
+		 code_edit_in(deploy->review->impact, node).unseen.cause ||
+		 deploy->judgement->standings[node->index] == STANDING_DIFFERS))
+		note(deploy, FINDING_ROWS_REPEATED,
+			 psprintf("it added " INT64_FORMAT " that the first had left there",
+					  deploy->seen->repeated_rows));
+}
+
+/* Equal columns would have left dbt nothing new to do. */
+static void
+judge_without_stand_in(const DeployJudgement *deploy)
+{
+	const char *obstacle = str_to_cstring(deploy->seen->obstacle);
+
+	if (!json_equal(deploy->seen->columns_in_prod, deploy->seen->fresh_columns))
+		note(deploy, FINDING_NOT_REHEARSED, obstacle);
+}
+
+static void
+judge_rehearsed_node(const DeployJudgement *deploy)
+{
+	const Rehearsed *seen = deploy->seen;
+	const DbtNode *node = deploy->node;
+	bool is_refreshed = is_refresh_owed(deploy->review->manifests->pr, node);
+	bool has_stand_in = json_is_set(seen->columns_in_prod) && seen->obstacle.len == 0;
+
+	/* Whatever made dbt skip it blocks already. */
+	if (judge_failures(deploy) || !json_is_set(seen->deployed_columns))
+		return;
+
+	judge_repeats(deploy);
+	if (is_refreshed)
+		note(deploy, FINDING_REFRESHED, NULL);
+	if (seen->dropped_views != NIL)
+		note(deploy, FINDING_VIEW_DROPPED, quoted_list(seen->dropped_views));
+	if (seen->obstacle.len > 0 && !is_refreshed)
+		judge_without_stand_in(deploy);
+	if (has_history(deploy) && (is_refreshed || (has_stand_in && !seen->was_kept)))
+		judge_lost_rows(deploy);
+	if (!seen->was_kept)
+		return;
+
+	judge_arrival(deploy);
+	judge_old_rows(deploy);
+	if (has_history(deploy))
+		judge_old_columns(deploy);
+	if (node_keeps_rows(node) && deploy->judgement->standings[node->index] == STANDING_DIFFERS)
+		note(deploy, FINDING_OLD_ROWS_KEPT, NULL);
+}
+
+void
+judge_rehearsal(Judgement *judgement)
+{
+	const Review *review = judgement->review;
+	Rehearsal rehearsal = read_rehearsal(review->manifests->pr);
+	ListCell *cell;
+
+	foreach(cell, rehearsal.nodes)
+	{
+		const Rehearsed *seen = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		judge_rehearsed_node(&(DeployJudgement){judgement, review, &rehearsal, seen, seen->node,
+												version_in_prod(review, seen->node)});
+	}
+}
