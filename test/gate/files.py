@@ -76,7 +76,8 @@ def check_out(files: Files, folder: Path) -> Path:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(text.encode())
     (folder / "dbt_packages").mkdir()
-    (folder / "dbt_packages" / "utils").symlink_to(folder / "vendor" / "utils")
+    for package in folder.glob("vendor/*"):
+        (folder / "dbt_packages" / package.name).symlink_to(package)
     return folder
 
 

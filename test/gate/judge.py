@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gate.dbts import Dbt
 from gate.files import Files, check_out
-from gate.warehouse import DIGESTS, Contents, Database, differing
+from gate.warehouse import DIGESTS, Contents, Database, Layout, differing
 from harness.paths import BUILD
 
 KNOWN_BUILDS = BUILD / "gate" / "judged"
@@ -44,6 +44,14 @@ class Judge:
             if names := differing(old, new):
                 return Ruling(Truth.DIFFERS, f"{', '.join(names)} {when}")
         return Ruling(Truth.SAME)
+
+    def fresh_layout(self, commit: Files, loads: list[str]) -> Layout:
+        """The columns that a build from nothing gives."""
+        self.database.create()
+        self.database.run("".join(loads))
+        command = ["dbt", "build", "--target", "prod", "--quiet", "--exclude", "resource_type:test"]
+        self.dbt.run(command, check_out(commit, self.folder), self.database).check_returncode()
+        return self.database.layout()
 
     def builds(self, commit: Files, loads: list[str]) -> list[Contents] | str:
         """The tables after each build, or dbt's output if one fails. Known answers are kept on disk."""

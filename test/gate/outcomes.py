@@ -14,11 +14,14 @@ class Outcome(Enum):
     BLOCKED = "harmful, and blocked"
     CLEARED = "accept cleared it"
     STAYED_BLOCKED = "accept did not clear a failure"
+    SPARED_PRODUCTION = "the deploy would go wrong, and accept did not clear it"
+    DEPLOYED = "passed, and deployed twice"
 
     FALSE_PASS = "FALSE PASS"
     FALSE_BLOCK = "FALSE BLOCK"
     NOT_CLEARED = "ACCEPT DID NOT CLEAR IT"
     FAILURE_CLEARED = "ACCEPT CLEARED A FAILURE"
+    DEPLOY_WENT_WRONG = "PASSED, AND THE DEPLOY WENT WRONG"
     PROD_CHANGED = "CI CHANGED PROD"
     NO_REVIEW = "THE REVIEW AND THE EXIT STATUS DISAGREE"
     MISLABELLED = "THE KIND DOES NOT DO WHAT IT SAYS"
@@ -52,6 +55,15 @@ class Answer:
     @property
     def build_failed(self) -> bool:
         return bool(self.review.get("verdict") == "build_failed")
+
+    @property
+    def asks_for_refresh(self) -> bool:
+        return "needs_refresh" in self.blocking_kinds()
+
+    def kinds_about_the_deploy(self) -> set[str]:
+        """Those that accept can clear."""
+        kinds = {each["kind"] for each in self.review.get("findings", [])}
+        return kinds & {"view_dropped", "history_lost", "change_ignored", "rows_repeated", "not_rehearsed"}
 
     def blocking_kinds(self) -> set[str]:
         return {each["kind"] for each in self.review.get("findings", []) if each["blocks"]}

@@ -8,6 +8,7 @@ from pathlib import Path
 from gate.dbts import Dbt
 from gate.files import Files, check_out, patch
 from gate.judge import Judge, Ruling, Truth
+from gate.merge import PLAIN_BUILD, deploy_twice, with_refreshes
 from gate.outcomes import Answer, Outcome, outcome_of_accept, outcome_of_push
 from gate.plan import PullRequest, Push
 from gate.shop import Shop
@@ -20,6 +21,15 @@ class Gate:
 
     program: str
     ci_arguments: Sequence[str]
+
+    @property
+    def deploy(self) -> list[str]:
+        return [self.program, "deploy", "prod", "--target", "prod"]
+
+    def ci(self, dbt: Dbt, checkout: Path, database: Database, *arguments: str) -> Answer:
+        command = [self.program, "ci", "--env", "prod", "--target", "ci", "--output", "json"]
+        done = dbt.run([*command, *arguments, *self.ci_arguments], checkout, database)
+        return Answer(done.returncode, json.loads(done.stdout or "{}"), done.stderr)
 
 
 @dataclass(frozen=True)
@@ -75,7 +85,7 @@ class Trial:
         self.deployed.create(template=self.warehouse)
 
     def deploy(self, commit: Files, *arguments: str) -> None:
-        command = [self.gate.program, "deploy", "prod", "--target", "prod", *arguments]
+        command = [*self.gate.deploy, *arguments]
         done = self.dbt.run(command, check_out(commit, self.checkout), self.warehouse)
         if done.returncode:
             raise RuntimeError(f"deploy failed:\n{patch(self.shop.files, commit)}{done.stdout}{done.stderr}")
@@ -96,20 +106,37 @@ class Trial:
 
         # A failure that only prod's target would meet waits for accept, and accept does clear that.
         is_seen = ruling.truth is not Truth.FAILS or answer.build_failed
+        commit = push.files
         if outcome is Outcome.WAITED or (outcome is Outcome.BLOCKED and request.tries_accept and is_seen):
-            answer = self.ci(push.files, "--accept", " ".join(answer.terms_to_accept()))
-            yield Result(request, push, outcome_of_accept(ruling.truth, answer), ruling, answer)
+            if ruling.truth is not Truth.FAILS and (answer.asks_for_refresh or answer.build_failed):
+                harm = self.harm_of_plain_merge(request, commit)
+                yield Result(
+                    request, push, Outcome.SPARED_PRODUCTION if harm else Outcome.FALSE_BLOCK, ruling, answer
+                )
+                commit = with_refreshes(commit, answer)
+            if ruling.truth is Truth.FAILS or not answer.build_failed:
+                answer = self.ci(commit, "--accept", " ".join(answer.terms_to_accept()))
+                yield Result(request, push, outcome_of_accept(ruling.truth, answer), ruling, answer)
         if differing(prod, self.warehouse.contents()):
             yield Result(request, push, Outcome.PROD_CHANGED, ruling, answer)
+        if answer.passed and ruling.truth is not Truth.FAILS:
+            fresh = self.judge.fresh_layout(commit, self.loads(request)[:-1])
+            merge = deploy_twice(self.dbt, self.gate.deploy, commit, self.checkout, self.warehouse)
+            faults = "\n".join(merge.faults_of_pass(fresh, answer))
+            outcome = Outcome.DEPLOY_WENT_WRONG if faults else Outcome.DEPLOYED
+            yield Result(request, push, outcome, Ruling(ruling.truth, faults), answer)
+
+    def harm_of_plain_merge(self, request: PullRequest, commit: Files) -> list[str]:
+        fresh = self.judge.fresh_layout(commit, self.loads(request)[:-1])
+        self.judge.database.create(template=self.warehouse)
+        return deploy_twice(self.dbt, PLAIN_BUILD, commit, self.checkout, self.judge.database).harm(fresh)
+
+    def loads(self, request: PullRequest) -> list[str]:
+        """Those that ci finds in the sources, and one more."""
+        return [self.shop.load(n) for n in range(self.shop.deployed_loads + request.sources_move + 1)]
 
     def rule(self, request: PullRequest, push: Push) -> Ruling:
-        """From the sources as ci finds them."""
-        present = self.shop.deployed_loads + request.sources_move
-        return self.judge.rule(request.base, push.files, [self.shop.load(n) for n in range(present + 1)])
+        return self.judge.rule(request.base, push.files, self.loads(request))
 
     def ci(self, commit: Files, *arguments: str) -> Answer:
-        command = [self.gate.program, "ci", "--env", "prod", "--target", "ci", "--output", "json"]
-        done = self.dbt.run(
-            [*command, *arguments, *self.gate.ci_arguments], check_out(commit, self.checkout), self.warehouse
-        )
-        return Answer(done.returncode, json.loads(done.stdout or "{}"), done.stderr)
+        return self.gate.ci(self.dbt, check_out(commit, self.checkout), self.warehouse, *arguments)

@@ -1,5 +1,6 @@
 """Scratch databases, and what their tables hold, by plain SQL alone."""
 
+import json
 import os
 from dataclasses import dataclass
 
@@ -7,6 +8,18 @@ from harness.postgres import psql
 
 # A relation's name, with a digest of its columns' names and types and of its rows.
 Contents = dict[str, str]
+
+# For each relation, the type of each column.
+Layout = dict[str, dict[str, str]]
+
+# Stored test failures are no one's data.
+LAYOUT = """
+SELECT coalesce(json_object_agg(name, columns), '{}') FROM (
+    SELECT attrelid::regclass::text, json_object_agg(attname, format_type(atttypid, atttypmod))
+    FROM pg_attribute JOIN pg_class AS c ON c.oid = attrelid
+    WHERE attnum > 0 AND NOT attisdropped AND relkind IN ('r', 'v', 'm', 'p')
+          AND relnamespace::regnamespace::text !~ '^(pg_|information_schema$|public$|ci_)|_dbt_test__audit$'
+    GROUP BY attrelid) AS relations (name, columns)"""
 
 # The columns that are left out hold the time of the build. Stored test failures are no one's data.
 DIGESTS = """
@@ -45,6 +58,13 @@ class Database:
     def contents(self) -> Contents:
         """Of the sources, and of all that the prod target builds."""
         return dict(line.split("|") for line in self.run(DIGESTS).splitlines())
+
+    def layout(self) -> Layout:
+        return dict(json.loads(self.run(LAYOUT)))
+
+    def rows_of(self, relation: str) -> str:
+        """A digest that does not go by the order of the rows or of the columns."""
+        return self.run(f"SELECT sum(hashtextextended(to_jsonb(r)::text, 0)) FROM {relation} AS r")
 
 
 def differing(one: Contents, other: Contents) -> list[str]:

@@ -1,26 +1,9 @@
 """What production's tables hold, by plain SQL alone. Nothing here uses the extension or its command."""
 
-import json
 from collections.abc import Collection
 
-from gate.warehouse import Database
+from gate.warehouse import Database, Layout
 from harness.postgres import literal
-
-# For each relation, the type of each column.
-Layout = dict[str, dict[str, str]]
-
-# Stored test failures are no one's data.
-LAYOUT = """
-SELECT coalesce(json_object_agg(name, columns), '{}') FROM (
-    SELECT attrelid::regclass::text, json_object_agg(attname, format_type(atttypid, atttypmod))
-    FROM pg_attribute JOIN pg_class AS c ON c.oid = attrelid
-    WHERE attnum > 0 AND NOT attisdropped AND relkind IN ('r', 'v', 'm', 'p')
-          AND relnamespace::regnamespace::text !~ '^(pg_|information_schema$|public$|ci_)|_dbt_test__audit$'
-    GROUP BY attrelid) AS relations (name, columns)"""
-
-
-def layout_of(database: Database) -> Layout:
-    return dict(json.loads(database.run(LAYOUT)))
 
 
 def digest(database: Database, relation: str, columns: Collection[str]) -> str:
@@ -42,7 +25,7 @@ def digests(database: Database, layout: Layout) -> dict[str, str]:
 
 
 def differing_relations(one: Database, other: Database) -> list[str]:
-    layouts = layout_of(one), layout_of(other)
+    layouts = one.layout(), other.layout()
     rows = digests(one, layouts[0]), digests(other, layouts[1])
     return sorted(
         name
@@ -53,8 +36,8 @@ def differing_relations(one: Database, other: Database) -> list[str]:
 
 def differs_beyond_chance(relation: str, before: Database, after: Database, before_again: Database) -> bool:
     """Whether the relation differs in the columns on which two builds of one commit agree."""
-    columns = layout_of(before).get(relation)
-    if columns is None or columns != layout_of(after).get(relation):
+    columns = before.layout().get(relation)
+    if columns is None or columns != after.layout().get(relation):
         return True
     steady = [
         name for name in columns if digest(before, relation, [name]) == digest(before_again, relation, [name])

@@ -77,7 +77,7 @@ def plan_rehearsal(build: CiBuild) -> RehearsalPlan:
             != materialization_of(nodes[unique_id])
         },
         changed_tests=changed_tests,
-        dbts_relations=oids_of(list(in_production.values())),
+        dbts_relations=oids_of([*in_production.values(), *old_nodes.values()]),
         replaced_by_any_deploy=replaced,
         replaced_by_merge=oids_of(rebuilt) | (set() if has_had_partial_deploy(baseline) else replaced),
     )
