@@ -23,7 +23,7 @@ typedef struct DeployJudgement
 	const Rehearsal *rehearsal;
 	const Rehearsed *seen;
 	const DbtNode *node;
-	const DbtNode *previous; /* NULL for a new node */
+	const DbtNode *previous; /* the node of prod that built its relation, or NULL */
 } DeployJudgement;
 
 static void
@@ -61,11 +61,13 @@ has_history(const DeployJudgement *deploy)
 		   (previous->kind == NK_SNAPSHOT || full_refresh_config(previous) != JK_TRUE);
 }
 
-/* Where no refresh is allowed, or one has not helped, the finding is of the kind "otherwise". */
+/* Where no refresh is allowed, or one has not helped, the finding is of the kind "otherwise".
+ */
 static void
 ask_for_refresh(const DeployJudgement *deploy, const char *cause, FindingKind otherwise)
 {
-	if (!may_be_refreshed(deploy->node) || is_refresh_owed(deploy->review->manifests->pr, deploy->node))
+	if (!may_be_refreshed(deploy->node) ||
+		is_refresh_owed(deploy->review->manifests->pr, deploy->node))
 	{
 		note(deploy, otherwise, cause);
 		return;
@@ -289,6 +291,19 @@ judge_rehearsed_node(const DeployJudgement *deploy)
 		note(deploy, FINDING_OLD_ROWS_KEPT, NULL);
 }
 
+/* A node of another name or kind may take over a relation, as a table does from a snapshot. */
+static const DbtNode *
+previous_owner(const Review *review, const DbtNode *node)
+{
+	if (version_in_prod(review, node))
+		return version_in_prod(review, node);
+	foreach_dbt_node(other, review->manifests->prod, NK_BUILT)
+		if (node_builds_relation(other) &&
+			str_equal(relation_name_of(other), relation_name_of(node)))
+			return other;
+	return NULL;
+}
+
 void
 judge_rehearsal(Judgement *judgement)
 {
@@ -302,6 +317,6 @@ judge_rehearsal(Judgement *judgement)
 
 		CHECK_FOR_INTERRUPTS();
 		judge_rehearsed_node(&(DeployJudgement){judgement, review, &rehearsal, seen, seen->node,
-												version_in_prod(review, seen->node)});
+												previous_owner(review, seen->node)});
 	}
 }

@@ -25,7 +25,7 @@ if sys.argv[1:] == ["--version"]:
 
 parser = argparse.ArgumentParser(allow_abbrev=False)
 parser.add_argument("which")
-for flag in "--target", "--target-path", "--state", "--profiles-dir":
+for flag in "--target", "--target-path", "--state", "--profiles-dir", "--project-dir":
     parser.add_argument(flag)
 for flag in "--select", "--exclude":
     parser.add_argument(flag, nargs="+", default=[])
@@ -66,10 +66,17 @@ def write_artifact(name: str, version: str, **members: object) -> None:
     Path(given.target_path, name).write_text(json.dumps({"metadata": metadata, **members}))
 
 
+def is_told_to_refresh(name: str) -> bool:
+    """It finds just what the command writes into the project's file."""
+    settings = Path(given.project_dir, "dbt_project.yml").read_text()
+    return bool(re.search(rf"^ +{name}:\n +\+full_refresh: true", settings, re.MULTILINE))
+
+
 def parse(name: str, model: dict[str, Any]) -> dict[str, Any]:
     schema = model.get("schema", "{}").format(target["schema"], **os.environ)
     alias = model.get("alias", name)
     config = {"enabled": True, "materialized": "table"} | model.get("config", {})
+    config = ({"full_refresh": True} if is_told_to_refresh(name) else {}) | config
     config |= {"post-hook": [{"sql": model["late_hook"]}]} if "late_hook" in model else {}
     code = model["sql"] + "".join(f" /* {model[key]} */" for key in ("again", "hook") if key in model)
     code += "".join(f" {{# {key} #}}{jinja}" for key, jinja in JINJA.items() if key in model)
@@ -135,8 +142,11 @@ def build(name: str, node: dict[str, Any], failed: set[str]) -> dict[str, Any]:
     statement = (
         f"DROP {kind} IF EXISTS {relation} CASCADE; CREATE {kind} {relation} AS {node['compiled_code']}"
     )
-    if "again" in model and not given.full_refresh and psql(f"TABLE {relation}"):
-        statement = f"INSERT INTO {relation} {model['again']}"
+    if not given.full_refresh and not node["config"].get("full_refresh"):
+        if "again" in model and psql(f"TABLE {relation}"):
+            statement = f"INSERT INTO {relation} {model['again']}"
+        elif kind == "MATERIALIZED VIEW" and psql(f"TABLE {relation}"):
+            statement = f"REFRESH MATERIALIZED VIEW {relation}"
     succeeded = psql(f'CREATE SCHEMA IF NOT EXISTS "{node["schema"]}"; {statement}; {model.get("hook", "")}')
     if not succeeded or ("late_hook" in model and not psql(model["late_hook"])):
         failed.add(node["unique_id"])

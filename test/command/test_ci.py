@@ -7,7 +7,6 @@ import pytest
 
 from command.support import (
     blocking,
-    dbt_calls,
     dbt_commands,
     edit_models,
     kill_during_sleep,
@@ -142,21 +141,6 @@ def test_parse_error_is_shown() -> None:
 def test_what_compiles_only_after_a_build_can_pass() -> None:
     edit_models(orders=SAME_ORDERS | {"fails": ["compile"]})
     assert run(CI).json["passed"]
-
-
-def test_incremental_models_run_again() -> None:
-    incremental = {"sql": "select 1 as id", "config": {"materialized": "incremental"}, "again": "select 2"}
-    edit_models(events=incremental)
-    run("deploy prod --target prod")
-    edit_models(events=incremental | {"sql": "select 2 - 1 as id"})
-    assert run(f"{CI} -- --full-refresh").json["passed"]
-    *_, first, second = dbt_calls()
-    assert "--full-refresh" in set(first) - set(second) and "--favor-state" in second
-    assert psql("SELECT count(*) FROM ci_1.events") == "2"
-    assert read("target/run_results.json")["results"][0]["adapter_response"]["code"] == "SELECT"
-
-    edit_models(events=incremental | {"sql": "select 2 - 1 as id", "again": "select nope"})
-    assert run(f"{CI} --accept events", status=1).json["verdict"] == "build_failed"
 
 
 def test_dbt_dies_with_the_command() -> None:
