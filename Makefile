@@ -99,8 +99,9 @@ previewcheck:
 gatecheck:
 	$(RUN_PYTHON) gate.main $(GATE)
 
+# An ANALYZE at a chance moment changes plans, and so the order of rows that tie.
 replay:
-	$(RUN_PYTHON) replay.main $(REPLAY)
+	SERVER_OPTIONS='-c autovacuum=off' $(RUN_PYTHON) replay.main $(REPLAY)
 
 bench:
 	CLUSTER=1 SERVER_OPTIONS='-c shared_buffers=4GB -c max_wal_size=8GB' $(RUN_PYTHON) bench.main $(BENCH)

@@ -1,5 +1,6 @@
 """A deploy's dbt build: what it will take, and what it has replaced and dropped."""
 
+import dataclasses
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -73,6 +74,7 @@ class DeployBuild:
                     require_exact_refresh(dbt, self.manifest, self.to_refresh)
                 with step("Building"):
                     built = self.build(dbt, self.selected if self.added_views or self.to_refresh else None)
+                built = self.go_on_after_lost_views(dbt, built)
             if built.status or not built.run_results:
                 raise StepFailed(f"dbt build exited with {built.status}")
             if views := {view for view in self.needed() if is_view(self.manifest.nodes[view])}:
@@ -90,6 +92,29 @@ class DeployBuild:
                 f"the relation of {some_of(missing)} has gone missing; select it too, or exclude it"
             )
         return built.run_results
+
+    def go_on_after_lost_views(self, dbt: Dbt, outcome: Outcome) -> Outcome:
+        """The outcome, with that of further builds where dbt has only stumbled over its own cache.
+
+        When a materialized view takes the place of a relation, dbt does not notice that the views on that
+        have gone, and fails on each. A new start of dbt builds them.
+        """
+        retried: set[str] = set()
+        nodes = self.manifest.nodes
+        while outcome.run_results and (failed := outcome.failed) and failed <= self.lost() - retried:
+            has_cause = any(
+                materialization_of(node) == "materialized_view"
+                and self.before.oid_of(node) not in (None, self.after.oid_of(node))
+                for node in nodes.values()
+            )
+            if not has_cause or not all(is_view(nodes[unique_id]) for unique_id in failed):
+                break
+            retried |= failed
+            with step(f"Going on from {some_of(sorted(failed))}, which went with a replaced relation"):
+                status = self.build(dbt, failed | (outcome.with_status("skipped") & self.selected)).status
+            results = outcome.run_results.with_members(results=list(self.results.values()))
+            outcome = dataclasses.replace(outcome, status=status, run_results=results)
+        return outcome
 
     def build(self, dbt: Dbt, unique_ids: set[str] | None) -> Outcome:
         """Build just these nodes, or for None what the user's arguments select."""
