@@ -278,7 +278,8 @@ judge_rehearsed_node(const DeployJudgement *deploy)
 		note(deploy, FINDING_VIEW_DROPPED, quoted_list(seen->dropped_views));
 	if (seen->obstacle.len > 0 && !is_refreshed)
 		judge_without_stand_in(deploy);
-	if (has_history(deploy) && (is_refreshed || (has_stand_in && !seen->was_kept)))
+	if (has_history(deploy) &&
+		(is_refreshed || !node_keeps_rows(node) || (has_stand_in && !seen->was_kept)))
 		judge_lost_rows(deploy);
 	if (!seen->was_kept)
 		return;

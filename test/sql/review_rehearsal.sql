@@ -67,8 +67,9 @@ SELECT 'no history_lost', on_deploy(rehearsed('select ''a''::varchar(1) as v', '
 SELECT want, on_deploy(rehearsed(:'two', :'two', '{"was_kept": false}', new_config => '{"meta": {"dbt_state": {"refresh": "now"}}}',
                                  env => '{"dbt_state.refresh.model.p.m": "owed"}', in_prod => in_prod))
 FROM (VALUES ('refreshed', :'two'), ('history_lost', :'two' || ' union all values (-1, 0), (-2, 0)')) AS cases (want, in_prod);
-SELECT 'history_lost', on_deploy(rehearsed(:'two', :'two', '{"was_kept": false}', new_config => '{"materialized": "table"}',
-                                           in_prod => :'two' || ' union all values (-1, 0)'));
+SELECT 'history_lost', on_deploy(rehearsed(:'two', :'two', seen, new_config => '{"materialized": "table"}',
+                                           in_prod => :'two' || ' union all values (-1, 0)'))
+FROM (VALUES ('{"was_kept": false}'::jsonb), ('{"was_kept": true}')) AS cases (seen);
 
 -- Views, repeated rows, and a relation that got no stand-in.
 SELECT 'view_dropped', on_deploy(rehearsed(:'two', :'equal', '{"dropped_views": ["bi.a", "bi.b"]}'));
