@@ -95,7 +95,7 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 	[FINDING_ROWS_HIDDEN] = {"rows_hidden", UNCHECKED, false,
 		"Row security hides rows", "Review as the owner, or as a role with `BYPASSRLS`."},
 	[FINDING_NOT_REHEARSED] = {"not_rehearsed", UNCHECKED, true,
-		"Its columns change, and the deploy could not be rehearsed",
+		"Its definition changes, and the deploy could not be rehearsed",
 		"Declare a refresh in `meta.dbt_state.refresh`, or name the node in `accept`."},
 	[FINDING_OTHER_SETTINGS] = {"other_settings", UNCHECKED, true,
 		"CI built it under other settings than prod's, and no rerun has settled it",

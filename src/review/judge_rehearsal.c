@@ -133,7 +133,7 @@ was_due_before(const DeployJudgement *deploy, const char *name)
 }
 
 static bool
-keeps_old_definition(const DeployJudgement *deploy)
+is_redefined_view(const DeployJudgement *deploy)
 {
 	return str_is(node_materialization(deploy->node), "materialized_view") &&
 		   deploy->previous &&
@@ -160,7 +160,7 @@ judge_arrival(const DeployJudgement *deploy)
 											  STR_ARGS(json_str(column.value))) :
 									 psprintf("\"%s\" will not be added", name));
 	}
-	if (keeps_old_definition(deploy))
+	if (is_redefined_view(deploy))
 		causes = lappend(causes, "it will keep its old SQL");
 	if (causes != NIL)
 		ask_for_refresh(deploy, join_words(causes, ", and "), FINDING_CHANGE_IGNORED);
@@ -249,13 +249,14 @@ judge_repeats(const DeployJudgement *deploy)
 					  deploy->seen->repeated_rows));
 }
 
-/* Equal columns would have left dbt nothing new to do. */
+/* The same definition would have left dbt nothing new to do. */
 static void
 judge_without_stand_in(const DeployJudgement *deploy)
 {
 	const char *obstacle = str_to_cstring(deploy->seen->obstacle);
 
-	if (!json_equal(deploy->seen->columns_in_prod, deploy->seen->fresh_columns))
+	if (!json_equal(deploy->seen->columns_in_prod, deploy->seen->fresh_columns) ||
+		is_redefined_view(deploy))
 		note(deploy, FINDING_NOT_REHEARSED, obstacle);
 }
 

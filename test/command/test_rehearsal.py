@@ -1,5 +1,6 @@
 """ci runs dbt over stand-ins for production's relations. make gatecheck does so with real dbt."""
 
+import os
 from typing import Any
 
 import pytest
@@ -119,3 +120,12 @@ def test_materialized_view_keeps_its_sql_unless_its_parent_is_sure_to_be_replace
     edit_models(cached=cached | {"sql": "select id + 0 as id from {orders}"})
     review = run(CI, status=int(has_partial_deploys)).json
     assert blocking(review) == [("needs_refresh", "model.tiny.cached")] * has_partial_deploys
+
+
+def test_schema_that_a_variable_names() -> None:
+    os.environ["AREA"] = "analytics"
+    edit_models(events=incremental(schema="{AREA}"), recent=None)
+    run("deploy prod --target prod")
+    os.environ["AREA"] = "ci_1"
+    edit_models(events=incremental(ROWS.replace("as code", "as code, 1 as one"), schema="{AREA}"))
+    assert blocking(run(f"{CI} --accept events", status=1).json) == [("needs_refresh", EVENTS)]

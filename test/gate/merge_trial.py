@@ -15,6 +15,8 @@ from gate.warehouse import Database, Layout
 
 SUBJECT = "analytics.subject"
 ROWS = f"SELECT count(*), count(DISTINCT id), count(*) FILTER (WHERE id = 2) FROM {SUBJECT}"
+CONTENTS = f"""SELECT sum(hashtextextended(to_jsonb(r)::text, 0)),
+                       pg_get_viewdef('{SUBJECT}') FROM {SUBJECT} AS r"""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class MergeTrial:
         if not builds:
             outcome = Outcome.FALSE_PASS if answer.passed else Outcome.BLOCKED
             return MergeResult(kind, commit, outcome, answer, "it does not build from nothing")
-        fresh, fresh_rows = self.scratch.layout(), self.scratch.rows_of(SUBJECT)
+        fresh, fresh_subject = self.scratch.layout(), self.scratch.run(CONTENTS)
 
         if if_blocked and not answer.passed:
             self.scratch.create(template=self.warehouse)
@@ -89,7 +91,7 @@ class MergeTrial:
         merge = deploy_twice(self.dbt, command, commit, self.checkout, database)
         harm = merge.harm(fresh)
         if not harm and kind.subject.materialization not in ("incremental", "snapshot"):
-            harm = ["it has other rows"] * (database.rows_of(SUBJECT) != fresh_rows)
+            harm = ["it has other rows or SQL"] * (database.run(CONTENTS) != fresh_subject)
         if not answer.passed:
             return MergeResult(
                 kind, commit, Outcome.SPARED_PRODUCTION if harm else Outcome.FALSE_BLOCK, answer

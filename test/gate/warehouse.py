@@ -62,10 +62,6 @@ class Database:
     def layout(self) -> Layout:
         return dict(json.loads(self.run(LAYOUT)))
 
-    def rows_of(self, relation: str) -> str:
-        """A digest that does not go by the order of the rows or of the columns."""
-        return self.run(f"SELECT sum(hashtextextended(to_jsonb(r)::text, 0)) FROM {relation} AS r")
-
 
 def differing(one: Contents, other: Contents) -> list[str]:
     return sorted(name for name in one | other if one.get(name) != other.get(name))

@@ -73,7 +73,7 @@ class PullRequest:
         """
         rendered = render_as_production(self.job, self.baseline)
         if rendered:
-            rendered = self.with_refreshes(rendered, rendered)
+            rendered = self.with_refreshes(rendered)
             # CI's own manifest takes a start of dbt, and is only needed to build or to drop something.
             plan = self.plan(rendered, rendered, selector)
             if plan.to_build or self.may_have_leftovers():
@@ -102,19 +102,13 @@ class PullRequest:
             plan = self.compile_and_plan(selector)
         return plan
 
-    def with_refreshes(self, manifest: Artifact, in_production: Artifact) -> Artifact:
+    def with_refreshes(self, manifest: Artifact) -> Artifact:
         """The manifest, with a mark on each node that the deploy will refresh."""
         with self.job.database.extension() as extension:
             record = record_of(self.baseline, read_pending(extension, self.environment).refreshed)
-        placed = in_production.nodes
-        return with_owed_marked(
-            manifest,
-            [
-                key
-                for key, node in manifest.nodes.items()
-                if key in placed and is_owed(node, record, placed[key])
-            ],
-        )
+        deployed = manifest.nodes | self.baseline.nodes
+        owed = [key for key, node in manifest.nodes.items() if is_owed(node, record, deployed[key])]
+        return with_owed_marked(manifest, owed)
 
     def may_have_leftovers(self) -> bool:
         return any(
@@ -138,7 +132,7 @@ class PullRequest:
         """Plan from a compile on CI's target. Raises for a misplaced node."""
         with own_renderer(self.job, self.baseline) as renderer:
             renderer.first_run()
-        compiled = self.with_refreshes(renderer.result(), self.baseline)
+        compiled = self.with_refreshes(renderer.result())
         plan = self.plan(compiled, compiled, selector)
         plan.placement.refuse_misplaced(plan.to_build)
         return plan

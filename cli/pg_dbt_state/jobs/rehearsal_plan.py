@@ -1,13 +1,20 @@
 """Chooses the nodes whose deploy is to be rehearsed."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pg_dbt_state.database import Call
 from pg_dbt_state.jobs.ci_build import CiBuild
 from pg_dbt_state.jobs.inventory import read_relations
-from pg_dbt_state.jobs.nodes import Relation, makes_relation, materialization_of, parents_of, relation_of
+from pg_dbt_state.jobs.nodes import (
+    Relation,
+    makes_relation,
+    materialization_of,
+    parents_of,
+    relation_of,
+    schema_of,
+)
 from pg_dbt_state.jobs.production import has_had_partial_deploy
 from pg_dbt_state.jobs.pull_request import AFFECTED
 from pg_dbt_state.jobs.refresh import marked_as_owed
@@ -35,52 +42,59 @@ class RehearsalPlan:
 
 def plan_rehearsal(build: CiBuild) -> RehearsalPlan:
     plan, baseline = build.plan, build.pull_request.baseline
-    nodes, old_nodes = plan.manifest.nodes, baseline.nodes
+    nodes, in_ci = plan.manifest.nodes, plan.in_ci.nodes
     relations = read_relations(build.job.as_dbt)
+    owners = {relation_of(node): node for node in baseline.nodes.values() if makes_relation(node)}
+    names = {
+        key: relation_in_production(node, in_ci.get(key), baseline.nodes.get(key))
+        for key, node in nodes.items()
+        if makes_relation(node)
+    }
 
-    def oids_of(some: Collection[Mapping]) -> set[int]:
-        return {oid for node in some if makes_relation(node) and (oid := relations.get(relation_of(node)))}
+    def oids_of(some: Iterable[Relation | None]) -> set[int]:
+        return {relations[name] for name in some if name and name in relations}
 
     reasons = select(build, "state:impacted")
     affected = plan.selected if plan.terms["selector"] == AFFECTED else select(build, AFFECTED)
-    in_production = old_nodes if plan.in_ci is plan.manifest else nodes
-    by_relation = {relation_of(node): node for node in old_nodes.values() if makes_relation(node)}
-    chosen: dict[str, Relation | None] = {}
-    for unique_id in sorted(set(plan.to_build).intersection(affected, nodes)):
-        if not makes_relation(nodes[unique_id]) or not makes_relation(plan.in_ci.nodes[unique_id]):
-            continue
-        relation = relation_of(in_production[unique_id]) if unique_id in in_production else None
-        old = by_relation.get(relation) if relation else None
-        if needs_rehearsal(nodes[unique_id], old, reasons.get(unique_id, [])) or (
-            relation in relations and not old
-        ):
-            chosen[unique_id] = relation
+    built = {key: names[key] for key in sorted(set(plan.to_build).intersection(affected, names))}
+    chosen = {
+        key: name
+        for key, name in built.items()
+        if makes_relation(in_ci[key])
+        and (
+            needs_rehearsal(nodes[key], owners.get(name) if name else None, reasons.get(key, []))
+            or (name in relations and name not in owners)
+        )
+    }
 
     changed_tests = defaultdict(list)
     for test in sorted(reasons.keys() & set(build.built)):
         for parent in parents_of(nodes[test]) if test.startswith("test.") else []:
             changed_tests[parent].append(test)
 
-    replaced = oids_of([node for node in old_nodes.values() if is_replaced(node, is_full_refresh=False)])
     owed = marked_as_owed(plan.manifest)
-    rebuilt = [
-        in_production[key]
-        for key in in_production.keys() & set(plan.to_build)
-        if key in owed or is_replaced(nodes.get(key, {}), is_full_refresh=False)
-    ]
+    rebuilt = oids_of(name for key, name in built.items() if is_replaced(nodes[key], key in owed))
+    replaced = oids_of(name for name, node in owners.items() if is_replaced(node, is_full_refresh=False))
     return RehearsalPlan(
         nodes=chosen,
         obstacles={
-            unique_id: f"CI's target gives it the materialization {in_ci}"
-            for unique_id in chosen
-            if (in_ci := materialization_of(plan.in_ci.nodes[unique_id]))
-            != materialization_of(nodes[unique_id])
+            key: f"CI's target gives it the materialization {materialization_of(in_ci[key])}"
+            for key in chosen
+            if materialization_of(in_ci[key]) != materialization_of(nodes[key])
         },
         changed_tests=changed_tests,
-        dbts_relations=oids_of([*in_production.values(), *old_nodes.values()]),
+        dbts_relations=oids_of([*names.values(), *owners]),
         replaced_by_any_deploy=replaced,
-        replaced_by_merge=oids_of(rebuilt) | (set() if has_had_partial_deploy(baseline) else replaced),
+        replaced_by_merge=rebuilt if has_had_partial_deploy(baseline) else rebuilt | replaced,
     )
+
+
+def relation_in_production(node: Mapping, in_ci: Mapping | None, old: Mapping | None) -> Relation | None:
+    """The node has CI's schema if it was not rendered as production, or if a variable names that."""
+    schema, name = relation_of(node)
+    if not in_ci or schema != schema_of(in_ci):
+        return schema, name
+    return (schema_of(old), name) if old else None
 
 
 def select(build: CiBuild, selector: str) -> dict[str, list[str]]:
