@@ -241,7 +241,8 @@ judge_repeats(const DeployJudgement *deploy)
 	const DbtNode *node = deploy->node;
 
 	if (deploy->seen->repeated_rows > 0 &&
-		(deploy->previous == NULL || !node_keeps_rows(deploy->previous) ||
+		(deploy->previous == NULL ||
+		 !str_equal(node_materialization(deploy->previous), node_materialization(node)) ||
 		 code_edit_in(deploy->review->impact, node).unseen.cause ||
 		 deploy->judgement->standings[node->index] == STANDING_DIFFERS))
 		note(deploy, FINDING_ROWS_REPEATED,

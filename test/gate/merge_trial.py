@@ -1,7 +1,7 @@
 """Takes the generated pull requests of one base through ci, and holds each answer against the deploy."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +15,12 @@ from gate.warehouse import Database, Layout
 
 SUBJECT = "analytics.subject"
 ROWS = f"SELECT count(*), count(DISTINCT id), count(*) FILTER (WHERE id = 2) FROM {SUBJECT}"
-CONTENTS = f"""SELECT sum(hashtextextended(to_jsonb(r)::text, 0)),
-                       pg_get_viewdef('{SUBJECT}') FROM {SUBJECT} AS r"""
+
+
+def contents_of(database: Database, columns: Iterable[str]) -> str:
+    """Of the subject: a digest of those columns, and its SQL if it is a view."""
+    row = f"ROW({', '.join(columns)})::text"
+    return database.run(f"SELECT sum(hashtext({row})), pg_get_viewdef('{SUBJECT}') FROM {SUBJECT}")
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,8 @@ class MergeTrial:
         if not builds:
             outcome = Outcome.FALSE_PASS if answer.passed else Outcome.BLOCKED
             return MergeResult(kind, commit, outcome, answer, "it does not build from nothing")
-        fresh, fresh_subject = self.scratch.layout(), self.scratch.run(CONTENTS)
+        fresh = self.scratch.layout()
+        fresh_subject = contents_of(self.scratch, fresh[SUBJECT])
 
         if if_blocked and not answer.passed:
             self.scratch.create(template=self.warehouse)
@@ -91,7 +96,7 @@ class MergeTrial:
         merge = deploy_twice(self.dbt, command, commit, self.checkout, database)
         harm = merge.harm(fresh)
         if not harm and kind.subject.materialization not in ("incremental", "snapshot"):
-            harm = ["it has other rows or SQL"] * (database.run(CONTENTS) != fresh_subject)
+            harm = ["it has other rows or SQL"] * (contents_of(database, fresh[SUBJECT]) != fresh_subject)
         if not answer.passed:
             return MergeResult(
                 kind, commit, Outcome.SPARED_PRODUCTION if harm else Outcome.FALSE_BLOCK, answer

@@ -75,6 +75,7 @@ FROM (VALUES ('{"was_kept": false}'::jsonb), ('{"was_kept": true}')) AS cases (s
 SELECT 'view_dropped', on_deploy(rehearsed(:'two', :'equal', '{"dropped_views": ["bi.a", "bi.b"]}'));
 SELECT 'rows_repeated', on_deploy(rehearsed(:'two', :'two', '{"repeated_rows": 9}', config => '{}', new_config => :'incremental'));
 SELECT '-', on_deploy(rehearsed(:'two', :'equal', '{"repeated_rows": 9}'));
+SELECT 'rows_repeated', on_deploy(rehearsed(:'two', :'two', '{"repeated_rows": 9}', config => '{"materialized": "own"}', new_config => :'incremental'));
 SELECT want, on_deploy(rehearsed(:'two', sql, '{"obstacle": "it is partitioned", "was_kept": false}'))
 FROM (VALUES ('-', :'equal'), ('not_rehearsed', :'three')) AS cases (want, sql);
 
