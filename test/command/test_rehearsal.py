@@ -129,3 +129,9 @@ def test_schema_that_a_variable_names() -> None:
     os.environ["AREA"] = "ci_1"
     edit_models(events=incremental(ROWS.replace("as code", "as code, 1 as one"), schema="{AREA}"))
     assert blocking(run(f"{CI} --accept events", status=1).json) == [("needs_refresh", EVENTS)]
+
+
+def test_materialized_view_that_goes_with_its_parent_is_never_run_over() -> None:
+    cached = {"sql": "table {recent}", "config": {"materialized": "materialized_view"}}
+    edit_models(cached=cached | {"hook": "create index by_id on ci_1.cached (id)"})
+    assert run(f"{CI} --accept cached").json["passed"]

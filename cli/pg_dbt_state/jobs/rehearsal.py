@@ -182,11 +182,11 @@ class Rehearsal:
 
         # For a node that failed, the second run is to show whether a refresh mends that.
         retried = {key for key in failed - refreshed if may_be_refreshed(self.subjects[key].node)}
-        if succeeded or retried:
-            second = self.run_dbt("second_run", succeeded | retried, retried)
-            if not failed and not second.failed:
-                self.each(count_repeats, succeeded)
-                self.run_tests()
+        if again := (succeeded - self.plan.never_run_again) | retried:
+            failed |= self.run_dbt("second_run", again, retried).failed
+        if not failed:
+            self.each(count_repeats, succeeded)
+            self.run_tests()
 
     def run_dbt(self, name: str, unique_ids: Collection[str], refreshed: Collection[str] = ()) -> Outcome:
         """Raises StepFailed for a failure that is none of theirs, of which the review would not learn."""

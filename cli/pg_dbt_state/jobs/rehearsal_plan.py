@@ -18,7 +18,7 @@ from pg_dbt_state.jobs.nodes import (
 from pg_dbt_state.jobs.production import has_had_partial_deploy
 from pg_dbt_state.jobs.pull_request import AFFECTED
 from pg_dbt_state.jobs.refresh import marked_as_owed
-from pg_dbt_state.jobs.views import is_replaced
+from pg_dbt_state.jobs.views import is_replaced, views_below
 from pg_dbt_state.project import Mapping, mapping_at
 
 # The reasons of state:impacted for which the same hook can run other SQL.
@@ -31,6 +31,8 @@ class RehearsalPlan:
     nodes: dict[str, Relation | None]
     # For some, why dbt would not do to a stand-in what it does in production.
     obstacles: dict[str, str]
+    # The materialized views that each later build drops with a parent, so that dbt never finds them there.
+    never_run_again: set[str]
     # By the unique_id of a node, the data tests on it that are new or edited.
     changed_tests: dict[str, list[str]]
 
@@ -82,6 +84,9 @@ def plan_rehearsal(build: CiBuild) -> RehearsalPlan:
             for key in chosen
             if materialization_of(in_ci[key]) != materialization_of(nodes[key])
         },
+        never_run_again=views_below(
+            plan.manifest, {key for key, node in nodes.items() if is_replaced(node, False)}, refreshed=()
+        ),
         changed_tests=changed_tests,
         dbts_relations=oids_of([*names.values(), *owners]),
         replaced_by_any_deploy=replaced,
