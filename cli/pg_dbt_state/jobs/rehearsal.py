@@ -16,7 +16,7 @@ from pg_dbt_state.jobs import stand_ins
 from pg_dbt_state.jobs.ci_build import CiBuild
 from pg_dbt_state.jobs.dbt import Outcome, StepFailed
 from pg_dbt_state.jobs.inventory import read_relations
-from pg_dbt_state.jobs.nodes import Relation, is_microbatch, materialization_of, relation_of
+from pg_dbt_state.jobs.nodes import Relation, materialization_of, relation_of
 from pg_dbt_state.jobs.readers import Readers, find_readers
 from pg_dbt_state.jobs.refresh import marked_as_owed, may_be_refreshed
 from pg_dbt_state.jobs.rehearsal_plan import RehearsalPlan, plan_rehearsal
@@ -62,7 +62,7 @@ class Subject:
     def replacing_key(self) -> list[str]:
         """The SQL of the key by which a new row replaces an old one, if any does."""
         key = self.config.get("unique_key")
-        only_adds = self.config.get("incremental_strategy") == "append" or is_microbatch(self.node)
+        only_adds = self.config.get("incremental_strategy") == "append"
         if not key or only_adds or materialization_of(self.node) != "incremental":
             return []
         return [key] if isinstance(key, str) else list(key)

@@ -23,7 +23,12 @@ KINDS = [
     Kind(HARMLESS, "grants-config", [configure("customer_value", "grants={'select': ['reporter']}")]),
     Kind(HARMLESS, "hook-analyzes", [configure("orders", "post_hook='analyze {{ this }}'")]),
     Kind(HARMLESS, "hook-equal", [export_hook("status in ('returned')")]),
-    Kind(HARMLESS, "index", [configure("customer_value", "indexes=[{'columns': ['customer_id']}]")]),
+    Kind(
+        HARMLESS,
+        "index",
+        [configure("customer_value", "indexes=[{'columns': ['customer_id']}]")],
+        needs_dbt1=True,
+    ),
     Kind(
         WAITS, "on-run-end-equal", [replace("dbt_project.yml", ON_RUN_END, ON_RUN_END + '\n  - "select 1"')]
     ),

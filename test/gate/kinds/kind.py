@@ -34,5 +34,5 @@ class Kind:
     after: "Kind | None" = None
     # It only touches rows that arrive after the deploy.
     needs_moving_sources: bool = False
-    # On PostgreSQL 15, dbt 2 cannot run microbatch models, ephemeral models or unit tests.
+    # On PostgreSQL 15, dbt 2 cannot run microbatch models, ephemeral models, indexes or unit tests.
     needs_dbt1: bool = False
