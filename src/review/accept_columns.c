@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "utils/guc.h"
+
 #include "review/accept_columns.h"
 #include "util/alloc.h"
 #include "util/errors.h"
