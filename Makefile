@@ -65,6 +65,9 @@ fuzzcheck:
 dist:
 	git archive --format zip --prefix $(EXTENSION)-$(EXTVERSION)/ --output $(EXTENSION)-$(EXTVERSION).zip HEAD
 
+wheels:
+	scripts/build-wheels
+
 PACKAGES = git pgxn wheel debian
 packagecheck:
 	for kind in $(PACKAGES); do scripts/with-server test/check-package $$kind || exit; done
@@ -109,7 +112,7 @@ bench:
 citusbench:
 	PYTHONPATH=test test/with-citus python3 -m bench.citus
 
-.PHONY: cituscheck citusbench clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist packagecheck
+.PHONY: cituscheck citusbench clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist wheels packagecheck
 .PHONY: fixtures livecheck e2echeck connectcheck hiddencheck impactcheck previewcheck gatecheck replay bench
 
 tidy: $(SOURCES:%=tidy/%)

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "diff/run/settings.h"
+#include "engine/relay.h"
 #include "preview/time_limit.h"
 #include "compat.h"
 
@@ -14,5 +15,6 @@ void
 _PG_init(void)
 {
 	define_preview_settings();
+	define_relay_settings();
 	define_settings();
 }

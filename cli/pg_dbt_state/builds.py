@@ -1,7 +1,7 @@
 """Decides whether a run has built its manifest. A baseline of unbuilt code hides work that is still to do."""
 
 from pg_dbt_state.artifacts import Artifact, read_own_run
-from pg_dbt_state.database import Call, Extension
+from pg_dbt_state.extension import Call, Extension
 from pg_dbt_state.messages import counted
 
 FAILED = {"error", "fail", "skipped", "runtime error", "partial success"}

@@ -1,6 +1,6 @@
-"""Connects, and calls the extension.
+"""Connects to the warehouse, and finds the extension: there, or else on the engine.
 
-Values are bound parameters, and nothing outlives its transaction, so any pooler may stand between.
+Nothing outlives its transaction, so any pooler may stand between.
 """
 
 import os
@@ -13,10 +13,11 @@ from typing import Any
 import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.errors import Diagnostic
 
-from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.messages import CommandError, say
+from pg_dbt_state import plain_store
+from pg_dbt_state.engine.installation import bundled_installation, find_installation
+from pg_dbt_state.extension import Call, Connection, Extension, Rows, explain, prepare_connection
+from pg_dbt_state.messages import CommandError, warn
 from pg_dbt_state.profiles import Target, find_profiles, read_target
 from pg_dbt_state.project import Project
 
@@ -35,97 +36,9 @@ FIND_EXTENSION = """
 
 OLDER_VERSIONS = ("0.1.0", "0.2.0")
 
-Connection = psycopg.Connection[tuple[Any, ...]]
-Row = dict[str, Any]
-
 
 class ConnectionFailed(CommandError):
     """Its message names the host and the role, which a CI job may keep secret."""
-
-
-class Null:
-    """An argument that is NULL. One that is None is left out, and gets the function's default."""
-
-
-NULL = Null()
-
-
-class Call:
-    """A call of one of the extension's functions. An argument can be a call or an artifact too."""
-
-    def __init__(self, function: str, **arguments: object) -> None:
-        self.function = function
-        self.arguments = {name: value for name, value in arguments.items() if value is not None}
-
-
-@dataclass(frozen=True)
-class Rows:
-    """The result of a function, with each row as a dict by column name."""
-
-    columns: list[str]
-    rows: list[Row]
-
-    def __iter__(self) -> Iterator[Row]:
-        return iter(self.rows)
-
-    def column(self, name: str) -> list[Any]:
-        return [row[name] for row in self.rows]
-
-
-class Extension:
-    """Calls the extension's functions, within one transaction."""
-
-    def __init__(self, connection: Connection) -> None:
-        """Raises CommandError unless the database has a version of the extension that will do."""
-        self.connection = connection
-        found = connection.execute(FIND_EXTENSION).fetchone()
-        if not found:
-            raise CommandError(
-                f'database "{connection.info.dbname}" does not have the extension: '
-                "run CREATE EXTENSION dbt_state"
-            )
-        if found[1] in OLDER_VERSIONS:
-            raise CommandError(
-                f"this database has dbt_state {found[1]}: run ALTER EXTENSION dbt_state UPDATE"
-            )
-        # psycopg would take a % in the name for a parameter.
-        self.schema = found[0].replace("%", "%%")
-
-    def rows(self, call: Call) -> Rows:
-        cursor = self._execute("SELECT * FROM {}", call)
-        columns = [column.name for column in cursor.description or []]
-        return Rows(columns, [dict(zip(columns, row, strict=True)) for row in cursor])
-
-    def value(self, call: Call) -> Any:
-        return self._execute("SELECT {}", call).fetchall()[0][0]
-
-    def document(self, call: Call, name: str) -> Artifact | None:
-        """A jsonb result under this name, or None for NULL. It stays text, so no number loses digits."""
-        text = self._execute("SELECT {}::pg_catalog.text", call).fetchall()[0][0]
-        return None if text is None else Artifact(name, text.encode())
-
-    def required_document(self, call: Call, name: str) -> Artifact:
-        """The same for a call that never gives NULL."""
-        document = self.document(call, name)
-        assert document is not None
-        return document
-
-    def _execute(self, template: str, call: Call) -> psycopg.Cursor[tuple[Any, ...]]:
-        parameters: list[object] = []
-        return self.connection.execute(sql.SQL(template).format(self._compose(call, parameters)), parameters)
-
-    def _compose(self, value: object, parameters: list[object]) -> sql.Composable:
-        """The SQL for a call or an argument. It appends the value of each placeholder to parameters."""
-        if isinstance(value, Artifact):
-            value = Call("dbt_state_read_json", contents=value.contents, file_name=value.name)
-        if isinstance(value, Call):
-            arguments = sql.SQL(", ").join(
-                sql.SQL("{} => {}").format(sql.Identifier(name), self._compose(argument, parameters))
-                for name, argument in value.arguments.items()
-            )
-            return sql.SQL("{}({})").format(sql.Identifier(self.schema, value.function), arguments)
-        parameters.append(None if value is NULL else value)
-        return sql.Placeholder()
 
 
 @dataclass(frozen=True)
@@ -150,36 +63,32 @@ class Database:
             time.sleep(attempt * attempt)
         return psycopg.connect(conninfo, prepare_threshold=None)
 
+    def opening(self, connection: Connection) -> str:
+        """The SQL with which each transaction begins."""
+        # dbt's driver sets that style too, and this one can read a time in no other.
+        statements = [KEEP_PARAMETERS_OUT_OF_LOG, "SET LOCAL DateStyle = ISO"]
+        if self.search_path:
+            path = sql.Literal(self.search_path).as_string(connection)
+            statements.append(f"SELECT pg_catalog.set_config('search_path', {path}, true)")
+        if self.role:
+            # To dbt the field is SQL, which folds case and takes quotes.
+            statements.append(f"SET LOCAL ROLE {self.role}\n")
+        return ";".join(statements)
+
     @contextmanager
     def transaction(self, *, one_snapshot: bool = False) -> Iterator[Connection]:
         """Commits if the block ends well. An error of the database comes out as a CommandError."""
-        try:
-            with self.connect() as connection:
-                # Otherwise libpq moves the rest of a parameter after each partial write: seconds for 80 MB.
-                connection.pgconn.nonblocking = 0
-                connection.add_notice_handler(lambda notice: say(f"{notice.severity}:  {explain(notice)}"))
-                if one_snapshot:
-                    connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
-                connection.execute(KEEP_PARAMETERS_OUT_OF_LOG)
-                # dbt's driver does the same, and this one can read a time in no other style.
-                connection.execute("SET LOCAL DateStyle = ISO")
-                if self.search_path:
-                    connection.execute(
-                        "SELECT pg_catalog.set_config('search_path', %s, true)", [self.search_path]
-                    )
-                if self.role:
-                    # To dbt the field is SQL, which folds case and takes quotes.
-                    connection.execute(sql.SQL("SET LOCAL ROLE {}").format(sql.SQL(self.role)))
-                yield connection
-        except psycopg.Error as error:
-            if error.diag.message_primary:
-                raise CommandError(explain(error.diag)) from None
-            raise ConnectionFailed(str(error).partition("\n")[0]) from None
+        with explained_errors(), self.connect() as connection:
+            prepare_connection(connection)
+            if one_snapshot:
+                connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+            connection.execute(self.opening(connection))
+            yield connection
 
     @contextmanager
     def extension(self, *, one_snapshot: bool = False) -> Iterator[Extension]:
         with self.transaction(one_snapshot=one_snapshot) as connection:
-            yield Extension(connection)
+            yield installed_extension(connection) or engine_extension(connection, self.opening(connection))
 
     def rows(self, call: Call) -> Rows:
         """Run one call in a transaction of its own."""
@@ -193,14 +102,44 @@ class Database:
             return connection.execute(query).fetchall()[0]
 
 
-def explain(message: Diagnostic) -> str:
-    """The server's message without its statement and context, which can quote an artifact."""
-    lines = [message.message_primary or ""]
-    if message.message_detail:
-        lines.append(f"DETAIL:  {message.message_detail}")
-    if message.message_hint:
-        lines.append(f"HINT:  {message.message_hint}")
-    return "\n".join(lines)
+class NoDatabase(Database):
+    """For calls that read only artifacts. They run on the engine, whose catalog is then empty."""
+
+    @contextmanager
+    def extension(self, *, one_snapshot: bool = False) -> Iterator[Extension]:
+        with explained_errors():
+            yield engine_extension(None, "")
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    try:
+        yield
+    except psycopg.Error as error:
+        if error.diag.message_primary:
+            raise CommandError(explain(error.diag)) from None
+        raise ConnectionFailed(str(error).partition("\n")[0]) from None
+
+
+def installed_extension(connection: Connection) -> Extension | None:
+    """None if the database lacks it, or if its store lacks what was saved before it was installed."""
+    found = connection.execute(FIND_EXTENSION).fetchone()
+    if not found:
+        return None
+    schema, version = found
+    if version in OLDER_VERSIONS:
+        raise CommandError(f"this database has dbt_state {version}: run ALTER EXTENSION dbt_state UPDATE")
+    if not plain_store.is_readable(connection):
+        return Extension(connection, schema)
+    extension = plain_store.WithPlainCopy(connection, schema)
+    return extension if extension.catch_up() else None
+
+
+def engine_extension(warehouse: Connection | None, opening: str) -> Extension:
+    # Loading it takes time that a command with the extension in its database need not spend.
+    from pg_dbt_state.engine.session import EngineExtension
+
+    return EngineExtension(warehouse, opening)
 
 
 def named_database(dbname: str) -> Database:
@@ -241,6 +180,30 @@ def choose_database(dbname: str | None, project: Project) -> Database:
     return target_database(read_target(project))
 
 
+def choose_for_artifacts(
+    dbname: str | None, project: Project, *, reads_store: bool, wants_catalog: bool = False
+) -> Database:
+    """For a command that can do without a database, unless it reads the store or one is named.
+
+    The wheel's engine starts sooner than a connection to a distant host may fail, so that comes first.
+    """
+    if dbname or reads_store:
+        return choose_database(dbname, project)
+    if not wants_catalog and bundled_installation():
+        return NoDatabase()
+    try:
+        database = choose_database(dbname, project)
+        with explained_errors():
+            database.connect().close()
+        return database
+    except CommandError as error:
+        if not find_installation():
+            raise
+        if wants_catalog:
+            warn(f"{error}; going on without a database")
+        return NoDatabase()
+
+
 def choose_dbt_database(dbname: str | None, target: Target) -> Database:
     """For a command that runs dbt. --dbname may name another role or route, but no other database."""
     own = target_database(target)
@@ -252,8 +215,3 @@ def choose_dbt_database(dbname: str | None, target: Target) -> Database:
             f'--dbname names another database than that of dbt\'s target "{target.name}"; leave it out'
         )
     return Database(named.libpq, search_path=target.search_path)
-
-
-def stored(environment: str, kind: str = "manifest", *, missing_ok: bool = False) -> Call:
-    """The call that reads an environment's newest artifact of a kind from the store."""
-    return Call("dbt_state_artifact", environment=environment, kind=kind, missing_ok=missing_ok)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from pg_dbt_state.database import Rows
+from pg_dbt_state.extension import Rows
 from pg_dbt_state.messages import CommandError, some_of
 
 Direction = Literal["up", "down"]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from pg_dbt_state.database import Rows
+from pg_dbt_state.extension import Rows
 from pg_dbt_state.messages import FOUND, OK
 from pg_dbt_state.table import format_table
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.database import Call, Connection, Extension
+from pg_dbt_state.extension import Call, Connection, Extension
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,7 @@ class Rerun:
 
     def arguments(self, extension: Extension) -> dict[str, object]:
         """The argument for dbt_state_review. This also sets the time limit, until the transaction ends."""
-        limit = f"{self.rerun_timeout}s"
-        extension.connection.execute(
-            "SELECT pg_catalog.set_config('dbt_state.rerun_timeout', %s, true)", [limit]
-        )
+        extension.configure("dbt_state.rerun_timeout", f"{self.rerun_timeout}s")
         return {"rerun": self.rerun}
 
 

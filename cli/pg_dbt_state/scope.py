@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact, read_artifact, read_if_there, read_own_run
-from pg_dbt_state.database import Call, stored
 from pg_dbt_state.digests import with_digests
+from pg_dbt_state.extension import Call, stored
 from pg_dbt_state.messages import CommandError
 from pg_dbt_state.project import Mapping, Project, dbt_variable
 

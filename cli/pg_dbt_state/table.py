@@ -5,7 +5,7 @@ import shutil
 import textwrap
 from collections.abc import Collection, Iterator
 
-from pg_dbt_state.database import Rows
+from pg_dbt_state.extension import Rows
 from pg_dbt_state.messages import counted
 
 WIDTH_WITHOUT_TERMINAL = 120

@@ -15,8 +15,10 @@
 #include "utils/lsyscache.h"
 #include "utils/queryenvironment.h"
 
+#include "analysis/confirm.h"
 #include "analysis/functions.h"
 #include "analysis/walk.h"
+#include "engine/relay.h"
 #include "util/settings.h"
 #include "util/subtransaction.h"
 
@@ -275,21 +277,46 @@ may_be_fault_of_stand_in(const AnalysisAttempt *attempt, const Failure *failure)
 		   (attempt->has_name_clash && failure->sqlstate == ERRCODE_DUPLICATE_ALIAS);
 }
 
+/* Returns NULL if the analysis succeeds, and leaves its result in the attempt. */
+static const Failure *
+analyze_here(AnalysisAttempt *attempt)
+{
+	const Statement *statement = attempt->walk.request->statement;
+	const ErrorData *error = statement->failure ? NULL : try_to_analyze(attempt);
+
+	return error ? failure_of_error(error) : statement->failure;
+}
+
+/* The same on the engine, where the catalog is only a mirror. */
+static const Failure *
+analyze_on_mirror(AnalysisAttempt *attempt)
+{
+	const AnalysisRequest *request = attempt->walk.request;
+	const Failure *failure = use_of_unmirrored(request->statement->sql);
+	const char *text;
+
+	if (failure)
+		return failure;
+	text = text_for_warehouse(request->statement);
+	failure = analyze_here(attempt);
+	if (failure ? failure->kind == FAILURE_NOT_UNDERSTOOD : !request->is_untried)
+		return failure;
+	return confirmed_failure(text, failure);
+}
+
 Analysis
 analyze_statement(const AnalysisRequest *request)
 {
 	AnalysisAttempt attempt = {.walk.request = request};
-	const ErrorData *error;
-	Failure *failure;
+	const Failure *failure =
+		is_on_engine() ? analyze_on_mirror(&attempt) : analyze_here(&attempt);
+	Failure *doubtful;
 
-	if (request->statement->failure)
-		return (Analysis){.failure = request->statement->failure};
-	error = try_to_analyze(&attempt);
-	if (error == NULL)
+	if (failure == NULL)
 		return attempt.walk.result;
-
-	failure = failure_of_error(error);
-	if (may_be_fault_of_stand_in(&attempt, failure))
-		failure->kind = FAILURE_NOT_UNDERSTOOD;
-	return (Analysis){.failure = failure};
+	if (!may_be_fault_of_stand_in(&attempt, failure))
+		return (Analysis){.failure = failure};
+	doubtful = make_failure(FAILURE_NOT_UNDERSTOOD, failure->message);
+	doubtful->sqlstate = failure->sqlstate;
+	return (Analysis){.failure = doubtful};
 }

@@ -16,6 +16,9 @@ typedef struct AnalysisRequest
 
 	/* Stands for whatever a function could read by itself, or if it is handed a query. */
 	Fingerprint reachable_data;
+
+	/* The warehouse has never run it, so on the engine even a success must be confirmed. */
+	bool is_untried;
 } AnalysisRequest;
 
 /* A relation that the query reads.  The members of the result's Reads point to these. */

@@ -11,6 +11,9 @@
 #include "analysis/rewrite.h"
 #include "util/str.h"
 
+/* In place of a count of parts: all up to the end of the first parentheses. */
+#define THROUGH_PARENTHESES 0
+
 /* Takes the place of a name of some parts, with the dots between them. */
 typedef struct Replacement
 {
@@ -85,6 +88,16 @@ find_replacements(const Statement *statement)
 											.part_count = list_length(column->fields) - 1,
 											.text = quote_identifier(relation->name)});
 	}
+	foreach(cell, statement->removed_ctes)
+	{
+		const CommonTableExpr *cte = lfirst(cell);
+
+		replacements = append_replacement(
+			replacements,
+			(Replacement){.start = cte->location,
+						  .part_count = THROUGH_PARENTHESES,
+						  .text = psprintf("%s AS (SELECT)", quote_identifier(cte->ctename))});
+	}
 	list_sort(replacements, compare_starts);
 	return replacements;
 }
@@ -93,6 +106,7 @@ typedef struct TokenScan
 {
 	core_yyscan_t scanner;
 	core_yy_extra_type state;
+	int token;
 	YYLTYPE start; /* of the current token */
 	int end;
 	bool follows_table; /* the word TABLE, after which a relation can have no alias */
@@ -111,10 +125,27 @@ next_token(TokenScan *scan)
 	CHECK_FOR_INTERRUPTS();
 	scan->follows_table = scan->end - scan->start == (int) strlen("table") &&
 						  pg_strncasecmp(text + scan->start, "table", strlen("table")) == 0;
-	if (core_yylex(&value, &scan->start, scan->scanner) == 0)
+	if ((scan->token = core_yylex(&value, &scan->start, scan->scanner)) == 0)
 		return false;
 	scan->end = scan->start + (int) strlen(text + scan->start);
 	return true;
+}
+
+/* Goes from the first token of what is replaced to its last. */
+static void
+pass_over(TokenScan *scan, const Replacement *replacement)
+{
+	int depth = 0;
+
+	/* Each further part of a name has a dot before it. */
+	for (int i = 1; i < 2 * replacement->part_count - 1; i++)
+		next_token(scan);
+	while (replacement->part_count == THROUGH_PARENTHESES && next_token(scan))
+	{
+		depth += (scan->token == '(') - (scan->token == ')');
+		if (scan->token == ')' && depth == 0)
+			break;
+	}
 }
 
 char *
@@ -126,7 +157,7 @@ rewrite_statement(const Statement *statement)
 	int copied = 0;
 	ListCell *cell;
 
-	Assert(statement->failure == NULL && statement->removed_ctes == NIL);
+	Assert(statement->failure == NULL);
 	initStringInfo(&result);
 	scan.scanner = scanner_init(statement->sql, &scan.state, &ScanKeywords, ScanKeywordTokens);
 	scan.state.escape_string_warning = false;
@@ -138,10 +169,7 @@ rewrite_statement(const Statement *statement)
 		while (next_token(&scan) && scan.start < replacement->start)
 			continue;
 		takes_alias = replacement->alias && !scan.follows_table;
-
-		/* Pass over the other parts of the name, and the dot before each. */
-		for (int i = 1; i < 2 * replacement->part_count - 1; i++)
-			next_token(&scan);
+		pass_over(&scan, replacement);
 
 		str_append(&result, str_slice(sql, copied, replacement->start));
 		appendStringInfo(&result, " %s ", replacement->text);

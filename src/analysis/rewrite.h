@@ -8,9 +8,9 @@
 #include "analysis/statement.h"
 
 /*
- * Puts in each SqlName's new_name, after its new_schema if it has one, and drops a final
- * semicolon.  The statement must have parsed, with no CTE taken out, and not have been
- * analysed.
+ * Puts in each SqlName's new_name, after its new_schema if it has one, empties each CTE that
+ * was taken out, and drops a final semicolon.  The statement must have parsed, and not have
+ * been analysed.
  */
 extern char *rewrite_statement(const Statement *statement);
 

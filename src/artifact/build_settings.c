@@ -9,6 +9,7 @@
 
 #include "artifact/build_settings.h"
 #include "artifact/digests.h"
+#include "engine/relay.h"
 #include "util/errors.h"
 #include "util/settings.h"
 #include "util/spelling.h"
@@ -79,11 +80,28 @@ recorded_settings(const Manifest *manifest)
 }
 
 static bool
+has_value(const char *name, const char *value)
+{
+	const char *current = GetConfigOption(name, true, true);
+
+	return current && strcmp(current, value) == 0;
+}
+
+/* On the engine, the command has copied those of its session with the warehouse. */
+static bool
 is_in_force(const BuildSetting *setting)
 {
-	const char *current = GetConfigOption(setting->name, true, true);
+	return has_value(psprintf("%s%s", is_on_engine() ? "warehouse." : "", setting->name),
+					 setting->value);
+}
 
-	return current && strcmp(current, setting->value) == 0;
+/* The engine lacks the warehouse's locales and dictionaries, and runs nothing that uses them.
+ */
+static bool
+applies_here(const BuildSetting *setting)
+{
+	return !is_on_engine() || !(str_starts_with(str_from(setting->name), str_from("lc_")) ||
+								strcmp(setting->name, "default_text_search_config") == 0);
 }
 
 int
@@ -98,7 +116,9 @@ pin_build_settings(const Manifest *manifest)
 		const BuildSetting *setting = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (!is_in_force(setting))
+		if (is_on_engine())
+			pin_warehouse_setting(setting->name, setting->value);
+		if (applies_here(setting) && !has_value(setting->name, setting->value))
 			pin_setting(setting->name, setting->value);
 	}
 	return level;

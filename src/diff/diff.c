@@ -7,6 +7,7 @@
 #include "diff/diff.h"
 #include "diff/read/origin.h"
 #include "diff/run/checksums.h"
+#include "diff/run/in_warehouse.h"
 #include "diff/run/shards.h"
 
 const char *const row_status_names[] = {"added", "removed", "modified", "identical"};
@@ -22,6 +23,8 @@ count_rows(const DiffPlan *plan)
 
 	if (can_compare_shards(plan))
 		return compare_shards(plan);
+	if (plan->columns->sources[PROD]->is_relayed && compare_in_warehouse(plan, &counts))
+		return counts;
 	if (has_sites && compare_by_checksums(plan, &counts))
 		return counts;
 	return compare_all_rows(plan);

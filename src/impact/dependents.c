@@ -119,7 +119,7 @@ append_if_new(List *found, DependentSearch *search, Oid catalog, Oid oid)
 
 	if (object == NULL ||
 		(catalog == RelationRelationId &&
-		 builds_relation_named(search->project, object->schema, object->name)))
+		 builds_relation_named(search->project, NULL, object->schema, object->name)))
 		return found;
 	return lappend(found, object);
 }

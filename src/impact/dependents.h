@@ -14,7 +14,7 @@
 typedef struct Dependent
 {
 	Oid catalog; /* RelationRelationId or ProcedureRelationId */
-	Oid oid;
+	Oid oid;	 /* InvalidOid if it is on another server */
 	const char *schema;
 	const char *name;
 } Dependent;

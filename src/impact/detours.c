@@ -10,12 +10,15 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "impact/dependents.h"
 #include "impact/hook_tables.h"
 #include "impact/judge.h"
+#include "impact/remote_dependents.h"
 #include "util/alloc.h"
 #include "util/words.h"
 
@@ -346,6 +349,44 @@ follow_flow(Detours *detours, HookFlow *flow)
 	}
 }
 
+static bool
+is_mapped_foreign_table(const Location *location)
+{
+	return location && location->is_mapped &&
+		   get_rel_relkind(find_relation(*location, NoLock)) == RELKIND_FOREIGN_TABLE;
+}
+
+/* If a node's server cannot be asked, any source in its database may be a view of the node. */
+static List *
+dependents_of(Detours *detours, const DbtNode *changed, const Location *location)
+{
+	const Project *pr = detours->impact->pr;
+	List *here = find_dependents(detours->dependents, find_relation(*location, NoLock));
+	List *remote = NIL;
+
+	if (!is_mapped_foreign_table(location) || find_remote_dependents(pr, location, &remote))
+		return list_concat(here, remote);
+	foreach_dbt_node(source, pr->manifest, NK_SOURCE)
+	{
+		const Location *there = location_on_side(pr, source);
+
+		if (is_mapped_foreign_table(there) && strcmp(there->database, location->database) == 0)
+			cast_doubt(detours, source, str_from(""),
+					   psprintf("it may be a view of %.*s, and its server could not be asked",
+								STR_ARGS(changed->identity.unique_id)));
+	}
+	return here;
+}
+
+static bool
+is_located_at(const Location *location, const Dependent *dependent)
+{
+	if (OidIsValid(dependent->oid))
+		return find_relation(*location, NoLock) == dependent->oid;
+	return strcmp(location->schema, dependent->schema) == 0 &&
+		   strcmp(location->name, dependent->name) == 0;
+}
+
 /*
  * The reader of such a view or function is its own origin.  That tells a preview that running
  * the changed model first would not settle it.
@@ -361,7 +402,7 @@ follow_dependents(Detours *detours, const DbtNode *changed)
 	detours->is_followed[changed->index] = true;
 	if (location == NULL)
 		return;
-	foreach(cell, find_dependents(detours->dependents, find_relation(*location, NoLock)))
+	foreach(cell, dependents_of(detours, changed, location))
 	{
 		const Dependent *dependent = lfirst(cell);
 		ChangedObject object = {
@@ -382,8 +423,7 @@ follow_dependents(Detours *detours, const DbtNode *changed)
 			const DbtNode *node = lfirst(source);
 			const Location *there = location_on_side(pr, node);
 
-			if (node->kind == NK_SOURCE && there &&
-				find_relation(*there, NoLock) == dependent->oid)
+			if (node->kind == NK_SOURCE && there && is_located_at(there, dependent))
 				note_use_of_object(detours, node, &object);
 		}
 	}

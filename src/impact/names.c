@@ -136,9 +136,11 @@ indexed_node(const Project *side, Str key)
 }
 
 bool
-builds_relation_named(const Project *project, const char *schema, const char *name)
+builds_relation_named(const Project *project, const char *database, const char *schema,
+					  const char *name)
 {
-	Str key = name_key(SQL_NAME_RELATION, project->names->database, schema, name);
+	Str key = name_key(SQL_NAME_RELATION, database ? database : project->names->database,
+					   schema, name);
 	const DbtNode *own = indexed_node(project, key);
 	const DbtNode *other = node_on_side(project, indexed_node(other_side(project), key));
 

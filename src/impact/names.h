@@ -27,7 +27,8 @@ extern const DbtNode *node_of_sql_name(const NameScope *scope, const SqlName *na
 extern const DbtNode *ephemeral_named(const NameScope *scope, const char *cte);
 
 /* Does either side build a relation of this name in the current database? */
-extern bool builds_relation_named(const Project *project, const char *schema, const char *name);
+extern bool builds_relation_named(const Project *project, const char *database,
+								  const char *schema, const char *name);
 
 /* Of the node's relation in the catalog, which is prod's if that exists.  NULL if none does. */
 extern const Shape *built_shape(const Project *project, const DbtNode *node);

@@ -277,6 +277,7 @@ analyze_sql(NodeAnalysis *job, Str sql, AnalysisRequest *request)
 	request->statement = parse_statement(str_to_cstring(sql), is_analysed_ephemeral, job);
 	request->identity = mix_bytes(NO_FINGERPRINT, id.data, id.len);
 	request->reachable_data = take_in_parents(job, request->statement);
+	request->is_untried = job->project == job->project->pr;
 	foreach(cell, request->statement->names)
 		resolve_name(job, lfirst(cell));
 	if (job->unseen == NULL && job->failure == NULL)

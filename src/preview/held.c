@@ -18,7 +18,10 @@
 #include "diff/read/foreign.h"
 #include "diff/read/snapshot.h"
 #include "diff/run/settings.h"
+#include "engine/relay.h"
+#include "preview/collation.h"
 #include "preview/held.h"
+#include "preview/held_in_warehouse.h"
 #include "util/subtransaction.h"
 
 /* What a row takes in memory beside its values. */
@@ -29,7 +32,7 @@ typedef struct SelectRun
 {
 	const char *sql;
 	const NodeLineage *contract;
-	QueryEnvironment *environment;
+	Holdings *holdings; /* NULL if the rows are only digested */
 	HeldResult *held;
 	StringInfoData row_bytes;
 	Datum *values;
@@ -42,6 +45,8 @@ holdings_create(void)
 
 	holdings->context = CurrentMemoryContext;
 	holdings->environment = create_queryEnv();
+	if (is_on_engine())
+		relay_begin(NULL);
 	return holdings;
 }
 
@@ -143,39 +148,54 @@ forbid_changes(void)
 	SetUserIdAndSecContext(user, security_context | SECURITY_RESTRICTED_OPERATION);
 }
 
-/* Must run in a subtransaction that is rolled back. */
 static void
-run_and_hold(void *argument)
+run_here(SelectRun *run, const char *sql, Query *query, QueryEnvironment *environment)
 {
-	SelectRun *run = argument;
 	HeldResult *held = run->held;
-	const char *sql = psprintf("SELECT * FROM (%s\n) AS previewed", run->sql);
-	MemoryContext scratch;
+	bool uses_collation;
 	PlannedStmt *plan;
-	Query *query;
 	ListCell *cell;
 
-	forbid_changes();
-	query = query_analyze(sql, run->environment);
-	if (run->contract)
-		apply_contract_types(query, run->contract);
-
-	scratch = MemoryContextSwitchTo(held->context);
-	held->columns = ExecCleanTypeFromTL(query->targetList);
-	MemoryContextSwitchTo(scratch);
 	run->values = palloc0(held->columns->natts * sizeof(Datum));
 	initStringInfo(&run->row_bytes);
-
 	query = query_rewrite(query);
 	held->row_security_hides = query_is_under_policy(query);
+	uses_collation = uses_default_collation(query);
 	plan = query_plan(query, sql, CURSOR_OPT_PARALLEL_OK);
-	query_execute(plan, sql, run->environment, hold_row, run);
+	if (run->holdings)
+		require_same_collation(&run->holdings->server_of_other_locale, plan, uses_collation);
+	query_execute(plan, sql, environment, hold_row, run);
 	held->row_security_hides |= plan_is_under_remote_policy(plan);
 
 	/* A table that dbt has swapped since the snapshot was taken would look empty. */
 	require_locked_tables_in_snapshot();
 	foreach(cell, foreign_links(plan))
 		require_remote_tables_in_snapshot(lfirst(cell));
+}
+
+/* Must run in a subtransaction that is rolled back. */
+static void
+run_and_hold(void *argument)
+{
+	SelectRun *run = argument;
+	HeldResult *held = run->held;
+	QueryEnvironment *environment = run->holdings ? run->holdings->environment : NULL;
+	const char *sql = psprintf("SELECT * FROM (%s\n) AS previewed", run->sql);
+	MemoryContext scratch;
+	Query *query;
+
+	forbid_changes();
+	query = query_analyze(sql, environment);
+	if (run->contract)
+		apply_contract_types(query, run->contract);
+
+	scratch = MemoryContextSwitchTo(held->context);
+	held->columns = ExecCleanTypeFromTL(query->targetList);
+	MemoryContextSwitchTo(scratch);
+	if (is_on_engine())
+		hold_in_warehouse(held, sql, query);
+	else
+		run_here(run, sql, query, environment);
 }
 
 /*
@@ -226,8 +246,7 @@ hold_select(Holdings *holdings, const char *sql, const NodeLineage *contract,
 			const ErrorData **error)
 {
 	HeldResult *held = create_held(holdings);
-	SelectRun run = {
-		.sql = sql, .contract = contract, .environment = holdings->environment, .held = held};
+	SelectRun run = {.sql = sql, .contract = contract, .holdings = holdings, .held = held};
 
 	*error = try_and_roll_back(run_and_hold, &run);
 	if (!tuplestore_in_memory(held->store))
@@ -247,6 +266,8 @@ release_held(Holdings *holdings, HeldResult *held)
 {
 	holdings->bytes_in_memory -= held->bytes_in_memory;
 	unregister_ENR(holdings->environment, held->name);
+	if (is_on_engine())
+		relay_release(held->name);
 
 	/* tuplestore_end would first write out its buffer, and could meet temp_file_limit. */
 	ResourceOwnerRelease(held->owner, RESOURCE_RELEASE_BEFORE_LOCKS, false, false);

@@ -19,6 +19,10 @@ typedef struct Holdings
 	QueryEnvironment *environment; /* in which a query finds each by its name */
 	int64 bytes_in_memory;
 	int names_given; /* for making the next name */
+
+	/* A foreign server that a SELECT has read, and that sorts text otherwise.  Or InvalidOid.
+	 */
+	Oid server_of_other_locale;
 } Holdings;
 
 typedef struct HeldResult

@@ -87,9 +87,10 @@ keep_row(TupleTableSlot *row, void *argument)
 static bool
 can_sample_blocks(const DiffPlan *plan, Side side)
 {
-	char kind = plan->columns->sources[side]->kind;
+	const Source *source = plan->columns->sources[side];
+	char kind = source->kind;
 
-	return plan->readings[side]->method == READ_BY_BLOCKS &&
+	return (plan->readings[side]->method == READ_BY_BLOCKS || source->is_relayed) &&
 		   (kind == RELKIND_RELATION || kind == RELKIND_MATVIEW ||
 			kind == RELKIND_PARTITIONED_TABLE);
 }

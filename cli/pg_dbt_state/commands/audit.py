@@ -15,7 +15,8 @@ from pg_dbt_state.commands.options import (
     output_option,
     schema_map_option,
 )
-from pg_dbt_state.database import Call, Row, Rows, choose_database, stored
+from pg_dbt_state.database import choose_for_artifacts
+from pg_dbt_state.extension import Call, Row, Rows, stored
 from pg_dbt_state.markdown import code_span, prose
 from pg_dbt_state.messages import FOUND, OK, counted
 from pg_dbt_state.output import annotation, print_rows
@@ -51,7 +52,9 @@ def audit(
     It reads the manifest in the target path, and exits with 1 if a finding is an error. With --state or
     --env, it shows only the findings that production does not have.
     """
-    with choose_database(dbname, project).extension() as extension:
+    reads_store = bool(stored_env or baseline.env)
+    database = choose_for_artifacts(dbname, project, reads_store=reads_store, wants_catalog=True)
+    with database.extension() as extension:
         manifest = (
             extension.required_document(stored(stored_env), stored_env)
             if stored_env

@@ -16,7 +16,8 @@ from pg_dbt_state.commands.options import (
     review_options,
     selection_options,
 )
-from pg_dbt_state.database import Call, ConnectionFailed
+from pg_dbt_state.database import ConnectionFailed
+from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.ci import CiOptions, CiRun, failure_report
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.deploy import Deploy

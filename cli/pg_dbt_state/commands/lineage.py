@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import click
 
 from pg_dbt_state.commands.options import Words, baseline_options, command, output_option, schema_map_option
-from pg_dbt_state.database import Call, choose_database
+from pg_dbt_state.database import choose_database
+from pg_dbt_state.extension import Call
 from pg_dbt_state.lineage import Column, Direction, Lineage, Link, read_lineage
 from pg_dbt_state.messages import OK, CommandError
 from pg_dbt_state.output import print_json, print_rows

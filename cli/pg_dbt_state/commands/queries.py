@@ -15,7 +15,8 @@ from pg_dbt_state.commands.options import (
     schema_map_option,
     selection_options,
 )
-from pg_dbt_state.database import NULL, Call, choose_database
+from pg_dbt_state.database import choose_database, choose_for_artifacts
+from pg_dbt_state.extension import NULL, Call, may_analyse_sql
 from pg_dbt_state.output import Answer, print_rows
 from pg_dbt_state.project import Project, dbt_variable
 from pg_dbt_state.scope import Baseline, Selection, read_manifest, read_pull_request
@@ -70,7 +71,10 @@ def select(
     terms = selection.arguments("state:modified+")
     needs_prod = "state:" in str(terms["selector"])
     prod = baseline.required_manifest(project, "select") if needs_prod else baseline.manifest(project)
-    found = choose_database(dbname, project).rows(
+    database = choose_for_artifacts(
+        dbname, project, reads_store=bool(baseline.env), wants_catalog=may_analyse_sql(terms.values())
+    )
+    found = database.rows(
         Call(
             "dbt_state_select",
             prod=prod or NULL,
@@ -105,7 +109,7 @@ def changes(dbname: str | None, project: Project, baseline: Baseline, answer: An
     """
     prod = baseline.required_manifest(project, "changes")
     call = Call("dbt_state_changes", prod=prod, pr=read_pull_request(project, prod))
-    found = choose_database(dbname, project).rows(call)
+    found = choose_for_artifacts(dbname, project, reads_store=bool(baseline.env)).rows(call)
     print_rows(found, answer.output, optional=["resource_type"])
     return answer.exit_status(found_something=bool(found.rows))
 

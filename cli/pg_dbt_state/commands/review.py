@@ -14,8 +14,9 @@ from pg_dbt_state.commands.options import (
     review_options,
     selection_options,
 )
-from pg_dbt_state.database import Call, choose_database
+from pg_dbt_state.database import choose_database
 from pg_dbt_state.digests import with_digests
+from pg_dbt_state.extension import Call
 from pg_dbt_state.output import Answer
 from pg_dbt_state.project import Project
 from pg_dbt_state.reviews import Rerun, ReviewOptions, ask_review, rendered

@@ -7,8 +7,9 @@ import click
 from pg_dbt_state.artifacts import Artifact, read_artifact, read_if_there, read_own_run
 from pg_dbt_state.builds import why_not_built, why_own_run_failed
 from pg_dbt_state.commands.options import FILE, command, output_option
-from pg_dbt_state.database import Call, choose_database, stored
+from pg_dbt_state.database import choose_database
 from pg_dbt_state.digests import with_digests
+from pg_dbt_state.extension import Call, stored
 from pg_dbt_state.messages import OK, CommandError, counted, warn
 from pg_dbt_state.output import print_json, print_saved
 from pg_dbt_state.project import Project

@@ -6,7 +6,8 @@ import click
 from psycopg import sql
 
 from pg_dbt_state.commands.options import FILE, Words, command, output_option
-from pg_dbt_state.database import Call, Connection, choose_database
+from pg_dbt_state.database import choose_database, choose_for_artifacts
+from pg_dbt_state.extension import Call, Connection
 from pg_dbt_state.messages import FOUND, OK, CommandError
 from pg_dbt_state.output import print_rows
 from pg_dbt_state.project import Project
@@ -42,7 +43,12 @@ def check_tags(
     tags = list(allowed)
     if allowed_csv:
         tags += [row["tag_name"] for row in read_seed(allowed_csv, manifest, project, ["tag_name"])]
-    with choose_database(dbname, project).extension() as extension:
+    database = (
+        choose_database(dbname, project)
+        if allowed_table
+        else choose_for_artifacts(dbname, project, reads_store=False)
+    )
+    with database.extension() as extension:
         if allowed_table:
             tags += tags_in_table(extension.connection, allowed_table)
         found = extension.rows(

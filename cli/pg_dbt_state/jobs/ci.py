@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.audits import read_config
-from pg_dbt_state.database import Call
+from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.ci_build import CiBuild
 from pg_dbt_state.jobs.dbt import Outcome, StepFailed
 from pg_dbt_state.jobs.foreign_keys import failed_foreign_keys

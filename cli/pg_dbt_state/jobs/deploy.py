@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact, read_if_there
 from pg_dbt_state.builds import why_failed
-from pg_dbt_state.database import Call
+from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.dbt_arguments import SELECT_FLAGS
 from pg_dbt_state.jobs.deploy_build import DeployBuild, plan_build

@@ -14,7 +14,8 @@ import psycopg
 from psycopg import sql
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.database import Connection, Database
+from pg_dbt_state.database import Database
+from pg_dbt_state.extension import Connection
 from pg_dbt_state.jobs.dbt import Dbt
 from pg_dbt_state.jobs.nodes import Relation, makes_relation, materialization_of, relation_of
 from pg_dbt_state.jobs.overrides import with_macro

@@ -5,9 +5,7 @@ GitHub starts no workflow for a pull request that is closed with a conflict, so 
 
 from collections import defaultdict
 
-from psycopg import sql
-
-from pg_dbt_state.database import stored
+from pg_dbt_state.extension import stored
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.pending import read_pending
 from pg_dbt_state.jobs.placement import schemas_named_by
@@ -50,11 +48,7 @@ def schemas_of_all_environments(job: Job) -> set[str]:
     """Those that any baseline or any pending deploy names, whatever its project."""
     names: set[str] = set()
     with job.database.extension() as extension:
-        store = sql.Identifier(extension.schema, "dbt_state_artifacts")
-        environments = extension.connection.execute(
-            sql.SQL("SELECT DISTINCT environment FROM {}").format(store), []
-        )
-        for (environment,) in environments.fetchall():
+        for environment in extension.environments():
             names.update(read_pending(extension, environment).schemas)
             if baseline := extension.document(stored(environment, missing_ok=True), environment):
                 names |= schemas_named_by(baseline, job.dbt.target)

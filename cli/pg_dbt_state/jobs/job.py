@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from pg_dbt_state import dotenv_file
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.database import Database, choose_dbt_database, stored, target_database
+from pg_dbt_state.database import Database, choose_dbt_database, target_database
+from pg_dbt_state.extension import stored
 from pg_dbt_state.jobs.dbt import Dbt
 from pg_dbt_state.jobs.dbt_arguments import RUNNING_FLAGS, DbtArguments, split_arguments
 from pg_dbt_state.jobs.nodes import makes_relation, schema_of

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.database import Call, Database, Extension, stored
+from pg_dbt_state.database import Database
+from pg_dbt_state.extension import Call, Extension, stored
 from pg_dbt_state.jobs.nodes import makes_object, makes_relation, parents_of, relation_of
 from pg_dbt_state.jobs.refresh import Record
 from pg_dbt_state.project import Mapping, mapping_at

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.database import Call
+from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.dbt import Dbt
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.nodes import makes_object, schema_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.database import Call
+from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.dbt_arguments import RESOURCE_TYPE_FLAGS, SELECT_FLAGS
 from pg_dbt_state.jobs.job import Job

@@ -15,9 +15,10 @@ from pathlib import Path
 
 from pg_dbt_state.database import Database, target_database
 from pg_dbt_state.jobs.dbt import Dbt
-from pg_dbt_state.jobs.settings import Settings, as_options
+from pg_dbt_state.jobs.settings import as_options
 from pg_dbt_state.messages import CommandError, say
 from pg_dbt_state.project import Mapping, parse_yaml, read_yaml
+from pg_dbt_state.session_settings import Settings
 
 # It keeps the password out of the profile that is written for dbt.
 PASSWORD_VARIABLE = "PG_DBT_STATE_PASSWORD"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from pg_dbt_state.database import Connection
+from pg_dbt_state.extension import Connection
 from pg_dbt_state.jobs.schemas import MARK_OPENING
 
 # Each view outside CI's schemas, with a relation that it reads and the columns that it names there.

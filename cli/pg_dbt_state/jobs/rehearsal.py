@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import psycopg
 from psycopg import sql
 
-from pg_dbt_state.database import Connection
+from pg_dbt_state.extension import Connection
 from pg_dbt_state.jobs import stand_ins
 from pg_dbt_state.jobs.ci_build import CiBuild
 from pg_dbt_state.jobs.dbt import Outcome, StepFailed

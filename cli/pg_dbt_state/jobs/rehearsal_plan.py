@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pg_dbt_state.database import Call
+from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.ci_build import CiBuild
 from pg_dbt_state.jobs.inventory import read_relations
 from pg_dbt_state.jobs.nodes import (

@@ -7,7 +7,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.database import Call, Database
+from pg_dbt_state.database import Database
+from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.clock import Clock
 from pg_dbt_state.jobs.dbt import Dbt, Outcome, StepFailed, select_exactly, state_folder
 from pg_dbt_state.jobs.environment import with_environment

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from pg_dbt_state.database import Connection, Database
+from pg_dbt_state.database import Database
+from pg_dbt_state.extension import Connection
 from pg_dbt_state.messages import CommandError, some_of
 
 MARK_OPENING = "pg_dbt_state ci builds here, and drops whatever it finds. "

@@ -1,46 +1,23 @@
-"""The server's settings that decide what a model's SQL gives, such as TimeZone.
+"""Production's settings, and CI's.
 
-deploy records them in the baseline. ci builds under them as far as it can, and records what it got, so
+deploy records those that decide a result in the baseline. ci builds under them as far as it can, and records what it got, so
 that the extension can tell whether CI's tables prove anything.
 """
 
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-
-import psycopg
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.database import Connection, Database
+from pg_dbt_state.database import Database
 from pg_dbt_state.messages import CommandError, say
 from pg_dbt_state.project import mapping_at
+from pg_dbt_state.session_settings import DECIDING, Settings, session_settings
 
 PREFIX = "dbt_state.setting."
 
-# The extension has this list too, and refuses any other name without a dot.
-DECIDING = (
-    *("DateStyle", "IntervalStyle", "TimeZone", "timezone_abbreviations"),
-    *("bytea_output", "extra_float_digits", "quote_all_identifiers", "xmlbinary", "xmloption"),
-    *("default_text_search_config", "lc_monetary", "lc_numeric", "lc_time"),
-    *("array_nulls", "search_path", "standard_conforming_strings", "transform_null_equals"),
-)
 # libpq sends these by themselves, so they get past PgBouncer and past a search_path in the profile.
 LIBPQ_VARIABLES = {"TimeZone": "PGTZ", "DateStyle": "PGDATESTYLE"}
-
-# The settings of extensions and users, such as app.tenant, that are set for this role or database.
-CUSTOM_NAMES = """
-    SELECT DISTINCT name FROM pg_db_role_setting, unnest(setconfig) AS entry,
-                              split_part(entry, '=', 1) AS name
-    WHERE setrole IN (0, (SELECT oid FROM pg_roles WHERE rolname = session_user))
-          AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
-          AND name LIKE '%.%' AND NOT starts_with(lower(name), 'dbt_state.')
-          AND name NOT IN (SELECT name FROM pg_settings WHERE context <> 'user')"""
-
-# "$user" means another schema to each role, so this gives the schemas that the path leads to.
-SEARCHED_SCHEMAS = """
-    SELECT array_to_string(ARRAY(
-        SELECT quote_ident(name) FROM unnest(current_schemas(false)) AS name), ', ')"""
 
 # What is set for the roles that own the schemas, with the entries for this database last.
 OWNERS_SETTINGS = """
@@ -49,8 +26,6 @@ OWNERS_SETTINGS = """
                       WHERE nspname = ANY (%s))
           AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
     ORDER BY setdatabase, setrole"""
-
-Settings = dict[str, str]
 
 
 def recorded_settings(manifest: Artifact) -> Settings:
@@ -69,17 +44,6 @@ def read_settings(as_dbt: Database, manifest: Artifact, more_names: Iterable[str
             # Only the driver of dbt 1 switches to ISO, as every transaction here does.
             connection.execute("SET LOCAL DateStyle TO DEFAULT")
         return session_settings(connection, more_names)
-
-
-def session_settings(connection: Connection, more_names: Iterable[str]) -> Settings:
-    custom = {*more_names, *(name for (name,) in connection.execute(CUSTOM_NAMES))} - set(DECIDING)
-    query = "SELECT name, coalesce(current_setting(name, true), '') FROM unnest(%s::text[]) AS name"
-    settings: Settings = dict(connection.execute(query, [list(DECIDING)]))
-    for name in sorted(custom):
-        # One that only a superuser may see is no business of a model's.
-        with suppress(psycopg.errors.InsufficientPrivilege), connection.transaction():
-            settings |= dict(connection.execute(query, [[name]]))
-    return settings | {"search_path": connection.execute(SEARCHED_SCHEMAS).fetchall()[0][0]}
 
 
 def presumed_settings(as_dbt: Database, schemas: Iterable[str]) -> Settings:

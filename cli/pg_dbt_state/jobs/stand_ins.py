@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import psycopg
 from psycopg import sql
 
-from pg_dbt_state.database import Connection
+from pg_dbt_state.extension import Connection
 from pg_dbt_state.jobs.nodes import Relation
 
 # Enough for dbt's statements to meet rows. What all of them must satisfy is asked of production itself.

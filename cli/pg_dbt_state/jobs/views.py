@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.database import Call
+from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.dbt_arguments import SELECT_FLAGS
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.nodes import materialization_of, parents_of

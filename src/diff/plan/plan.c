@@ -11,7 +11,9 @@
 #include "utils/snapmgr.h"
 
 #include "diff/plan/plan.h"
+#include "diff/read/relayed.h"
 #include "diff/read/snapshot.h"
+#include "engine/relay.h"
 
 /* A connection of postgres_fdw that has the caller's time zone while the plan lasts. */
 typedef struct BorrowedZone
@@ -93,8 +95,16 @@ lend_time_zone(List *borrowed, const Source *source)
 static void
 begin_reading(DiffPlan *plan, Source *const sources[2], List *const column_names[2])
 {
+	bool is_relayed = is_on_engine() && !plan->request.is_fetched;
+
+	if (is_relayed && !plan->request.uses_active_snapshot)
+		begin_relayed_snapshot(
+			list_make2_oid(sources[PROD]->from.relid, sources[CI]->from.relid));
 	foreach_side(side)
+	{
+		sources[side]->is_relayed = is_relayed;
 		source_lock_inputs(sources[side], column_names[side]);
+	}
 	if (!plan->request.uses_active_snapshot)
 		push_new_snapshot();
 	foreach_side(side)
@@ -234,7 +244,9 @@ diff_end(const DiffPlan *plan)
 		require_remote_tables_in_snapshot(zone->link);
 		set_remote_time_zone(zone->link, zone->own_zone);
 	}
-	if (sources[PROD]->kind == RELKIND_VIEW || sources[CI]->kind == RELKIND_VIEW)
+	if (sources[PROD]->is_relayed)
+		require_relayed_tables_in_snapshot();
+	else if (sources[PROD]->kind == RELKIND_VIEW || sources[CI]->kind == RELKIND_VIEW)
 		require_locked_tables_in_snapshot();
 	if (!plan->request.uses_active_snapshot)
 		PopActiveSnapshot();

@@ -62,6 +62,10 @@ typedef struct DiffRequest
 	/* Read in the caller's snapshot, instead of a new one that is taken after the locks. */
 	bool uses_active_snapshot;
 
+	/* On the engine: the sides are rows that have been fetched, and are not in the warehouse.
+	 */
+	bool is_fetched;
+
 	/* The reader gets up to "sample" rows of each status. */
 	int64 sample;
 	bool wants_whole_values; /* cut long values only where the row could not hold them */

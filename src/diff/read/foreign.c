@@ -18,6 +18,7 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
+#include "diff/read/catalog_queries.h"
 #include "diff/read/foreign.h"
 #include "compat.h"
 
@@ -190,43 +191,6 @@ server_declares_extension(const ForeignLink *link)
 	return false;
 }
 
-/*
- * Does a policy that is not simply "true" apply to what this foreign table reads on its server?
- * The query follows views as Postgres does: each reads as its owner, unless it is a
- * security_invoker view.
- */
-static bool
-remote_policy_applies(const ForeignLink *link, Oid relid)
-{
-	const RangeVar *name = remote_table_name(relid);
-	char *sql = psprintf(
-		"WITH RECURSIVE caller AS (SELECT oid FROM pg_roles WHERE rolname = current_user), "
-		"reads(relid, reader) AS ("
-		"SELECT c.oid, caller.oid FROM caller, pg_class AS c "
-		"JOIN pg_namespace AS n ON n.oid = c.relnamespace "
-		"WHERE n.nspname = %s AND c.relname = %s "
-		"UNION "
-		"SELECT d.refobjid, CASE WHEN (SELECT option_value::bool "
-		"FROM pg_options_to_table(v.reloptions) WHERE option_name = 'security_invoker') "
-		"THEN caller.oid ELSE v.relowner END "
-		"FROM caller, reads JOIN pg_class AS v ON v.oid = reads.relid AND v.relkind = 'v' "
-		"JOIN pg_rewrite AS w ON w.ev_class = v.oid AND w.ev_type = '1' "
-		"JOIN pg_depend AS d ON d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid "
-		"AND d.refclassid = 'pg_class'::regclass) "
-		"SELECT '' FROM reads JOIN pg_class AS c ON c.oid = reads.relid "
-		"JOIN pg_roles AS u ON u.oid = reads.reader "
-		"WHERE c.relrowsecurity AND NOT u.rolsuper AND NOT u.rolbypassrls "
-		"AND (c.relforcerowsecurity OR NOT pg_has_role(u.oid, c.relowner, 'USAGE')) AND ("
-		"SELECT bool_or(polpermissive AND is_true) AND bool_and(polpermissive OR is_true) "
-		"FROM pg_policy, texteq(pg_get_expr(polqual, polrelid), 'true') AS is_true "
-		"WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND EXISTS ("
-		"SELECT FROM unnest(polroles) AS r WHERE r = 0 OR pg_has_role(u.oid, r, 'USAGE'))"
-		") IS NOT TRUE",
-		quote_literal_cstr(name->schemaname), quote_literal_cstr(name->relname));
-
-	return foreign_query_for_texts(link, sql, 1) != NIL;
-}
-
 bool
 plan_is_under_remote_policy(const PlannedStmt *plan)
 {
@@ -246,7 +210,9 @@ plan_is_under_remote_policy(const PlannedStmt *plan)
 			const RangeTblEntry *table = rt_fetch(number, plan->rtable);
 
 			if (table->rtekind == RTE_RELATION && table->relkind == RELKIND_FOREIGN_TABLE &&
-				remote_policy_applies(link, table->relid))
+				foreign_query_for_texts(
+					link, restricting_policy_query(list_make1(remote_table_name(table->relid))),
+					1) != NIL)
 				return true;
 		}
 	}
@@ -262,22 +228,11 @@ set_remote_time_zone(const ForeignLink *link, const char *zone)
 	return linitial(linitial(foreign_query_for_texts(link, sql, 2)));
 }
 
-/*
- * postgres_fdw keeps one remote snapshot until the local transaction ends.  The server's locks
- * tell what it has read, through any views, and keep those tables as they were read.
- */
+/* postgres_fdw keeps one remote snapshot until the local transaction ends. */
 void
 require_remote_tables_in_snapshot(const ForeignLink *link)
 {
-	List *rebuilt = foreign_query_for_texts(
-		link,
-		"SELECT o.identity "
-		"FROM pg_locks AS l, pg_identify_object('pg_class'::regclass, l.relation, 0) AS o "
-		"WHERE l.pid = pg_backend_pid() AND l.locktype = 'relation' "
-		"AND o.type IN ('table', 'materialized view') AND NOT EXISTS ("
-		"SELECT FROM pg_class AS c WHERE c.oid = l.relation "
-		"AND c.relfilenode IN (0, pg_relation_filenode(c.oid))) ORDER BY 1",
-		1);
+	List *rebuilt = foreign_query_for_texts(link, rebuilt_tables_query, 1);
 
 	if (rebuilt != NIL)
 		ereport(

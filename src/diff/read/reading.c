@@ -228,11 +228,14 @@ reading_choose(const Source *source, const RowSpec *spec, ReadOptions options)
 	Select select = {.outputs = identifier_list(options.shown),
 					 .condition = rowspec_condition(spec, source->columns),
 					 .is_serial = true};
-	const PlannedStmt *in_window = spec->event_time ? source_plan(source, select) : NULL;
+	const PlannedStmt *in_window;
 
 	Assert(source->scan != NULL && ActiveSnapshotSet());
 	*reading =
 		(Reading){.source = source, .shown = pick_columns(source->columns, options.shown)};
+	if (source->is_relayed)
+		return reading_by_query(reading);
+	in_window = spec->event_time ? source_plan(source, select) : NULL;
 	reading->prefers_index = options.wants_window_only && index_pays(source, spec, in_window);
 	if (options.may_use_sites && add_citus_sites(reading, spec))
 		reading->method = READ_ON_SITES;

@@ -19,6 +19,7 @@
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
 
+#include "diff/read/relayed.h"
 #include "diff/read/source.h"
 #include "util/errors.h"
 
@@ -172,8 +173,8 @@ source_of_query(const char *sql, QueryEnvironment *environment, const char *name
 	return source;
 }
 
-static char *
-select_text(const Source *source, Select select)
+char *
+source_select_text(const Source *source, Select select)
 {
 	return psprintf("SELECT %s FROM %s WHERE (%s) AND (%s) %s", select.outputs,
 					select.from ? select.from->sql : source->from.sql,
@@ -250,11 +251,22 @@ void
 source_lock_inputs(Source *source, const List *column_names)
 {
 	Select select = {.outputs = identifier_list(column_names)};
-	const char *sql = select_text(source, select);
-	Query *query = analyze_select(source, select, sql);
+	const char *sql = source_select_text(source, select);
+	Query *query;
 	ListCell *cell;
 
 	Assert(source->scan == NULL);
+	if (source->is_relayed)
+	{
+		/* Its scan reads nothing here.  To plan a mirrored view would run the functions in it.
+		 */
+		source->row_security_hides =
+			is_under_relayed_policy(query_analyze(sql, source->environment));
+		source->scan = query_plan(query_analyze("SELECT", NULL), "SELECT", 0);
+		source->parts = list_make1(&source->from);
+		return;
+	}
+	query = analyze_select(source, select, sql);
 	source->row_security_hides = query_is_under_policy(query);
 	source->scan = query_plan(query, sql, 0);
 	foreach(cell, source->scan->rtable)
@@ -288,7 +300,7 @@ source_has_input(const Source *source, Oid relid)
 PlannedStmt *
 source_plan(const Source *source, Select select)
 {
-	const char *sql = select_text(source, select);
+	const char *sql = source_select_text(source, select);
 	PlannedStmt *plan = query_plan(analyze_select(source, select, sql), sql,
 								   select.is_serial ? 0 : CURSOR_OPT_PARALLEL_OK);
 	ListCell *cell;
@@ -315,9 +327,14 @@ source_run(const Source *source, Select select, RowReader reader, void *argument
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state query", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
+	const char *sql = source_select_text(source, select);
 
-	query_execute(source_plan(source, select), select_text(source, select), source->environment,
-				  reader, argument);
+	if (source->is_relayed)
+		relayed_query(sql,
+					  ExecCleanTypeFromTL(query_analyze(sql, source->environment)->targetList),
+					  reader, argument);
+	else
+		query_execute(source_plan(source, select), sql, source->environment, reader, argument);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 }

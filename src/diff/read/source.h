@@ -26,9 +26,12 @@ typedef struct Source
 	QueryEnvironment *environment; /* for the tuplestores that a query names, or NULL */
 	const char *filter;			   /* SQL that its rows must satisfy, or NULL */
 
+	/* Its rows are in the warehouse, and this is the engine.  Whoever opens it sets this. */
+	bool is_relayed;
+
 	/* The rest is set by source_lock_inputs. */
-	PlannedStmt *scan;		 /* that would read all its rows */
-	bool row_security_hides; /* a policy on this server applies to what it reads */
+	PlannedStmt *scan;		 /* that would read all its rows that are here */
+	bool row_security_hides; /* a policy on its own server applies to what it reads */
 	List *inputs;			 /* the OIDs of all that it may read, sorted */
 	List *hierarchies; /* those that it reads with their children, and all their descendants */
 
@@ -61,13 +64,16 @@ typedef struct Select
 	bool is_serial;		   /* plan it without parallel workers */
 } Select;
 
+/* The query as SQL. */
+extern char *source_select_text(const Source *source, Select select);
+
 /*
  * Plans a query on the source, after source_lock_inputs.  Raises a serialization failure if it
  * would read a partition that was attached since.
  */
 extern PlannedStmt *source_plan(const Source *source, Select select);
 
-/* Plans the query in the same way, and runs it in the active snapshot. */
+/* Plans the query in the same way and runs it in the active snapshot, or else relays it. */
 extern void source_run(const Source *source, Select select, RowReader reader, void *argument);
 
 /* Is this among the relations that source_lock_inputs locked? */
