@@ -99,6 +99,10 @@ impactcheck:
 previewcheck:
 	$(RUN_PYTHON) impact.preview --chains $(CHAINS)
 
+enginecheck:
+	scripts/install-command
+	PYTHONPATH=test scripts/with-server build/command/bin/python -m engine.main $(ENGINE)
+
 gatecheck:
 	$(RUN_PYTHON) gate.main $(GATE)
 
@@ -113,7 +117,7 @@ citusbench:
 	PYTHONPATH=test test/with-citus python3 -m bench.citus
 
 .PHONY: cituscheck citusbench clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist wheels packagecheck
-.PHONY: fixtures livecheck e2echeck connectcheck hiddencheck impactcheck previewcheck gatecheck replay bench
+.PHONY: fixtures livecheck e2echeck connectcheck hiddencheck impactcheck previewcheck enginecheck gatecheck replay bench
 
 tidy: $(SOURCES:%=tidy/%)
 tidy/%: %

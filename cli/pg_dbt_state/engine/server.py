@@ -50,7 +50,7 @@ SETTINGS = {
     "check_function_bodies": "off",
     "max_parallel_workers_per_gather": 0,
     "jit": "off",
-    "log_min_messages": "fatal",
+    "log_min_messages": "log",
     "log_min_error_statement": "panic",
 }
 
@@ -193,7 +193,8 @@ def running_server(installation: Installation) -> Iterator[Server]:
         with subprocess.Popen(
             ["/bin/sh", "-c", KEEPER, "sh", folder, "env", *libraries, *server],
             env={"PATH": os.defpath},
-            cwd="/",
+            # The wheel's server finds its time zones from here.
+            cwd=folder / "data",
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

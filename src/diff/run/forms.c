@@ -18,6 +18,10 @@
 #define SMALLEST_SAFE_NUMBER 1e-100
 #define LARGEST_SAFE_NUMBER 1e100
 
+/* In bytes.  The second is that of a SHA-256 in base64. */
+#define LONGEST_PLAIN_TEXT 128
+#define DIGEST_LENGTH 44
+
 /* Each list ends with InvalidOid. */
 static const Oid integer_types[] = {INT2OID, INT4OID, INT8OID, InvalidOid};
 static const Oid decimal_types[] = {INT2OID, INT4OID, INT8OID, NUMERICOID, InvalidOid};
@@ -28,10 +32,10 @@ static const Oid instant_types[] = {DATEOID, TIMESTAMPOID, TIMESTAMPTZOID, Inval
 /* If both sides have one of these, "=" is exact. */
 static const Oid plain_types[] = {INT2OID,	 INT4OID, INT8OID,		NUMERICOID,		FLOAT4OID,
 								  FLOAT8OID, DATEOID, TIMESTAMPOID, TIMESTAMPTZOID, TIMEOID,
-								  BOOLOID,	 UUIDOID, BYTEAOID,		JSONBOID,		InvalidOid};
+								  BOOLOID,	 UUIDOID, JSONBOID,		InvalidOid};
 
 /* If both sides have one of these, each value has only one text. */
-static const Oid one_spelling_types[] = {INTERVALOID,	  MONEYOID,		INT2ARRAYOID,
+static const Oid one_spelling_types[] = {BYTEAOID, INTERVALOID, MONEYOID,		INT2ARRAYOID,
 										 INT4ARRAYOID,	  INT8ARRAYOID, TEXTARRAYOID,
 										 VARCHARARRAYOID, InvalidOid};
 
@@ -56,6 +60,18 @@ are_encoded_as_printed(const Oid types[2])
 {
 	return encoder_for_type(types[PROD])->family == FAMILY_TEXT &&
 		   encoder_for_type(types[CI])->family == FAMILY_TEXT;
+}
+
+/*
+ * A join would write each long text to a temporary file, so a digest takes its place.  A text
+ * of the length of a digest gets one too, or it could pass for that of another.
+ */
+static char *
+shortened(const char *text)
+{
+	return psprintf("CASE WHEN octet_length(%s) > %d OR octet_length(%s) = %d "
+					"THEN encode(sha256(textsend(%s)), 'base64') ELSE %s END",
+					text, LONGEST_PLAIN_TEXT, text, DIGEST_LENGTH, text, text);
 }
 
 /* The form of one side.  It clears is_exact if the form is not. */
@@ -85,7 +101,7 @@ form_sql(const char *name, const Oid types[2], Side side, Encoding encoding, boo
 	/* The settings may make a time print as a string is spelt, so those forms never match. */
 	if (encoding == ENCODE_AS_TEXT && !*is_exact)
 		text = psprintf("('%s' || %s)", side_names[side], text);
-	return psprintf("(%s COLLATE pg_catalog.\"C\")", text);
+	return psprintf("(%s COLLATE pg_catalog.\"C\")", shortened(text));
 }
 
 static bool

@@ -232,13 +232,12 @@ add_counts(DiffCounts *total, const DiffCounts *more, int column_count)
 bool
 compare_in_warehouse(const DiffPlan *plan, DiffCounts *counts)
 {
-	Matching matching;
+	Matching matching = matching_begin(plan);
 	WarehouseCounts there;
 	int64 identical;
 
-	if (plan->rows.columns == NIL)
+	if (plan->rows.columns == NIL || !has_exact_forms(&matching, plan->rows.key_count))
 		return false;
-	matching = matching_begin(plan);
 	there = plan->rows.key_count > 0 ? count_by_key(&matching) : count_outcomes(&matching);
 	*counts = there.settled;
 	if (there.rows_in_doubt[PROD] + there.rows_in_doubt[CI] > 0)

@@ -9,7 +9,8 @@
 
 /*
  * Sets the counts, and gives the request's reader its samples.  Returns false, with no sample
- * given, if the sides have no column in common or give other rows each time they are read.
+ * given, if the sides have no column in common, if plain SQL cannot tell their keys apart
+ * exactly, or if they give other rows each time that they are read.
  */
 extern bool compare_in_warehouse(const DiffPlan *plan, DiffCounts *counts);
 

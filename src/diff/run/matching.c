@@ -75,14 +75,13 @@ same_key(const Matching *matching)
 					   " AND ");
 }
 
-/* What to add to an outcome that rests on the forms of the first so many columns. */
-static const char *
-doubt_of_forms(const Matching *matching, int count)
+bool
+has_exact_forms(const Matching *matching, int count)
 {
 	for (int i = 0; i < count; i++)
 		if (!matching->forms[i].is_exact)
-			return VALUES_IN_DOUBT;
-	return "";
+			return false;
+	return true;
 }
 
 /* The side's rows in the window, with one more output before the forms. */
@@ -164,14 +163,11 @@ outcome_of_pair(const Matching *matching)
 static char *
 joined_keys_sql(const Matching *matching)
 {
-	const char *doubt = doubt_of_forms(matching, key_width(matching));
-
 	return psprintf(
-		"SELECT %s, CASE WHEN b.side IS NULL THEN '-%s' WHEN a.side IS NULL THEN '+%s' %s END "
+		"SELECT %s, CASE WHEN b.side IS NULL THEN '-' WHEN a.side IS NULL THEN '+' %s END "
 		"AS outcome, a.side IS NULL OR b.side IS NULL AS is_lone "
 		"FROM (%s) AS a FULL JOIN (%s) AS b ON %s %s",
-		for_keys(matching, "coalesce(a.c#, b.c#) AS c#"), doubt, doubt,
-		outcome_of_pair(matching), rows_by_key_sql(matching, PROD, false),
+		for_keys(matching, "coalesce(a.c#, b.c#) AS c#"), outcome_of_pair(matching), rows_by_key_sql(matching, PROD, false),
 		rows_by_key_sql(matching, CI, false), same_key(matching),
 		matching->allows_repeated_keys ? "" :
 										 psprintf("LIMIT " INT64_FORMAT, matching->most_pairs));
@@ -197,7 +193,7 @@ grouped_keys_sql(const Matching *matching)
 	return psprintf("SELECT *, CASE WHEN prod_rows = pairs AND ci_rows = pairs THEN '' "
 					"ELSE CASE WHEN ci_rows = pairs THEN '-' WHEN prod_rows = pairs THEN '+' "
 					"ELSE '-+' END || '%s' END AS outcome FROM (%s) AS a",
-					doubt_of_forms(matching, column_count(matching)),
+					has_exact_forms(matching, column_count(matching)) ? "" : VALUES_IN_DOUBT,
 					has_key(matching) ? by_key : by_row);
 }
 

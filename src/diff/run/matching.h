@@ -26,8 +26,11 @@ typedef struct Matching
 	int64 most_pairs;
 } Matching;
 
-/* The plan must compare at least one column.  With no key, the matching allows everything. */
+/* With no key, the matching allows everything.  The SQL below needs at least one column. */
 extern Matching matching_begin(const DiffPlan *plan);
+
+/* Are those of the first so many columns exact?  The SQL below needs that of a key's. */
+extern bool has_exact_forms(const Matching *matching, int count);
 
 /* Gives the side's number of rows, and how many have a NULL in their key. */
 extern char *census_sql(const Matching *matching, Side side);

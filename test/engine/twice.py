@@ -1,0 +1,55 @@
+"""pg_dbt_state, with each call that reads the warehouse also made on the engine. Another answer ends it."""
+
+import difflib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+from pg_dbt_state.database import Database, engine_extension, installed_extension
+from pg_dbt_state.engine.session import needs_warehouse
+from pg_dbt_state.extension import Call, Cursor, Extension
+from pg_dbt_state.main import run
+
+DISAGREEMENT = 3
+
+
+def as_lines(rows: list[tuple[Any, ...]]) -> list[str]:
+    is_document = len(rows) == 1 and str(rows[0][0]).startswith('{"')
+    return json.dumps(json.loads(rows[0][0]) if is_document else rows, indent=1, default=str).splitlines()
+
+
+class Twice(Extension):
+    def __init__(self, database: Database, native: Extension) -> None:
+        super().__init__(native.connection, native.schema)
+        self.database = database
+
+    def execute(self, template: str, call: Call) -> Cursor:
+        cursor = super().execute(template, call)
+        if needs_warehouse(call):
+            with self.database.transaction() as connection:
+                engine = engine_extension(connection, self.database.opening(connection))
+                answers = cursor.fetchall(), engine.execute(template, call).fetchall()
+            if answers[0] != answers[1]:
+                lines = difflib.unified_diff(*map(as_lines, answers), "native", "engine", lineterm="")
+                print(f"the engine disagrees on {call.function}:", *lines, sep="\n", file=sys.stderr, flush=True)
+                os._exit(DISAGREEMENT)
+            if answers[0]:
+                cursor.scroll(0, "absolute")
+        return cursor
+
+
+@contextmanager
+def extension(database: Database, *, one_snapshot: bool = False) -> Iterator[Extension]:
+    with database.transaction(one_snapshot=one_snapshot) as connection:
+        native = installed_extension(connection)
+        assert native
+        yield Twice(database, native)
+
+
+if __name__ == "__main__":
+    with patch.object(Database, "extension", extension):
+        run()
