@@ -27,6 +27,18 @@ def workplace(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[None]
     os.environ.update(before)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def local_engine() -> None:
+    """The engine is the test's own installation, and starts as its server does, such as with sanitizers."""
+    folder = Path(os.environ["PGHOST"]).parent
+    bindir, sharedir = subprocess.check_output(["pg_config", "--bindir", "--sharedir"], text=True).split()
+    (folder / "initdb").unlink(missing_ok=True)
+    (folder / "initdb").symlink_to(Path(bindir, "initdb"))
+    (folder / "pg_config").write_text(f"#!/bin/sh\necho {folder}; echo {sharedir}\n")
+    (folder / "pg_config").chmod(0o755)
+    os.environ["PG_CONFIG"] = str(folder / "pg_config")
+
+
 @pytest.fixture(scope="session")
 def shop_database() -> Iterator[None]:
     """The example's tables, with the extension in a schema that needs quoting."""
@@ -62,3 +74,20 @@ def warehouse(jobs_database: None) -> None:
     psql("""SET client_min_messages = warning; TRUNCATE dbt_state_artifacts RESTART IDENTITY;
             SELECT format('DROP SCHEMA %I CASCADE', nspname) FROM pg_namespace
             WHERE nspname !~ '^(pg_|public$|information_schema$)' \\gexec""")
+
+
+@pytest.fixture
+def plain_warehouse() -> Iterator[None]:
+    """A database without the extension, with the tutorial's roles and a role that only reads."""
+    roles = "plain_deploy, plain_ci, plain_reader"
+    psql(f"""CREATE DATABASE plain; CREATE ROLE plain_deploy LOGIN; CREATE ROLE plain_ci LOGIN;
+             CREATE ROLE plain_reader LOGIN IN ROLE pg_read_all_data;
+             GRANT CREATE ON DATABASE plain TO plain_deploy, plain_ci;
+             \\c plain
+             ALTER DEFAULT PRIVILEGES FOR ROLE plain_deploy GRANT USAGE ON SCHEMAS TO plain_ci;
+             ALTER DEFAULT PRIVILEGES FOR ROLE plain_deploy GRANT SELECT ON TABLES TO plain_ci;""")
+    server = dict(os.environ)
+    os.environ["PGDATABASE"] = "plain"
+    yield
+    os.environ.update(server)
+    psql(f"DROP DATABASE plain WITH (FORCE); DROP ROLE {roles}")

@@ -87,6 +87,14 @@ def write_project(**models: dict[str, Any]) -> None:
     os.environ["PG_DBT_STATE_DBT"] = "bin/dbt"
 
 
+def use_roles(**roles: str) -> None:
+    """Give each of these targets another user."""
+    profiles = read("profiles.yml")
+    for target, role in roles.items():
+        profiles["tiny"]["outputs"][target]["user"] = role
+    write("profiles.yml", profiles)
+
+
 def edit_models(**models: dict[str, Any] | None) -> None:
     """Replace these models, or remove them for None. It also forgets the calls of dbt so far."""
     write("models.json", {name: model for name, model in (read("models.json") | models).items() if model})

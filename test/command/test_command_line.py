@@ -65,7 +65,6 @@ def test_every_command_prints_json() -> None:
         ("selct", 'unknown command "selct"'),
         ("report prod", 'report takes no argument "prod"'),
         ("report --state prod --sample -1", "Invalid value for '--sample'"),
-        ("select --state prod -d template1", "does not have the extension"),
         ("select --state prod -d absent", 'database "absent" does not exist'),
         ("select --state prod -s state:modifed", 'Did you mean "state:modified"?'),
         ('select -s "x\'); DROP SCHEMA raw;:a"', 'invalid selector method "raw;"'),

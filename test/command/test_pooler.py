@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from command.support import MODELS, MODIFIED, PROGRAM, edit_models, read, run, write, write_project
+from command.support import MODELS, MODIFIED, PROGRAM, edit_models, read, run, use_roles, write, write_project
 from harness.postgres import psql
 
 SETTINGS = """
@@ -76,8 +76,10 @@ def test_no_job_sees_anothers_manifest() -> None:
         assert list(pool.map(select, ["target", "unchanged"] * 2)) == [MODIFIED, ""] * 2
 
 
-@pytest.mark.usefixtures("warehouse", "pooler")
-def test_jobs_leave_nothing_in_the_session() -> None:
+@pytest.mark.parametrize("database", ["warehouse", "plain_warehouse"])
+def test_jobs_leave_nothing_in_the_session(database: str, request: pytest.FixtureRequest) -> None:
+    request.getfixturevalue(database)
+    request.getfixturevalue("pooler")
     session = """SELECT pg_backend_pid(), (SELECT count(*) FROM pg_prepared_statements), pg_my_temp_schema(),
                         current_user, array_agg(name || setting ORDER BY name) FROM pg_settings
                  WHERE name NOT LIKE '%.%'"""
@@ -86,6 +88,7 @@ def test_jobs_leave_nothing_in_the_session() -> None:
     run("deploy prod --target prod")
     edit_models(orders={"sql": "select 2 as id"})
     assert run("ci --env prod --since 2020-01-01", status=1).out.startswith("**Differences found")
+    assert run("preview --env prod").out.startswith("**Differences found")
     run("clean --env prod")
     run("fetch prod state")
     assert psql(session) == before
@@ -114,8 +117,6 @@ def test_no_compile_writes_where_options_are_lost() -> None:
 
     # A role that cannot write needs no read-only session.
     psql("DROP ROLE IF EXISTS pooled_reader; CREATE ROLE pooled_reader LOGIN IN ROLE pg_read_all_data")
-    profiles = read("profiles.yml")
-    profiles["tiny"]["outputs"]["ci"]["user"] = "pooled_reader"
-    write("profiles.yml", profiles)
+    use_roles(ci="pooled_reader")
     run("preview --env prod --exit-code")
     assert psql("SELECT count(*) FROM log.compiles") == "1"
