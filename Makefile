@@ -99,9 +99,17 @@ impactcheck:
 previewcheck:
 	$(RUN_PYTHON) impact.preview --chains $(CHAINS)
 
+BOTH_WAYS = PYTHONPATH=test build/venv/from-wheels/bin/python -m engine.main
 enginecheck:
-	scripts/install-command
-	PYTHONPATH=test scripts/with-server build/command/bin/python -m engine.main $(ENGINE)
+	scripts/install-wheels
+	scripts/with-server sh -c '$(BOTH_WAYS) $(ENGINE)'
+	test/with-wheels test/check-engine
+
+# The warehouse is another version than the engine, with another locale and the types of extensions.
+farcheck:
+	scripts/install-wheels
+	COMMAND='$(BOTH_WAYS) --icu-locale sv --extensions citext postgis vector $(ENGINE)' \
+		PACKAGES='postgis pgvector' scripts/test-versions 18
 
 gatecheck:
 	$(RUN_PYTHON) gate.main $(GATE)
@@ -117,7 +125,8 @@ citusbench:
 	PYTHONPATH=test test/with-citus python3 -m bench.citus
 
 .PHONY: cituscheck citusbench clustercheck versioncheck sanitizecheck assertcheck fuzzcheck dist wheels packagecheck
-.PHONY: fixtures livecheck e2echeck connectcheck hiddencheck impactcheck previewcheck enginecheck gatecheck replay bench
+.PHONY: fixtures livecheck e2echeck connectcheck hiddencheck impactcheck previewcheck gatecheck replay bench
+.PHONY: enginecheck farcheck
 
 tidy: $(SOURCES:%=tidy/%)
 tidy/%: %

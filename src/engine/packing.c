@@ -50,6 +50,14 @@ travels_in_binary(Oid type)
 	return has_binary_form;
 }
 
+char *
+always_quoted(const char *name)
+{
+	const char *quoted = quote_identifier(name);
+
+	return psprintf(quoted[0] == '"' ? "%s" : "\"%s\"", quoted);
+}
+
 /* IS NULL would also be true for a row whose fields are all NULL. */
 char *
 printed_value_sql(const char *value)
@@ -65,7 +73,7 @@ packed_row_sql(TupleDesc columns)
 
 	for (int i = 0; i < columns->natts; i++)
 	{
-		const char *name = quote_identifier(NameStr(TupleDescAttr(columns, i)->attname));
+		const char *name = always_quoted(NameStr(TupleDescAttr(columns, i)->attname));
 		Oid type = getBaseType(TupleDescAttr(columns, i)->atttypid);
 
 		fields = lappend(fields, travels_in_binary(type) ?

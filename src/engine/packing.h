@@ -8,6 +8,9 @@
 #include "executor/tuptable.h"
 #include "lib/stringinfo.h"
 
+/* In quotes whatever it is, since a later Postgres reserves more words, such as system_user. */
+extern char *always_quoted(const char *name);
+
 /* SQL that packs the columns with these names.  It casts each to the type that it has here. */
 extern char *packed_row_sql(TupleDesc columns);
 

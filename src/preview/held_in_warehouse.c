@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 
 #include "diff/read/relayed.h"
+#include "engine/packing.h"
 #include "engine/relay.h"
 #include "preview/held_in_warehouse.h"
 #include "util/type_name.h"
@@ -50,7 +51,7 @@ with_casts(const char *sql, const Query *query)
 	{
 		const TargetEntry *output = lfirst(cell);
 		const Node *value = (Node *) output->expr;
-		const char *name = quote_identifier(output->resname);
+		const char *name = always_quoted(output->resname);
 
 		outputs =
 			lappend(outputs, psprintf("%s AS %s",

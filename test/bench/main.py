@@ -2,7 +2,7 @@
 
 import sys
 
-from bench import analysis, audit, cancel, changes, remote, review, selection, tables
+from bench import analysis, audit, cancel, changes, engine, remote, review, selection, tables
 from harness.postgres import psql
 
 BENCHMARKS = {
@@ -17,6 +17,8 @@ BENCHMARKS = {
     "reladiff": tables.run_reladiff_cases,
     "scale": tables.run_scale,
     "remote": remote.run,
+    "engine": engine.run,
+    "engine-scale": engine.run_scale,
     "profiles": review.run_profiles,
     "preview": review.run_preview,
     "cancel": cancel.run,

@@ -125,7 +125,7 @@ def test_no_manifest_reaches_the_log() -> None:
     use_roles(prod="plain_deploy", ci="plain_ci")
     run(DEPLOY)
     edit_models(more={"sql": "select 2 as id"})
-    run(CI)
+    run(f"{CI} --accept more")
     assert "word_of_a_secret" in psql("SELECT artifact FROM dbt_state.artifacts")
     log = Path(os.environ["PGHOST"], f"{os.environ['PGPORT']}.log").read_text(errors="replace")
     assert "COPY dbt_state.artifacts" in log and "word_of_a_secret" not in log

@@ -19,6 +19,7 @@ from pg_dbt_state.extension import Call
 
 CATALOG = """
     CREATE EXTENSION dbt_state; CREATE EXTENSION citext; CREATE EXTENSION hstore; CREATE EXTENSION pg_trgm;
+    CREATE EXTENSION ltree;
     CREATE SCHEMA raw; CREATE SCHEMA prod; CREATE SCHEMA ci; CREATE SCHEMA bi; CREATE SCHEMA closed;
     CREATE TYPE raw.mood AS ENUM ('sad', 'glad');
     CREATE DOMAIN raw.code AS varchar(3) CHECK (VALUE <> '');
@@ -42,7 +43,7 @@ CATALOG = """
     CREATE FUNCTION bi.inner_count() RETURNS int8 LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM bi.on_m); END';
     CREATE FUNCTION bi.outer_count() RETURNS int8 LANGUAGE sql AS 'SELECT bi.inner_count()';
     -- The engine cannot read these subscripts.
-    CREATE VIEW bi.odd AS SELECT hstore('k', contact)['k'] AS contact FROM bi.on_m;
+    CREATE VIEW bi.odd AS SELECT (hstore('k', contact))['k'] AS contact FROM bi.on_m;
 
     CREATE MATERIALIZED VIEW prod.empty AS SELECT 1 AS id WITH NO DATA;
     CREATE TABLE prod.guarded AS SELECT 1 AS id; CREATE TABLE ci.guarded AS SELECT 1 AS id;
@@ -57,7 +58,7 @@ CATALOG = """
     GRANT SELECT ON prod.m, prod.empty, prod.guarded TO mirror_reader; GRANT SELECT (id) ON prod.partly TO mirror_reader;
 """
 READER = Database({"dbname": "mirror", "user": "mirror_reader"})
-PERSONAL = {"columns": {"email": {"name": "email", "meta": {"pii": True}}}}
+PERSONAL = {"columns": {"email": {"name": "email", "meta": {"contains_pii": True}}}}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -131,8 +132,7 @@ def edit_of_t(before: str, after: str) -> Call:
         ("id", "(select max(name) from (select id, name from raw.t group by id) as a) as id", "retyped"),
         ("id", "(select id from closed.t) as id", "unknown"),
         # Only the warehouse can tell that this is no hstore.
-        ("id", "(with unused as (select 'a=>'::hstore) select id) as id", "broken"),
-        ("tags = 'a=>1' as x", "tags = 'a=>' as x", "broken"),
+        ("id", "(with unused as (select 'a..b'::ltree) select id) as id", "broken"),
     ],
 )
 def test_analysis(before: str, after: str, effect: str) -> None:
@@ -146,16 +146,16 @@ def test_sql_that_only_the_warehouse_can_read_is_unknown() -> None:
 
 def test_statement_is_confirmed_with_stand_ins_for_its_parents() -> None:
     cte = "with __dbt__cte__e as (select (id), tags from raw.t) select {} from __dbt__cte__e"
-    reader = cte.format("tags = '{}' as x, (select max(added) from @parent) as y")
+    reader = cte.format("'{}'::ltree as x, tags, (select max(added) from @parent) as y")
     more = {"e": {"config": {"materialized": "ephemeral"}}, "n": {"depends_on": {"nodes": ["model.p.e", "model.p.parent"]}}}
     models = {"e": "select (id), tags from raw.t", "parent": "select 1 as id", "n": cte.format("true as x")}
-    for literal, is_broken in ("a=>1", False), ("a=>", True):
+    for literal, is_broken in ("a.b", False), ("a..b", True):
         edits = {"parent": "select 1 as id, 2 as added", "n": reader.format(literal)}
         found = effects(agreed(pull_request("dbt_state_impact", models, edits, more)))
         assert ("n broken" in found) == is_broken and "n unknown" not in found
 
 
-@pytest.mark.parametrize(("failing", "other_effect"), [("CREATE FUNCTION raw.f(integer)", "none"), ("CREATE CAST", "unknown")])
+@pytest.mark.parametrize(("failing", "other_effect"), [('CREATE FUNCTION "raw"."f"(integer)', "none"), ("CREATE CAST", "unknown")])
 def test_what_could_not_be_mirrored_is_unknown(failing: str, other_effect: str) -> None:
     describe = Survey.run
 
@@ -213,9 +213,14 @@ def test_drift() -> None:
     }
 
 
-@pytest.mark.parametrize(("model", "words"), [("guarded", "row_security"), ("partly", "permission denied"), ("m", "data_differs")])
+@pytest.mark.parametrize(("model", "words"), [("partly", "permission denied"), ("m", "'status': 'different'")])
 def test_review_of_built_tables(model: str, words: str) -> None:
-    assert words in str(agreed(pull_request("dbt_state_review", {model: "select 1 as id"}, {model: "select 2 as id"})))
+    assert words in str(agreed(pull_request("dbt_state_compare", {model: "select 1 as id"}, {model: "select 2 as id"})))
+
+
+def test_comparison_under_row_security(capsys: pytest.CaptureFixture[str]) -> None:
+    on_engine(READER, Call("dbt_state_diff_summary", prod="prod.guarded", ci="ci.guarded"))
+    assert capsys.readouterr().err == "WARNING:  row security may hide rows of prod from the comparison\n"
 
 
 def test_preview_under_row_security() -> None:

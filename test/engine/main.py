@@ -9,7 +9,7 @@ from typing import Any
 
 from engine.tables import KINDS, KINDS_OF_EXTENSIONS, TYPES, make_pair
 from engine.ways import Answers, both_ways
-from harness.postgres import psql
+from harness.postgres import literal, psql
 from impact.chains import TABLES, make_chain
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Database
@@ -85,10 +85,12 @@ def main() -> bool:
     parser.add_argument("--chains", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0, help="that of the first of each")
     parser.add_argument("--extensions", nargs="*", default=["citext"], choices=list(KINDS_OF_EXTENSIONS))
-    parser.add_argument("--locale", default="", help="options of CREATE DATABASE")
+    parser.add_argument("--icu-locale", help="that of the warehouse, in place of C")
     options = parser.parse_args()
 
-    psql(f"DROP DATABASE IF EXISTS {NAME}; CREATE DATABASE {NAME} TEMPLATE template0 {options.locale}")
+    locale = f"LOCALE_PROVIDER icu ICU_LOCALE {literal(options.icu_locale)}" if options.icu_locale else ""
+    psql(f"""SET client_min_messages = error; DROP DATABASE IF EXISTS {NAME};
+             CREATE DATABASE {NAME} TEMPLATE template0 {locale}""")
     run("".join(f"CREATE EXTENSION {name};" for name in ["dbt_state", *options.extensions]))
     tally: Counter[str] = Counter()
     for trials in (

@@ -67,7 +67,7 @@ def make_pair(seed: int, kinds: list[Kind]) -> Pair:
     chance = random.Random(seed)
     chosen = [(["int4", "int8"], [str(n) for n in range(chance.choice([5, 40]))]), (["timestamptz"], TIMES)]
     chosen += chance.choices(kinds, k=chance.randint(1, 3))
-    names = ["id", "at", "c1", 'Odd "name', "side"][: len(chosen)]
+    names = ["id", "at", "c1", "system_user", 'Odd "name'][: len(chosen)]
     null_share = chance.choice([0, 0, 0.1])
 
     def value(column: int) -> str | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pg_dbt_state.database import Database, engine_extension
-from pg_dbt_state.extension import Call
+from pg_dbt_state.extension import Call, Extension
 from pg_dbt_state.messages import CommandError
 
 
@@ -16,9 +16,15 @@ class Answers:
     engine: Any
 
 
+def rows_of(extension: Extension, call: Call) -> list[Any]:
+    """As JSON, which unlike Python has a time for infinity."""
+    return [row for (row,) in extension.execute("SELECT to_jsonb(r) FROM {} AS r", call)]
+
+
 def natively(database: Database, call: Call) -> Any:
     try:
-        return database.rows(call).rows
+        with database.extension() as extension:
+            return rows_of(extension, call)
     except CommandError as error:
         return str(error)
 
@@ -26,7 +32,7 @@ def natively(database: Database, call: Call) -> Any:
 def on_engine(database: Database, call: Call) -> Any:
     try:
         with database.transaction() as connection:
-            return engine_extension(connection, database.opening(connection)).rows(call).rows
+            return rows_of(engine_extension(connection, database.opening(connection)), call)
     except CommandError as error:
         return str(error)
 

@@ -19,7 +19,8 @@ PG_CLASS, PG_PROC, PG_TYPE = 1259, 1255, 1247
 # Under these, what the warehouse prints means the same to the engine.
 PRINTING_SETTINGS = """
     SET LOCAL search_path = pg_catalog; SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;
-    SET LOCAL extra_float_digits = 1; SET LOCAL standard_conforming_strings = on; SET LOCAL jit = off;"""
+    SET LOCAL extra_float_digits = 1; SET LOCAL standard_conforming_strings = on;
+    SET LOCAL quote_all_identifiers = on; SET LOCAL jit = off;"""
 
 # A catalog and an OID in it.
 Address = tuple[int, int]

@@ -88,7 +88,7 @@ static char *
 columns_query(Oid relid)
 {
 	return psprintf(
-		"SELECT coalesce(string_agg(format('%%I %%I %%s', attname, CASE WHEN typcategory = 'A' "
+		"SELECT coalesce(string_agg(format('%%L %%L %%s', attname, CASE WHEN typcategory = 'A' "
 		"THEN ltrim(typname, '_') ELSE typname END, CASE WHEN t.oid < %d THEN atttypmod END), "
 		"', ' ORDER BY attnum), '') FROM pg_attribute JOIN pg_type AS t ON t.oid = atttypid "
 		"WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped",

@@ -21,6 +21,7 @@
 
 #include "diff/read/relayed.h"
 #include "diff/read/source.h"
+#include "engine/packing.h"
 #include "util/errors.h"
 
 char *
@@ -44,7 +45,7 @@ identifier_list(const List *names)
 	ListCell *cell;
 
 	foreach(cell, names)
-		quoted = lappend(quoted, unconstify(char *, quote_identifier(lfirst(cell))));
+		quoted = lappend(quoted, always_quoted(lfirst(cell)));
 	return join_words(quoted, ", ");
 }
 

@@ -118,7 +118,7 @@ form_of_column(const DiffPlan *plan, int index)
 	ColumnForm form = {.is_exact = true, .tolerance = plan->tolerances[index]};
 
 	foreach_side(side)
-		form.sql[side] = form_sql(quote_identifier(column->name), types, side,
+		form.sql[side] = form_sql(always_quoted(column->name), types, side,
 								  plan->rows.encodings[index], &form.is_exact);
 	if (form.is_exact && is_safe_number(form.tolerance.fraction) &&
 		is_safe_number(form.tolerance.absolute))

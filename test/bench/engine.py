@@ -1,0 +1,154 @@
+"""The engine beside a hand-written FULL JOIN, and beside the extension in the warehouse."""
+
+import os
+import resource
+import shutil
+import socket
+import statistics
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.measure import print_table, timed
+from bench.table_workload import ROWS, create_narrow, create_reference_ci
+from bench.tables import CASES
+from harness.paths import BUILD, ROOT
+from harness.postgres import psql
+from harness.real_dbt import ENVIRONMENT, install
+
+WHEELS = BUILD / "venv" / "from-wheels" / "bin"
+CAFE = ROOT / "examples" / "cafe"
+LATENCY = 0.02
+UNUSED_TABLES = 20_000
+
+COMPARE = """
+import sys, time
+from engine.ways import on_engine
+from pg_dbt_state.database import Database
+from pg_dbt_state.engine.session import started_engine
+from pg_dbt_state.extension import Call
+started_engine()
+start = time.perf_counter()
+[row] = on_engine(Database(), Call("dbt_state_diff_summary", prod="prod", ci="ci", key=["id"]))
+print(time.perf_counter() - start, "{modified}|{added}|{removed}".format(**row))
+"""
+
+
+@dataclass
+class Traffic:
+    """What has passed a proxy. A round trip is the server's first answer after the client has sent."""
+
+    host: str
+    bytes_moved: int = 0
+    round_trips: int = 0
+
+
+@contextmanager
+def proxy(latency: float = 0) -> Iterator[Traffic]:
+    """A socket that leads to the server."""
+    name = f".s.PGSQL.{os.environ['PGPORT']}"
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        traffic = Traffic(folder)
+
+        def carry(source: socket.socket, target: socket.socket, asked: threading.Event, asks: bool) -> None:
+            with suppress(OSError):
+                while data := source.recv(1 << 16):
+                    traffic.bytes_moved += len(data)
+                    if asks:
+                        asked.set()
+                    elif asked.is_set():
+                        asked.clear()
+                        traffic.round_trips += 1
+                        time.sleep(latency)
+                    target.sendall(data)
+                target.shutdown(socket.SHUT_RDWR)
+
+        def serve() -> None:
+            with suppress(OSError):
+                while client := listener.accept()[0]:
+                    server, asked = socket.socket(socket.AF_UNIX), threading.Event()
+                    server.connect(f"{os.environ['PGHOST']}/{name}")
+                    for ends in (client, server, asked, True), (server, client, asked, False):
+                        threading.Thread(target=carry, args=ends, daemon=True).start()
+
+        listener.bind(f"{folder}/{name}")
+        listener.listen()
+        threading.Thread(target=serve, daemon=True).start()
+        yield traffic
+
+
+def measure_comparison(rows: int, rounds: int) -> dict[str, str]:
+    psql(create_narrow("prod", rows) + create_reference_ci("ci") + "CHECKPOINT")
+    size = int(psql("SELECT pg_table_size('prod') + pg_table_size('ci')"))
+    by_hand, on_engine = [], []
+    for _ in range(rounds):
+        seconds, counts = timed(lambda: psql(CASES[0].by_hand()))
+        by_hand.append(seconds)
+        with proxy() as traffic:
+            environment = os.environ | {"PGHOST": traffic.host}
+            printed = subprocess.check_output([WHEELS / "python", "-c", COMPARE], env=environment, text=True)
+        if printed.split()[1] != counts:
+            raise SystemExit(f"plain SQL counts {counts}, and the engine {printed.split()[1]}")
+        on_engine.append(float(printed.split()[0]))
+    psql("DROP TABLE prod, ci")
+    return {
+        "rows a side": f"{rows:,}",
+        "hand-written `FULL JOIN`": f"{statistics.median(by_hand):.1f} s",
+        "on the engine": f"{statistics.median(on_engine):.1f} s",
+        "... over the `FULL JOIN`": f"{statistics.median(on_engine) / statistics.median(by_hand):.2f}x",
+        "moved, of the tables' bytes": f"{traffic.bytes_moved / size:.3%}",
+        "peak memory of the command or the engine": f"{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3:.0f} MB",
+    }
+
+
+def measure_job(title: str, more: str) -> dict[str, str]:
+    """ci on the example, in a database with the extension and in one without."""
+    environment = os.environ | ENVIRONMENT | {"PG_DBT_STATE_DBT": str(install().venv / "bin" / "dbt")}
+    seconds: dict[str, list[float]] = {"native": [], "plain": []}
+    with tempfile.TemporaryDirectory() as work:
+
+        def command(database: str, line: str, **variables: str) -> None:
+            variables |= {"PGDATABASE": database, "DBT_PROFILES_DIR": "."}
+            words = [WHEELS / "pg_dbt_state", *line.split()]
+            subprocess.run(words, cwd=Path(work, database), env=environment | variables, capture_output=True, check=True)
+
+        psql("CREATE DATABASE plain")
+        psql((CAFE / "raw.sql").read_text() + more, "-d", "plain")
+        psql("CREATE DATABASE native TEMPLATE plain; \\c native \\\\ CREATE EXTENSION dbt_state")
+        for database in seconds:
+            shutil.copytree(CAFE / "project", Path(work, database))
+            command(database, "deploy prod --target prod")
+            subprocess.run(["git", "apply", CAFE / "pull_request.patch"], cwd=Path(work, database), check=True)
+        line = "ci --env prod --accept fqn:*"
+        for database in [*seconds] * 3:
+            seconds[database].append(timed(lambda name=database: command(name, line))[0])  # type: ignore[misc]
+        with proxy(LATENCY) as traffic:
+            distant = timed(lambda: command("plain", line, PGHOST=traffic.host))[0]
+    psql("DROP DATABASE native; DROP DATABASE plain")
+    native, plain = (min(times) for times in seconds.values())
+    return {
+        "`ci` on the example": title,
+        "with the extension": f"{native:.1f} s",
+        "the engine adds": f"{plain - native:.1f} s",
+        "round trips, with dbt's": f"{traffic.round_trips}",
+        f"at {LATENCY * 1000:.0f} ms each": f"{distant:.1f} s",
+    }
+
+
+def run() -> None:
+    subprocess.run([ROOT / "scripts" / "install-wheels"], check=True)
+    print_table("1% modified", [measure_comparison(ROWS, rounds=3)])
+    unused = f"SELECT format('CREATE TABLE raw.unused_%s (id int)', generate_series(1, {UNUSED_TABLES})) \\gexec\n"
+    more_rows = "INSERT INTO raw.payments SELECT p.* FROM raw.payments AS p, generate_series(1, 99);"
+    cases = {"as it is": "", f"{UNUSED_TABLES:,} more tables": unused, "100 times the payments": more_rows}
+    print_table("The job", [measure_job(title, more) for title, more in cases.items()])
+
+
+def run_scale() -> None:
+    subprocess.run([ROOT / "scripts" / "install-wheels"], check=True)
+    print_table("1% modified", [measure_comparison(rows, rounds=1) for rows in (ROWS, 10 * ROWS)])
