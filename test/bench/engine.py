@@ -144,8 +144,9 @@ def run() -> None:
     subprocess.run([ROOT / "scripts" / "install-wheels"], check=True)
     print_table("1% modified", [measure_comparison(ROWS, rounds=3)])
     unused = f"SELECT format('CREATE TABLE raw.unused_%s (id int)', generate_series(1, {UNUSED_TABLES})) \\gexec\n"
-    more_rows = "INSERT INTO raw.payments SELECT p.* FROM raw.payments AS p, generate_series(1, 99);"
-    cases = {"as it is": "", f"{UNUSED_TABLES:,} more tables": unused, "100 times the payments": more_rows}
+    more_rows = """INSERT INTO raw.orders SELECT id + 100000 * copy, customer_id, ordered_on, status, cents
+                   FROM raw.orders, generate_series(1, 99) AS copy;"""
+    cases = {"as it is": "", f"{UNUSED_TABLES:,} more tables": unused, "100 times the orders": more_rows}
     print_table("The job", [measure_job(title, more) for title, more in cases.items()])
 
 

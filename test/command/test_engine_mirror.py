@@ -205,6 +205,12 @@ def test_deferral() -> None:
     }
 
 
+def test_role_with_a_reserved_name() -> None:
+    database = Database({"dbname": "mirror"}, role="pg_monitor")
+    answers = both_ways(database, pull_request("dbt_state_defer", {"m": ""}, {"n": "select id from @m"}, favor_state=True))
+    assert answers.engine == answers.native and "role pg_monitor lacks USAGE" in str(answers.engine)
+
+
 def test_drift() -> None:
     rows = agreed(Call("dbt_state_drift", manifest=manifest("prod", {"empty": "", "m": "", "gone": ""}, {})))
     found = {(row["kind"], row["relation_name"].rpartition(".")[2]) for row in rows}

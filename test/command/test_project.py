@@ -14,9 +14,12 @@ from pg_dbt_state.database import DESTINATION_VARIABLES
 pytestmark = pytest.mark.usefixtures("shop")
 
 SELECT = f"select --state prod {MODELS}"
+# This one cannot do without the database.
+STORED = f"select --env prod {MODELS}"
 
 
 def use_profile(file: str = "profiles.yml", **settings: object) -> None:
+    run("save prod prod/manifest.json")
     outputs = {"dev": output(**settings), "absent": output(dbname="absent")}
     write(file, {"shop": {"target": "{{ env_var('WHERE', 'dev') }}", "outputs": outputs}})
     write("dbt_project.yml", "name: shop\nprofile: shop")
@@ -53,21 +56,21 @@ def test_connects_as_the_profile(file: str) -> None:
     port = os.environ["PGPORT"]
     use_profile(file, port="{{ env_var('PORT') | as_number }}", password="{{ env_var('PGPASSWORD') }}")
     os.environ["PGPASSWORD"] = PASSWORD
-    assert "needs the environment variable PORT" in refusal(SELECT)
+    assert "needs the environment variable PORT" in refusal(STORED)
     write(".env", f"PORT={port}")
-    assert run(SELECT).out == MODIFIED
-    assert 'database "absent" does not exist' in refusal(f"{SELECT} --target absent")
+    assert run(STORED).out == MODIFIED
+    assert 'database "absent" does not exist' in refusal(f"{STORED} --target absent")
     os.environ["WHERE"] = "nope"
-    assert 'no target "nope"; its targets are: dev, absent' in refusal(SELECT)
+    assert 'no target "nope"; its targets are: dev, absent' in refusal(STORED)
 
 
 def test_variables_and_dbname_come_before_the_profile() -> None:
     server = {name: os.environ[name] for name in ("PGHOST", "PGPORT", "PGUSER", "PGDATABASE")}
     use_profile(dbname="absent")
     connection = f"host={server['PGHOST']} port={server['PGPORT']} user=postgres dbname=shop"
-    assert run(f"{SELECT} -d '{connection}'").out == MODIFIED
+    assert run(f"{STORED} -d '{connection}'").out == MODIFIED
     os.environ.update(server)
-    assert run(SELECT).out == MODIFIED
+    assert run(STORED).out == MODIFIED
 
 
 def test_role_and_search_path_of_the_profile() -> None:
@@ -92,7 +95,7 @@ def test_bad_connection_string_is_not_quoted(dbname: str) -> None:
 
 def test_bad_profile_is_not_quoted() -> None:
     use_profile(user=f"{{{{ {PASSWORD}() }}}}")
-    assert 'cannot evaluate the Jinja of user of target "dev"' in refusal(SELECT)
+    assert 'cannot evaluate the Jinja of user of target "dev"' in refusal(STORED)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +111,7 @@ def test_bad_profile_is_not_quoted() -> None:
 def test_bad_yaml_is_explained_and_not_quoted(value: str, cause: str) -> None:
     use_profile()
     write("profiles.yml", f"shop:\n  password: {value}")
-    message = refusal(SELECT)
+    message = refusal(STORED)
     assert "profiles.yml is not valid YAML" in message and message.endswith(f"{cause}\n")
 
 
@@ -119,7 +122,7 @@ def test_bad_yaml_is_explained_and_not_quoted(value: str, cause: str) -> None:
 def test_profile_that_dbt_takes(field: dict[str, Any]) -> None:
     use_profile(**field)
     write("dbt_project.yml", "name: shop\t# a comment\nprofile: shop")
-    assert run(SELECT).out == MODIFIED
+    assert run(STORED).out == MODIFIED
 
 
 def test_failures_put_no_manifest_in_the_log() -> None:

@@ -13,6 +13,9 @@ from harness.postgres import literal, psql
 from impact.chains import TABLES, make_chain
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Database
+from pg_dbt_state.engine.mirror import Reach, Survey
+from pg_dbt_state.engine.session import started_engine
+from pg_dbt_state.engine.words import words_in
 from pg_dbt_state.extension import Call
 from pg_dbt_state.messages import CommandError
 
@@ -20,6 +23,10 @@ NAME = "both_ways"
 DATABASE = Database({"dbname": NAME, "options": "-c client_min_messages=error -c TimeZone=Asia/Kolkata"})
 # It can hold nothing in temporary tables.
 READ_ONLY = Database(DATABASE.libpq | {"options": f"{DATABASE.libpq['options']} -c default_transaction_read_only=on"})
+
+ALL_NAMES = """
+    SELECT string_agg(name, ' ') FROM (SELECT nspname FROM pg_namespace UNION SELECT relname FROM pg_class
+                                       UNION SELECT proname FROM pg_proc UNION SELECT typname FROM pg_type) AS n (name)"""
 
 Trial = tuple[str, Call, Answers]
 
@@ -79,6 +86,16 @@ def chain_trials(seeds: range) -> Iterator[Trial]:
             yield label, call, both_ways(READ_ONLY if seed % 2 else DATABASE, call)
 
 
+def unmirrored_names() -> set[str]:
+    """What fails when the whole catalog is mirrored, with all that the extensions have."""
+    engine = started_engine()
+    with DATABASE.transaction() as connection:
+        [(names,)] = connection.execute(ALL_NAMES)
+        engine.mirror(Survey(connection, engine.connection, Reach(set(words_in(names.encode())))).run())
+    print(f"the whole catalog: {len(engine.mirrored)} statements, which fail for {sorted(engine.unmirrored)}")
+    return engine.unmirrored
+
+
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=300)
@@ -101,11 +118,11 @@ def main() -> bool:
             if answers.native != answers.engine:
                 tally["disagree"] += 1
                 shown = {name: value for name, value in call.arguments.items() if not isinstance(value, Artifact)}
-                print(label, f"{call.function} {shown}", answers.native, answers.engine, sep="\n    ", flush=True)
+                print(label, f"{call.function} {shown}", answers.difference(), sep="\n", flush=True)
             else:
                 tally["agree on an error" if isinstance(answers.native, str) else "agree"] += 1
     print("both ways:", ", ".join(f"{tally[kind]} calls {kind}" for kind in ("agree", "agree on an error", "disagree")))
-    return not tally["disagree"] and tally["agree"] > 10 * tally["agree on an error"]
+    return not unmirrored_names() and not tally["disagree"] and tally["agree"] > 10 * tally["agree on an error"]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """pg_dbt_state, with each call that reads the warehouse also made on the engine. Another answer ends it."""
 
-import difflib
 import json
 import os
 import sys
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
+from engine.ways import Answers
 from pg_dbt_state.database import Database, engine_extension, installed_extension
 from pg_dbt_state.engine.session import needs_warehouse
 from pg_dbt_state.extension import Call, Cursor, Extension
@@ -17,9 +17,8 @@ from pg_dbt_state.main import run
 DISAGREEMENT = 3
 
 
-def as_lines(rows: list[tuple[Any, ...]]) -> list[str]:
-    is_document = len(rows) == 1 and str(rows[0][0]).startswith('{"')
-    return json.dumps(json.loads(rows[0][0]) if is_document else rows, indent=1, default=str).splitlines()
+def as_document(rows: list[tuple[Any, ...]]) -> Any:
+    return json.loads(rows[0][0]) if len(rows) == 1 and str(rows[0][0]).startswith('{"') else rows
 
 
 class Twice(Extension):
@@ -34,8 +33,8 @@ class Twice(Extension):
                 engine = engine_extension(connection, self.database.opening(connection))
                 answers = cursor.fetchall(), engine.execute(template, call).fetchall()
             if answers[0] != answers[1]:
-                lines = difflib.unified_diff(*map(as_lines, answers), "native", "engine", lineterm="")
-                print(f"the engine disagrees on {call.function}:", *lines, sep="\n", file=sys.stderr, flush=True)
+                difference = Answers(*map(as_document, answers)).difference()
+                print(f"the engine disagrees on {call.function}:\n{difference}", file=sys.stderr, flush=True)
                 os._exit(DISAGREEMENT)
             if answers[0]:
                 cursor.scroll(0, "absolute")

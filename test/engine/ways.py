@@ -1,5 +1,7 @@
 """Makes one call both ways on one database: of the extension in it, and of the engine beside it."""
 
+import difflib
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +16,10 @@ class Answers:
 
     native: Any
     engine: Any
+
+    def difference(self) -> str:
+        lines = (json.dumps(answer, indent=1, default=str).splitlines() for answer in (self.native, self.engine))
+        return "\n".join(difflib.unified_diff(next(lines), next(lines), "native", "engine", lineterm=""))
 
 
 def rows_of(extension: Extension, call: Call) -> list[Any]:

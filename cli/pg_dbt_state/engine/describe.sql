@@ -120,7 +120,11 @@ WITH RECURSIVE reached (catalog, oid) AS (
                'FINALFUNC = ' || (SELECT format('%s.%I', pronamespace::regnamespace, proname) FROM pg_proc WHERE oid = aggfinalfn),
                'STYPE = ' || format_type(aggtranstype, -1), 'INITCOND = ' || quote_literal(agginitval),
                CASE WHEN aggfinalextra THEN 'FINALFUNC_EXTRA' END, CASE aggkind WHEN 'h' THEN 'HYPOTHETICAL' END)),
-           NULL, proname, NULL
+           -- No statement can make some of a later Postgres's own, such as max(record).
+           CASE aggkind WHEN 'n' THEN format($$
+               CREATE FUNCTION %s(%s) RETURNS %s LANGUAGE c IMMUTABLE AS '$libdir/dbt_state', 'dbt_state_stub';
+               SELECT dbt_state_engine.make_aggregate(%L)$$, name, arguments, pg_get_function_result(oid), oid::regprocedure) END,
+           proname, NULL
     FROM functions JOIN pg_aggregate ON aggfnoid = oid
 
     UNION ALL

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import psycopg
-from psycopg import sql
 
 from pg_dbt_state import plain_store
 from pg_dbt_state.artifacts import Artifact
@@ -193,11 +192,10 @@ class EngineExtension(Extension):
         if not settings["lc_monetary"].startswith(LOCALES_WITH_DECIMAL_POINT):
             unmirrored.add("money")
         engine.execute("UPDATE pg_database SET datname = %s", [database])
-        engine.execute(
-            sql.SQL(f"CREATE ROLE {{role}}; GRANT SELECT ON {ENGINES_TABLE} TO {{role}}").format(
-                role=sql.Identifier(role)
-            )
-        )
+        engine.execute(f"CREATE ROLE caller; GRANT SELECT ON {ENGINES_TABLE} TO caller")
+        # CREATE ROLE would refuse such a name as pg_read_all_data.
+        engine.execute("DELETE FROM pg_authid WHERE rolname = %s AND starts_with(rolname, 'pg_')", [role])
+        engine.execute("UPDATE pg_authid SET rolname = %s WHERE rolname = 'caller'", [role])
         self.engine.set(
             {f"warehouse.{name}": value for name, value in settings.items()}
             | {"warehouse.unmirrored": "".join(f"{name}\n" for name in sorted(unmirrored))}

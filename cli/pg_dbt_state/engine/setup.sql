@@ -18,6 +18,13 @@ CREATE FUNCTION opaque_typmod_out(int4) RETURNS cstring
 -- A column of a view that could not be mirrored.  To the masks, such a body may read anything.
 CREATE FUNCTION unmirrored_column() RETURNS text LANGUAGE plpgsql AS 'BEGIN EXECUTE NULL; END';
 
+-- The analyzer needs no more of an aggregate than its signature, so the rest is that of count(*).
+CREATE FUNCTION make_aggregate(stub regprocedure) RETURNS void LANGUAGE sql AS $$
+    UPDATE pg_proc SET prokind = 'a' WHERE oid = stub;
+    INSERT INTO pg_aggregate SELECT (jsonb_populate_record(a, jsonb_build_object('aggfnoid', stub::oid))).*
+    FROM pg_aggregate AS a WHERE aggfnoid = 'count()'::regprocedure
+$$;
+
 CREATE FUNCTION has_succeeded(statement text) RETURNS bool LANGUAGE plpgsql STRICT AS $$
 BEGIN
     EXECUTE statement;
