@@ -68,7 +68,7 @@ dist:
 wheels:
 	scripts/build-wheels
 
-PACKAGES = git pgxn wheel debian
+PACKAGES = git engine pgxn wheel debian
 packagecheck:
 	for kind in $(PACKAGES); do scripts/with-server test/check-package $$kind || exit; done
 

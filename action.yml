@@ -47,6 +47,46 @@ runs:
         "$RUNNER_TEMP/pg_dbt_state/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
 
     # The inputs travel as variables, so that the shell never reads them as code.
+    - name: See whether the database has the extension
+      id: engine
+      shell: bash
+      env:
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_PROJECT_DIR: ${{ inputs.project-dir }}
+        INPUT_PROFILES_DIR: ${{ inputs.profiles-dir }}
+        INPUT_DBT_ARGUMENTS: ${{ inputs.dbt-arguments }}
+      run: exec "$RUNNER_TEMP/pg_dbt_state/bin/python" -I -m pg_dbt_state.github.needs_engine
+
+    - name: Restore the engine
+      id: cached
+      if: steps.engine.outputs.needed == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/pg_dbt_state_engine
+        key: ${{ steps.engine.outputs.cache-key }}
+
+    - name: Build the engine
+      if: steps.engine.outputs.needed == 'true' && steps.cached.outputs.cache-hit != 'true'
+      shell: bash
+      run: |
+        "$GITHUB_ACTION_PATH/scripts/install-packages" tzdata
+        "$RUNNER_TEMP/pg_dbt_state/bin/pip" wheel --quiet --disable-pip-version-check --no-deps \
+          --wheel-dir "$RUNNER_TEMP/pg_dbt_state_engine" "$GITHUB_ACTION_PATH/engine"
+
+    # Now, and not at the end of the job, when a pull request's code could have changed it.
+    - name: Cache the engine
+      if: steps.engine.outputs.needed == 'true' && steps.cached.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/pg_dbt_state_engine
+        key: ${{ steps.engine.outputs.cache-key }}
+
+    - name: Install the engine
+      if: steps.engine.outputs.needed == 'true'
+      shell: bash
+      run: |
+        "$RUNNER_TEMP/pg_dbt_state/bin/pip" install --quiet --disable-pip-version-check "$RUNNER_TEMP"/pg_dbt_state_engine/*.whl
+
     - name: Run pg_dbt_state
       id: run
       shell: bash

@@ -39,7 +39,7 @@ class Commands(click.Group):
 )
 @click.version_option(__version__, message="pg_dbt_state %(version)s")
 def group() -> None:
-    """Tell what a dbt pull request does to the data, with PostgreSQL's dbt_state extension.
+    """Tell what a dbt pull request does to the data in PostgreSQL.
 
     Run "deploy" on the main branch, and "ci" on each pull request. deploy stores production's manifest in
     the database under a name that you choose, such as prod. That name is an environment (ENV), and its

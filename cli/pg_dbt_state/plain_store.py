@@ -23,7 +23,8 @@ CREATE = """
 
 # No row if there is no such table. It looks in the catalog, because a name needs USAGE on its schema.
 MAY_READ = """
-    SELECT has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'), quote_ident(current_user)
+    SELECT has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'),
+           quote_ident(current_user)
     FROM pg_catalog.pg_class AS c JOIN pg_catalog.pg_namespace AS n ON n.oid = relnamespace
     WHERE nspname = 'dbt_state' AND relname = 'artifacts'"""
 
@@ -94,7 +95,8 @@ class WithPlainCopy(Extension):
         self.own = sql.Identifier(schema, STORE).as_string(connection)
 
     def lacked_by(self, table: str) -> str:
-        return f"NOT EXISTS (SELECT FROM {table} AS b WHERE (b.environment, b.digest) = (a.environment, a.digest))"
+        is_same_row = "(b.environment, b.digest) = (a.environment, a.digest)"
+        return f"NOT EXISTS (SELECT FROM {table} AS b WHERE {is_same_row})"
 
     def may(self, privilege: str, table: str) -> bool:
         query = """
@@ -116,7 +118,8 @@ class WithPlainCopy(Extension):
             return True
         return not self.connection.execute(
             f"SELECT FROM {TABLE} AS a WHERE NOT EXISTS (SELECT FROM {self.own} AS b "
-            "WHERE (b.environment, b.kind) = (a.environment, a.kind) AND b.generated_at >= a.generated_at) LIMIT 1"
+            "WHERE (b.environment, b.kind) = (a.environment, a.kind) "
+            "AND b.generated_at >= a.generated_at) LIMIT 1"
         ).rowcount
 
     def execute(self, template: str, call: Call) -> Cursor:

@@ -1,7 +1,7 @@
 """The engine beside a hand-written FULL JOIN, and beside the extension in the warehouse."""
 
+import json
 import os
-import resource
 import shutil
 import socket
 import statistics
@@ -27,15 +27,19 @@ LATENCY = 0.02
 UNUSED_TABLES = 20_000
 
 COMPARE = """
-import sys, time
+import json, time
+from pathlib import Path
 from engine.ways import on_engine
 from pg_dbt_state.database import Database
 from pg_dbt_state.engine.session import started_engine
 from pg_dbt_state.extension import Call
-started_engine()
+engine = started_engine().connection.info.backend_pid
 start = time.perf_counter()
 [row] = on_engine(Database(), Call("dbt_state_diff_summary", prod="prod", ci="ci", key=["id"]))
-print(time.perf_counter() - start, "{modified}|{added}|{removed}".format(**row))
+seconds = time.perf_counter() - start
+statuses = [Path(f"/proc/{pid}/status").read_text() for pid in ("self", engine)]
+peak = sum(int(status.split("VmHWM:")[1].split()[0]) for status in statuses)
+print(json.dumps([seconds, "{modified}|{added}|{removed}".format(**row), peak]))
 """
 
 
@@ -92,9 +96,10 @@ def measure_comparison(rows: int, rounds: int) -> dict[str, str]:
         with proxy() as traffic:
             environment = os.environ | {"PGHOST": traffic.host}
             printed = subprocess.check_output([WHEELS / "python", "-c", COMPARE], env=environment, text=True)
-        if printed.split()[1] != counts:
-            raise SystemExit(f"plain SQL counts {counts}, and the engine {printed.split()[1]}")
-        on_engine.append(float(printed.split()[0]))
+        seconds, own_counts, peak_kilobytes = json.loads(printed)
+        if own_counts != counts:
+            raise SystemExit(f"plain SQL counts {counts}, and the engine {own_counts}")
+        on_engine.append(seconds)
     psql("DROP TABLE prod, ci")
     return {
         "rows a side": f"{rows:,}",
@@ -102,7 +107,7 @@ def measure_comparison(rows: int, rounds: int) -> dict[str, str]:
         "on the engine": f"{statistics.median(on_engine):.1f} s",
         "... over the `FULL JOIN`": f"{statistics.median(on_engine) / statistics.median(by_hand):.2f}x",
         "moved, of the tables' bytes": f"{traffic.bytes_moved / size:.3%}",
-        "peak memory of the command or the engine": f"{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3:.0f} MB",
+        "peak memory of the command and the engine": f"{peak_kilobytes / 1e3:.0f} MB",
     }
 
 
@@ -114,8 +119,10 @@ def measure_job(title: str, more: str) -> dict[str, str]:
 
         def command(database: str, line: str, **variables: str) -> None:
             variables |= {"PGDATABASE": database, "DBT_PROFILES_DIR": "."}
-            words = [WHEELS / "pg_dbt_state", *line.split()]
-            subprocess.run(words, cwd=Path(work, database), env=environment | variables, capture_output=True, check=True)
+            words = [str(WHEELS / "pg_dbt_state"), *line.split()]
+            subprocess.run(
+                words, cwd=Path(work, database), env=environment | variables, capture_output=True, check=True
+            )
 
         psql("CREATE DATABASE plain")
         psql((CAFE / "raw.sql").read_text() + more, "-d", "plain")
@@ -123,7 +130,9 @@ def measure_job(title: str, more: str) -> dict[str, str]:
         for database in seconds:
             shutil.copytree(CAFE / "project", Path(work, database))
             command(database, "deploy prod --target prod")
-            subprocess.run(["git", "apply", CAFE / "pull_request.patch"], cwd=Path(work, database), check=True)
+            subprocess.run(
+                ["git", "apply", CAFE / "pull_request.patch"], cwd=Path(work, database), check=True
+            )
         line = "ci --env prod --accept fqn:*"
         for database in [*seconds] * 3:
             seconds[database].append(timed(lambda name=database: command(name, line))[0])  # type: ignore[misc]
@@ -143,7 +152,9 @@ def measure_job(title: str, more: str) -> dict[str, str]:
 def run() -> None:
     subprocess.run([ROOT / "scripts" / "install-wheels"], check=True)
     print_table("1% modified", [measure_comparison(ROWS, rounds=3)])
-    unused = f"SELECT format('CREATE TABLE raw.unused_%s (id int)', generate_series(1, {UNUSED_TABLES})) \\gexec\n"
+    unused = (
+        f"SELECT format('CREATE TABLE raw.unused_%s (id int)', generate_series(1, {UNUSED_TABLES})) \\gexec\n"
+    )
     more_rows = """INSERT INTO raw.orders SELECT id + 100000 * copy, customer_id, ordered_on, status, cents
                    FROM raw.orders, generate_series(1, 99) AS copy;"""
     cases = {"as it is": "", f"{UNUSED_TABLES:,} more tables": unused, "100 times the orders": more_rows}

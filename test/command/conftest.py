@@ -80,7 +80,7 @@ def warehouse(jobs_database: None) -> None:
 def plain_warehouse() -> Iterator[None]:
     """A database without the extension, with the tutorial's roles and a role that only reads."""
     roles = "plain_deploy, plain_ci, plain_reader"
-    psql(f"""CREATE DATABASE plain; CREATE ROLE plain_deploy LOGIN; CREATE ROLE plain_ci LOGIN;
+    psql("""CREATE DATABASE plain; CREATE ROLE plain_deploy LOGIN; CREATE ROLE plain_ci LOGIN;
              CREATE ROLE plain_reader LOGIN IN ROLE pg_read_all_data;
              GRANT CREATE ON DATABASE plain TO plain_deploy, plain_ci;
              \\c plain

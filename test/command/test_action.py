@@ -15,6 +15,7 @@ from command.support import dbt_calls, dbt_commands, edit_models, write, write_p
 from harness.paths import ROOT
 from harness.postgres import psql
 from pg_dbt_state.github.action import act
+from pg_dbt_state.github.needs_engine import cache_key, write_outputs
 from pg_dbt_state.output import annotation
 
 MARKER = "<!-- pg_dbt_state prod: -->"
@@ -52,6 +53,25 @@ def pull_request(
 ) -> int:
     sides = {"head": {"sha": sha, "repo": {"full_name": origin}}, "base": {"repo": {"full_name": "o/r"}}}
     return run_action(event, {"pull_request": {"number": 7, "state": state} | sides}, **inputs)
+
+
+@pytest.mark.parametrize(
+    ("database", "needed"), [("jobs", "false"), ("template1", "true"), ("absent", "false")]
+)
+def test_gets_the_engine_only_if_it_is_needed(database: str, needed: str) -> None:
+    os.environ.update(PGDATABASE=database, GITHUB_ACTION_PATH=str(ROOT), GITHUB_OUTPUT="engine")
+    write_project()
+    write_outputs()
+    assert Path("engine").read_text().startswith(f"needed={needed}\ncache-key=pg-dbt-state-engine-")
+
+
+def test_other_code_has_another_engine() -> None:
+    write("action/src/diff/diff.c", "old")
+    old = cache_key(Path("action"))
+    write("action/README.md", "new")
+    assert cache_key(Path("action")) == old
+    write("action/src/diff/diff.c", "new")
+    assert cache_key(Path("action")) != old
 
 
 def test_keeps_one_comment_of_its_own(comments: Comments) -> None:

@@ -155,7 +155,10 @@ def test_history_outlasts_installing_and_removing_the_extension() -> None:
 
     psql("CREATE EXTENSION dbt_state")
     assert run(CI).json["verdict"] == "no_changes"
-    psql("GRANT SELECT, INSERT ON dbt_state_artifacts TO plain_deploy; GRANT SELECT ON dbt_state_artifacts TO plain_ci")
+    psql(
+        """GRANT SELECT, INSERT ON dbt_state_artifacts TO plain_deploy;
+            GRANT SELECT ON dbt_state_artifacts TO plain_ci"""
+    )
     assert run(CI).json["verdict"] == "no_changes"
     edit_models(more={"sql": "select 2 as id"})
     run(DEPLOY)
@@ -207,5 +210,7 @@ def test_project_on_another_warehouse() -> None:
 @pytest.mark.usefixtures("plain_warehouse")
 def test_no_engine() -> None:
     line = [PROGRAM, "fetch", "prod", "state"]
-    done = subprocess.run(line, env=os.environ | {"PATH": "", "PG_CONFIG": ""}, capture_output=True, text=True)
+    done = subprocess.run(
+        line, env=os.environ | {"PATH": "", "PG_CONFIG": ""}, capture_output=True, text=True
+    )
     assert done.returncode == 2 and done.stderr.count("\n") == 1 and "pip install ./engine" in done.stderr

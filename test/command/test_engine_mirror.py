@@ -28,7 +28,8 @@ CATALOG = """
     CREATE TABLE raw.t (id int PRIMARY KEY, gone int, name citext, tags hstore, mood raw.mood, code raw.code,
                         email text COLLATE raw.backwards);
     ALTER TABLE raw.t DROP gone;
-    INSERT INTO raw.t VALUES (1, 'Ann', 'a=>1', 'sad', 'a', 'one@example.com'), (2, 'ann', NULL, 'glad', 'b', NULL);
+    INSERT INTO raw.t VALUES (1, 'Ann', 'a=>1', 'sad', 'a', 'one@example.com'),
+                             (2, 'ann', NULL, 'glad', 'b', NULL);
     CREATE TABLE raw."Größe ""x" AS SELECT 1 AS id;
     CREATE TABLE raw.parted (id int) PARTITION BY RANGE (id);
     CREATE TABLE prod.a_partition PARTITION OF raw.parted DEFAULT;
@@ -40,7 +41,8 @@ CATALOG = """
     CREATE TABLE ci.m AS SELECT id + 1 AS id, email FROM raw.t;
     CREATE TABLE prod.orphan ();
     CREATE VIEW bi.on_m AS SELECT id, email AS contact FROM prod.m;
-    CREATE FUNCTION bi.inner_count() RETURNS int8 LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM bi.on_m); END';
+    CREATE FUNCTION bi.inner_count() RETURNS int8 LANGUAGE plpgsql
+        AS 'BEGIN RETURN (SELECT count(*) FROM bi.on_m); END';
     CREATE FUNCTION bi.outer_count() RETURNS int8 LANGUAGE sql AS 'SELECT bi.inner_count()';
     -- The engine cannot read these subscripts.
     CREATE VIEW bi.odd AS SELECT (hstore('k', contact))['k'] AS contact FROM bi.on_m;
@@ -55,7 +57,8 @@ CATALOG = """
     CREATE ROLE mirror_reader LOGIN;
     GRANT USAGE ON SCHEMA raw, prod, ci, bi TO mirror_reader;
     GRANT SELECT ON ALL TABLES IN SCHEMA raw, ci, bi, closed TO mirror_reader;
-    GRANT SELECT ON prod.m, prod.empty, prod.guarded TO mirror_reader; GRANT SELECT (id) ON prod.partly TO mirror_reader;
+    GRANT SELECT ON prod.m, prod.empty, prod.guarded TO mirror_reader;
+    GRANT SELECT (id) ON prod.partly TO mirror_reader;
 """
 READER = Database({"dbname": "mirror", "user": "mirror_reader"})
 PERSONAL = {"columns": {"email": {"name": "email", "meta": {"contains_pii": True}}}}
@@ -106,7 +109,9 @@ def effects(rows: Any) -> set[str]:
 
 
 def edit_of_t(before: str, after: str) -> Call:
-    return pull_request("dbt_state_impact", {"n": f"select {before} from raw.t"}, {"n": f"select {after} from raw.t"})
+    return pull_request(
+        "dbt_state_impact", {"n": f"select {before} from raw.t"}, {"n": f"select {after} from raw.t"}
+    )
 
 
 @pytest.mark.parametrize(
@@ -147,7 +152,10 @@ def test_sql_that_only_the_warehouse_can_read_is_unknown() -> None:
 def test_statement_is_confirmed_with_stand_ins_for_its_parents() -> None:
     cte = "with __dbt__cte__e as (select (id), tags from raw.t) select {} from __dbt__cte__e"
     reader = cte.format("'{}'::ltree as x, tags, (select max(added) from @parent) as y")
-    more = {"e": {"config": {"materialized": "ephemeral"}}, "n": {"depends_on": {"nodes": ["model.p.e", "model.p.parent"]}}}
+    more = {
+        "e": {"config": {"materialized": "ephemeral"}},
+        "n": {"depends_on": {"nodes": ["model.p.e", "model.p.parent"]}},
+    }
     models = {"e": "select (id), tags from raw.t", "parent": "select 1 as id", "n": cte.format("true as x")}
     for literal, is_broken in ("a.b", False), ("a..b", True):
         edits = {"parent": "select 1 as id, 2 as added", "n": reader.format(literal)}
@@ -155,7 +163,9 @@ def test_statement_is_confirmed_with_stand_ins_for_its_parents() -> None:
         assert ("n broken" in found) == is_broken and "n unknown" not in found
 
 
-@pytest.mark.parametrize(("failing", "other_effect"), [('CREATE FUNCTION "raw"."f"(integer)', "none"), ("CREATE CAST", "unknown")])
+@pytest.mark.parametrize(
+    ("failing", "other_effect"), [('CREATE FUNCTION "raw"."f"(integer)', "none"), ("CREATE CAST", "unknown")]
+)
 def test_what_could_not_be_mirrored_is_unknown(failing: str, other_effect: str) -> None:
     describe = Survey.run
 
@@ -172,7 +182,9 @@ def test_what_could_not_be_mirrored_is_unknown(failing: str, other_effect: str) 
     assert effects(found) == {"n unknown", f"other {other_effect}"}
 
 
-@pytest.mark.parametrize("reader", ["select id from bi.on_m", "select bi.outer_count() as n", "select contact from bi.odd"])
+@pytest.mark.parametrize(
+    "reader", ["select id from bi.on_m", "select bi.outer_count() as n", "select contact from bi.odd"]
+)
 def test_read_through_outside_objects(reader: str) -> None:
     models = {"m": "select id, email from raw.t", "n": reader}
     call = pull_request("dbt_state_impact", models, {"m": "select id + 1 as id, email from raw.t"})
@@ -183,12 +195,17 @@ def test_read_through_outside_objects(reader: str) -> None:
 def test_personal_data_behind_a_view_stays_masked(view: str) -> None:
     models = {"m": "select id, email from raw.t", "n": f"select contact from {view}"}
     edits = {"n": f"select contact || '!' as contact from {view}"}
-    review = str(on_engine(READER, pull_request("dbt_state_review_preview", models, edits, {"m": PERSONAL}, sample=5)))
+    review = str(
+        on_engine(READER, pull_request("dbt_state_review_preview", models, edits, {"m": PERSONAL}, sample=5))
+    )
     assert "data_differs" in review and "one@example.com" not in review
 
 
 def test_other_data_behind_a_view_is_shown() -> None:
-    models, edits = {"n": "select contact from bi.on_m"}, {"n": "select contact || '!' as contact from bi.on_m"}
+    models, edits = (
+        {"n": "select contact from bi.on_m"},
+        {"n": "select contact || '!' as contact from bi.on_m"},
+    )
     assert "one@example.com" in str(agreed(pull_request("dbt_state_review_preview", models, edits, sample=5)))
 
 
@@ -205,9 +222,21 @@ def test_deferral() -> None:
     }
 
 
+@pytest.mark.parametrize(
+    ("role", "is_missing"), [("postgres", False), ("pg_monitor", False), ("nobody_at_all", True)]
+)
+def test_role_of_a_grant(role: str, is_missing: bool) -> None:
+    granted = {"n": {"config": {"materialized": "table", "grants": {"select": [role]}}}}
+    prod, pr = manifest("prod", {}, {}), manifest("ci", {"n": "select 1 as id"}, granted)
+    [review] = agreed(Call("dbt_state_review", prod=prod, pr=pr))
+    assert (role in str(review["findings"])) == is_missing
+
+
 def test_role_with_a_reserved_name() -> None:
     database = Database({"dbname": "mirror"}, role="pg_monitor")
-    answers = both_ways(database, pull_request("dbt_state_defer", {"m": ""}, {"n": "select id from @m"}, favor_state=True))
+    answers = both_ways(
+        database, pull_request("dbt_state_defer", {"m": ""}, {"n": "select id from @m"}, favor_state=True)
+    )
     assert answers.engine == answers.native and "role pg_monitor lacks USAGE" in str(answers.engine)
 
 
@@ -219,9 +248,13 @@ def test_drift() -> None:
     }
 
 
-@pytest.mark.parametrize(("model", "words"), [("partly", "permission denied"), ("m", "'status': 'different'")])
+@pytest.mark.parametrize(
+    ("model", "words"), [("partly", "permission denied"), ("m", "'status': 'different'")]
+)
 def test_review_of_built_tables(model: str, words: str) -> None:
-    assert words in str(agreed(pull_request("dbt_state_compare", {model: "select 1 as id"}, {model: "select 2 as id"})))
+    assert words in str(
+        agreed(pull_request("dbt_state_compare", {model: "select 1 as id"}, {model: "select 2 as id"}))
+    )
 
 
 def test_comparison_under_row_security(capsys: pytest.CaptureFixture[str]) -> None:
@@ -241,19 +274,27 @@ def test_preview_casts_as_a_contract_does(value: str, words: str) -> None:
     more = {"config": {"materialized": "table", "contract": contract}, "contract": contract}
     more |= {"columns": {"x": {"name": "x", "data_type": "varchar(3)"}}}
     edit = {"n": f"select {value}::text as x"}
-    review = agreed(pull_request("dbt_state_review_preview", {"n": "select 'abc'::text as x"}, edit, {"n": more}))
+    review = agreed(
+        pull_request("dbt_state_review_preview", {"n": "select 'abc'::text as x"}, edit, {"n": more})
+    )
     assert words in str(review)
 
 
 def test_table_that_gets_other_columns_after_it_was_mirrored() -> None:
-    psql("CREATE TABLE ci.a (id int); CREATE TABLE ci.b (id int); GRANT SELECT ON ci.a, ci.b TO PUBLIC", "-d", "mirror")
+    psql(
+        "CREATE TABLE ci.a (id int); CREATE TABLE ci.b (id int); GRANT SELECT ON ci.a, ci.b TO PUBLIC",
+        "-d",
+        "mirror",
+    )
 
     def alter_first(*arguments: Any) -> Relay:
         psql("ALTER TABLE ci.b ADD more int", "-d", "mirror")
         return Relay(*arguments)
 
     with patch.object(session, "Relay", alter_first):
-        assert "ci.b got other columns" in on_engine(READER, Call("dbt_state_diff_summary", prod="ci.a", ci="ci.b"))
+        assert "ci.b got other columns" in on_engine(
+            READER, Call("dbt_state_diff_summary", prod="ci.a", ci="ci.b")
+        )
 
 
 def test_table_that_is_swapped_during_a_preview() -> None:
@@ -266,14 +307,20 @@ def test_table_that_is_swapped_during_a_preview() -> None:
 
     models, edits = {"n": "select id from raw.swapped"}, {"n": "select id + 1 as id from raw.swapped"}
     with patch.object(Relay, "hold", swap_first):
-        assert "raw.swapped was rebuilt" in str(on_engine(READER, pull_request("dbt_state_review_preview", models, edits)))
+        assert "raw.swapped was rebuilt" in str(
+            on_engine(READER, pull_request("dbt_state_review_preview", models, edits))
+        )
 
 
 @pytest.mark.parametrize("key", [None, ["id"], ["same"]])
 def test_rows_that_differ_are_counted_there(key: list[str] | None) -> None:
-    psql("""SET client_min_messages = error; DROP TABLE IF EXISTS ci.c, ci.d;
+    psql(
+        """SET client_min_messages = error; DROP TABLE IF EXISTS ci.c, ci.d;
             CREATE TABLE ci.c AS SELECT id, 0 AS same, id AS x FROM generate_series(1, 30000) AS id;
-            CREATE TABLE ci.d AS SELECT id, same, -x AS x FROM ci.c; GRANT SELECT ON ci.c, ci.d TO PUBLIC""", "-d", "mirror")
+            CREATE TABLE ci.d AS SELECT id, same, -x AS x FROM ci.c; GRANT SELECT ON ci.c, ci.d TO PUBLIC""",
+        "-d",
+        "mirror",
+    )
     values, fetched = Relay.values, []
 
     def count(relay: Relay) -> Iterator[bytes]:

@@ -10,7 +10,7 @@ from typing import Any
 from engine.tables import KINDS, KINDS_OF_EXTENSIONS, TYPES, make_pair
 from engine.ways import Answers, both_ways
 from harness.postgres import literal, psql
-from impact.chains import TABLES, make_chain
+from impact.chains import TABLES, Side, make_chain
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Database
 from pg_dbt_state.engine.mirror import Reach, Survey
@@ -22,11 +22,14 @@ from pg_dbt_state.messages import CommandError
 NAME = "both_ways"
 DATABASE = Database({"dbname": NAME, "options": "-c client_min_messages=error -c TimeZone=Asia/Kolkata"})
 # It can hold nothing in temporary tables.
-READ_ONLY = Database(DATABASE.libpq | {"options": f"{DATABASE.libpq['options']} -c default_transaction_read_only=on"})
+READ_ONLY = Database(
+    DATABASE.libpq | {"options": f"{DATABASE.libpq['options']} -c default_transaction_read_only=on"}
+)
 
 ALL_NAMES = """
-    SELECT string_agg(name, ' ') FROM (SELECT nspname FROM pg_namespace UNION SELECT relname FROM pg_class
-                                       UNION SELECT proname FROM pg_proc UNION SELECT typname FROM pg_type) AS n (name)"""
+    SELECT string_agg(name, ' ')
+    FROM (SELECT nspname FROM pg_namespace UNION SELECT relname FROM pg_class
+          UNION SELECT proname FROM pg_proc UNION SELECT typname FROM pg_type) AS n (name)"""
 
 Trial = tuple[str, Call, Answers]
 
@@ -38,7 +41,7 @@ def run(statements: str) -> None:
 
 def without_shapes(sample: Any) -> Any:
     """The extension shows a geometry as GeoJSON, and the engine as its text."""
-    if isinstance(sample, dict) and "coordinates" in sample or str(sample).startswith("0101000020E6"):
+    if (isinstance(sample, dict) and "coordinates" in sample) or str(sample).startswith("0101000020E6"):
         return "a geometry"
     if isinstance(sample, dict):
         return {name: without_shapes(value) for name, value in sample.items()}
@@ -74,7 +77,7 @@ def chain_trials(seeds: range) -> Iterator[Trial]:
         prod, pr = (Artifact(side, chain.manifest(side, NAME).encode()) for side in ("prod", "ci"))
         selector = " ".join(chain.builds("ci"))
         run("DROP SCHEMA IF EXISTS prod, ci CASCADE; CREATE SCHEMA prod; CREATE SCHEMA ci")
-        steps = [
+        steps: list[tuple[Side | None, Call]] = [
             (None, Call("dbt_state_impact", prod=prod, pr=pr)),
             ("prod", Call("dbt_state_review_preview", prod=prod, pr=pr, selector=selector, sample=3)),
             ("ci", Call("dbt_state_review", prod=prod, pr=pr, selector=selector, sample=3, rerun=True)),
@@ -117,12 +120,19 @@ def main() -> bool:
         for label, call, answers in trials:
             if answers.native != answers.engine:
                 tally["disagree"] += 1
-                shown = {name: value for name, value in call.arguments.items() if not isinstance(value, Artifact)}
+                shown = {
+                    name: value for name, value in call.arguments.items() if not isinstance(value, Artifact)
+                }
                 print(label, f"{call.function} {shown}", answers.difference(), sep="\n", flush=True)
             else:
                 tally["agree on an error" if isinstance(answers.native, str) else "agree"] += 1
-    print("both ways:", ", ".join(f"{tally[kind]} calls {kind}" for kind in ("agree", "agree on an error", "disagree")))
-    return not unmirrored_names() and not tally["disagree"] and tally["agree"] > 10 * tally["agree on an error"]
+    print(
+        "both ways:",
+        ", ".join(f"{tally[kind]} calls {kind}" for kind in ("agree", "agree on an error", "disagree")),
+    )
+    return (
+        not unmirrored_names() and not tally["disagree"] and tally["agree"] > 10 * tally["agree on an error"]
+    )
 
 
 if __name__ == "__main__":

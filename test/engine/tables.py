@@ -86,12 +86,17 @@ def make_pair(seed: int, kinds: list[Kind]) -> Pair:
     ci += [[value(column) for column in range(len(chosen))] for _ in range(chance.choice([0, 0, 2]))]
 
     types = [chance.choice(options) for options, _ in chosen]
-    other_types = [chance.choice(kind[0]) if chance.random() < 0.3 else old for kind, old in zip(chosen, types, strict=True)]
+    other_types = [
+        chance.choice(kind[0]) if chance.random() < 0.3 else old
+        for kind, old in zip(chosen, types, strict=True)
+    ]
     setup = "DROP TABLE IF EXISTS far.old_rows, far.new_rows CASCADE;"
     setup += table("far.old_rows", names, types, prod) + table("far.new_rows", names, other_types, ci)
     setup += "CREATE VIEW far.new_view AS TABLE far.new_rows;"
 
-    key = chance.choice([None, None, names[:1], names[:1], names[:1], names[2:3], [names[0], names[2]], names])
+    key = chance.choice(
+        [None, None, names[:1], names[:1], names[:1], names[2:3], [names[0], names[2]], names]
+    )
     arguments = {
         "prod": "far.old_rows",
         "ci": chance.choice(["far.new_rows", "far.new_view"]),
@@ -100,7 +105,9 @@ def make_pair(seed: int, kinds: list[Kind]) -> Pair:
         "tolerance": chance.choice([0, 0.01]) if key else 0,
         "absolute_tolerance": chance.choice([0, 0, 1]) if key else 0,
     }
-    return Pair(setup, [Call("dbt_state_diff_summary", **arguments), Call("dbt_state_diff", **arguments, sample=100)])
+    return Pair(
+        setup, [Call("dbt_state_diff_summary", **arguments), Call("dbt_state_diff", **arguments, sample=100)]
+    )
 
 
 def table(name: str, columns: list[str], types: list[str], rows: list[list[str | None]]) -> str:

@@ -18,7 +18,9 @@ class Answers:
     engine: Any
 
     def difference(self) -> str:
-        lines = (json.dumps(answer, indent=1, default=str).splitlines() for answer in (self.native, self.engine))
+        lines = (
+            json.dumps(answer, indent=1, default=str).splitlines() for answer in (self.native, self.engine)
+        )
         return "\n".join(difflib.unified_diff(next(lines), next(lines), "native", "engine", lineterm=""))
 
 

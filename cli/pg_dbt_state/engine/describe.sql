@@ -29,7 +29,7 @@ WITH RECURSIVE reached (catalog, oid) AS (
     ) AS needed (catalog, oid)
 ), wanted AS MATERIALIZED (
     SELECT catalog, oid FROM reached
-    WHERE (oid >= 16384 OR catalog IN ('pg_proc'::regclass, 'pg_collation'::regclass, 'pg_namespace'::regclass))
+    WHERE (oid >= 16384 OR catalog IN ('pg_proc'::regclass, 'pg_collation'::regclass, 'pg_namespace'::regclass, 'pg_authid'::regclass))
           AND (catalog, oid) NOT IN (SELECT * FROM unnest(:known_catalogs::oid[], :known_oids::oid[]))
           -- A range type brings its own constructors and cast.
           AND NOT (catalog IN ('pg_proc'::regclass, 'pg_cast'::regclass) AND EXISTS (
@@ -70,6 +70,11 @@ WITH RECURSIVE reached (catalog, oid) AS (
                CASE WHEN has_schema_privilege(n.oid, 'USAGE') THEN format('GRANT USAGE ON SCHEMA %I TO PUBLIC', nspname) END),
            NULL, nspname::text, NULL
     FROM wanted AS w JOIN pg_namespace AS n ON (n.tableoid, n.oid) = (w.catalog, w.oid) WHERE nspname !~ '^pg_(toast_)?temp_'
+
+    -- The engine has Postgres's own roles already.
+    UNION ALL
+    SELECT w.*, 0, format('CREATE ROLE %I', rolname), 'SELECT', rolname, NULL
+    FROM wanted AS w JOIN pg_roles AS r ON ('pg_authid'::regclass, r.oid) = (w.catalog, w.oid)
 
     -- The analysis only needs to tell collations apart.
     UNION ALL
@@ -185,7 +190,7 @@ WITH RECURSIVE reached (catalog, oid) AS (
                                         ELSE 'CREATE MATERIALIZED VIEW %s AS %s WITH NO DATA' END) AS template
     WHERE relkind IN ('v', 'm')
 
-    -- The engine's one role may do just what the role in the warehouse may.
+    -- Only the caller's role is ever used, so PUBLIC may do just what that may in the warehouse.
     UNION ALL
     SELECT catalog, oid, 8, concat_ws(';',
                CASE WHEN has_table_privilege(oid, 'SELECT') THEN format('GRANT SELECT ON %s TO PUBLIC', name)

@@ -45,7 +45,7 @@ class Reach:
 
 
 def resource(name: str, **parameters: object) -> sql.Composed:
-    """A file of SQL, with a literal for each :parameter. No word of a manifest may be one, as logs keep SQL."""
+    """A file of SQL, with a literal for each :parameter. Logs keep those, so none is from a manifest."""
     text = files(__package__).joinpath(name).read_text()
     parts = re.split(f"(?<!:):({'|'.join(parameters)})\\b", text) if parameters else [text]
     return sql.Composed(

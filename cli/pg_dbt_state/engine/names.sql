@@ -20,6 +20,9 @@ WITH unnamed (catalog, oid, types) AS (
     WHERE oid >= 16384 AND typrelid = 0 AND (typcategory <> 'A' OR typtype = 'd')
     UNION ALL
     SELECT tableoid, oid, collnamespace, collname FROM pg_collation
+    UNION ALL
+    -- A review asks whether the role of a grant exists.
+    SELECT 'pg_authid'::regclass, oid, 'pg_catalog'::regnamespace, rolname FROM pg_roles
 )
 SELECT json_agg(entry) FROM (
     SELECT json_build_array(catalog::int8, named.oid::int8, nspname, name, NULL)

@@ -45,13 +45,19 @@ class Refused(Exception):
 
 
 class Relay:
-    """Serves the requests of one call. opening is the SQL with which each transaction begins."""
+    """Serves the requests of one call.
 
-    def __init__(self, warehouse: Connection, opening: str) -> None:
+    opening is the SQL with which each transaction begins. accepted gathers the statements that the warehouse
+    has parsed, with their settings, and holds for as long as its catalog stays the same.
+    """
+
+    def __init__(self, warehouse: Connection, opening: str, accepted: set[tuple[bytes, bytes]]) -> None:
+        self.accepted = accepted
         self.warehouse = warehouse
         self.pgconn = warehouse.pgconn
         self.opening = opening.encode()
-        self.engine: socket.socket | None = None
+        # The descriptor of the socket with the present request.
+        self.engine = -1
         # The engine's calls of set_config for this request, and those that are in force.
         self.settings = b""
         self.settings_in_force = b""
@@ -62,7 +68,7 @@ class Relay:
 
     def answer(self, engine: socket.socket) -> None:
         """Serve one request. Raises OSError if the engine hangs up."""
-        self.engine = engine
+        self.engine = engine.fileno()
         with engine.makefile("rb") as requests, engine.makefile("wb") as replies:
             head = requests.read(HEAD.size)
             kind, length = HEAD.unpack(head) if len(head) == HEAD.size else (b"", 0)
@@ -83,12 +89,15 @@ class Relay:
         if kind == b"B":
             self.begin(sql)
             return
+        if kind == b"P" and (self.settings, sql) in self.accepted:
+            return
         self.make_ready()
         if kind == b"Q":
             yield from self.query(self.with_held(sql))
         elif kind == b"P":
             self.pgconn.send_prepare(b"", sql)
             list(self.values())
+            self.accepted.add((self.settings, sql))
         elif kind == b"H":
             self.hold(name, sql)
         elif name in self.tables:
@@ -202,7 +211,7 @@ def reply(replies: BinaryIO, kind: bytes, body: bytes) -> None:
 
 @contextmanager
 def relaying(path: Path, relay: Relay) -> Iterator[None]:
-    """Serve the engine at this socket during the block. The relay has the warehouse's connection meanwhile."""
+    """Serve the engine at this socket during the block. Nothing else may use the connection meanwhile."""
     stop, stopper = socket.socketpair()
     with socket.socket(socket.AF_UNIX) as listener, stop, stopper:
         path.unlink(missing_ok=True)

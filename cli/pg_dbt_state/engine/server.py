@@ -186,7 +186,7 @@ def running_server(installation: Installation) -> Iterator[Server]:
         create_data_folder(installation, folder / "data")
 
         settings = SETTINGS | {"unix_socket_directories": folder}
-        server = [installation.bindir / "postgres", "-D", folder / "data"]
+        server: list[str | Path] = [installation.bindir / "postgres", "-D", folder / "data"]
         server += [f"--{name}={value}" for name, value in settings.items()]
         libraries = [f"LD_LIBRARY_PATH={installation.bundle / 'libraries'}"] if installation.bundle else []
         # Leaving the block closes the keeper's input, and waits for it.

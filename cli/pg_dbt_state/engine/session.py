@@ -14,7 +14,7 @@ from pg_dbt_state.engine.installation import HOW_TO_GET_ONE, find_installation
 from pg_dbt_state.engine.mirror import Reach, Statement, Survey, build_mirror, resource
 from pg_dbt_state.engine.relay import Relay, relaying
 from pg_dbt_state.engine.server import OWNER, Server, running_server
-from pg_dbt_state.engine.store import ENGINES_TABLE, Loan
+from pg_dbt_state.engine.store import Loan
 from pg_dbt_state.engine.words import words_in, words_in_json
 from pg_dbt_state.extension import Call, Connection, Cursor, Extension, may_analyse_sql, prepare_connection
 from pg_dbt_state.messages import CommandError
@@ -47,17 +47,18 @@ SET = "SELECT count(set_config(name, value, true)) FROM unnest(%s::text[], %s::t
 
 @dataclass
 class Engine:
-    """Its one connection stays in a transaction that has the mirror, and each call has a savepoint in that."""
+    """Its one connection stays in a transaction that has the mirror. Each call has a savepoint in that."""
 
     server: Server
     connection: Connection
     mirrored: list[Statement] = field(default_factory=list)
     unmirrored: set[str] = field(default_factory=set)
+    accepted: set[tuple[bytes, bytes]] = field(default_factory=set)
 
     def mirror(self, statements: list[Statement]) -> None:
         if statements != self.mirrored:
             self.connection.rollback()
-            self.mirrored = []
+            self.mirrored, self.accepted = [], set()
             self.unmirrored = build_mirror(self.connection, statements)
             self.mirrored = statements
 
@@ -149,14 +150,14 @@ class EngineExtension(Extension):
         settings = session_settings(warehouse, ())
         [(database, role)] = warehouse.execute("SELECT pg_catalog.current_database(), current_user")
         warehouse.commit()
-        self.engine.mirror(self.survey(warehouse, reach_of(call, settings)))
+        self.engine.mirror(self.survey(warehouse, reach_of(call, f"{role} {settings['search_path']}")))
         path = self.engine.server.folder / "relay"
         with self.engine.leaving_nothing():
             warehouse.execute(self.opening)
             self.lend_store(call)
             warehouse.commit()
             self.take_part_of(database, role, settings, {"dbt_state.relay": str(path)})
-            with relaying(path, Relay(warehouse, self.opening)):
+            with relaying(path, Relay(warehouse, self.opening, self.engine.accepted)):
                 cursor = self.execute_on(self.engine.connection, template, call)
         warehouse.rollback()
         warehouse.execute(self.opening)
@@ -187,15 +188,10 @@ class EngineExtension(Extension):
 
     def take_part_of(self, database: str, role: str, settings: Settings, more: Settings) -> None:
         """Give the engine's session the name, the role and the settings of that with the warehouse."""
-        engine = self.engine.connection
         unmirrored = set(self.engine.unmirrored)
         if not settings["lc_monetary"].startswith(LOCALES_WITH_DECIMAL_POINT):
             unmirrored.add("money")
-        engine.execute("UPDATE pg_database SET datname = %s", [database])
-        engine.execute(f"CREATE ROLE caller; GRANT SELECT ON {ENGINES_TABLE} TO caller")
-        # CREATE ROLE would refuse such a name as pg_read_all_data.
-        engine.execute("DELETE FROM pg_authid WHERE rolname = %s AND starts_with(rolname, 'pg_')", [role])
-        engine.execute("UPDATE pg_authid SET rolname = %s WHERE rolname = 'caller'", [role])
+        self.engine.connection.execute("UPDATE pg_database SET datname = %s", [database])
         self.engine.set(
             {f"warehouse.{name}": value for name, value in settings.items()}
             | {"warehouse.unmirrored": "".join(f"{name}\n" for name in sorted(unmirrored))}
@@ -206,8 +202,8 @@ class EngineExtension(Extension):
         )
 
 
-def reach_of(call: Call, settings: Settings) -> Reach:
-    words = set(words_in(settings["search_path"].encode()))
+def reach_of(call: Call, more_names: str) -> Reach:
+    words = set(words_in(more_names.encode()))
     for argument in call.arguments.values():
         if isinstance(argument, Artifact):
             words |= words_in_json(argument.contents)

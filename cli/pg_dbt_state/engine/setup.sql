@@ -5,6 +5,7 @@ CREATE SCHEMA dbt_state_engine;
 GRANT USAGE ON SCHEMA dbt_state_engine TO PUBLIC;
 SET LOCAL search_path = dbt_state_engine;
 CREATE EXTENSION dbt_state;
+GRANT SELECT ON dbt_state_artifacts TO PUBLIC;
 
 -- What the mirror is made with.
 CREATE FOREIGN DATA WRAPPER elsewhere;

@@ -1,7 +1,7 @@
 """Production's settings, and CI's.
 
-deploy records those that decide a result in the baseline. ci builds under them as far as it can, and records what it got, so
-that the extension can tell whether CI's tables prove anything.
+deploy records those that decide a result in the baseline. ci builds under them as far as it can, and
+records what it got, so that the extension can tell whether CI's tables prove anything.
 """
 
 import os

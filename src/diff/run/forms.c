@@ -35,9 +35,9 @@ static const Oid plain_types[] = {INT2OID,	 INT4OID, INT8OID,		NUMERICOID,		FLOA
 								  BOOLOID,	 UUIDOID, JSONBOID,		InvalidOid};
 
 /* If both sides have one of these, each value has only one text. */
-static const Oid one_spelling_types[] = {BYTEAOID, INTERVALOID, MONEYOID,		INT2ARRAYOID,
-										 INT4ARRAYOID,	  INT8ARRAYOID, TEXTARRAYOID,
-										 VARCHARARRAYOID, InvalidOid};
+static const Oid one_spelling_types[] = {BYTEAOID,	   INTERVALOID,		MONEYOID,
+										 INT2ARRAYOID, INT4ARRAYOID,	INT8ARRAYOID,
+										 TEXTARRAYOID, VARCHARARRAYOID, InvalidOid};
 
 /* These print alike under any settings, so they can be held against a string. */
 static const Oid fixed_text_types[] = {INT2OID, INT4OID, INT8OID,	 NUMERICOID, UUIDOID,

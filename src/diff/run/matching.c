@@ -141,33 +141,40 @@ rows_by_key_sql(const Matching *matching, Side side, bool repeats)
 		tagged_side_sql(matching, side), repeats ? "" : "NOT", same_key(matching));
 }
 
-/* The outcome of two rows with one key.  Most are equal, so that is tested first. */
+/* The outcome of two rows with one key, or NULL if they are identical.  Most are. */
 static char *
 outcome_of_pair(const Matching *matching)
 {
 	List *marks = NIL;
 
 	if (key_width(matching) == column_count(matching))
-		return pstrdup("ELSE ''");
+		return pstrdup("");
 	for (int i = key_width(matching); i < column_count(matching); i++)
 		marks = lappend(marks, verdict_on_forms(&matching->forms[i], psprintf("a.c%d", i),
 												psprintf("b.c%d", i)));
-	return psprintf("WHEN %s THEN '' ELSE rtrim(array_to_string(ARRAY[%s], ''), '" VALUES_EQUAL
-					"')",
+	return psprintf("WHEN %s THEN rtrim(array_to_string(ARRAY[%s], ''), '" VALUES_EQUAL "')",
 					for_columns(key_width(matching), column_count(matching),
-								"a.c# IS NOT DISTINCT FROM b.c#", " AND "),
+								"a.c# IS DISTINCT FROM b.c#", " OR "),
 					join_words(marks, ", "));
 }
 
-/* Gives the key, the outcome and is_lone, for each key that does not repeat. */
+/*
+ * Gives the key and the outcome, for each key that does not repeat.  The outcome is NULL in
+ * place of '', and for a row with no partner it ends in a space and the hash of its key.  That
+ * makes it the only thing to group by, and cheap to hash for most rows.
+ */
 static char *
-joined_keys_sql(const Matching *matching)
+joined_keys_sql(const Matching *matching, bool wants_keys)
 {
+	const char *never_null = matching->allows_null_keys ? "side" : "c0";
+
 	return psprintf(
-		"SELECT %s, CASE WHEN b.side IS NULL THEN '-' WHEN a.side IS NULL THEN '+' %s END "
-		"AS outcome, a.side IS NULL OR b.side IS NULL AS is_lone "
+		"SELECT %s CASE WHEN b.%s IS NULL THEN '- ' || hash_record_extended(ROW(%s), 0) "
+		"WHEN a.%s IS NULL THEN '+ ' || hash_record_extended(ROW(%s), 0) %s END AS outcome "
 		"FROM (%s) AS a FULL JOIN (%s) AS b ON %s %s",
-		for_keys(matching, "coalesce(a.c#, b.c#) AS c#"), outcome_of_pair(matching), rows_by_key_sql(matching, PROD, false),
+		wants_keys ? psprintf("%s,", for_keys(matching, "coalesce(a.c#, b.c#) AS c#")) : "",
+		never_null, for_keys(matching, "a.c#"), never_null, for_keys(matching, "b.c#"),
+		outcome_of_pair(matching), rows_by_key_sql(matching, PROD, false),
 		rows_by_key_sql(matching, CI, false), same_key(matching),
 		matching->allows_repeated_keys ? "" :
 										 psprintf("LIMIT " INT64_FORMAT, matching->most_pairs));
@@ -197,19 +204,20 @@ grouped_keys_sql(const Matching *matching)
 					has_key(matching) ? by_key : by_row);
 }
 
-/* A key that repeats on one side and is not on the other multiplies nothing, so it is counted.
+/*
+ * A key that repeats on one side and is not on the other multiplies no rows, so its hash has to
+ * show it.  Where such keys are set apart, two equal hashes are only chance.
  */
 static char *
 count_joined_keys_sql(const Matching *matching)
 {
 	return psprintf(
-		"SELECT outcome, coalesce(sum(n) FILTER (WHERE outcome NOT LIKE '+%%'), 0), "
-		"coalesce(sum(n) FILTER (WHERE outcome NOT LIKE '-%%'), 0), "
-		"coalesce(sum(n) FILTER (WHERE NOT is_lone), 0), "
-		"count(*) FILTER (WHERE is_lone AND n > 1) "
-		"FROM (SELECT outcome, is_lone, count(*) AS n FROM (%s) AS a "
-		"GROUP BY outcome, is_lone, %s) AS a GROUP BY outcome",
-		joined_keys_sql(matching), for_keys(matching, "CASE WHEN is_lone THEN c# END"));
+		"SELECT outcome, sum(n) * (outcome <> '+')::int, sum(n) * (outcome <> '-')::int, "
+		"sum(n) * (outcome NOT IN ('+', '-'))::int, "
+		"count(*) FILTER (WHERE %s AND outcome IN ('+', '-') AND n > 1) "
+		"FROM (SELECT split_part(coalesce(outcome, ''), ' ', 1) AS outcome, count(*) AS n "
+		"FROM (%s) AS a GROUP BY a.outcome) AS a GROUP BY outcome",
+		matching->allows_repeated_keys ? "false" : "true", joined_keys_sql(matching, false));
 }
 
 static char *
@@ -245,7 +253,7 @@ wanted_keys_sql(const Matching *matching, int64 keys_of_each_kind)
 	const char *keys = for_keys(matching, "c#");
 	const char *outcomes = joined_and_grouped(
 		matching,
-		psprintf("SELECT %s, outcome FROM (%s) AS a", keys, joined_keys_sql(matching)),
+		psprintf("SELECT %s, outcome FROM (%s) AS a", keys, joined_keys_sql(matching, true)),
 		psprintf("SELECT %s, outcome FROM (%s) AS a", keys, grouped_keys_sql(matching)));
 
 	if (keys_of_each_kind == 0)
