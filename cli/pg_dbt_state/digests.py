@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.messages import CommandError
 from pg_dbt_state.project import Mapping, Project, mapping_at, read_yaml, with_text_keys
 from pg_dbt_state.seeds import seed_file
 
@@ -41,7 +42,26 @@ def with_digests(manifest: Artifact, project: Project, flag_vars: Mapping | None
     if flag_vars is not None:
         digests |= {VARS_RECORDED: "recorded"} | var_digests(project, flag_vars)
         digests |= jinja_of_vars(project, flag_vars)
-    return manifest.with_env(digests)
+    return with_default_selector(manifest, project).with_env(digests)
+
+
+def with_default_selector(manifest: Artifact, project: Project) -> Artifact:
+    """dbt 2 heeds a selector's "default", but leaves it out of the manifest."""
+    written = [] if manifest.is_from_dbt_1 else read_yaml(project.root / "selectors.yml").get("selectors")
+    names = [str(each.get("name")) for each in mappings_in(written) if may_hold(each.get("default"), project)]
+    if not names:
+        return manifest
+    selectors = mapping_at(manifest.document, "selectors")
+    defaults = {name: mapping_at(selectors, name) | {"default": True} for name in names if name in selectors}
+    return manifest.with_members(selectors=selectors | defaults)
+
+
+def may_hold(flag: object, project: Project) -> bool:
+    """Jinja that asks for the target cannot be evaluated here, and may well be true in production."""
+    try:
+        return str(project.render(flag, "default in selectors.yml")).strip().lower() == "true"
+    except CommandError:
+        return True
 
 
 def flags_digest(project: Project) -> str:

@@ -38,6 +38,27 @@ def test_changed_vars(before: str, after: str | None, changed: set[str]) -> None
     assert changed_vars(before, after or before.replace("c: 1", "c: 2")) == changed
 
 
+@pytest.mark.parametrize(
+    ("default", "is_default"),
+    [
+        (True, True),
+        (False, False),
+        (None, False),
+        ("{{ 1 == 2 }}", False),
+        ("{{ target.name == 'prod' }}", True),
+    ],
+)
+def test_default_selector_that_dbt_2_leaves_out(default: object, is_default: bool) -> None:
+    write("dbt_project.yml", "name: shop")
+    write("selectors.yml", {"selectors": [{"name": "nightly", "default": default, "definition": "tag:a"}]})
+    metadata = {"project_name": "shop", "dbt_version": "2.0.0"}
+    manifest = Artifact("m", json.dumps({"metadata": metadata, "selectors": {"nightly": {}}}).encode())
+    assert (
+        with_digests(manifest, Project(), {}).document["selectors"]["nightly"].get("default", False)
+        == is_default
+    )
+
+
 def test_flag_overrides_the_file() -> None:
     assert changed_vars("{a: 1, b: 2020-01-01}", "{a: 2, b: 0}", {"a": 1, "b": "2020-01-01"}) == set()
     assert changed_vars("{a: 1}", "{a: 1}", {"a": 2}) == {"a"}

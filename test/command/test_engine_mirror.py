@@ -227,7 +227,9 @@ def test_deferral() -> None:
 )
 def test_role_of_a_grant(role: str, is_missing: bool) -> None:
     granted = {"n": {"config": {"materialized": "table", "grants": {"select": [role]}}}}
-    prod, pr = manifest("prod", {}, {}), manifest("ci", {"n": "select 1 as id"}, granted)
+    as_production = {"dbt_state.rendered_as": "prod"}
+    prod = manifest("prod", {}, {}).with_env(as_production)
+    pr = manifest("prod", {"n": "select 1 as id"}, granted).with_env(as_production)
     [review] = agreed(Call("dbt_state_review", prod=prod, pr=pr))
     assert (role in str(review["findings"])) == is_missing
 

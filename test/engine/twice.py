@@ -17,7 +17,8 @@ from pg_dbt_state.main import run
 DISAGREEMENT = 3
 
 
-def as_document(rows: list[tuple[Any, ...]]) -> Any:
+def as_document(cursor: Cursor) -> Any:
+    rows = cursor.fetchall()
     return json.loads(rows[0][0]) if len(rows) == 1 and str(rows[0][0]).startswith('{"') else rows
 
 
@@ -31,12 +32,20 @@ class Twice(Extension):
         if needs_warehouse(call):
             with self.database.transaction() as connection:
                 engine = engine_extension(connection, self.database.opening(connection))
-                answers = cursor.fetchall(), engine.execute(template, call).fetchall()
-            if answers[0] != answers[1]:
-                difference = Answers(*map(as_document, answers)).difference()
-                print(f"the engine disagrees on {call.function}:\n{difference}", file=sys.stderr, flush=True)
+                answers = Answers(as_document(cursor), as_document(engine.execute(template, call)))
+            if answers.native != answers.engine and answers.native != as_document(
+                super().execute(template, call)
+            ):
+                # A model draws by chance, so no two reruns agree on more than this.
+                answers = Answers(answers.native["verdict"], answers.engine["verdict"])
+            if answers.native != answers.engine:
+                print(
+                    f"the engine disagrees on {call.function}:\n{answers.difference()}",
+                    file=sys.stderr,
+                    flush=True,
+                )
                 os._exit(DISAGREEMENT)
-            if answers[0]:
+            if cursor.rowcount:
                 cursor.scroll(0, "absolute")
         return cursor
 

@@ -38,10 +38,10 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True)
 class Reach:
-    """What to mirror. With whole_schemas, that is every relation of a schema whose name is a word."""
+    """What to mirror. A schema that whole_schemas names has all its relations mirrored."""
 
     words: Words
-    whole_schemas: bool = False
+    whole_schemas: Words = frozenset()
 
 
 def resource(name: str, **parameters: object) -> sql.Composed:
@@ -79,10 +79,14 @@ class Survey:
         schemas = {
             schema for _, _, schema, name, _ in self.entries if name == "" and has_name(self.words, schema)
         }
+        whole_schemas = {
+            schema for schema in schemas if self.whole_schemas and has_name(self.whole_schemas, schema)
+        }
         return {
             (catalog, oid)
             for catalog, oid, schema, name, types in self.entries
             if (schema in schemas and self.is_named(catalog, oid, name))
+            or (schema in whole_schemas and catalog == PG_CLASS)
             or types == []
             or (types and any((PG_TYPE, type_oid) in self.described for type_oid in types))
         }
@@ -90,7 +94,7 @@ class Survey:
     def is_named(self, catalog: int, oid: int, name: str) -> bool:
         if catalog == PG_PROC and self.is_engines(oid, name):
             return False
-        return (catalog == PG_CLASS and self.whole_schemas) or has_name(self.words, name)
+        return has_name(self.words, name)
 
     def is_engines(self, oid: int, name: str) -> bool:
         """The OIDs between these are of what initdb makes by script, and differ from version to version."""

@@ -8,8 +8,8 @@ import select
 import socket
 import struct
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -58,9 +58,10 @@ class Relay:
         self.opening = opening.encode()
         # The descriptor of the socket with the present request.
         self.engine = -1
-        # The engine's calls of set_config for this request, and those that are in force.
+        # The engine's calls of set_config for this request.
         self.settings = b""
-        self.settings_in_force = b""
+        # Those that are in force. None while the transaction may be writable.
+        self.settings_in_force: bytes | None = None
         self.may_create_tables: bool | None = None
         # What is held: in temporary tables, or else as the SELECTs that each query must repeat.
         self.tables: set[bytes] = set()
@@ -77,15 +78,16 @@ class Relay:
                 return
             self.settings, name, sql, _ = fields.split(b"\0")
             try:
-                for value in self.perform(kind, name, sql):
-                    reply(replies, b"V", value)
+                with closing(self.perform(kind, name, sql)) as values:
+                    for value in values:
+                        reply(replies, b"V", value)
                 reply(replies, b"Z", b"")
             except Refused as error:
                 reply(replies, b"E", error.args[0])
             except psycopg.Error:
                 reply(replies, b"E", b"08006the connection to the warehouse was lost\0\0")
 
-    def perform(self, kind: bytes, name: bytes, sql: bytes) -> Iterator[bytes]:
+    def perform(self, kind: bytes, name: bytes, sql: bytes) -> Generator[bytes, None, None]:
         if kind == b"B":
             self.begin(sql)
             return
@@ -134,6 +136,7 @@ class Relay:
 
         A model may have changed settings, so those are made again.
         """
+        self.settings_in_force = None
         # Its own savepoint has the same name, so that make_ready recovers from a failure here too.
         self.script(b"RELEASE protected; SAVEPOINT protected", self.setting_sql())
         if statement:
@@ -221,9 +224,11 @@ def relaying(path: Path, relay: Relay) -> Iterator[None]:
         listener.listen()
 
         def serve() -> None:
-            while stop not in select.select([listener, stop], [], [])[0]:
-                with suppress(OSError), listener.accept()[0] as engine:
-                    relay.answer(engine)
+            # Should this thread fail, the engine must not wait for it.
+            with listener:
+                while stop not in select.select([listener, stop], [], [])[0]:
+                    with suppress(OSError), listener.accept()[0] as engine:
+                        relay.answer(engine)
 
         thread = threading.Thread(target=serve, daemon=True)
         thread.start()

@@ -209,4 +209,10 @@ def reach_of(call: Call, more_names: str) -> Reach:
             words |= words_in_json(argument.contents)
         elif isinstance(argument, str):
             words.update(words_in(argument.encode()))
-    return Reach(words, whole_schemas=call.function == "dbt_state_drift")
+    manifest = call.arguments.get("manifest")
+    if call.function != "dbt_state_drift" or not isinstance(manifest, Artifact):
+        return Reach(words)
+    # Any relation in a schema that the project builds in may be an orphan.
+    schemas = [str(node.get("schema")) for node in manifest.nodes.values() if isinstance(node, dict)]
+    schemas.append(str(call.arguments.get("schema_map", "")))
+    return Reach(words, whole_schemas=set(words_in(" ".join(schemas).encode())))
