@@ -25,6 +25,13 @@ WHEELS = BUILD / "venv" / "from-wheels" / "bin"
 CAFE = ROOT / "examples" / "cafe"
 LATENCY = 0.02
 UNUSED_TABLES = 20_000
+CI = "ci --env prod --accept fqn:*"
+
+TIMED_DBT = """#!/bin/sh
+trap 'date +%s.%N >>"{log}"' EXIT
+date +%s.%N >>"{log}"
+"{dbt}" "$@"
+"""
 
 COMPARE = """
 import json, time
@@ -111,41 +118,45 @@ def measure_comparison(rows: int, rounds: int) -> dict[str, str]:
     }
 
 
+def seconds_beside_dbt(project: Path, line: str, **variables: str) -> float:
+    """Run the command. dbt's own time varies by more than all that is measured here, so it is taken out."""
+    log = project / "dbt_times"
+    log.write_text("")
+    (project / "timed_dbt").write_text(TIMED_DBT.format(dbt=install().venv / "bin" / "dbt", log=log))
+    (project / "timed_dbt").chmod(0o755)
+    variables |= {"PGDATABASE": project.name, "DBT_PROFILES_DIR": ".", "PG_DBT_STATE_DBT": "./timed_dbt"}
+    words = [str(WHEELS / "pg_dbt_state"), *line.split()]
+    environment = os.environ | ENVIRONMENT | variables
+    seconds, _ = timed(
+        lambda: subprocess.run(words, cwd=project, env=environment, capture_output=True, check=True)
+    )
+    times = [float(word) for word in log.read_text().split()]
+    return seconds - sum(times[1::2]) + sum(times[::2])
+
+
 def measure_job(title: str, more: str) -> dict[str, str]:
     """ci on the example, in a database with the extension and in one without."""
-    environment = os.environ | ENVIRONMENT | {"PG_DBT_STATE_DBT": str(install().venv / "bin" / "dbt")}
-    seconds: dict[str, list[float]] = {"native": [], "plain": []}
+    psql("CREATE DATABASE plain")
+    psql((CAFE / "raw.sql").read_text() + more, "-d", "plain")
+    psql("CREATE DATABASE native TEMPLATE plain")
+    psql("CREATE EXTENSION dbt_state", "-d", "native")
+    seconds, round_trips = {}, {}
     with tempfile.TemporaryDirectory() as work:
-
-        def command(database: str, line: str, **variables: str) -> None:
-            variables |= {"PGDATABASE": database, "DBT_PROFILES_DIR": "."}
-            words = [str(WHEELS / "pg_dbt_state"), *line.split()]
-            subprocess.run(
-                words, cwd=Path(work, database), env=environment | variables, capture_output=True, check=True
-            )
-
-        psql("CREATE DATABASE plain")
-        psql((CAFE / "raw.sql").read_text() + more, "-d", "plain")
-        psql("CREATE DATABASE native TEMPLATE plain; \\c native \\\\ CREATE EXTENSION dbt_state")
-        for database in seconds:
-            shutil.copytree(CAFE / "project", Path(work, database))
-            command(database, "deploy prod --target prod")
-            subprocess.run(
-                ["git", "apply", CAFE / "pull_request.patch"], cwd=Path(work, database), check=True
-            )
-        line = "ci --env prod --accept fqn:*"
-        for database in [*seconds] * 3:
-            seconds[database].append(timed(lambda name=database: command(name, line))[0])  # type: ignore[misc]
-        with proxy(LATENCY) as traffic:
-            distant = timed(lambda: command("plain", line, PGHOST=traffic.host))[0]
+        for database in "native", "plain":
+            project = Path(shutil.copytree(CAFE / "project", Path(work, database)))
+            seconds_beside_dbt(project, "deploy prod --target prod")
+            subprocess.run(["git", "apply", CAFE / "pull_request.patch"], cwd=project, check=True)
+            seconds[database] = seconds_beside_dbt(project, CI)
+            with proxy(LATENCY) as traffic:
+                seconds_beside_dbt(project, CI, PGHOST=traffic.host)
+            round_trips[database] = traffic.round_trips
     psql("DROP DATABASE native; DROP DATABASE plain")
-    native, plain = (min(times) for times in seconds.values())
     return {
         "`ci` on the example": title,
-        "with the extension": f"{native:.1f} s",
-        "the engine adds": f"{plain - native:.1f} s",
-        "round trips, with dbt's": f"{traffic.round_trips}",
-        f"at {LATENCY * 1000:.0f} ms each": f"{distant:.1f} s",
+        "with the extension, less dbt's time": f"{seconds['native']:.1f} s",
+        "the engine adds": f"{seconds['plain'] - seconds['native']:.1f} s",
+        "round trips with the extension, dbt's included": f"{round_trips['native']}",
+        "... and with the engine": f"{round_trips['plain']}",
     }
 
 
