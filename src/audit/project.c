@@ -6,6 +6,7 @@
 
 #include "utils/guc.h"
 
+#include "artifact/renderings.h"
 #include "audit/project.h"
 #include "select/evaluate.h"
 #include "util/alloc.h"
@@ -322,6 +323,7 @@ audited_project_read(const Manifest *manifest, const AuditConfig *config, bool i
 			check_package_exists(manifest, str_from(lfirst(cell)));
 
 	project->manifest = manifest;
+	project->built = read_built_manifest(manifest);
 	project->config = config;
 	project->facts = alloc_array(NodeFacts, manifest->node_count);
 	project->is_baseline = is_baseline;

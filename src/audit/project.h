@@ -43,6 +43,7 @@ typedef struct NodeFacts
 typedef struct AuditedProject
 {
 	const Manifest *manifest;
+	const Manifest *built; /* CI's own, if the manifest was rendered as production; or NULL */
 	const AuditConfig *config;
 	NodeFacts *facts; /* by node index */
 	List *resources;  /* the enabled DbtNodes other than tests, by id */

@@ -16,19 +16,29 @@ location_in(const AuditedProject *project, const DbtNode *node)
 	return locate(node, project->config->schema_map);
 }
 
+/* A manifest that was rendered as production names prod's relations, and not those of its build. */
+static Oid
+find_own_relation(const AuditedProject *project, const DbtNode *node)
+{
+	if (project->built && node->kind != NK_SOURCE)
+		node = manifest_node(project->built, node->identity.unique_id);
+	return node ? find_relation(location_in(project, node), NoLock) : InvalidOid;
+}
+
 /* The relation that shows a node's columns, or InvalidOid.  The location is the node's own. */
 static Oid
 find_built_relation(const AuditedProject *project, const DbtNode *node, Location location)
 {
 	const DbtNode *counterpart = counterpart_of(project, node);
-	Oid relid = find_relation(location, NoLock);
+	Oid relid = find_own_relation(project, node);
 
 	if (counterpart == NULL || node_is_ephemeral(counterpart))
 		return relid;
 	if (project->is_baseline)
 	{
 		/* If the changed node was built in the same place, the baseline's relation is gone. */
-		if (is_same_location(location, location_in(project->other, counterpart)) &&
+		if (project->other->built == NULL &&
+			is_same_location(location, location_in(project->other, counterpart)) &&
 			differs_from_counterpart(project, node))
 			return InvalidOid;
 		return relid;

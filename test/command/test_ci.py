@@ -190,6 +190,17 @@ def test_only_a_new_error_of_the_audit_blocks() -> None:
     run(f"{CI} --accept extra --no-audit")
 
 
+def test_audit_reads_the_columns_that_ci_has_built() -> None:
+    def warnings(line: str) -> list[str]:
+        return [row["detail"] for row in run(line).json["findings"] if row["kind"] == "audit_warning"]
+
+    for harmless in {"sql": "select 1 as id -- a comment"}, SAME_ORDERS:
+        edit_models(orders=harmless)
+        assert warnings(CI) == []
+    edit_models(orders={"sql": "select 1 as id, 2 as added"})
+    assert "Its YAML does not list added" in " ".join(warnings(f"{CI} --accept orders+"))
+
+
 def test_selection_among_dbts_arguments_is_reviewed() -> None:
     edit_models(orders=SAME_ORDERS)
     assert run(f"{CI} -- -xstotals", status=1).json["verdict"] == "not_fully_checked"

@@ -66,7 +66,7 @@ class CiRun:
         else:
             review = self.compare_unbuilt(plan)
         if self.steps.audit:
-            self.audit(plan.manifest)
+            self.audit(plan)
         with self.job.database.extension() as extension:
             amended = Call(
                 "dbt_state_amend_review",
@@ -184,9 +184,14 @@ class CiRun:
                 limits[name] = value
         return run.with_members(args=run.arguments | limits)
 
-    def audit(self, manifest: Artifact) -> None:
+    def audit(self, plan: Plan) -> None:
         """Add the audit's new findings. A fault in its config blocks, but the rest of the report stays."""
         file, project = self.steps.audit_config, self.job.dbt.project
+        # The rules on columns read what CI has built. With nothing to build, in_ci may be production's.
+        in_ci = (
+            plan.in_ci if plan.to_build else as_artifact("CI's manifest", {"metadata": plan.in_ci.metadata})
+        )
+        manifest = with_built(plan.manifest, in_ci, in_ci.nodes)
         try:
             with step("Auditing"):
                 config = read_config(
