@@ -16,7 +16,8 @@ location_in(const AuditedProject *project, const DbtNode *node)
 	return locate(node, project->config->schema_map);
 }
 
-/* A manifest that was rendered as production names prod's relations, and not those of its build. */
+/* A manifest that was rendered as production names prod's relations, and not those of its
+ * build. */
 static Oid
 find_own_relation(const AuditedProject *project, const DbtNode *node)
 {

@@ -109,6 +109,7 @@ KINDS = [
         "time-zone-set-before",
         [configure("visit_hours", """pre_hook="set local timezone = 'Asia/Tokyo'\"""")],
         merged=[mart("visit_hours", "select id, extract(hour from visited_at) as hour from raw.visits")],
+        needs_dbt1=True,
     ),
     Kind(
         DIFFERS,

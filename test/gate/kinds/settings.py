@@ -125,6 +125,7 @@ KINDS = [
                 "marts.yml", "{type: not_null}", "{type: not_null}, {type: check, expression: order_id > 5}"
             )
         ],
+        needs_dbt1=True,
     ),
     Kind(FAILS, "yaml-malformed", [one_of(append("marts.yml", "  - ["), append("dbt_project.yml", "  - ["))]),
     Kind(FAILS, "materialization-unknown", [configure("order_export", "materialized='tabel'")]),
