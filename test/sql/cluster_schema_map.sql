@@ -14,7 +14,7 @@ CREATE VIEW prod.on_other AS TABLE prod.other;
 
 \c :home - - 5432
 \i test/review.psql
-CREATE EXTENSION postgres_fdw SCHEMA review;
+CREATE EXTENSION IF NOT EXISTS postgres_fdw SCHEMA review;
 CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host :'socket', port '5433', dbname 'mapped');
 CREATE USER MAPPING FOR CURRENT_USER SERVER far;
 IMPORT FOREIGN SCHEMA prod FROM SERVER far INTO review;
@@ -52,6 +52,7 @@ $$;
 SELECT 'a: error' AS expected, previewed('name', 'upper(name)');
 SELECT 'a: identical' AS expected, previewed($$name = 'é'$$, $$not name || '' <> 'é'$$);
 SELECT 'b: error' AS expected, previewed('name', $$name || 'a'$$, 'select max(x) as x from mapped.<side>.a');
+DROP SERVER far CASCADE;
 \i test/review_end.psql
 
 \c postgres - - 5433
