@@ -146,7 +146,7 @@ def measure_job(title: str, more: str) -> dict[str, str]:
             project = Path(shutil.copytree(CAFE / "project", Path(work, database)))
             seconds_beside_dbt(project, "deploy prod --target prod")
             subprocess.run(["git", "apply", CAFE / "pull_request.patch"], cwd=project, check=True)
-            seconds[database] = seconds_beside_dbt(project, CI)
+            seconds[database] = statistics.median(seconds_beside_dbt(project, CI) for _ in range(3))
             with proxy(LATENCY) as traffic:
                 seconds_beside_dbt(project, CI, PGHOST=traffic.host)
             round_trips[database] = traffic.round_trips

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Set
-from functools import lru_cache
+from functools import cache, lru_cache
 
 # Any other byte parts words, so a name is found however JSON spells the letters beyond ASCII.
 WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789_"
@@ -24,11 +24,19 @@ def words_in_json(text: bytes) -> Words:
     return frozenset(words_in(JSON_ESCAPE.sub(b" ", text)))
 
 
-def has_name(words: Words, name: str) -> bool:
+@cache
+def words_of_name(name: str) -> tuple[tuple[bytes, ...], bytes | None]:
+    """Its whole words, and then the start of one if Postgres may have cut it."""
     spelt = name.encode()
     parts = words_in(spelt)
-    if len(spelt) > LONGEST_WHOLE_NAME and parts:
-        # Without the rest of the name, this would match thousands.
-        last = parts.pop()
-        return all(part in words for part in parts) and any(word.startswith(last) for word in words)
-    return all(part in words for part in parts)
+    cut_word = parts.pop() if len(spelt) > LONGEST_WHOLE_NAME and parts else None
+    return tuple(parts), cut_word
+
+
+def has_name(words: Words, name: str) -> bool:
+    whole_words, cut_word = words_of_name(name)
+    for word in whole_words:
+        if word not in words:
+            return False
+    # Without the rest of the name, this would match thousands.
+    return cut_word is None or any(word.startswith(cut_word) for word in words)
