@@ -333,3 +333,17 @@ def test_rows_that_differ_are_counted_there(key: list[str] | None) -> None:
     with patch.object(Relay, "values", count):
         [summary] = agreed(Call("dbt_state_diff_summary", prod="ci.c", ci="ci.d", key=key))
     assert summary["identical"] == 0 and len(fetched) < 100
+
+
+@pytest.mark.parametrize(("columns", "repeated"), [("value", 1), ("id, value", 2)])
+def test_row_without_a_key_repeats_however_it_is_spelt(columns: str, repeated: int) -> None:
+    rows = "(1, '[1]'::json), (1, '[1.0]'), (2, '[1]'), (2, '[1]'), (2, '[ 1]'), (2, '[ 1]'), (3, '[1]')"
+    psql(
+        f"""SET client_min_messages = error; DROP TABLE IF EXISTS ci.spelt;
+            CREATE TABLE ci.spelt AS SELECT {columns} FROM (VALUES {rows}) AS v (id, value);
+            GRANT SELECT ON ci.spelt TO mirror_reader""",
+        "-d",
+        "mirror",
+    )
+    [summary] = agreed(Call("dbt_state_diff_summary", prod="ci.spelt", ci="ci.spelt"))
+    assert (summary["identical"], summary["nonunique_keys"]) == (7, repeated)

@@ -180,6 +180,24 @@ joined_keys_sql(const Matching *matching, bool wants_keys)
 										 psprintf("LIMIT " INT64_FORMAT, matching->most_pairs));
 }
 
+/*
+ * Whether a group of equal rows may be another spelling of some other group.  Without a key the
+ * two would then be one row that repeats, even if each has its partners.
+ */
+static char *
+may_have_other_spelling(const Matching *matching)
+{
+	List *exact_columns = NIL;
+
+	if (has_key(matching) || has_exact_forms(matching, column_count(matching)))
+		return pstrdup("false");
+	for (int i = 0; i < column_count(matching); i++)
+		if (matching->forms[i].is_exact)
+			exact_columns = lappend(exact_columns, psprintf("c%d", i));
+	return psprintf("count(*) OVER (%s %s) > 1", exact_columns ? "PARTITION BY" : "",
+					join_words(exact_columns, ", "));
+}
+
 /* Gives the key, prod_rows, ci_rows, pairs and the outcome, for each key that may repeat. */
 static char *
 grouped_keys_sql(const Matching *matching)
@@ -197,9 +215,11 @@ grouped_keys_sql(const Matching *matching)
 				 "sum(pairs) AS pairs FROM (%s) AS a GROUP BY %s",
 				 keys, by_row, keys);
 
-	return psprintf("SELECT *, CASE WHEN prod_rows = pairs AND ci_rows = pairs THEN '' "
+	return psprintf("SELECT *, CASE WHEN %s THEN '" VALUES_IN_DOUBT "' "
+					"WHEN prod_rows = pairs AND ci_rows = pairs THEN '' "
 					"ELSE CASE WHEN ci_rows = pairs THEN '-' WHEN prod_rows = pairs THEN '+' "
 					"ELSE '-+' END || '%s' END AS outcome FROM (%s) AS a",
+					may_have_other_spelling(matching),
 					has_exact_forms(matching, column_count(matching)) ? "" : VALUES_IN_DOUBT,
 					has_key(matching) ? by_key : by_row);
 }
