@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
@@ -53,20 +54,38 @@ query_rewrite(Query *query)
 	return linitial(pg_rewrite_query(query));
 }
 
-/* The tree walker of query_is_under_policy. */
+/* The tree walker of query_range_entries. */
 static bool
-has_restricting_policy(Node *node, void *context)
+list_range_entries(Node *node, void *context)
 {
-	ListCell *cell;
+	List **entries = context;
 
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, has_restricting_policy, context,
+		return query_tree_walker((Query *) node, list_range_entries, context,
 								 QTW_EXAMINE_RTES_BEFORE);
 	if (!IsA(node, RangeTblEntry))
-		return expression_tree_walker(node, has_restricting_policy, context);
-	foreach(cell, ((RangeTblEntry *) node)->securityQuals)
+		return expression_tree_walker(node, list_range_entries, context);
+	*entries = lappend(*entries, node);
+	return false;
+}
+
+List *
+query_range_entries(Query *query)
+{
+	List *entries = NIL;
+
+	list_range_entries((Node *) query, &entries);
+	return entries;
+}
+
+static bool
+has_restricting_policy(const RangeTblEntry *entry)
+{
+	ListCell *cell;
+
+	foreach(cell, entry->securityQuals)
 	{
 		const Const *policy = (Const *) eval_const_expressions(NULL, lfirst(cell));
 
@@ -79,7 +98,16 @@ has_restricting_policy(Node *node, void *context)
 bool
 query_is_under_policy(Query *query)
 {
-	return has_restricting_policy((Node *) query, NULL);
+	List *entries = query_range_entries(query);
+	ListCell *cell;
+
+	foreach(cell, entries)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (has_restricting_policy(lfirst(cell)))
+			return true;
+	}
+	return false;
 }
 
 PlannedStmt *

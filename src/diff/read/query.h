@@ -19,6 +19,9 @@ extern Query *query_analyze(const char *sql, QueryEnvironment *environment);
 /* Expands the views in an analyzed query, and adds its row security. */
 extern Query *query_rewrite(Query *query);
 
+/* The RangeTblEntries of a query, with those of all its subqueries. */
+extern List *query_range_entries(Query *query);
+
 /* Does a policy that is not simply "true" apply to anything that a rewritten query reads? */
 extern bool query_is_under_policy(Query *query);
 

@@ -5,8 +5,8 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -138,32 +138,22 @@ require_relayed_tables_in_snapshot(void)
 				errhint("Run the comparison in a new transaction."));
 }
 
-/* A tree walker that appends a RangeVar to a list for each relation. */
-static bool
-list_relations(Node *node, void *context)
-{
-	const RangeTblEntry *entry = (const RangeTblEntry *) node;
-	List **names = context;
-
-	if (node == NULL)
-		return false;
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, list_relations, context,
-								 QTW_EXAMINE_RTES_BEFORE);
-	if (!IsA(node, RangeTblEntry))
-		return expression_tree_walker(node, list_relations, context);
-	if (entry->rtekind == RTE_RELATION)
-		*names =
-			lappend(*names, makeRangeVar(get_namespace_name(get_rel_namespace(entry->relid)),
-										 get_rel_name(entry->relid), -1));
-	return false;
-}
-
 bool
 is_under_relayed_policy(Query *query)
 {
+	List *entries = query_range_entries(query);
 	List *names = NIL;
+	ListCell *cell;
 
-	list_relations((Node *) query, &names);
+	foreach(cell, entries)
+	{
+		const RangeTblEntry *entry = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (entry->rtekind == RTE_RELATION)
+			names =
+				lappend(names, makeRangeVar(get_namespace_name(get_rel_namespace(entry->relid)),
+											get_rel_name(entry->relid), -1));
+	}
 	return names != NIL && relayed_texts(restricting_policy_query(names)) != NIL;
 }
