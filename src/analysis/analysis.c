@@ -13,12 +13,12 @@
 #include "parser/analyze.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/queryenvironment.h"
 
 #include "analysis/confirm.h"
 #include "analysis/functions.h"
 #include "analysis/walk.h"
 #include "engine/relay.h"
+#include "util/named_rows.h"
 #include "util/settings.h"
 #include "util/subtransaction.h"
 
@@ -54,9 +54,8 @@ is_replaced(const SqlName *written)
 
 /* Makes the name known to the analyzer, as a relation with the shape's columns. */
 static void
-register_stand_in(QueryEnvironment *environment, char *name, const Shape *shape)
+register_stand_in(QueryEnvironment *environment, const char *name, const Shape *shape)
 {
-	EphemeralNamedRelation relation = palloc0(sizeof(EphemeralNamedRelationData));
 	TupleDesc columns = CreateTemplateTupleDesc(shape->column_count);
 
 	for (int i = 0; i < shape->column_count; i++)
@@ -67,10 +66,7 @@ register_stand_in(QueryEnvironment *environment, char *name, const Shape *shape)
 		TupleDescInitEntry(columns, number, column->name, column->type, column->typmod, 0);
 		TupleDescInitEntryCollation(columns, number, column->collation);
 	}
-	relation->md.name = name;
-	relation->md.tupdesc = columns;
-	relation->md.enrtype = ENR_NAMED_TUPLESTORE;
-	register_ENR(environment, relation);
+	register_ENR(environment, named_rows(name, columns, NULL, 0));
 }
 
 /* The old name stays as an alias, for the columns that are qualified with it. */

@@ -22,6 +22,7 @@
 #include "preview/collation.h"
 #include "preview/held.h"
 #include "preview/held_in_warehouse.h"
+#include "util/named_rows.h"
 #include "util/subtransaction.h"
 
 /* What a row takes in memory beside its values. */
@@ -229,13 +230,9 @@ static void
 register_held(Holdings *holdings, HeldResult *held)
 {
 	MemoryContext caller = MemoryContextSwitchTo(held->context);
-	EphemeralNamedRelation relation = palloc0(sizeof(EphemeralNamedRelationData));
+	EphemeralNamedRelation relation =
+		named_rows(held->name, held->columns, held->store, held->row_count);
 
-	relation->md.name = pstrdup(held->name);
-	relation->md.tupdesc = held->columns;
-	relation->md.enrtype = ENR_NAMED_TUPLESTORE;
-	relation->md.enrtuples = (double) held->row_count;
-	relation->reldata = held->store;
 	MemoryContextSwitchTo(holdings->context);
 	register_ENR(holdings->environment, relation);
 	MemoryContextSwitchTo(caller);

@@ -18,6 +18,7 @@
 #include "diff/run/settings.h"
 #include "engine/packing.h"
 #include "engine/relay.h"
+#include "util/named_rows.h"
 #include "compat.h"
 
 /* With no more differences of a kind than this, the samples are those of the extension itself.
@@ -165,15 +166,10 @@ store_row(StringInfo value, void *argument)
 static DiffQuery
 query_of_fetched(const DiffPlan *plan, const Fetched *fetched, Side side)
 {
-	EphemeralNamedRelation relation = palloc0(sizeof(EphemeralNamedRelationData));
 	QueryEnvironment *environment = create_queryEnv();
 
-	relation->md.name = pstrdup("fetched");
-	relation->md.tupdesc = plan->readings[side]->shown;
-	relation->md.enrtype = ENR_NAMED_TUPLESTORE;
-	relation->md.enrtuples = (double) fetched->rows[side];
-	relation->reldata = fetched->stores[side];
-	register_ENR(environment, relation);
+	register_ENR(environment, named_rows("fetched", plan->readings[side]->shown,
+										 fetched->stores[side], fetched->rows[side]));
 	return (DiffQuery){"SELECT * FROM fetched", environment,
 					   plan->columns->sources[side]->name};
 }
