@@ -181,13 +181,13 @@ def choose_database(dbname: str | None, project: Project) -> Database:
 
 
 def choose_for_artifacts(
-    dbname: str | None, project: Project, *, reads_store: bool, wants_catalog: bool = False
+    dbname: str | None, project: Project, *, reads_table: bool, wants_catalog: bool = False
 ) -> Database:
-    """For a command that can do without a database, unless it reads the store or one is named.
+    """For a command that can do without a database, unless one is named or it reads a table there.
 
     The wheel's engine starts sooner than a connection to a distant host may fail, so that comes first.
     """
-    if dbname or reads_store:
+    if dbname or reads_table:
         return choose_database(dbname, project)
     if not wants_catalog and bundled_installation():
         return NoDatabase()

@@ -52,8 +52,8 @@ def audit(
     It reads the manifest in the target path, and exits with 1 if a finding is an error. With --state or
     --env, it shows only the findings that production does not have.
     """
-    reads_store = bool(stored_env or baseline.env)
-    database = choose_for_artifacts(dbname, project, reads_store=reads_store, wants_catalog=True)
+    reads_table = bool(stored_env or baseline.env)
+    database = choose_for_artifacts(dbname, project, reads_table=reads_table, wants_catalog=True)
     with database.extension() as extension:
         manifest = (
             extension.required_document(stored(stored_env), stored_env)

@@ -72,7 +72,7 @@ def select(
     needs_prod = "state:" in str(terms["selector"])
     prod = baseline.required_manifest(project, "select") if needs_prod else baseline.manifest(project)
     database = choose_for_artifacts(
-        dbname, project, reads_store=bool(baseline.env), wants_catalog=may_analyse_sql(terms.values())
+        dbname, project, reads_table=bool(baseline.env), wants_catalog=may_analyse_sql(terms.values())
     )
     found = database.rows(
         Call(
@@ -109,7 +109,7 @@ def changes(dbname: str | None, project: Project, baseline: Baseline, answer: An
     """
     prod = baseline.required_manifest(project, "changes")
     call = Call("dbt_state_changes", prod=prod, pr=read_pull_request(project, prod))
-    found = choose_for_artifacts(dbname, project, reads_store=bool(baseline.env)).rows(call)
+    found = choose_for_artifacts(dbname, project, reads_table=bool(baseline.env)).rows(call)
     print_rows(found, answer.output, optional=["resource_type"])
     return answer.exit_status(found_something=bool(found.rows))
 

@@ -6,7 +6,7 @@ import click
 from psycopg import sql
 
 from pg_dbt_state.commands.options import FILE, Words, command, output_option
-from pg_dbt_state.database import choose_database, choose_for_artifacts
+from pg_dbt_state.database import choose_for_artifacts
 from pg_dbt_state.extension import Call, Connection
 from pg_dbt_state.messages import FOUND, OK, CommandError
 from pg_dbt_state.output import print_rows
@@ -43,12 +43,7 @@ def check_tags(
     tags = list(allowed)
     if allowed_csv:
         tags += [row["tag_name"] for row in read_seed(allowed_csv, manifest, project, ["tag_name"])]
-    database = (
-        choose_database(dbname, project)
-        if allowed_table
-        else choose_for_artifacts(dbname, project, reads_store=False)
-    )
-    with database.extension() as extension:
+    with choose_for_artifacts(dbname, project, reads_table=bool(allowed_table)).extension() as extension:
         if allowed_table:
             tags += tags_in_table(extension.connection, allowed_table)
         found = extension.rows(
