@@ -26,7 +26,7 @@ extern NameScope name_scope(const Project *project, const DbtNode *reader);
 extern const DbtNode *node_of_sql_name(const NameScope *scope, const SqlName *name);
 extern const DbtNode *ephemeral_named(const NameScope *scope, const char *cte);
 
-/* Does either side build a relation of this name in the current database? */
+/* Does either side build a relation of this name?  A NULL database is the current one. */
 extern bool builds_relation_named(const Project *project, const char *database,
 								  const char *schema, const char *name);
 
