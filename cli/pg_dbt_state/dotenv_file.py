@@ -27,12 +27,12 @@ def unload() -> None:
         os.environ.pop(loaded.pop(), None)
 
 
-def unload_unless_read_by(dbt_program: str) -> None:
+def unload_unless_read_by(version_line: list[str]) -> None:
     """An older dbt would build from values that it never has when it runs by itself."""
     if not loaded:
         return
     printed = subprocess.run(
-        [dbt_program, "--version"],
+        version_line,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
@@ -41,7 +41,7 @@ def unload_unless_read_by(dbt_program: str) -> None:
     release = re.search(r"(?:installed:|^dbt\S*) (\d+)\.(\d+)", printed.stdout, re.MULTILINE)
     if not release:
         raise CommandError(
-            f'cannot tell whether "{dbt_program}" reads .env, because its --version names no release'
+            f'cannot tell whether "{version_line[0]}" reads .env, because its --version names no release'
         )
     if (int(release[1]), int(release[2])) < FIRST_RELEASE_TO_READ_IT:
         unload()

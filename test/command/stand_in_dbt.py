@@ -120,6 +120,11 @@ def matches(term: str, node: dict[str, Any]) -> bool:
             read_state("manifest.json")["nodes"].get(node["unique_id"], {}).get("raw_code")
             != node["raw_code"]
         )
+    if term == "state:modified.body+":
+        parents = [parent.rpartition(".")[2] for parent in node["depends_on"]["nodes"]]
+        return matches("state:modified", node) or any(
+            matches(term, parse(name, models[name])) for name in parents if name in models
+        )
     return term in ("fqn:*", node["name"])
 
 

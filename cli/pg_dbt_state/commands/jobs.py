@@ -24,6 +24,7 @@ from pg_dbt_state.jobs.deploy import Deploy
 from pg_dbt_state.jobs.idle import clean_idle
 from pg_dbt_state.jobs.job import start_job
 from pg_dbt_state.jobs.preview import compile_working_copy
+from pg_dbt_state.jobs.program import Program
 from pg_dbt_state.jobs.pull_request import open_pull_request
 from pg_dbt_state.messages import ERROR, FOUND, OK, CommandError, describe_failure, say, step
 from pg_dbt_state.output import Answer, print_json, print_saved
@@ -37,6 +38,13 @@ env_option = click.option(
     metavar="ENV",
     help="The environment that deploy stores the baseline in, such as prod.",
 )
+
+
+def open_program(name: str) -> Program:
+    """Its processes end with the command."""
+    program = Program(name)
+    click.get_current_context().call_on_close(program.close)
+    return program
 
 
 @command("deploy")
@@ -70,7 +78,7 @@ def deploy(
     exits with 1 if no baseline was stored.
     """
     try:
-        saved = Deploy(start_job(program, dbname, project, dbt_words), env, force, accept).run()
+        saved = Deploy(start_job(open_program(program), dbname, project, dbt_words), env, force, accept).run()
     except StepFailed as failure:
         say(f"pg_dbt_state: no baseline was stored: {failure}")
         print_saved([], output)
@@ -119,7 +127,7 @@ def ci(
     """
     job = None
     try:
-        job = start_job(program, dbname, project, dbt_words)
+        job = start_job(open_program(program), dbname, project, dbt_words)
         report = CiRun(open_pull_request(job, env, selection), review, rerun, steps).check()
     except (Exception, KeyboardInterrupt) as failure:
         is_projects_fault = isinstance(failure, StepFailed)
@@ -154,7 +162,7 @@ def preview(
     It runs production's SQL and the working copy's over the same data, and creates nothing in the database.
     Name production with --state or --env.
     """
-    job = start_job(program, dbname, project, dbt_words)
+    job = start_job(open_program(program), dbname, project, dbt_words)
     if job.arguments.flags:
         raise CommandError(
             f"preview builds nothing, so it has no use for {job.arguments.flags[0][0]} after --"
@@ -198,7 +206,7 @@ def clean(
 
     Give it the same target and selection as ci, so that it finds the same schemas.
     """
-    job = start_job(program, dbname, project, dbt_words)
+    job = start_job(open_program(program), dbname, project, dbt_words)
     if idle_days is None:
         done, went_well = open_pull_request(job, env, selection).clean(), True
     else:

@@ -1,4 +1,4 @@
-"""Runs dbt as a program, and reads what it wrote."""
+"""Calls dbt, and reads what it wrote."""
 
 import dataclasses
 import itertools
@@ -7,8 +7,8 @@ import os
 import re
 import tempfile
 from collections import deque
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from pathlib import Path
@@ -17,7 +17,7 @@ from pg_dbt_state import dotenv_file
 from pg_dbt_state.artifacts import Artifact, read_if_there
 from pg_dbt_state.digests import with_digests
 from pg_dbt_state.jobs.dbt_arguments import DbtArguments
-from pg_dbt_state.jobs.tether import tethered
+from pg_dbt_state.jobs.program import Process, Program
 from pg_dbt_state.messages import CommandError, say, step
 from pg_dbt_state.profiles import Target
 from pg_dbt_state.project import Project, read_yaml
@@ -73,7 +73,7 @@ class Outcome:
 class Dbt:
     """dbt, for one project and target. Every call gets the running_flags."""
 
-    program: str
+    program: Program
     project: Project
     target: Target
     running_flags: DbtArguments
@@ -86,46 +86,56 @@ class Dbt:
         The manifest comes back with its digests. Only a steerable call obeys such variables as DBT_STATE and
         DBT_FULL_REFRESH.
         """
+        with self.running(command, *arguments, steerable=steerable) as outcome:
+            return outcome()
+
+    @contextmanager
+    def running(
+        self, command: str, *arguments: str, steerable: bool = False
+    ) -> Iterator[Callable[[], Outcome]]:
+        """As run, but dbt works beside the block. That may wait for the outcome, or else dbt is stopped."""
         folder = self.project.target_folder
         for name in ARTIFACT_FILES:
             (folder / name).unlink(missing_ok=True)
-        flags = [
-            "--target-path",
-            str(folder.absolute()),
-            "--write-json",
-            *self.running_flags.words(),
-            *arguments,
-        ]
-        outcome = self._execute(command, flags, steerable)
-        manifest, run_results = (read_if_there(folder / name) for name in ARTIFACT_FILES)
-        if manifest:
-            manifest = with_digests(manifest, self.project, self.project.flag_vars)
-        return dataclasses.replace(outcome, manifest=manifest, run_results=run_results)
+        flags = ["--target-path", str(folder.absolute()), "--write-json", *self.running_flags.words()]
+        began = datetime.now(timezone.utc)
 
-    def _execute(self, command: str, arguments: list[str], steerable: bool) -> Outcome:
-        """The outcome, without the artifacts. An interrupt stops dbt too."""
-        line = [self.program, command, "--project-dir", str(self.project.root.absolute())]
+        def outcome() -> Outcome:
+            ended = self._follow(process, command, began)
+            manifest, run_results = (read_if_there(folder / name) for name in ARTIFACT_FILES)
+            if manifest:
+                manifest = with_digests(manifest, self.project, self.project.flag_vars)
+            return dataclasses.replace(ended, manifest=manifest, run_results=run_results)
+
+        with self._call(command, [*flags, *arguments], steerable) as process:
+            yield outcome
+
+    def _call(self, command: str, arguments: list[str], steerable: bool) -> AbstractContextManager[Process]:
+        line = [command, "--project-dir", str(self.project.root.absolute())]
         line += ["--profiles-dir", str(self.target.profiles_dir.absolute()), "--target", self.target.name]
         line += ["--profile", self.project.profile] if self.project.profile else []
         line += ["--vars", self.project.vars] if self.project.vars else []
+        environment = (dict(os.environ) if steerable else without_steering()) | self.environment
+        return self.program.call([*line, *arguments], environment)
+
+    def _follow(self, process: Process, command: str, began: datetime) -> Outcome:
+        """The outcome, without the artifacts."""
         error_lines: list[str] = []
         listed: list[str] = []
         last_lines: deque[str] = deque(maxlen=LAST_LINES)
-        environment = (dict(os.environ) if steerable else without_steering()) | self.environment
-        began = datetime.now(timezone.utc)
-        with tethered([*line, *arguments], environment) as process:
-            for printed in process.stdout or ():
-                text = self._without_password(COLOURS.sub("", printed.rstrip()))
-                if command == "ls" and (node := LISTED_NODE.search(text)):
-                    listed.append(json.loads(node[0])["unique_id"])
-                    continue
-                say(text)
-                last_lines.append(text)
-                if len(error_lines) < ERROR_LINES and (error_lines or ERROR_OPENING.search(text)):
-                    error_lines.append(text.strip())
+        for printed in process.output():
+            text = self._without_password(COLOURS.sub("", printed.rstrip()))
+            if command == "ls" and (node := LISTED_NODE.search(text)):
+                listed.append(json.loads(node[0])["unique_id"])
+                continue
+            say(text)
+            last_lines.append(text)
+            if len(error_lines) < ERROR_LINES and (error_lines or ERROR_OPENING.search(text)):
+                error_lines.append(text.strip())
         first_error = "\n".join(itertools.takewhile(bool, error_lines))
         period = began, datetime.now(timezone.utc)
-        return Outcome(process.returncode, None, None, first_error, listed, list(last_lines), period)
+        assert process.status is not None
+        return Outcome(process.status, None, None, first_error, listed, list(last_lines), period)
 
     def _without_password(self, line: str) -> str:
         """dbt quotes a value that it refuses in a profile, such as a password of digits."""
@@ -136,19 +146,30 @@ class Dbt:
         """Run dbt deps, if the project needs it."""
         if not needs_packages(self.project):
             return
-        with step("Installing packages"):
-            arguments = self.running_flags.without("--threads").words()
-            status = self._execute("deps", arguments, steerable=False).status
+        arguments = self.running_flags.without("--threads").words()
+        with step("Installing packages"), self._call("deps", arguments, steerable=False) as process:
+            status = self._follow(process, "deps", datetime.now(timezone.utc)).status
         if status:
             raise CommandError(f"dbt deps exited with {status}")
 
     def parse(self) -> Artifact:
         """A manifest with no compiled SQL. Raises StepFailed if dbt cannot parse the project."""
-        with step("Parsing"):
-            parsed = self.run("parse")
-        if parsed.status or not parsed.manifest:
-            raise StepFailed(f"dbt parse exited with {parsed.status}.\n{parsed.first_error}".strip())
-        return parsed.manifest
+        with self.parsing() as manifest:
+            return manifest()
+
+    @contextmanager
+    def parsing(self) -> Iterator[Callable[[], Artifact]]:
+        """As parse, beside the block."""
+
+        def manifest() -> Artifact:
+            with step("Parsing"):
+                parsed = outcome()
+            if parsed.status or not parsed.manifest:
+                raise StepFailed(f"dbt parse exited with {parsed.status}.\n{parsed.first_error}".strip())
+            return parsed.manifest
+
+        with self.running("parse") as outcome:
+            yield manifest
 
     def list_nodes(self, *selection: str) -> Outcome:
         """Run dbt ls with the flags that select, under the variables that would steer a build."""

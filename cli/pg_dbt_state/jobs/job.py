@@ -1,6 +1,5 @@
 """What every job works with."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from pg_dbt_state.extension import stored
 from pg_dbt_state.jobs.dbt import Dbt
 from pg_dbt_state.jobs.dbt_arguments import RUNNING_FLAGS, DbtArguments, split_arguments
 from pg_dbt_state.jobs.nodes import makes_relation, schema_of
+from pg_dbt_state.jobs.program import Program
 from pg_dbt_state.jobs.settings import presumed_settings, recorded_settings, with_settings
 from pg_dbt_state.messages import CommandError
 from pg_dbt_state.profiles import read_target
@@ -54,11 +54,10 @@ class Job:
         return with_settings(baseline, presumed_settings(self.as_dbt, schemas))
 
 
-def start_job(program: str, dbname: str | None, project: Project, dbt_words: Sequence[str]) -> Job:
-    """dbt_words are the arguments after --. This finds dbt and the target, and builds nothing yet."""
-    if not shutil.which(program):
-        raise CommandError(f'cannot find the program "{program}"; install dbt, or name it with --dbt')
-    dotenv_file.unload_unless_read_by(program)
+def start_job(program: Program, dbname: str | None, project: Project, dbt_words: Sequence[str]) -> Job:
+    """dbt_words are the arguments after --. This finds the target, and builds nothing yet."""
+    dotenv_file.unload_unless_read_by(program.version_line())
+    program.warm_up()
     project, arguments = split_arguments(dbt_words, project)
     target = read_target(project)
     dbt = Dbt(program, project, target, arguments.only(*RUNNING_FLAGS))

@@ -1,5 +1,6 @@
 """What a node of a manifest puts in the database, and where."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from pg_dbt_state.project import Mapping, mapping_at
@@ -68,6 +69,20 @@ def with_inliners(nodes: dict[str, Mapping], unique_ids: Iterable[str]) -> set[s
         if readers <= found:
             return found
         found |= readers
+
+
+def with_descendants(nodes: dict[str, Mapping], unique_ids: Iterable[str]) -> set[str]:
+    children = defaultdict(list)
+    for unique_id, node in nodes.items():
+        for parent in parents_of(node):
+            children[parent].append(unique_id)
+    found = set(unique_ids)
+    pending = list(found)
+    while pending:
+        new = set(children[pending.pop()]) - found
+        found |= new
+        pending += new
+    return found
 
 
 def ancestors_of(

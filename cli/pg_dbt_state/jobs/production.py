@@ -79,7 +79,7 @@ def render_as_production(job: Job, baseline: Artifact, only_changes: bool = Fals
             if only_changes:
                 renderer.first_run(selected(job, baseline, renderer.parse(), "state:impacted+"))
             else:
-                renderer.first_run()
+                renderer.first_run_of_changes(baseline)
         except NotParsed as failure:
             if "env_var" not in str(failure) and "Env var" not in str(failure):
                 raise

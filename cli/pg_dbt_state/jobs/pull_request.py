@@ -71,14 +71,14 @@ class PullRequest:
 
         selector applies unless the user has given a selection.
         """
-        rendered = render_as_production(self.job, self.baseline)
-        if rendered:
-            rendered = self.with_refreshes(rendered)
-            # CI's own manifest takes a start of dbt, and is only needed to build or to drop something.
-            plan = self.plan(rendered, rendered, selector)
-            if plan.to_build or self.may_have_leftovers():
-                plan = self.placed(rendered, self.job.dbt.parse(), plan.terms, plan.selected)
-        else:
+        with self.job.dbt.parsing() as parse:
+            if rendered := render_as_production(self.job, self.baseline):
+                rendered = self.with_refreshes(rendered)
+                plan = self.plan(rendered, rendered, selector)
+                # Only these need CI's own manifest.
+                if plan.to_build or self.may_have_leftovers():
+                    plan = self.placed(rendered, parse(), plan.terms, plan.selected)
+        if not rendered:
             plan = self.prepare_on_own_target(selector)
         if plan.to_build:
             plan = plan.with_placement(

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from pg_dbt_state.artifacts import Artifact
@@ -15,12 +16,17 @@ from pg_dbt_state.jobs.environment import with_environment
 from pg_dbt_state.jobs.nodes import materialization_of, with_inliners
 from pg_dbt_state.jobs.overrides import with_macro, writing_to
 from pg_dbt_state.jobs.read_only import ReadOnlyDbt
+from pg_dbt_state.jobs.untouched import NOT_COMPILED, renderings_to_keep
 from pg_dbt_state.messages import counted, some_of, step, warn
 from pg_dbt_state.project import Mapping, mapping_at
 
 RENDERED_AS_KEY = "dbt_state.rendered_as"
 LATER_SQL_PREFIX = "dbt_state.later_sql."
 UNRENDERED_PREFIX = "dbt_state.unrendered."
+
+EVERYTHING = "fqn:*"
+# Mostly all that must be compiled. It is only a guess, which saves a call of dbt.
+EDITED_AND_BELOW = "state:modified.body+"
 
 # Under full_refresh: false, is_incremental() is true whenever the table exists, whatever the flags say.
 ALWAYS_REFRESH = "{% macro should_full_refresh() %}{{ return(true) }}{% endmacro %}"
@@ -111,20 +117,43 @@ class Renderer:
 
     def first_run(self, wanted: Collection[str] | None = None) -> None:
         """Compile these nodes, after parse, or else all. Raises NotParsed."""
-        dbt, attempt = self.session.dbt, None
-        if wanted is None and not self.session.may_query:
+        if wanted is not None:
+            self.compile_first_run(wanted)
+            return
+        attempt = self.parse_and_compile(EVERYTHING)
+        self.compile_first_run(self.first, attempt)
+
+    def first_run_of_changes(self, baseline: Artifact) -> None:
+        """Compile what may come out otherwise than in a baseline of this target, which gives the rest."""
+        attempt = self.parse_and_compile(EDITED_AND_BELOW)
+        recorded = mapping_at(baseline.metadata, "env")
+        left_out = {key for key in self.first if UNRENDERED_PREFIX + key in recorded}
+        kept = renderings_to_keep(baseline, self.manifest, self.conditions.nodes_with("properties") | left_out)
+        wanted = self.first.keys() - kept.keys()
+        compiled = {key for key, node in self.first.items() if node.get("compiled_code") is not None}
+        has_all = all(key in compiled or key.startswith(NOT_COMPILED) for key in wanted)
+        self.compile_first_run(wanted, attempt if attempt and not attempt.status and has_all else None)
+        self.first |= kept
+
+    def parse_and_compile(self, selector: str) -> Outcome | None:
+        """One call of dbt does both. If dbt may not query, it must first be known which nodes would."""
+        if not self.session.may_query:
             self.parse()
-        with step("Compiling" if wanted is None else f"Compiling {counted(len(wanted), 'node')}"):
-            if wanted is None and self.session.may_query:
-                attempt = self.run_compile(dbt, None, ["--full-refresh"])
-                self.take_manifest(attempt)
-            self.first |= self.compile(
-                dbt, self.first if wanted is None else wanted, ["--full-refresh"], attempt
-            )
+            return None
+        with step("Compiling"):
+            attempt = self.run_compile(self.session.dbt, selector, ["--full-refresh"])
+        self.take_manifest(attempt)
+        return attempt
+
+    def compile_first_run(self, wanted: Collection[str], attempt: Outcome | None = None) -> None:
+        dbt = self.session.dbt
+        title = f"Compiling {counted(len(wanted), 'node')}"
+        with step(title) if wanted and (not attempt or attempt.status) else nullcontext():
+            self.first |= self.compile(dbt, wanted, ["--full-refresh"], attempt)
 
         refusing = {
             unique_id
-            for unique_id in self.conditions.nodes_with("earlier_run")
+            for unique_id in self.conditions.nodes_with("earlier_run").intersection(wanted)
             if mapping_at(node := self.first[unique_id], "config").get("full_refresh") is False
             and materialization_of(node) == "incremental"
             and node.get("compiled_code")
@@ -199,15 +228,13 @@ class Renderer:
             self.leave_out(culprits if culprits and count <= PATIENCE else remaining, why)
         return {}
 
-    def run_compile(self, dbt: Dbt, unique_ids: Collection[str] | None, flags: list[str]) -> Outcome:
+    def run_compile(self, dbt: Dbt, nodes: str | set[str], flags: list[str]) -> Outcome:
+        """nodes is a selector or some unique_ids. Either overrides a default selector in selectors.yml."""
         with state_folder(self.defer_to) as state:
-            # Either selection overrides a default selector in selectors.yml.
-            flags = flags + (
-                ["--select", "fqn:*"] if unique_ids is None else select_exactly(unique_ids, state)
-            )
+            flags = flags + (["--select", nodes] if isinstance(nodes, str) else select_exactly(nodes, state))
             if self.defer_to:
                 flags += ["--defer"] + ["--favor-state"] * self.favor_state
-                flags += ["--state", str(state)] if unique_ids is None else []
+                flags += ["--state", str(state)] if isinstance(nodes, str) else []
             return dbt.run("compile", *flags, *([] if self.session.may_query else ["--no-introspect"]))
 
     def failed_nodes(self, outcome: Outcome) -> set[str]:

@@ -16,7 +16,9 @@ WATCHDOG = 'read -r group || exit; read -r _; kill -s INT -- "-$group"; sleep 1;
 
 
 @contextmanager
-def tethered(line: Sequence[str], environment: Mapping[str, str]) -> Iterator["subprocess.Popen[str]"]:
+def tethered(
+    line: Sequence[str], environment: Mapping[str, str], stdin: int
+) -> Iterator["subprocess.Popen[str]"]:
     """Start the program, with all its output in stdout. After the block, it and its children are gone.
 
     Both processes get a session of their own: the program so that a signal reaches a dbt behind a wrapper
@@ -35,7 +37,7 @@ def tethered(line: Sequence[str], environment: Mapping[str, str]) -> Iterator["s
         subprocess.Popen(
             line,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
@@ -46,16 +48,20 @@ def tethered(line: Sequence[str], environment: Mapping[str, str]) -> Iterator["s
         try:
             print(process.pid, file=watchdog.stdin, flush=True)
             yield process
-            process.wait()
-        except BaseException:
-            # Only on SIGINT does dbt cancel its queries.
-            signal_group(process, signal.SIGINT)
-            with suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=SECONDS_TO_STOP)
-            raise
         finally:
-            signal_group(process, signal.SIGKILL)
-            watchdog.kill()
+            try:
+                interrupt(process)
+            finally:
+                signal_group(process, signal.SIGKILL)
+                watchdog.kill()
+
+
+def interrupt(process: "subprocess.Popen[str]") -> None:
+    """Only on SIGINT does dbt cancel its queries."""
+    if process.poll() is None:
+        signal_group(process, signal.SIGINT)
+    with suppress(subprocess.TimeoutExpired):
+        process.communicate(timeout=SECONDS_TO_STOP)
 
 
 def signal_group(process: "subprocess.Popen[str]", number: int) -> None:
