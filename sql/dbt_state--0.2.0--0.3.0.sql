@@ -145,3 +145,20 @@ AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL SAFE COST 10000;
 
 COMMENT ON FUNCTION @extschema@.dbt_state_conditions(pg_catalog.jsonb) IS
     'What else than its code decides which SQL each node gives';
+
+CREATE FUNCTION @extschema@.dbt_state_needs(
+    prod pg_catalog.jsonb,
+    pr pg_catalog.jsonb,
+    nodes pg_catalog.text[],
+    run_results pg_catalog.jsonb DEFAULT NULL,
+    schema_map pg_catalog.jsonb DEFAULT NULL,
+    rerun pg_catalog.bool DEFAULT false)
+RETURNS TABLE (
+    unique_id pg_catalog.text,
+    need pg_catalog.text)
+AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE COST 10000 ROWS 100;
+
+COMMENT ON FUNCTION @extschema@.dbt_state_needs(
+    pg_catalog.jsonb, pg_catalog.jsonb, pg_catalog.text[], pg_catalog.jsonb, pg_catalog.jsonb,
+    pg_catalog.bool) IS
+    'Which of these nodes must still be built, after the builds so far';

@@ -6,6 +6,7 @@
 
 #include "diff/run/settings.h"
 #include "engine/relay.h"
+#include "preview/progress.h"
 #include "preview/time_limit.h"
 #include "compat.h"
 
@@ -15,6 +16,7 @@ void
 _PG_init(void)
 {
 	define_preview_settings();
+	define_progress_setting();
 	define_relay_settings();
 	define_settings();
 }

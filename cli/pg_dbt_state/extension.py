@@ -10,6 +10,7 @@ from psycopg.errors import Diagnostic
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.messages import say
+from pg_dbt_state.progress import shows_as_progress
 
 STORE = "dbt_state_artifacts"
 
@@ -84,6 +85,11 @@ class Extension:
         """Set one of the extension's own settings, for the calls that follow."""
         self.connection.execute("SELECT pg_catalog.set_config(%s, %s, true)", [name, value])
 
+    def show_progress(self) -> None:
+        """Have the calls that follow say which model they have got to."""
+        self.configure("client_min_messages", "notice")
+        self.configure("dbt_state.progress", "on")
+
     def environments(self) -> list[str]:
         """Those that the store has anything of."""
         query = sql.SQL("SELECT DISTINCT environment FROM {}").format(sql.Identifier(self.schema, STORE))
@@ -116,7 +122,12 @@ class Extension:
 def prepare_connection(connection: Connection) -> None:
     # Otherwise libpq moves the rest of a parameter after each partial write: seconds for 80 MB.
     connection.pgconn.nonblocking = 0
-    connection.add_notice_handler(lambda notice: say(f"{notice.severity}:  {explain(notice)}"))
+    connection.add_notice_handler(show_notice)
+
+
+def show_notice(notice: Diagnostic) -> None:
+    if not shows_as_progress(notice.message_primary or ""):
+        say(f"{notice.severity}:  {explain(notice)}")
 
 
 def explain(message: Diagnostic) -> str:

@@ -1,10 +1,8 @@
 """What the command says on standard error. Standard output is kept for its answer."""
 
 import sys
-import time
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 # The exit statuses.
 OK = 0
@@ -47,20 +45,3 @@ def some_of(names: Sequence[str], limit: int = 3) -> str:
     """As in "a, b, c and 4 more"."""
     shown = ", ".join(names[:limit])
     return f"{shown} and {len(names) - limit:,} more" if len(names) > limit else shown
-
-
-@contextmanager
-def step(title: str) -> Iterator[None]:
-    """Announce a step of a job and the duration of a slow one. A terminal also gets a spinner meanwhile."""
-    say(f"==> {title}")
-    started = time.monotonic()
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.text import Text
-
-        with Console(stderr=True).status(Text(title)):
-            yield
-    else:
-        yield
-    if (seconds := time.monotonic() - started) >= 1:
-        say(f"    took {seconds:.1f} s")

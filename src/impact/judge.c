@@ -164,6 +164,25 @@ is_in_reach_of(const Trial *trial, const ChangedHook *hook)
 	return false;
 }
 
+static Effect
+doubt_of_changed_hooks(const Trial *trial)
+{
+	ListCell *cell;
+
+	foreach(cell, trial->impact->changed_hooks)
+	{
+		const ChangedHook *hook = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (is_in_reach_of(trial, hook))
+			return doubt(
+				(Origin){hook->id, NULL},
+				psprintf("a hook changed in %.*s, and may write to it or to what it uses",
+						 STR_ARGS(hook->id)));
+	}
+	return (Effect){0};
+}
+
 /* Only then did its macros see the parents that it will be built on, and not empty schemas. */
 static bool
 was_compiled_against_prod(const Trial *trial)
@@ -200,24 +219,16 @@ own_doubt(const Trial *trial)
 {
 	const Edit *edit = &trial->judgement->edit;
 	const char *question;
+	Effect of_hooks = doubt_of_changed_hooks(trial);
 	Effect found;
-	ListCell *cell;
 
+	trial->judgement->is_in_reach_of_hook = is_doubt(of_hooks);
 	if (edit->doubt)
 		return doubt(itself(trial), edit->doubt);
 	if (is_doubt(found = doubt_of_unseen_reads(trial)))
 		return found;
-	foreach(cell, trial->impact->changed_hooks)
-	{
-		const ChangedHook *hook = lfirst(cell);
-
-		CHECK_FOR_INTERRUPTS();
-		if (is_in_reach_of(trial, hook))
-			return doubt(
-				(Origin){hook->id, NULL},
-				psprintf("a hook changed in %.*s, and may write to it or to what it uses",
-						 STR_ARGS(hook->id)));
-	}
+	if (is_doubt(of_hooks))
+		return of_hooks;
 	if (is_doubt(trial->impact->detour_doubts[trial->node->index]))
 		return trial->impact->detour_doubts[trial->node->index];
 

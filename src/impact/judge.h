@@ -18,12 +18,13 @@ typedef struct NodeJudgement
 	bool takes_built_sql; /* in the place of the first of its renderings */
 	bool is_suspect;	  /* it was edited, or may read something that was */
 
-	bool changes_readers;  /* in any way, even only by the order of its rows */
-	bool spreads_doubt;	   /* whatever reads it is unknown */
-	const char *own_doubt; /* one that running its SELECT on its parents would not settle */
-	bool changes_order;	   /* of its rows */
-	bool order_is_needed;  /* by an affected node below it */
-	Origin origin;		   /* of any change, for a reader that can find no nearer one */
+	bool changes_readers;	  /* in any way, even only by the order of its rows */
+	bool spreads_doubt;		  /* whatever reads it is unknown */
+	const char *own_doubt;	  /* one that running its SELECT on its parents would not settle */
+	bool is_in_reach_of_hook; /* of one that changed, even if own_doubt names another cause */
+	bool changes_order;		  /* of its rows */
+	bool order_is_needed;	  /* by an affected node below it */
+	Origin origin;			  /* of any change, for a reader that can find no nearer one */
 } NodeJudgement;
 
 /* Hooks that changed, and can write: one of the project, or all of one node. */

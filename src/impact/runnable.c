@@ -125,6 +125,38 @@ is_unedited(Impact *impact, const DbtNode *node)
 }
 
 bool
+follows_from_inputs(Impact *impact, const DbtNode *node)
+{
+	ListCell *cell;
+
+	if (!is_unedited(impact, node) || is_in_reach_of_changed_hook(impact, node) ||
+		impact->detour_doubts[node->index].detail)
+		return false;
+	foreach(cell, judgement_of(impact, node)->impact.effects)
+	{
+		const Effect *effect = lfirst(cell);
+		const DbtNode *origin = manifest_node(impact->pr->manifest, effect->origin.id);
+
+		CHECK_FOR_INTERRUPTS();
+		if (effect->kind == EFFECT_BROKEN || origin == NULL || origin == node)
+			return false;
+	}
+
+	/* No build shows what such a parent does to it. */
+	foreach(cell, declared_parents(impact->pr, node))
+		if (judgement_of(impact, lfirst(cell))->changes_readers &&
+			!is_affected(impact, lfirst(cell)))
+			return false;
+	return true;
+}
+
+bool
+is_in_reach_of_changed_hook(const Impact *impact, const DbtNode *node)
+{
+	return judgement_of(impact, node)->is_in_reach_of_hook;
+}
+
+bool
 has_own_doubt(const Impact *impact, const DbtNode *node)
 {
 	return judgement_of(impact, node)->own_doubt != NULL;
@@ -148,7 +180,12 @@ runnable_select(Impact *impact, Project *side, const DbtNode *node, ParentNamer 
 			name->kind == SQL_NAME_TYPE ? NULL : node_of_sql_name(&scope, name);
 
 		if (parent && name->kind == SQL_NAME_RELATION)
-			name->new_name = name_parent(parent, argument);
+		{
+			Substitute substitute = name_parent(parent, argument);
+
+			name->new_schema = substitute.schema;
+			name->new_name = substitute.name;
+		}
 		if (parent && name->new_name == NULL)
 			redirect_to_built(side, name, parent);
 		else if (parent == NULL)

@@ -19,18 +19,30 @@ extern const char *why_not_runnable(Impact *impact, const DbtNode *node);
  */
 extern bool is_unedited(Impact *impact, const DbtNode *node);
 
+/* Is it unedited, and can the pull request reach it only through what its SQL and refs name? */
+extern bool follows_from_inputs(Impact *impact, const DbtNode *node);
+
+/* Can a hook that changed write to the node, or to what it uses? */
+extern bool is_in_reach_of_changed_hook(const Impact *impact, const DbtNode *node);
+
 /* Can something reach the node past its parents' rows, such as another node's hook? */
 extern bool has_own_doubt(const Impact *impact, const DbtNode *node);
 
 /* Could the node's result depend on the order of its parents' rows, on either side? */
 extern bool can_tell_order(Impact *impact, const DbtNode *node);
 
+/* In place of a parent.  A named tuplestore has no schema. */
+typedef struct Substitute
+{
+	const char *schema;
+	const char *name;
+} Substitute;
+
 /*
- * The unqualified name under which the caller holds a parent's rows, such as a named
- * tuplestore's, or NULL to read the relation that is built, which is prod's if that exists.
- * The parent is a node of the side that the SELECT is for.
+ * Where the caller has a parent's rows.  With no name, the relation that is built is read,
+ * which is prod's if that exists.  The parent is a node of the side that the SELECT is for.
  */
-typedef const char *(*ParentNamer)(const DbtNode *parent, void *argument);
+typedef Substitute (*ParentNamer)(const DbtNode *parent, void *argument);
 
 /*
  * The text of one plain SELECT, with its ephemeral models inside it.  The side is impact_prod

@@ -5,14 +5,14 @@
 #include "postgres.h"
 
 #include "access/detoast.h"
-#include "access/relation.h"
 #include "access/xact.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
-#include "utils/relcache.h"
+#include "utils/snapmgr.h"
 
 #include "diff/pair/side.h"
 #include "diff/read/foreign.h"
@@ -23,6 +23,7 @@
 #include "preview/held.h"
 #include "preview/held_in_warehouse.h"
 #include "util/named_rows.h"
+#include "util/settings.h"
 #include "util/subtransaction.h"
 
 /* What a row takes in memory beside its values. */
@@ -46,9 +47,21 @@ holdings_create(void)
 
 	holdings->context = CurrentMemoryContext;
 	holdings->environment = create_queryEnv();
+	return holdings;
+}
+
+void
+begin_reading(void)
+{
 	if (is_on_engine())
 		relay_begin(NULL);
-	return holdings;
+	push_new_snapshot();
+}
+
+void
+end_reading(void)
+{
+	PopActiveSnapshot();
 }
 
 /*
@@ -300,49 +313,22 @@ are_interchangeable(const HeldResult *a, const HeldResult *b, bool order_matters
 		   (!order_matters || XXH128_isEqual(a->this_order, b->this_order));
 }
 
-/* The argument of compare_relations. */
-typedef struct RelationPair
-{
-	const Location *locations;
-	bool order_matters;
-	bool are_interchangeable;
-} RelationPair;
-
-/* Must run in a subtransaction that is rolled back.  It digests the rows, and holds none. */
+/* Must run in a subtransaction that is rolled back. */
 static void
-compare_relations(void *argument)
+run_and_digest(void *argument)
 {
-	RelationPair *pair = argument;
-	HeldResult contents[2] = {{.context = CurrentMemoryContext},
-							  {.context = CurrentMemoryContext}};
-	Bitmapset *primary_keys[2];
-	Bitmapset *unique_columns[2];
-
-	foreach_side(side)
-	{
-		Location location = pair->locations[side];
-		Relation relation = relation_open(find_relation(location, AccessShareLock), NoLock);
-
-		primary_keys[side] =
-			RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_PRIMARY_KEY);
-		unique_columns[side] = RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_KEY);
-		relation_close(relation, NoLock);
-		run_and_hold(&(SelectRun){
-			.sql = psprintf("TABLE %s",
-							quote_qualified_identifier(location.local_schema, location.name)),
-			.held = &contents[side]});
-	}
-	pair->are_interchangeable =
-		bms_equal(primary_keys[PROD], primary_keys[CI]) &&
-		bms_equal(unique_columns[PROD], unique_columns[CI]) &&
-		!contents[PROD].row_security_hides && !contents[CI].row_security_hides &&
-		are_interchangeable(&contents[PROD], &contents[CI], pair->order_matters);
+	/* A scan that joins another would begin in the middle of the table. */
+	NewGUCNestLevel();
+	pin_setting("synchronize_seqscans", "off");
+	run_and_hold(argument);
 }
 
-bool
-are_relations_interchangeable(const Location locations[2], bool order_matters)
+const HeldResult *
+digest_select(const char *sql, MemoryContext context)
 {
-	RelationPair pair = {locations, order_matters, false};
+	HeldResult *held = MemoryContextAllocZero(context, sizeof(HeldResult));
 
-	return try_and_roll_back(compare_relations, &pair) == NULL && pair.are_interchangeable;
+	held->context = context;
+	return try_and_roll_back(run_and_digest, &(SelectRun){.sql = sql, .held = held}) ? NULL :
+																					   held;
 }

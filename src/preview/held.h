@@ -10,7 +10,6 @@
 #include "utils/queryenvironment.h"
 #include "utils/resowner.h"
 #include "utils/tuplestore.h"
-#include "warehouse/location.h"
 
 /* All the results of one preview.  They share dbt_state.work_mem, and the rest is on disk. */
 typedef struct Holdings
@@ -41,6 +40,10 @@ typedef struct HeldResult
 	Digest this_order;
 } HeldResult;
 
+/* What runs between these two sees the database at one moment, also from the engine. */
+extern void begin_reading(void);
+extern void end_reading(void);
+
 /* Lives in the memory context and the resource owner that are current here. */
 extern Holdings *holdings_create(void);
 
@@ -58,10 +61,7 @@ extern void release_held(Holdings *holdings, HeldResult *held);
 /* Do they have the same columns and the same bytes, so that no reader can tell them apart? */
 extern bool are_interchangeable(const HeldResult *a, const HeldResult *b, bool order_matters);
 
-/*
- * The same for two built relations, by Side, which must also have the same keys.  It reads both
- * in the active snapshot, and is false if it cannot.
- */
-extern bool are_relations_interchangeable(const Location locations[2], bool order_matters);
+/* As hold_select, but it keeps only the columns and the digests, in that memory context. */
+extern const HeldResult *digest_select(const char *sql, MemoryContext context);
 
 #endif

@@ -5,12 +5,10 @@
 #include "postgres.h"
 
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
 
-#include "diff/read/snapshot.h"
 #include "impact/runnable.h"
-#include "preview/held.h"
 #include "preview/preview.h"
+#include "preview/progress.h"
 #include "preview/schedule.h"
 #include "util/alloc.h"
 
@@ -30,6 +28,11 @@ typedef struct NodeRun
 	const DbtNode *obstacle; /* for INFLUENCE_UNKNOWN: the first node that could not be run */
 	bool row_security_hides;
 	HeldResult *held[2]; /* by Side; NULL if it was not run, or has been let go */
+
+	/* By Side: CI's relation has that side's rows, and its indexes serve the readers. */
+	bool is_in_cis_table[2];
+	bool is_as_compared; /* and prod's relation has the other side's */
+	bool is_still;		 /* moreover, prod's has had those rows ever since it was built */
 } NodeRun;
 
 typedef struct Preview
@@ -37,7 +40,7 @@ typedef struct Preview
 	const PreviewRequest *request;
 	ManifestPair *manifests;
 	Impact *impact;
-	const bool *may_differ; /* by the index of a pr node */
+	BuiltTables *tables; /* by the index of a pr node */
 	Schedule schedule;
 	Holdings *holdings;
 	NodeRun *runs; /* by the index of a pr node */
@@ -50,16 +53,23 @@ typedef struct SideRun
 	Side side;
 } SideRun;
 
-/* A ParentNamer.  It gives NULL for a parent that was not run, so that prod's is read. */
-static const char *
-name_of_held_parent(const DbtNode *parent, void *argument)
+/* A ParentNamer.  It names nothing for a parent that was not run, so that prod's is read. */
+static Substitute
+substitute_for_parent(const DbtNode *parent, void *argument)
 {
-	const SideRun *run = argument;
-	const DbtNode *in_pr =
-		manifest_node(run->preview->manifests->pr, parent->identity.unique_id);
-	const HeldResult *held = in_pr ? run->preview->runs[in_pr->index].held[run->side] : NULL;
+	const SideRun *reader = argument;
+	const Preview *preview = reader->preview;
+	const DbtNode *in_pr = manifest_node(preview->manifests->pr, parent->identity.unique_id);
+	const NodeRun *run = in_pr ? &preview->runs[in_pr->index] : NULL;
 
-	return held ? held->name : NULL;
+	if (run && run->is_in_cis_table[reader->side])
+	{
+		const Location *table = &preview->tables[in_pr->index].locations[CI];
+
+		return (Substitute){table->local_schema, table->name};
+	}
+	return (Substitute){NULL,
+						run && run->held[reader->side] ? run->held[reader->side]->name : NULL};
 }
 
 /* Starts the node's run with what its inputs mean for it. */
@@ -89,7 +99,8 @@ has_own_cause(const Preview *preview, const DbtNode *node)
 	const NodeImpact *impact = node_impact(preview->impact, node);
 	ListCell *cell;
 
-	if (!is_unedited(preview->impact, node))
+	if (!is_unedited(preview->impact, node) ||
+		is_in_reach_of_changed_hook(preview->impact, node))
 		return true;
 	foreach(cell, impact ? impact->effects : NIL)
 	{
@@ -134,8 +145,8 @@ run_side(const Preview *preview, Side side, const DbtNode *version, PreviewedMod
 	NodeRun *run = &preview->runs[model->node->index];
 	Project *project = side == PROD ? impact_prod(preview->impact) : impact_pr(preview->impact);
 	SideRun side_run = {preview, side};
-	const char *sql =
-		runnable_select(preview->impact, project, model->node, name_of_held_parent, &side_run);
+	const char *sql = runnable_select(preview->impact, project, model->node,
+									  substitute_for_parent, &side_run);
 	const NodeLineage *contract =
 		node_enforces_contract(version) ? node_lineage(project, version) : NULL;
 	HeldResult *held = hold_select(preview->holdings, sql, contract, &model->error);
@@ -155,22 +166,138 @@ run_side(const Preview *preview, Side side, const DbtNode *version, PreviewedMod
 	return true;
 }
 
+static void
+let_go(const Preview *preview, NodeRun *run)
+{
+	foreach_side(side)
+	{
+		if (run->held[side])
+			release_held(preview->holdings, run->held[side]);
+		run->held[side] = NULL;
+	}
+}
+
+/* Says something of a relation that a model reads.  The node is NULL if dbt knows none. */
+typedef bool (*InputTest)(const Preview *preview, const DbtNode *input);
+
+/* Takes pr's SQL, and looks through its ephemeral models. */
+static bool
+holds_for_all_inputs(const Preview *preview, const DbtNode *node, InputTest test)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, node_lineage(impact_pr(preview->impact), node)->relations)
+	{
+		const ReadRelation *relation = lfirst(cell);
+		const DbtNode *input =
+			relation->is_node ? manifest_node(preview->manifests->pr, relation->id) : NULL;
+
+		CHECK_FOR_INTERRUPTS();
+		if (input == node)
+			continue;
+		if (input && node_is_ephemeral(input) ? !holds_for_all_inputs(preview, input, test) :
+												!test(preview, input))
+			return false;
+	}
+	return true;
+}
+
+/* An InputTest.  Did CI's build find the same rows in it as this preview does? */
+static bool
+was_read_alike_by_ci(const Preview *preview, const DbtNode *input)
+{
+	const NodeRun *run = input ? &preview->runs[input->index] : NULL;
+
+	if (input == NULL || run->is_in_cis_table[CI])
+		return true;
+	return run->influence == INFLUENCE_NONE &&
+		   (preview->tables[input->index].state == TABLES_SEEM_EQUAL ||
+			(preview->tables[input->index].state == TABLES_ONLY_IN_PROD && !run->held[CI]));
+}
+
+static bool
+is_view(const DbtNode *node)
+{
+	return str_is(node_materialization(node), "view");
+}
+
+/* An InputTest.  A source may have moved, and so may a view. */
+static bool
+is_known_to_be_still(const Preview *preview, const DbtNode *input)
+{
+	const NodeRun *run = input ? &preview->runs[input->index] : NULL;
+
+	if (input == NULL || run->is_as_compared)
+		return input && run->is_still;
+	return (input->kind & NK_BUILT) && !is_view(input) && !run->is_in_cis_table[CI] &&
+		   was_read_alike_by_ci(preview, input);
+}
+
+/* Would the tables' difference be the pull request's, if prod's is what its SQL gives today? */
+static bool
+can_go_by_tables(const Preview *preview, const DbtNode *node)
+{
+	return preview->tables[node->index].state == TABLES_DIFFER &&
+		   !preview->runs[node->index].row_security_hides &&
+		   holds_for_all_inputs(preview, node, was_read_alike_by_ci);
+}
+
+static void
+go_by_tables(const Preview *preview, NodeRun *run, PreviewedModel *model, const char *reason)
+{
+	let_go(preview, run);
+	run->influence = INFLUENCE_DIFFERS;
+	run->is_as_compared = run->is_in_cis_table[CI] = true;
+	run->is_still = !is_view(model->node) ||
+					holds_for_all_inputs(preview, model->node, is_known_to_be_still);
+	model->outcome = PREVIEW_AS_COMPARED;
+	model->reason = reason;
+}
+
+/* With prod's side run, can a built table stand for the other?  If so, it settles the model. */
+static bool
+settle_by_tables(const Preview *preview, NodeRun *run, PreviewedModel *model)
+{
+	const DbtNode *node = model->node;
+	BuiltTables *tables = &preview->tables[node->index];
+	bool order_matters = preview->schedule.order_matters[node->index];
+
+	/* SQL that can tell the order of rows may have come out otherwise in CI by its plan alone.
+	 */
+	if (can_go_by_tables(preview, node) && !can_tell_order(preview->impact, node) &&
+		table_holds(tables, PROD, run->held[PROD], order_matters))
+		go_by_tables(preview, run, model, "production's SQL still gives production's table");
+	else if (table_holds(tables, CI, run->held[PROD], order_matters))
+	{
+		let_go(preview, run);
+		run->influence = INFLUENCE_NONE;
+		run->is_in_cis_table[PROD] = run->is_in_cis_table[CI] = true;
+		model->outcome = PREVIEW_AS_CI_BUILT;
+		model->reason = "production's SQL gives today what CI has built";
+	}
+	return run->held[PROD] == NULL;
+}
+
 /* A new model has only the pull request's side. */
 static void
 run_both_sides(const Preview *preview, NodeRun *run, PreviewedModel *model)
 {
-	const DbtNode *previous =
-		manifest_node(preview->manifests->prod, model->node->identity.unique_id);
+	const DbtNode *node = model->node;
+	const DbtNode *previous = manifest_node(preview->manifests->prod, node->identity.unique_id);
 	bool is_new = previous == NULL || !previous->enabled;
 
-	if (!run_side(preview, CI, model->node, model) ||
-		(!is_new && !run_side(preview, PROD, previous, model)))
+	if (!is_new &&
+		(!run_side(preview, PROD, previous, model) || settle_by_tables(preview, run, model)))
+		return;
+	if (!run_side(preview, CI, node, model))
 		return;
 	model->outcome = PREVIEW_RAN;
-	run->influence = !is_new && are_interchangeable(run->held[PROD], run->held[CI],
-													preview->schedule.order_matters) ?
-						 INFLUENCE_NONE :
-						 INFLUENCE_DIFFERS;
+	run->influence =
+		!is_new && are_interchangeable(run->held[PROD], run->held[CI],
+									   preview->schedule.order_matters[node->index]) ?
+			INFLUENCE_NONE :
+			INFLUENCE_DIFFERS;
 }
 
 /* NULL unless the analysis knows that its SQL would fail. */
@@ -221,12 +348,20 @@ try_to_run(const Preview *preview, NodeRun *run, PreviewedModel *model)
 static bool
 is_built_alike(const Preview *preview, const NodeRun *run, const DbtNode *node)
 {
-	const PreviewRequest *request = preview->request;
-	Location locations[2];
+	BuiltTables *tables = &preview->tables[node->index];
 
-	return !run->is_wanted && request->find_built &&
-		   request->find_built(node, locations, request->argument) &&
-		   are_relations_interchangeable(locations, preview->schedule.order_matters);
+	return !run->is_wanted && tables->state == TABLES_SEEM_EQUAL &&
+		   are_tables_interchangeable(tables, preview->schedule.order_matters[node->index]);
+}
+
+/* Does it only pass on a difference that is known to be the pull request's? */
+static bool
+inherits_known_difference(const Preview *preview, const NodeRun *run, const DbtNode *node)
+{
+	return preview->request->presumes_still_data && run->influence == INFLUENCE_DIFFERS &&
+		   !node_keeps_rows(node) && follows_from_inputs(preview->impact, node) &&
+		   can_go_by_tables(preview, node) &&
+		   holds_for_all_inputs(preview, node, is_known_to_be_still);
 }
 
 /* Runs the node if that is needed and possible.  Call it in the order of the schedule. */
@@ -237,17 +372,20 @@ visit(const Preview *preview, const DbtNode *node)
 	PreviewedModel model = {.node = node, .outcome = PREVIEW_NOT_NEEDED};
 
 	inherit_from_inputs(preview, node, run);
-	if (!preview->may_differ[node->index])
+	if (!preview->schedule.may_differ[node->index])
 		model.reason = "the pull request cannot affect it";
 	else if (run->influence == INFLUENCE_NONE && !has_own_cause(preview, node))
 		model.reason = "all that it reads came out the same";
 	else if (is_built_alike(preview, run, node))
 		*run = (NodeRun){.influence = INFLUENCE_NONE};
+	else if (inherits_known_difference(preview, run, node))
+		go_by_tables(preview, run, &model, "nothing that it reads has moved");
 	else
 		try_to_run(preview, run, &model);
 
 	run->is_done = true;
 	model.row_security_hides = run->row_security_hides;
+	model.is_exactly_same = run->influence == INFLUENCE_NONE && !run->row_security_hides;
 	return model;
 }
 
@@ -258,64 +396,45 @@ release_after(const Preview *preview, const DbtNode *reader)
 	ListCell *cell;
 
 	foreach(cell, preview->schedule.last_read_by[reader->index])
-	{
-		NodeRun *run = &preview->runs[((DbtNode *) lfirst(cell))->index];
-
-		foreach_side(side)
-		{
-			if (run->held[side])
-				release_held(preview->holdings, run->held[side]);
-			run->held[side] = NULL;
-		}
-	}
-}
-
-static const bool *
-find_what_may_differ(const PreviewRequest *request, const Manifest *pr)
-{
-	bool *may_differ = alloc_array(bool, pr->node_count);
-	ListCell *cell;
-
-	foreach_dbt_node(node, pr, NK_ANY)
-		may_differ[node->index] = is_affected(request->impact, node);
-	foreach(cell, request->distrusts_analysis ? request->wanted : NIL)
-		may_differ[((const DbtNode *) lfirst(cell))->index] = true;
-	return may_differ;
+		let_go(preview, &preview->runs[((DbtNode *) lfirst(cell))->index]);
 }
 
 void
 preview_models(const PreviewRequest *request)
 {
 	ManifestPair *manifests = impact_manifests(request->impact);
-	const bool *may_differ = find_what_may_differ(request, manifests->pr);
-	Preview preview = {.request = request,
-					   .manifests = manifests,
-					   .impact = request->impact,
-					   .may_differ = may_differ,
-					   .schedule =
-						   schedule_preview(request->impact, request->wanted, may_differ),
-					   .holdings = holdings_create(),
-					   .runs = alloc_array(NodeRun, manifests->pr->node_count)};
+	Preview preview = {
+		.request = request,
+		.manifests = manifests,
+		.impact = request->impact,
+		.tables = request->tables ? request->tables :
+									alloc_array(BuiltTables, manifests->pr->node_count),
+		.schedule = schedule_preview(request->impact, request->wanted,
+									 request->distrusts_analysis ? request->wanted : NIL),
+		.holdings = holdings_create(),
+		.runs = alloc_array(NodeRun, manifests->pr->node_count)};
 	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "dbt_state preview",
 												  ALLOCSET_DEFAULT_SIZES);
 	ListCell *cell;
 
 	foreach(cell, request->wanted)
 		preview.runs[((DbtNode *) lfirst(cell))->index].is_wanted = true;
-	push_new_snapshot();
+	begin_reading();
 	foreach(cell, preview.schedule.nodes)
 	{
 		const DbtNode *node = lfirst(cell);
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
-		PreviewedModel model = visit(&preview, node);
+		PreviewedModel model;
 
-		CHECK_FOR_INTERRUPTS();
+		report_progress("running", node, foreach_current_index(cell),
+						list_length(preview.schedule.nodes));
+		model = visit(&preview, node);
 		if (preview.runs[node->index].is_wanted)
 			request->reader(&model, request->argument);
 		release_after(&preview, node);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(scratch);
 	}
-	PopActiveSnapshot();
+	end_reading();
 	MemoryContextDelete(scratch);
 }

@@ -7,12 +7,14 @@
 
 #include "diff/diff.h"
 #include "impact/impact.h"
-#include "warehouse/location.h"
+#include "preview/built_tables.h"
 
 typedef enum PreviewOutcome
 {
 	PREVIEW_RAN,
 	PREVIEW_NOT_NEEDED,	  /* it is identical, without being run */
+	PREVIEW_AS_CI_BUILT,  /* it is identical, for prod's SQL gives what CI's relation holds */
+	PREVIEW_AS_COMPARED,  /* no data has moved, so its built tables show the difference */
 	PREVIEW_NOT_POSSIBLE, /* running its SQL would not show what a build does */
 	PREVIEW_FAILED		  /* the SQL of one side failed, or would */
 } PreviewOutcome;
@@ -23,6 +25,7 @@ typedef struct PreviewedModel
 	PreviewOutcome outcome;
 	const char *reason;		 /* why it was not run, or whose SQL failed; it quotes no data */
 	bool row_security_hides; /* a policy applies to something that it is made from */
+	bool is_exactly_same;	 /* no reader can tell its two versions apart */
 
 	/* For PREVIEW_FAILED, unless the analysis foresaw the failure.  It may quote data. */
 	const ErrorData *error;
@@ -46,11 +49,14 @@ typedef struct PreviewRequest
 	/* If not, no manifest's SQL is run, and only built relations can show a model the same. */
 	bool may_run;
 
+	/* By the index of a pr node, or NULL if nothing was built. */
+	BuiltTables *tables;
+
 	/*
-	 * May be NULL.  Where a node's two built relations are proven to be production's and this
-	 * code's, it sets them, by Side, and returns true.  It is not asked of a wanted node.
+	 * Take an unedited model's tables as they are, if all that it reads is known not to have
+	 * moved.  Prod's table may be stale, so set this only if no verdict can depend on it.
 	 */
-	bool (*find_built)(const DbtNode *node, Location locations[2], void *argument);
+	bool presumes_still_data;
 
 	PreviewReader reader;
 	void *argument;

@@ -62,12 +62,12 @@ add_edges_of_version(Edges *edges, Project *side, const Manifest *manifest,
 }
 
 static Edges
-find_edges(Impact *impact, const bool *may_differ)
+find_edges(Impact *impact, const bool *may_differ, NodeKinds kinds)
 {
 	const ManifestPair *manifests = impact_manifests(impact);
 	Edges edges = {manifests->pr, may_differ, NIL, NIL};
 
-	foreach_dbt_node(node, manifests->pr, NK_BUILT)
+	foreach_dbt_node(node, manifests->pr, kinds)
 	{
 		if (!may_differ[node->index] && !node_is_ephemeral(node))
 			continue;
@@ -101,15 +101,59 @@ find_last_readers(Schedule *schedule, const Manifest *pr)
 	}
 }
 
-Schedule
-schedule_preview(Impact *impact, const List *wanted, const bool *may_differ)
+static const bool *
+find_what_may_differ(Impact *impact, const List *distrusted)
 {
 	const Manifest *pr = impact_manifests(impact)->pr;
-	Edges edges = find_edges(impact, may_differ);
+	bool *may_differ = alloc_array(bool, pr->node_count);
+	ListCell *cell;
+
+	foreach_dbt_node(node, pr, NK_ANY)
+		may_differ[node->index] = is_affected(impact, node);
+	foreach(cell, distrusted)
+		may_differ[((const DbtNode *) lfirst(cell))->index] = true;
+	return may_differ;
+}
+
+static const bool *
+find_where_order_matters(Impact *impact, const Schedule *schedule)
+{
+	const Manifest *pr = impact_manifests(impact)->pr;
+	bool *order_matters = alloc_array(bool, pr->node_count);
+	List *pending = NIL;
+
+	foreach_dbt_node(node, pr, NK_BUILT)
+		if ((schedule->may_differ[node->index] || node_is_ephemeral(node)) &&
+			schedule->inputs.starts[node->index] < schedule->inputs.starts[node->index + 1] &&
+			can_tell_order(impact, node))
+			foreach_neighbor(input, &schedule->inputs, node->index)
+				pending = lappend_int(pending, *input);
+	adjacency_spread(&schedule->inputs, pending, order_matters);
+	return order_matters;
+}
+
+/* Tests are many, and have no readers, so their edges are found only if one is wanted. */
+static NodeKinds
+kinds_to_schedule(const List *wanted)
+{
+	NodeKinds kinds = NK_BUILT;
+	ListCell *cell;
+
+	foreach(cell, wanted)
+		kinds |= ((const DbtNode *) lfirst(cell))->kind & NK_TEST;
+	return kinds;
+}
+
+Schedule
+schedule_preview(Impact *impact, const List *wanted, const List *distrusted)
+{
+	const Manifest *pr = impact_manifests(impact)->pr;
+	const bool *may_differ = find_what_may_differ(impact, distrusted);
+	Edges edges = find_edges(impact, may_differ, kinds_to_schedule(wanted));
 	Adjacency readers = adjacency_build(pr->node_count, edges.inputs, edges.readers);
 	const int *order = topological_order(&readers, pr->node_count);
-	Schedule schedule = {.inputs =
-							 adjacency_build(pr->node_count, edges.readers, edges.inputs)};
+	Schedule schedule = {.inputs = adjacency_build(pr->node_count, edges.readers, edges.inputs),
+						 .may_differ = may_differ};
 	bool *is_needed = alloc_array(bool, pr->node_count);
 	List *pending = NIL;
 	ListCell *cell;
@@ -123,11 +167,10 @@ schedule_preview(Impact *impact, const List *wanted, const bool *may_differ)
 		DbtNode *node = &pr->nodes[order[i]];
 
 		CHECK_FOR_INTERRUPTS();
-		if (!is_needed[node->index])
-			continue;
-		schedule.nodes = lappend(schedule.nodes, node);
-		schedule.order_matters |= may_differ[node->index] && can_tell_order(impact, node);
+		if (is_needed[node->index])
+			schedule.nodes = lappend(schedule.nodes, node);
 	}
+	schedule.order_matters = find_where_order_matters(impact, &schedule);
 	find_last_readers(&schedule, pr);
 	return schedule;
 }

@@ -20,11 +20,15 @@ typedef struct Schedule
 	/* The DbtNodes whose results can be freed after this node.  It may be one of them. */
 	List **last_read_by;
 
-	/* The SQL of some node can tell in which order its inputs' rows come. */
-	bool order_matters;
+	/* Which nodes count as affected. */
+	const bool *may_differ;
+
+	/* The SQL of an affected node below it, wanted or not, can tell the order of rows. */
+	const bool *order_matters;
 } Schedule;
 
-/* "wanted" holds DbtNodes of pr.  may_differ says, by index, which nodes count as affected. */
-extern Schedule schedule_preview(Impact *impact, const List *wanted, const bool *may_differ);
+/* The lists hold DbtNodes of pr.  The distrusted count as affected, whatever the analysis says.
+ */
+extern Schedule schedule_preview(Impact *impact, const List *wanted, const List *distrusted);
 
 #endif

@@ -344,6 +344,9 @@ describe_model(Json entry, Verbosity verbosity)
 		appendStringInfoString(
 			&out,
 			"\nBoth versions of the SQL were run over today's data, so this is the pull request's effect alone.\n");
+	else if (member_is(preview, "status", "as_compared"))
+		appendStringInfo(&out, "\nThis is the pull request's effect alone, since %s.\n",
+						 escaped_prose(json_str(json_get(preview, "detail"))));
 	else if (member_is(preview, "status", "not_previewed") ||
 			 member_is(preview, "status", "error"))
 		appendStringInfo(&out,

@@ -146,6 +146,12 @@ read_acceptance(const Review *review, const char *accept)
 	return acceptance;
 }
 
+bool
+is_accepted_node(const Acceptance *acceptance, const DbtNode *node)
+{
+	return strmap_get(acceptance->subjects, node->identity.unique_id) != NOT_FOUND;
+}
+
 const List *
 accepted_columns(const Acceptance *acceptance, const DbtNode *node)
 {

@@ -15,6 +15,9 @@ typedef struct Acceptance Acceptance;
  */
 extern Acceptance *read_acceptance(const Review *review, const char *accept);
 
+/* Is the node approved as a whole? */
+extern bool is_accepted_node(const Acceptance *acceptance, const DbtNode *node);
+
 /* The columns of a node of pr that "column:" approves, as C strings. */
 extern const List *accepted_columns(const Acceptance *acceptance, const DbtNode *node);
 

@@ -8,6 +8,7 @@
 #include "review/document.h"
 #include "review/downstream.h"
 #include "review/later_sql.h"
+#include "review/needs.h"
 #include "review/nodes.h"
 #include "review/origins.h"
 #include "review/previewed.h"
@@ -50,6 +51,46 @@ withdraw_pass(const Judgement *judgement, ModelEntry *entry)
 			psprintf("\"%s\"", join_words(judgement->review->other_settings, "\", \""))));
 }
 
+static bool
+awaits_build(const Review *review, const ModelEntry *entry)
+{
+	return entry->standing == STANDING_UNCHECKED &&
+		   build_of(review->evidence, entry->node).state == BUILD_ABSENT;
+}
+
+/* Clears the models that were not built, where all that they read came out exactly the same. */
+static void
+spare_unbuilt_models(const Review *review, const List *entries, BuiltTables *tables,
+					 const bool *is_same, bool may_run)
+{
+	List *unbuilt = NIL;
+	const Need *needs;
+	ListCell *cell;
+
+	foreach(cell, entries)
+		if (awaits_build(review, lfirst(cell)))
+			unbuilt =
+				lappend(unbuilt, unconstify(DbtNode *, ((ModelEntry *) lfirst(cell))->node));
+	if (unbuilt == NIL || !has_runs(review->evidence))
+		return;
+	needs = find_needs(review, unbuilt, tables, is_same, may_run);
+	foreach(cell, entries)
+	{
+		ModelEntry *entry = lfirst(cell);
+		ModelResult spared = {.node = entry->node, .status = MODEL_NOT_BUILT};
+
+		CHECK_FOR_INTERRUPTS();
+		if (!awaits_build(review, entry) || needs[entry->node->index] != NEED_NONE)
+			continue;
+		add_note(&spared, "it was not edited, and all that it reads came out the same");
+		*entry = (ModelEntry){.node = entry->node,
+							  .result = model_result_to_json(&spared),
+							  .preview = MISSING_JSON,
+							  .standing = STANDING_SPARED,
+							  .rows_only_in_prod = NOT_COUNTED};
+	}
+}
+
 /* Returns a ModelEntry for each model that is selected or removed. */
 static List *
 judge_models(const Judgement *judgement, ReviewMethod method)
@@ -60,9 +101,15 @@ judge_models(const Judgement *judgement, ReviewMethod method)
 	if (method == REVIEW_PREVIEW)
 		compare_previewed_models(judgement->review, collect_model, &collector);
 	else
+	{
+		BuiltTables *tables = find_built_tables(judgement->review);
+		bool may_run = method == REVIEW_BUILD_AND_RERUN;
+		const bool *is_same;
+
 		compare_built_models(judgement->review, collect_model, &collector);
-	if (method != REVIEW_PREVIEW)
-		rerun_models(judgement, collector.entries, method == REVIEW_BUILD_AND_RERUN);
+		is_same = rerun_models(judgement, collector.entries, tables, may_run);
+		spare_unbuilt_models(judgement->review, collector.entries, tables, is_same, may_run);
+	}
 	foreach(cell, collector.entries)
 		if (((const ModelEntry *) lfirst(cell))->awaits_rerun)
 			withdraw_pass(judgement, lfirst(cell));

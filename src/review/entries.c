@@ -90,6 +90,8 @@ entry_of_result(const Judgement *judgement, const ModelResult *result)
 	entry->standing = judge_model(judgement, result, &entry->findings);
 	entry->is_compared =
 		result->status == MODEL_COMPARED || result->status == MODEL_KNOWN_IDENTICAL;
+	entry->was_run =
+		result->was_run || (result->is_previewed && result->status == MODEL_COMPARED);
 	entry->needs_rerun = entry->is_built_otherwise = has_finding(entry, FINDING_TARGET_BRANCH);
 	if (result->status == MODEL_COMPARED)
 	{
@@ -97,6 +99,7 @@ entry_of_result(const Judgement *judgement, const ModelResult *result)
 			MemoryContextStrdup(judgement->context, describe_columns_in_ci(&result->summary));
 		entry->rows_only_in_prod =
 			result->summary.rows_by_status[ROW_REMOVED] + result->summary.outside[PROD];
+		entry->left_rows_out = result->summary.outside[PROD] + result->summary.outside[CI] > 0;
 		entry->size = share_that_differs(&result->summary);
 		entry->needs_rerun = can_rerun_decide(judgement->review, result, entry->standing);
 		entry->awaits_rerun = entry->needs_rerun && entry->standing != STANDING_DIFFERS &&

@@ -16,6 +16,8 @@ typedef struct ModelEntry
 	List *findings;
 	const char *columns_in_ci;	/* their names and types as one text; NULL if not compared */
 	bool is_compared;			/* or known to be identical */
+	bool left_rows_out;			/* of the comparison, by its window */
+	bool was_run;				/* as in a ModelResult, or both sides were */
 	bool needs_rerun;			/* a preview could change its standing */
 	bool is_built_otherwise;	/* so only a preview can give it a standing */
 	bool awaits_rerun;			/* it would pass, but was built under other settings */

@@ -11,6 +11,7 @@
 #include "review/error_text.h"
 #include "review/functions.h"
 #include "review/judge.h"
+#include "review/needs.h"
 #include "review/previewed.h"
 #include "util/json_builder.h"
 
@@ -187,6 +188,59 @@ Datum
 dbt_state_review(PG_FUNCTION_ARGS)
 {
 	return json_to_datum(review_of_call(fcinfo));
+}
+
+/* The nodes of pr with these unique_ids. */
+static List *
+read_nodes(const Review *review, const StrArray *ids)
+{
+	List *nodes = NIL;
+
+	for (int i = 0; i < ids->count; i++)
+	{
+		const DbtNode *node = manifest_node(review->manifests->pr, ids->items[i]);
+
+		CHECK_FOR_INTERRUPTS();
+		if (node == NULL || !node->enabled)
+			bad_argument(errmsg("pr has no node \"%.*s\"", STR_ARGS(ids->items[i])));
+		nodes = lappend(nodes, unconstify(DbtNode *, node));
+	}
+	return sort_by_id(nodes);
+}
+
+SQL_FUNCTION(dbt_state_needs);
+
+Datum
+dbt_state_needs(PG_FUNCTION_ARGS)
+{
+	bool may_run = bool_argument(fcinfo, 5, "rerun");
+	const Review *review;
+	const Need *needs;
+	List *nodes;
+	ListCell *cell;
+
+	require_argument(fcinfo, 2, "nodes");
+	review =
+		review_begin((ReviewRequest){.prod = optional_jsonb(fcinfo, ARG_PROD),
+									 .pr = optional_jsonb(fcinfo, ARG_PR),
+									 .selector = "state:affected",
+									 .run_results = optional_jsonb(fcinfo, 3),
+									 .schema_map = optional_jsonb(fcinfo, ARG_SCHEMA_MAP)});
+	nodes = read_nodes(review, optional_words(fcinfo, 2, "nodes"));
+	needs = find_needs(review, nodes, find_built_tables(review), NULL, may_run);
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach(cell, nodes)
+	{
+		const DbtNode *node = lfirst(cell);
+		ResultRow row = {.count = 0};
+
+		row_add_str(&row, node->identity.unique_id);
+		row_add_cstring(&row, need_names[needs[node->index]]);
+		row_emit(&row, fcinfo);
+	}
+	review_end(review);
+	return (Datum) 0;
 }
 
 /* Reads the argument "findings".  It allows only the kinds that a review cannot find itself. */

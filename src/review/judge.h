@@ -22,7 +22,7 @@ typedef enum Standing
 	STANDING_SAME,		 /* this code built it, and it equals prod's */
 	STANDING_DIFFERS,	 /* this code built it, and it differs, perhaps by an edit */
 	STANDING_DATA_MOVED, /* it differs, but the pull request is not the cause */
-	STANDING_SPARED,	 /* its SQL shows that it needs no build */
+	STANDING_SPARED,	 /* its SQL, or its parents' rows, show that it needs no build */
 	STANDING_ONE_SIDED	 /* there are no two relations: it is new, removed or ephemeral */
 } Standing;
 

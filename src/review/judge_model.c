@@ -236,6 +236,8 @@ standing_of(ModelJudgement *model)
 			judge_model_built_otherwise(model);
 			break;
 		case MODEL_KNOWN_IDENTICAL:
+			if (result->was_run)
+				judge_options(model);
 			return STANDING_SAME;
 		case MODEL_NOT_PREVIEWED:
 			note_finding(model, FINDING_NOT_PREVIEWED, joined_notes(result));

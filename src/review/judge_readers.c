@@ -43,7 +43,8 @@ judge_unselected_descendants(Judgement *judgement)
 		/* The spread stops at a node that is marked already. */
 		if (passes_difference_on(judgement, node))
 			different = lappend_int(different, node->index);
-		else if (standing == STANDING_SAME || standing == STANDING_DATA_MOVED)
+		else if (standing == STANDING_SAME || standing == STANDING_DATA_MOVED ||
+				 standing == STANDING_SPARED)
 			is_reached[node->index] = true;
 	}
 	adjacency_spread(&graph->children, different, is_reached);

@@ -6,6 +6,7 @@
 
 #include "utils/memutils.h"
 
+#include "preview/progress.h"
 #include "review/compare.h"
 #include "review/error_text.h"
 #include "review/model.h"
@@ -141,9 +142,11 @@ compare_built_models(const Review *review, ResultReader reader, void *argument)
 	foreach(cell, sort_by_id(nodes))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
-		ModelResult result = compare_built_model(review, lfirst(cell));
+		ModelResult result;
 
-		CHECK_FOR_INTERRUPTS();
+		report_progress("comparing", lfirst(cell), foreach_current_index(cell),
+						list_length(nodes));
+		result = compare_built_model(review, lfirst(cell));
 		reader(&result, argument);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(scratch);

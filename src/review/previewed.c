@@ -66,7 +66,10 @@ read_previewed_model(const PreviewedModel *model, void *argument)
 	ModelResult *result = &pass->result;
 
 	pass->model = model;
-	*result = (ModelResult){.node = node, .is_previewed = true};
+	*result = (ModelResult){.node = node,
+							.is_previewed = true,
+							.was_run = model->outcome == PREVIEW_AS_CI_BUILT,
+							.is_exactly_same = model->is_exactly_same};
 	if (node_is_ephemeral(node))
 		result->status = MODEL_EPHEMERAL;
 	else if (model->outcome == PREVIEW_FAILED)
@@ -86,6 +89,10 @@ read_previewed_model(const PreviewedModel *model, void *argument)
 	else if (model->outcome == PREVIEW_NOT_NEEDED)
 		conclude(result, MODEL_KNOWN_IDENTICAL,
 				 psprintf("it was not run, because %s", model->reason));
+	else if (model->outcome == PREVIEW_AS_CI_BUILT)
+		conclude(result, MODEL_KNOWN_IDENTICAL, model->reason);
+	else if (model->outcome == PREVIEW_AS_COMPARED)
+		conclude(result, MODEL_AS_COMPARED, model->reason);
 	else if (version_in_prod(review, node) == NULL)
 		result->status = MODEL_NEW;
 	else
@@ -93,21 +100,11 @@ read_previewed_model(const PreviewedModel *model, void *argument)
 	pass->reader(result, pass->request.argument);
 }
 
-/* Passes the question on, with the caller's argument. */
-static bool
-find_built(const DbtNode *node, Location locations[2], void *argument)
-{
-	const PreviewPass *pass = argument;
-
-	return pass->request.find_built(node, locations, pass->request.argument);
-}
-
 void
 compare_previews(const Review *review, PreviewRequest request, ResultReader reader)
 {
 	PreviewPass pass = {.review = review, .request = request, .reader = reader};
 
-	request.find_built = request.find_built ? find_built : NULL;
 	request.reader = read_previewed_model;
 	request.argument = &pass;
 	preview_models(&request);

@@ -9,6 +9,7 @@
 
 #include "impact/runnable.h"
 #include "preview/time_limit.h"
+#include "review/accept.h"
 #include "review/previewed.h"
 #include "review/rerun.h"
 #include "util/alloc.h"
@@ -20,8 +21,8 @@ typedef struct Rerun
 	PreviewRequest request;
 
 	/* By node index.  Time can run out anywhere, so a preview is set only once whole. */
-	const ModelEntry **built;
 	ModelEntry **previews;
+	bool *is_exactly_same;
 } Rerun;
 
 static void
@@ -34,21 +35,22 @@ keep_preview(const ModelResult *result, void *argument)
 	if (result->status == MODEL_KNOWN_IDENTICAL)
 		preview->standing = STANDING_SAME;
 	rerun->previews[result->node->index] = preview;
+	rerun->is_exactly_same[result->node->index] = result->is_exactly_same;
 }
 
-/* Only tables that the comparison found the same are worth a closer look. */
-static bool
-find_equal_tables(const DbtNode *node, Location locations[2], void *argument)
+/* Adds to the state of a model's tables what their comparison found. */
+static void
+note_comparison(const Review *review, BuiltTables *tables, const ModelEntry *entry)
 {
-	const Rerun *rerun = argument;
-	const Review *review = rerun->judgement->review;
-	const ModelEntry *entry = rerun->built[node->index];
-
-	if (entry == NULL || entry->standing != STANDING_SAME || entry->awaits_rerun)
-		return false;
-	locations[PROD] = locate(version_in_prod(review, node), review->schema_map);
-	locations[CI] = locate(version_in_ci(review, node), review->schema_map);
-	return true;
+	if (tables->state != TABLES_SOUND)
+		return;
+	if (entry->standing == STANDING_SAME)
+		tables->state = TABLES_SEEM_EQUAL;
+	else if (entry->standing == STANDING_UNCHECKED ||
+			 review->was_built_short[entry->node->index])
+		tables->state = TABLES_UNSOUND;
+	else if (entry->standing == STANDING_DIFFERS && !entry->left_rows_out)
+		tables->state = TABLES_DIFFER;
 }
 
 static void
@@ -74,7 +76,7 @@ explains_columns(const ModelEntry *entry, const ModelEntry *preview)
 static const char *
 reason_for_agreement(const Review *review, const ModelEntry *preview)
 {
-	if (preview->columns_in_ci == NULL)
+	if (!preview->was_run)
 		return "it was not edited, and all that it reads came out the same";
 	return review->other_settings ?
 			   "both versions of the SQL agree on today's data, under prod's settings" :
@@ -131,42 +133,34 @@ is_wanted(const Review *review, const ModelEntry *entry, bool may_run)
 											  is_unedited(review->impact, entry->node)));
 }
 
-void
-rerun_models(const Judgement *judgement, const List *entries, bool may_run)
+/*
+ * Could it turn the verdict if one of these were blamed for data that moved?  Not while the
+ * edit above it blocks in any case, nor if each of them is accepted.
+ */
+static bool
+can_blame_turn_verdict(const Review *review, const List *nodes)
 {
-	const Review *review = judgement->review;
-	const Manifest *pr = review->manifests->pr;
-	Rerun rerun = {.judgement = judgement,
-				   .request = {.impact = review->impact,
-							   .distrusts_analysis = review->built != NULL,
-							   .may_run = may_run,
-							   .find_built = find_equal_tables,
-							   .argument = &rerun},
-				   .built = alloc_array(const ModelEntry *, pr->node_count),
-				   .previews = alloc_array(ModelEntry *, pr->node_count)};
-	List *wanted = NIL;
+	ListCell *cell;
+
+	foreach(cell, review->request.accept ? nodes : NIL)
+		if (!is_accepted_node(review->acceptance, lfirst(cell)))
+			return true;
+	return false;
+}
+
+static void
+revise_all(const Rerun *rerun, const List *entries)
+{
+	const Judgement *judgement = rerun->judgement;
+	bool may_run = rerun->request.may_run;
 	ListCell *cell;
 
 	foreach(cell, entries)
 	{
-		const ModelEntry *entry = lfirst(cell);
-
-		CHECK_FOR_INTERRUPTS();
-		if (same_node_in(pr, entry->node) == entry->node)
-			rerun.built[entry->node->index] = entry;
-		if (is_wanted(review, entry, may_run))
-			wanted = lappend(wanted, unconstify(DbtNode *, entry->node));
-	}
-	if (wanted == NIL)
-		return;
-	rerun.request.wanted = wanted;
-	finishes_within(rerun_timeout_ms, run_previews, &rerun);
-
-	foreach(cell, entries)
-	{
 		ModelEntry *entry = lfirst(cell);
-		const ModelEntry *preview =
-			is_wanted(review, entry, may_run) ? rerun.previews[entry->node->index] : NULL;
+		const ModelEntry *preview = is_wanted(judgement->review, entry, may_run) ?
+										rerun->previews[entry->node->index] :
+										NULL;
 		ModelResult late = {.node = entry->node, .status = MODEL_NOT_PREVIEWED};
 
 		CHECK_FOR_INTERRUPTS();
@@ -178,4 +172,40 @@ rerun_models(const Judgement *judgement, const List *entries, bool may_run)
 			entry->preview = model_result_to_json(&late);
 		}
 	}
+}
+
+const bool *
+rerun_models(const Judgement *judgement, const List *entries, BuiltTables *tables, bool may_run)
+{
+	const Review *review = judgement->review;
+	const Manifest *pr = review->manifests->pr;
+	Rerun rerun = {.judgement = judgement,
+				   .request = {.impact = review->impact,
+							   .distrusts_analysis = review->built != NULL,
+							   .may_run = may_run,
+							   .tables = tables,
+							   .argument = &rerun},
+				   .previews = alloc_array(ModelEntry *, pr->node_count),
+				   .is_exactly_same = alloc_array(bool, pr->node_count)};
+	List *wanted = NIL;
+	ListCell *cell;
+
+	foreach(cell, entries)
+	{
+		const ModelEntry *entry = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (same_node_in(pr, entry->node) == entry->node)
+			note_comparison(review, &tables[entry->node->index], entry);
+		if (is_wanted(review, entry, may_run))
+			wanted = lappend(wanted, unconstify(DbtNode *, entry->node));
+	}
+	if (wanted != NIL)
+	{
+		rerun.request.wanted = wanted;
+		rerun.request.presumes_still_data = !can_blame_turn_verdict(review, wanted);
+		finishes_within(rerun_timeout_ms, run_previews, &rerun);
+		revise_all(&rerun, entries);
+	}
+	return rerun.is_exactly_same;
 }

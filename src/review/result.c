@@ -37,6 +37,7 @@ status_name(const ModelResult *result)
 		[MODEL_OTHER_DATABASE] = "other_database",
 		[MODEL_ERROR] = "error",
 		[MODEL_NOT_PREVIEWED] = "not_previewed",
+		[MODEL_AS_COMPARED] = "as_compared",
 		[MODEL_KNOWN_IDENTICAL] = "identical",
 	};
 

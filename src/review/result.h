@@ -22,6 +22,7 @@ typedef enum ModelStatus
 	MODEL_OTHER_DATABASE, /* a relation is elsewhere, and not in schema_map */
 	MODEL_ERROR,
 	MODEL_NOT_PREVIEWED,  /* a preview cannot run it faithfully */
+	MODEL_AS_COMPARED,	  /* a preview found that its built tables show the difference */
 	MODEL_KNOWN_IDENTICAL /* a preview did not need to run it */
 } ModelStatus;
 
@@ -30,7 +31,9 @@ typedef struct ModelResult
 	const DbtNode *node; /* pr's, or prod's for MODEL_REMOVED */
 	ModelStatus status;
 	bool is_previewed; /* it comes from running the SQL, and not from built tables */
-	List *notes;	   /* C strings, which may hold the user's text */
+	bool was_run;	   /* for MODEL_KNOWN_IDENTICAL: prod's SQL was, and gave what CI built */
+	bool is_exactly_same; /* by a preview: no reader can tell its versions apart */
+	List *notes;		  /* C strings, which may hold the user's text */
 
 	/* How it was compared.  Each is NULL if there is none.  The lists hold C strings. */
 	List *key;

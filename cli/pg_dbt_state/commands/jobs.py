@@ -1,5 +1,8 @@
 """The commands that run dbt."""
 
+from collections.abc import Sequence
+from contextlib import closing
+
 import click
 
 from pg_dbt_state.artifacts import Artifact
@@ -22,12 +25,13 @@ from pg_dbt_state.jobs.ci import CiOptions, CiRun, failure_report
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.deploy import Deploy
 from pg_dbt_state.jobs.idle import clean_idle
-from pg_dbt_state.jobs.job import start_job
+from pg_dbt_state.jobs.job import Job, start_job
 from pg_dbt_state.jobs.preview import compile_working_copy
 from pg_dbt_state.jobs.program import Program
 from pg_dbt_state.jobs.pull_request import open_pull_request
-from pg_dbt_state.messages import ERROR, FOUND, OK, CommandError, describe_failure, say, step
+from pg_dbt_state.messages import ERROR, FOUND, OK, CommandError, describe_failure, say
 from pg_dbt_state.output import Answer, print_json, print_saved
+from pg_dbt_state.progress import step, timed_job
 from pg_dbt_state.project import Project
 from pg_dbt_state.reviews import Rerun, ReviewOptions, ask_review, rendered
 from pg_dbt_state.scope import Baseline, Selection
@@ -40,11 +44,12 @@ env_option = click.option(
 )
 
 
-def open_program(name: str) -> Program:
-    """Its processes end with the command."""
-    program = Program(name)
-    click.get_current_context().call_on_close(program.close)
-    return program
+def open_job(program_name: str, dbname: str | None, project: Project, dbt_words: Sequence[str]) -> Job:
+    """When the command ends, so do dbt's processes, and the times of the steps are printed."""
+    context = click.get_current_context()
+    context.with_resource(timed_job())
+    program = context.with_resource(closing(Program(program_name)))
+    return start_job(program, dbname, project, dbt_words)
 
 
 @command("deploy")
@@ -78,7 +83,7 @@ def deploy(
     exits with 1 if no baseline was stored.
     """
     try:
-        saved = Deploy(start_job(open_program(program), dbname, project, dbt_words), env, force, accept).run()
+        saved = Deploy(open_job(program, dbname, project, dbt_words), env, force, accept).run()
     except StepFailed as failure:
         say(f"pg_dbt_state: no baseline was stored: {failure}")
         print_saved([], output)
@@ -127,7 +132,7 @@ def ci(
     """
     job = None
     try:
-        job = start_job(open_program(program), dbname, project, dbt_words)
+        job = open_job(program, dbname, project, dbt_words)
         report = CiRun(open_pull_request(job, env, selection), review, rerun, steps).check()
     except (Exception, KeyboardInterrupt) as failure:
         is_projects_fault = isinstance(failure, StepFailed)
@@ -162,7 +167,7 @@ def preview(
     It runs production's SQL and the working copy's over the same data, and creates nothing in the database.
     Name production with --state or --env.
     """
-    job = start_job(open_program(program), dbname, project, dbt_words)
+    job = open_job(program, dbname, project, dbt_words)
     if job.arguments.flags:
         raise CommandError(
             f"preview builds nothing, so it has no use for {job.arguments.flags[0][0]} after --"
@@ -176,6 +181,7 @@ def preview(
     with step("Previewing"), job.database.extension() as extension:
         terms = selection.arguments("state:affected")
         call = Call("dbt_state_review_preview", prod=prod, pr=pr, **terms, **review.arguments(extension))
+        extension.show_progress()
         report = rendered(extension, ask_review(extension, call))
     report.print(answer.output)
     return answer.exit_status(found_something=not report.passed)
@@ -206,7 +212,7 @@ def clean(
 
     Give it the same target and selection as ci, so that it finds the same schemas.
     """
-    job = start_job(open_program(program), dbname, project, dbt_words)
+    job = open_job(program, dbname, project, dbt_words)
     if idle_days is None:
         done, went_well = open_pull_request(job, env, selection).clean(), True
     else:

@@ -1,7 +1,9 @@
 """Builds and reviews a pull request. README.md has the order of the steps."""
 
 import textwrap
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from pg_dbt_state.artifacts import Artifact
@@ -13,9 +15,10 @@ from pg_dbt_state.jobs.foreign_keys import failed_foreign_keys
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.pull_request import AFFECTED, ALL_DOWNSTREAM, Plan, PullRequest
 from pg_dbt_state.jobs.rehearsal import rehearse
-from pg_dbt_state.jobs.rendering import RENDERED_AS_KEY, read_conditions
+from pg_dbt_state.jobs.rendering import RENDERED_AS_KEY
 from pg_dbt_state.jobs.settings import adopt_settings, read_settings, recorded_settings, with_settings
-from pg_dbt_state.messages import CommandError, say, step
+from pg_dbt_state.messages import CommandError, say
+from pg_dbt_state.progress import step
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 from pg_dbt_state.reviews import Report, Rerun, ReviewOptions, as_artifact, ask_review, finding, rendered
 
@@ -113,18 +116,44 @@ class CiRun:
         manifest = with_settings(plan.manifest, settings)
         build = CiBuild(self.pull_request, plan)
         with build.own_schemas():
-            first = build.first_run()
-            self.check_foreign_keys(first)
-            self.note_failure(first)
-            nodes = plan.in_ci.nodes
-            if first.manifest:
-                nodes = read_conditions(self.job.database, plan.in_ci).with_clock_marked(first)
-            evidence = None
-            if first.run_results:
-                run = self.with_limits(first.run_results)
-                evidence = Call("dbt_state_stamp", run_results=run, manifest=manifest, dropped=build.absent)
-            pr = with_built(manifest, plan.in_ci, nodes, None if first.status else self.rehearse(build))
-            return self.compare(plan, pr, evidence)
+            # A selection of the user's is built whole. Nor can dbt defer to another database.
+            in_rounds = plan.terms["selector"] == AFFECTED and not self.options.schema_map
+            first = build.first_run(partial(self.find_needs, build, manifest) if in_rounds else None)
+            findings_before = len(self.findings)
+            review = self.judge_build(build, manifest, first)
+            if not any(model["unique_id"] in build.spared for model in unchecked_models(review)):
+                return review
+            say("    What came out the same no longer does")
+            del self.findings[findings_before:]
+            return self.judge_build(build, manifest, build.start_over())
+
+    def find_needs(self, build: CiBuild, manifest: Artifact, unique_ids: Collection[str]) -> dict[str, str]:
+        """It leaves out the nodes that only CI's target has."""
+        known = manifest.nodes.keys() | mapping_at(manifest.document, "unit_tests").keys()
+        with step("Finding what needs a build"), self.job.database.extension() as extension:
+            call = Call(
+                "dbt_state_needs",
+                prod=self.baseline,
+                pr=with_built(manifest, build.plan.in_ci, build.compiled),
+                nodes=sorted(known.intersection(unique_ids)),
+                run_results=self.evidence(build, manifest),
+                **self.rerun.arguments(extension),
+            )
+            extension.show_progress()
+            return {row["unique_id"]: row["need"] for row in extension.rows(call)}
+
+    def evidence(self, build: CiBuild, manifest: Artifact) -> Call | None:
+        if not build.outcome or not build.outcome.run_results:
+            return None
+        run = self.with_limits(build.outcome.run_results)
+        return Call("dbt_state_stamp", run_results=run, manifest=manifest, dropped=build.absent)
+
+    def judge_build(self, build: CiBuild, manifest: Artifact, first: Outcome) -> Artifact:
+        self.check_foreign_keys(first)
+        self.note_failure(first)
+        rehearsal = None if first.status else self.rehearse(build)
+        pr = with_built(manifest, build.plan.in_ci, build.compiled, rehearsal)
+        return self.compare(build.plan, pr, self.evidence(build, manifest))
 
     def rehearse(self, build: CiBuild) -> Mapping | None:
         try:
@@ -171,6 +200,7 @@ class CiRun:
                 **self.options.arguments(extension),
                 **self.rerun.arguments(extension),
             )
+            extension.show_progress()
             return ask_review(extension, call)
 
     def with_limits(self, run: Artifact) -> Artifact:
@@ -209,10 +239,14 @@ class CiRun:
             say(f"    These rules lack their input, and did not run: {', '.join(not_run)}")
 
 
+def unchecked_models(review: Artifact) -> list[Mapping]:
+    return [model for model in review.document["models"] if model["standing"] == "unchecked"]
+
+
 def with_built(
     manifest: Artifact, in_ci: Artifact, nodes: dict[str, Mapping], rehearsal: Mapping | None = None
 ) -> Artifact:
-    """The manifest for the review, with CI's own inside it. nodes are in_ci's, as the build left them."""
+    """The manifest for the review, with CI's own inside it. nodes are as the build compiled them."""
     built = {"metadata": in_ci.metadata, "macros": {}, "sources": mapping_at(in_ci.document, "sources")}
     for name in "nodes", "functions", "unit_tests":
         built[name] = {key: nodes.get(key, node) for key, node in mapping_at(in_ci.document, name).items()}

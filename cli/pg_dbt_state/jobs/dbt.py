@@ -18,9 +18,10 @@ from pg_dbt_state.artifacts import Artifact, read_if_there
 from pg_dbt_state.digests import with_digests
 from pg_dbt_state.jobs.dbt_arguments import DbtArguments
 from pg_dbt_state.jobs.program import Process, Program
-from pg_dbt_state.messages import CommandError, say, step
+from pg_dbt_state.messages import CommandError, say
 from pg_dbt_state.profiles import Target
-from pg_dbt_state.project import Project, read_yaml
+from pg_dbt_state.progress import step
+from pg_dbt_state.project import Mapping, Project, read_yaml
 
 # What would make dbt defer, select or refresh other than it is told to.
 STEERING_VARIABLES = re.compile(
@@ -59,10 +60,13 @@ class Outcome:
     # When it began and ended.
     period: tuple[datetime, datetime]
 
+    @property
+    def results(self) -> list[Mapping]:
+        return list(self.run_results.document.get("results", [])) if self.run_results else []
+
     def with_status(self, *statuses: str) -> set[str]:
         """The unique_ids whose result has one of these."""
-        results = self.run_results.document.get("results", []) if self.run_results else []
-        return {result["unique_id"] for result in results if str(result.get("status")).lower() in statuses}
+        return {each["unique_id"] for each in self.results if str(each.get("status")).lower() in statuses}
 
     @property
     def failed(self) -> set[str]:
@@ -221,14 +225,19 @@ def state_folder(manifest: Artifact | None) -> Iterator[Path]:
         yield Path(folder)
 
 
+def result_for(unique_id: str, status: str) -> Mapping:
+    """A member of a run's results, with all that dbt requires of one."""
+    idle: Mapping = {"timing": [], "thread_id": "", "execution_time": 0, "adapter_response": {}}
+    unset = dict.fromkeys(["message", "failures", "compiled", "compiled_code", "relation_name"])
+    return idle | unset | {"unique_id": unique_id, "status": status}
+
+
 def select_exactly(unique_ids: Collection[str], state: Path) -> list[str]:
     """Flags for dbt build that select these nodes and no others, however many. It writes into state.
 
     A command line has room for only so many names, and dbt searches the whole graph for each. But it
     looks up result:success in a set, so the nodes are handed over as the results of an earlier run.
     """
-    result = {"status": "success", "timing": [], "thread_id": "", "execution_time": 0, "adapter_response": {}}
-    result |= dict.fromkeys(["message", "failures", "compiled", "compiled_code", "relation_name"])
     run = {
         "metadata": {
             "dbt_schema_version": "https://schemas.getdbt.com/dbt/run-results/v6.json",
@@ -239,7 +248,7 @@ def select_exactly(unique_ids: Collection[str], state: Path) -> list[str]:
         },
         "elapsed_time": 0,
         "args": {"which": "build", "command": "build"},
-        "results": [result | {"unique_id": unique_id} for unique_id in unique_ids],
+        "results": [result_for(unique_id, "success") for unique_id in unique_ids],
     }
     (state / "run_results.json").write_text(json.dumps(run))
     return ["--select", "result:success", "--indirect-selection", "empty", "--state", str(state)]

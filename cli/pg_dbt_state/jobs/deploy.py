@@ -20,7 +20,8 @@ from pg_dbt_state.jobs.refresh import with_record
 from pg_dbt_state.jobs.rendering import Renderer
 from pg_dbt_state.jobs.schemas import remove_marks, survey
 from pg_dbt_state.jobs.settings import with_settings
-from pg_dbt_state.messages import CommandError, some_of, step, warn
+from pg_dbt_state.messages import CommandError, some_of, warn
+from pg_dbt_state.progress import step
 from pg_dbt_state.project import dbt_variable
 
 

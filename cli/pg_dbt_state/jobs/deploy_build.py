@@ -28,7 +28,8 @@ from pg_dbt_state.jobs.refresh import (
     with_texts_of,
 )
 from pg_dbt_state.jobs.views import excluded_among, is_view, views_below
-from pg_dbt_state.messages import counted, say, some_of, step, warn
+from pg_dbt_state.messages import counted, say, some_of, warn
+from pg_dbt_state.progress import step
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 
 # Those that dbt ls reads as dbt build does. Its --models means something else.

@@ -16,7 +16,8 @@ from pg_dbt_state.jobs.placement import Placement
 from pg_dbt_state.jobs.production import future_schemas, own_renderer, render_as_production
 from pg_dbt_state.jobs.refresh import is_owed, record_of, with_owed_marked
 from pg_dbt_state.jobs.schemas import empty_schemas, give_up_schemas, survey, write_marks
-from pg_dbt_state.messages import CommandError, step
+from pg_dbt_state.messages import CommandError
+from pg_dbt_state.progress import step
 from pg_dbt_state.project import mapping_at
 from pg_dbt_state.scope import Selection
 

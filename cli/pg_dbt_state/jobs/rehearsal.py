@@ -22,7 +22,8 @@ from pg_dbt_state.jobs.refresh import marked_as_owed, may_be_refreshed
 from pg_dbt_state.jobs.rehearsal_plan import RehearsalPlan, plan_rehearsal
 from pg_dbt_state.jobs.schemas import holding
 from pg_dbt_state.jobs.stand_ins import Found
-from pg_dbt_state.messages import counted, step
+from pg_dbt_state.messages import counted
+from pg_dbt_state.progress import step
 from pg_dbt_state.project import Mapping, mapping_at
 
 

@@ -58,7 +58,7 @@ def plan_rehearsal(build: CiBuild) -> RehearsalPlan:
 
     reasons = select(build, "state:impacted")
     affected = plan.selected if plan.terms["selector"] == AFFECTED else select(build, AFFECTED)
-    built = {key: names[key] for key in sorted(set(plan.to_build).intersection(affected, names))}
+    built = {key: names[key] for key in sorted(set(build.built).intersection(affected, names))}
     chosen = {
         key: name
         for key, name in built.items()

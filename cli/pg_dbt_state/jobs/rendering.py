@@ -17,7 +17,8 @@ from pg_dbt_state.jobs.nodes import materialization_of, with_inliners
 from pg_dbt_state.jobs.overrides import with_macro, writing_to
 from pg_dbt_state.jobs.read_only import ReadOnlyDbt
 from pg_dbt_state.jobs.untouched import NOT_COMPILED, renderings_to_keep
-from pg_dbt_state.messages import counted, some_of, step, warn
+from pg_dbt_state.messages import counted, some_of, warn
+from pg_dbt_state.progress import step
 from pg_dbt_state.project import Mapping, mapping_at
 
 RENDERED_AS_KEY = "dbt_state.rendered_as"
@@ -128,7 +129,9 @@ class Renderer:
         attempt = self.parse_and_compile(EDITED_AND_BELOW)
         recorded = mapping_at(baseline.metadata, "env")
         left_out = {key for key in self.first if UNRENDERED_PREFIX + key in recorded}
-        kept = renderings_to_keep(baseline, self.manifest, self.conditions.nodes_with("properties") | left_out)
+        kept = renderings_to_keep(
+            baseline, self.manifest, self.conditions.nodes_with("properties") | left_out
+        )
         wanted = self.first.keys() - kept.keys()
         compiled = {key for key, node in self.first.items() if node.get("compiled_code") is not None}
         has_all = all(key in compiled or key.startswith(NOT_COMPILED) for key in wanted)

@@ -36,7 +36,9 @@ def renderings_to_keep(baseline: Artifact, parsed: Artifact, doubtful: Collectio
 
 
 def what_nodes_name(manifest: Artifact) -> dict[str, Mapping]:
-    return manifest.nodes | mapping_at(manifest.document, "sources") | mapping_at(manifest.document, "metrics")
+    return (
+        manifest.nodes | mapping_at(manifest.document, "sources") | mapping_at(manifest.document, "metrics")
+    )
 
 
 def what_all_nodes_see(manifest: Artifact) -> list[object]:

@@ -1,0 +1,30 @@
+/*
+ * needs.h
+ *		Which of the nodes that CI has not built still need a build.
+ */
+#ifndef DBT_STATE_REVIEW_NEEDS_H
+#define DBT_STATE_REVIEW_NEEDS_H
+
+#include "review/tables.h"
+
+/* Of several inputs, the highest counts. */
+typedef enum Need
+{
+	NEED_NONE,		/* it was not edited, and all that it reads is exactly as in prod */
+	NEED_UNDECIDED, /* that depends on a node above it which is still to be built */
+	NEED_BUILD
+} Need;
+
+/* By Need. */
+extern const char *const need_names[];
+
+/*
+ * Gives the Need of each wanted node, in an array by the index of a pr node.  It reads the
+ * built relations above them.  If an edited one differs from prod's and may_run is set, a
+ * preview tells whether the data has only moved.  "tables" comes from find_built_tables, and
+ * is_same marks the nodes that an earlier preview found exactly the same, or is NULL.
+ */
+extern const Need *find_needs(const Review *review, const List *wanted, BuiltTables *tables,
+							  const bool *is_same, bool may_run);
+
+#endif
