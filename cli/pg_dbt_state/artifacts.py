@@ -90,6 +90,16 @@ class Artifact:
         """A copy with these top-level members replaced. It parses the whole document."""
         return Artifact(self.name, json.dumps(self.document | changes).encode())
 
+    def with_nodes(self, replacements: dict[str, Mapping]) -> "Artifact":
+        """A copy of a manifest with these of its nodes and functions replaced."""
+        return self.with_members(
+            **{
+                name: {unique_id: replacements.get(unique_id, node) for unique_id, node in nodes.items()}
+                for name in ("nodes", "functions")
+                if (nodes := mapping_at(self.document, name))
+            }
+        )
+
 
 def read_artifact(file: Path) -> Artifact:
     """Raises CommandError if the file is unreadable or empty. Whether it is JSON is not checked."""

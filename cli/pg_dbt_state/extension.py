@@ -88,7 +88,7 @@ class Extension:
     def show_progress(self) -> None:
         """Have the calls that follow say which model they have got to."""
         self.configure("client_min_messages", "notice")
-        self.configure("dbt_state.progress", "on")
+        self.configure("dbt_state.model_progress", "on")
 
     def environments(self) -> list[str]:
         """Those that the store has anything of."""

@@ -14,7 +14,7 @@ from pg_dbt_state.messages import say
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-# The notice that the extension sends under dbt_state.progress.
+# The notice that the extension sends under dbt_state.model_progress.
 NOTICE = re.compile(r"(?P<doing>(?:comparing|checking|running) .+) \((?P<number>\d+) of (?P<total>\d+)\)")
 
 
@@ -81,7 +81,7 @@ def shows_as_progress(notice: str) -> bool:
     if not (found := NOTICE.fullmatch(notice)):
         return False
     done, total = int(found["number"]) - 1, int(found["total"])
-    text = f"{found['doing']} ({total - done - 1:,} more to go)"
+    text = f"{found['doing']}, and {total - done - 1:,} left"
     if timing.bar:
         timing.bar.update(timing.bar.task_ids[0], description=text, completed=done, total=total)
     else:

@@ -42,6 +42,7 @@ typedef struct Preview
 	Impact *impact;
 	BuiltTables *tables; /* by the index of a pr node */
 	Schedule schedule;
+	int step; /* in the schedule */
 	Holdings *holdings;
 	NodeRun *runs; /* by the index of a pr node */
 } Preview;
@@ -287,6 +288,7 @@ run_both_sides(const Preview *preview, NodeRun *run, PreviewedModel *model)
 	const DbtNode *previous = manifest_node(preview->manifests->prod, node->identity.unique_id);
 	bool is_new = previous == NULL || !previous->enabled;
 
+	report_model_progress("running", node, preview->step, list_length(preview->schedule.nodes));
 	if (!is_new &&
 		(!run_side(preview, PROD, previous, model) || settle_by_tables(preview, run, model)))
 		return;
@@ -426,8 +428,8 @@ preview_models(const PreviewRequest *request)
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
 		PreviewedModel model;
 
-		report_progress("running", node, foreach_current_index(cell),
-						list_length(preview.schedule.nodes));
+		CHECK_FOR_INTERRUPTS();
+		preview.step = foreach_current_index(cell);
 		model = visit(&preview, node);
 		if (preview.runs[node->index].is_wanted)
 			request->reader(&model, request->argument);

@@ -14,13 +14,13 @@ static bool wants_progress = false;
 void
 define_progress_setting(void)
 {
-	DefineCustomBoolVariable("dbt_state.progress",
+	DefineCustomBoolVariable("dbt_state.model_progress",
 							 "Sends a notice for each model that is compared or previewed.",
 							 NULL, &wants_progress, false, PGC_USERSET, 0, NULL, NULL, NULL);
 }
 
 void
-report_progress(const char *activity, const DbtNode *node, int done, int total)
+report_model_progress(const char *activity, const DbtNode *node, int done, int total)
 {
 	CHECK_FOR_INTERRUPTS();
 	if (wants_progress)

@@ -10,7 +10,9 @@
 /* Call it once, from _PG_init. */
 extern void define_progress_setting(void);
 
-/* Under dbt_state.progress, sends a notice such as "comparing model.shop.orders (3 of 10)". */
-extern void report_progress(const char *activity, const DbtNode *node, int done, int total);
+/* Under dbt_state.model_progress, sends a notice such as "comparing model.shop.orders (3 of
+ * 10)". */
+extern void report_model_progress(const char *activity, const DbtNode *node, int done,
+								  int total);
 
 #endif

@@ -130,6 +130,14 @@ compare_built_model(const Review *review, const DbtNode *node)
 	return result;
 }
 
+/* The others take no time, and may be thousands. */
+static bool
+may_have_table(const Review *review, const DbtNode *node)
+{
+	return !has_runs(review->evidence) ||
+		   build_of(review->evidence, node).state != BUILD_ABSENT;
+}
+
 void
 compare_built_models(const Review *review, ResultReader reader, void *argument)
 {
@@ -137,15 +145,20 @@ compare_built_models(const Review *review, ResultReader reader, void *argument)
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state model", ALLOCSET_DEFAULT_SIZES);
 	List *nodes =
 		list_concat(removed_nodes(review->manifests, NK_BUILT), selected_models(review));
+	int done = 0;
+	int total = 0;
 	ListCell *cell;
 
+	foreach(cell, nodes)
+		total += may_have_table(review, lfirst(cell));
 	foreach(cell, sort_by_id(nodes))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
 		ModelResult result;
 
-		report_progress("comparing", lfirst(cell), foreach_current_index(cell),
-						list_length(nodes));
+		CHECK_FOR_INTERRUPTS();
+		if (may_have_table(review, lfirst(cell)))
+			report_model_progress("comparing", lfirst(cell), done++, total);
 		result = compare_built_model(review, lfirst(cell));
 		reader(&result, argument);
 		MemoryContextSwitchTo(caller);

@@ -192,7 +192,8 @@ find_needs(const Review *review, const List *wanted, BuiltTables *tables, const 
 	{
 		DbtNode *node = lfirst(cell);
 
-		report_progress("checking", node, foreach_current_index(cell), list_length(deciding));
+		report_model_progress("checking", node, foreach_current_index(cell),
+							  list_length(deciding));
 		examine_built_node(&search, node, is_same && is_same[node->index]);
 	}
 	if (may_run && search.to_rerun != NIL)

@@ -42,7 +42,7 @@ def test_harmless_edit() -> None:
     edit_models(orders=SAME_ORDERS)
     assert run(CI).json["verdict"] == "no_data_differences"
     assert dbt_commands() == ["compile", "parse", "build"]
-    assert psql("TABLE ci_1.totals") == "1"
+    assert psql("SELECT tablename FROM pg_tables WHERE schemaname = 'ci_1'") == "orders"
 
 
 def test_only_what_can_change_is_built() -> None:

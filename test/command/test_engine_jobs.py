@@ -86,7 +86,7 @@ def test_preview_only_reads(limit: str) -> None:
 def test_rerun_timeout_cancels_in_the_warehouse() -> None:
     psql("INSERT INTO raw.orders VALUES (4)")
     is_rerun = "current_setting('transaction_read_only')::bool"
-    edit_models(orders={"sql": f"select id from raw.orders, pg_sleep(600 * {is_rerun}::int)"})
+    edit_models(orders={"sql": f"select id + 1 as id from raw.orders, pg_sleep(600 * {is_rerun}::int)"})
     assert ("data_differs", "model.tiny.orders") in blocking(run(f"{CI} --rerun-timeout 1", status=1).json)
     assert psql(SLEEPERS) == "0"
 

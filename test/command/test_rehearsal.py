@@ -30,7 +30,7 @@ def deployed(warehouse: None) -> None:
 
 def test_built_relations_and_artifacts_stay_as_they_were() -> None:
     edit_models(events=rewritten(hook="create index if not exists by_id on ci_1.events (id)"))
-    assert run(f"{CI} --accept events -- --full-refresh").json["passed"]
+    assert run(f"{CI} --all-downstream --accept events -- --full-refresh").json["passed"]
     *_, build, first, second = dbt_calls()
     assert "--full-refresh" in set(build) - set(first) - set(second) and "--favor-state" in second
     assert read("target/run_results.json")["results"][0]["adapter_response"]["code"] == "SELECT"

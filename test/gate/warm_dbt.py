@@ -14,7 +14,7 @@ import sys
 import traceback
 
 from dbt.cli.main import cli, dbtRunner
-from dbt_common.tests import enable_test_caching  # type: ignore[import-not-found]
+from dbt_common.tests import enable_test_caching
 
 
 def run_dbt(arguments: list[str]) -> int:

@@ -16,7 +16,7 @@ from dbt.adapters.postgres.connections import PostgresConnectionManager, Postgre
 from dbt.config.profile import Profile, read_profile
 from dbt.config.renderer import ProfileRenderer
 from dbt.flags import set_from_args
-from dbt_common.context import set_invocation_context  # type: ignore[import-not-found]
+from dbt_common.context import set_invocation_context
 
 
 def answer_for(folder: str, query: str) -> dict[str, Any]:

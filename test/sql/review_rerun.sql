@@ -55,13 +55,14 @@ RESET dbt_state.work_mem;
 
 -- A model that runs out of time keeps its difference, and the statement goes on.
 \set slow :same ' and (select pg_sleep(60)) is not null'
+\set unlike :same ' and id <> 95'
 SET dbt_state.rerun_timeout = '200ms';
-SELECT brief(review), substring(dbt_state_render(review) FROM 'Part of this[^\n]*') FROM rerun(:'slow', built_as => :'same') AS review;
+SELECT brief(review), substring(dbt_state_render(review) FROM 'Part of this[^\n]*') FROM rerun(:'slow', built_as => :'unlike') AS review;
 
 -- A statement_timeout still stops it.
 \set VERBOSITY terse
 SET dbt_state.rerun_timeout = '50s';
 SET statement_timeout = '500ms';
-SELECT brief(rerun(:'slow', built_as => :'same'));
+SELECT brief(rerun(:'slow', built_as => :'unlike'));
 RESET statement_timeout;
 \i test/review_end.psql

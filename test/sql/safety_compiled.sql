@@ -52,6 +52,7 @@ CREATE TABLE calls (name text, call text);
 INSERT INTO calls SELECT 'pr', unnest(ARRAY[
     'lineage($1)', 'conditions($1)', 'impact($2, $1)', 'impact($1, $2)', $$select($2, $1, 'state:affected')$$, $$preview($2, $1, 'orders+ menu', sample => 1)$$,
     $$report($2, $1, 'orders', sample => 1, run_results => $3, accept => 'state:modified', rerun => true)$$, 'audit($1, $2)', 'stamp($3, $1)',
+    $$needs($2, $1, '{model.cafe.daily_revenue}', $3, rerun => true)$$,
     $$review_preview($2, $1, 'menu', sample => 1, accept => 'menu')$$]);
 INSERT INTO calls VALUES
     ('run_results', $$review($2, $4, 'menu', run_results => jsonb_build_array($1, $1))$$), ('run_results', 'stamp($1, $4)'),

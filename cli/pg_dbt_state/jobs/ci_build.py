@@ -101,7 +101,7 @@ class CiBuild:
                 return self.keep(with_skipped(outcome, rounds.pending))
         self.spared = rounds.spared
         if self.spared:
-            say(f"    {counted(len(self.spared), 'node')} below what came out the same need no build")
+            say(f"    Leaving out {counted(len(self.spared), 'node')} below what came out the same")
         return self.outcome or self.add_round(self.plan.to_build)
 
     def add_round(self, unique_ids: Collection[str]) -> Outcome:
@@ -157,20 +157,11 @@ class CiBuild:
         dbt 2 defers only under --favor-state, and with the baseline as its state that would send even the
         parents that were just built to prod.
         """
-        built, baseline = set(self.built), self.pull_request.baseline
-        deferred = {unique_id: node for unique_id, node in baseline.nodes.items() if unique_id not in built}
-
-        def relocated(unique_id: str, node: Mapping) -> Mapping:
-            in_prod = deferred.get(unique_id, {})
-            return node | {key: in_prod[key] for key in LOCATION_KEYS if key in in_prod}
-
-        document = self.plan.in_ci.document
-        return self.plan.in_ci.with_members(
-            **{
-                collection: {
-                    unique_id: relocated(unique_id, node) for unique_id, node in document[collection].items()
-                }
-                for collection in ("nodes", "functions")
-                if document.get(collection)
+        in_ci, built = self.plan.in_ci.nodes, set(self.built)
+        return self.plan.in_ci.with_nodes(
+            {
+                unique_id: in_ci[unique_id] | {key: in_prod[key] for key in LOCATION_KEYS if key in in_prod}
+                for unique_id, in_prod in self.pull_request.baseline.nodes.items()
+                if unique_id in in_ci and unique_id not in built
             }
         )

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from functools import partial
 from pathlib import Path
 
 from pg_dbt_state import dotenv_file
@@ -158,22 +159,17 @@ class Dbt:
 
     def parse(self) -> Artifact:
         """A manifest with no compiled SQL. Raises StepFailed if dbt cannot parse the project."""
-        with self.parsing() as manifest:
-            return manifest()
+        with self.running("parse") as outcome:
+            return parsed_manifest(outcome)
 
     @contextmanager
-    def parsing(self) -> Iterator[Callable[[], Artifact]]:
-        """As parse, beside the block."""
-
-        def manifest() -> Artifact:
-            with step("Parsing"):
-                parsed = outcome()
-            if parsed.status or not parsed.manifest:
-                raise StepFailed(f"dbt parse exited with {parsed.status}.\n{parsed.first_error}".strip())
-            return parsed.manifest
-
+    def parsing_ahead(self) -> Iterator[Callable[[], Artifact]]:
+        """Gives parse, for a block that may need it. A process that can be stopped cleanly begins at once."""
+        if not self.program.python:
+            yield self.parse
+            return
         with self.running("parse") as outcome:
-            yield manifest
+            yield partial(parsed_manifest, outcome)
 
     def list_nodes(self, *selection: str) -> Outcome:
         """Run dbt ls with the flags that select, under the variables that would steer a build."""
@@ -192,6 +188,14 @@ class Dbt:
         finally:
             for artifact in filter(None, kept):
                 Path(artifact.name).write_bytes(artifact.contents)
+
+
+def parsed_manifest(outcome: Callable[[], Outcome]) -> Artifact:
+    with step("Parsing"):
+        parsed = outcome()
+    if parsed.status or not parsed.manifest:
+        raise StepFailed(f"dbt parse exited with {parsed.status}.\n{parsed.first_error}".strip())
+    return parsed.manifest
 
 
 def without_steering() -> dict[str, str]:

@@ -4,6 +4,7 @@ Its arguments are dbt's program and the text with which to end a call's output. 
 call, as JSON. It imports nothing of this package, which that Python may lack.
 """
 
+# ruff: noqa: E402
 import sys
 
 PROGRAM, END_OF_CALL = sys.argv[1:]

@@ -102,6 +102,25 @@ def selected(job: Job, baseline: Artifact, manifest: Artifact, selector: str) ->
     return [node for node in job.database.rows(call).column("unique_id") if node in manifest.nodes]
 
 
+def presumed_in_ci(job: Job, baseline: Artifact, rendered: Artifact) -> Artifact:
+    """Production's rendering with CI's schema in each name, as dbt's own naming would give it.
+
+    It spares a parse that would only find an earlier push's tables. Those that it misses stay until the next
+    build or clean, as do all if CI's own --vars may decide whose they are.
+    """
+    prefix = str((recorded_target(baseline) or {})["schema"])
+    if job.dbt.project.vars:
+        return rendered.with_members(nodes={}, functions={})
+    return rendered.with_nodes(
+        {
+            key: node
+            | {"schema": f"{job.dbt.target.schema}{schema.removeprefix(prefix)}", "relation_name": None}
+            for key, node in rendered.nodes.items()
+            if (schema := str(node.get("schema"))).startswith(prefix)
+        }
+    )
+
+
 def future_schemas(job: Job, baseline: Artifact, answer: Artifact | None, in_ci: Artifact) -> set[str]:
     """The schemas that production would build in, once the pull request is merged.
 

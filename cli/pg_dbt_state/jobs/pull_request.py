@@ -13,7 +13,7 @@ from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.nodes import BUILDABLE, ancestors_of, materialization_of, parents_of
 from pg_dbt_state.jobs.pending import read_pending
 from pg_dbt_state.jobs.placement import Placement
-from pg_dbt_state.jobs.production import future_schemas, own_renderer, render_as_production
+from pg_dbt_state.jobs.production import future_schemas, own_renderer, presumed_in_ci, render_as_production
 from pg_dbt_state.jobs.refresh import is_owed, record_of, with_owed_marked
 from pg_dbt_state.jobs.schemas import empty_schemas, give_up_schemas, survey, write_marks
 from pg_dbt_state.messages import CommandError
@@ -72,15 +72,18 @@ class PullRequest:
 
         selector applies unless the user has given a selection.
         """
-        with self.job.dbt.parsing() as parse:
+        with self.job.dbt.parsing_ahead() as parse:
             if rendered := render_as_production(self.job, self.baseline):
                 rendered = self.with_refreshes(rendered)
                 plan = self.plan(rendered, rendered, selector)
-                # Only these need CI's own manifest.
-                if plan.to_build or self.may_have_leftovers():
+                if plan.to_build:
                     plan = self.placed(rendered, parse(), plan.terms, plan.selected)
         if not rendered:
             plan = self.prepare_on_own_target(selector)
+        elif not plan.to_build:
+            guess = presumed_in_ci(self.job, self.baseline, rendered)
+            self.drop_leftovers(dataclasses.replace(plan.placement, manifest=guess))
+            return plan
         if plan.to_build:
             plan = plan.with_placement(
                 future_schemas=future_schemas(self.job, self.baseline, rendered, plan.in_ci)

@@ -129,9 +129,8 @@ class Renderer:
         attempt = self.parse_and_compile(EDITED_AND_BELOW)
         recorded = mapping_at(baseline.metadata, "env")
         left_out = {key for key in self.first if UNRENDERED_PREFIX + key in recorded}
-        kept = renderings_to_keep(
-            baseline, self.manifest, self.conditions.nodes_with("properties") | left_out
-        )
+        graph_readers = self.conditions.nodes_with("properties")
+        kept = renderings_to_keep(baseline, self.manifest, graph_readers | left_out)
         wanted = self.first.keys() - kept.keys()
         compiled = {key for key, node in self.first.items() if node.get("compiled_code") is not None}
         has_all = all(key in compiled or key.startswith(NOT_COMPILED) for key in wanted)
@@ -189,20 +188,14 @@ class Renderer:
 
     def result(self) -> Artifact:
         """The manifest of the first run, with all that was found. It is not yet marked as production's."""
-        collections = {
-            name: {unique_id: self.first[unique_id] for unique_id in nodes}
-            for name in ("nodes", "functions")
-            if (nodes := mapping_at(self.manifest.document, name))
-        }
         recorded = {UNRENDERED_PREFIX + unique_id: why for unique_id, why in self.unrendered.items()}
         recorded |= {
             LATER_SQL_PREFIX + unique_id: sql
             for unique_id, sql in self.later.items()
             if sql != self.first[unique_id].get("compiled_code")
         }
-        return with_environment(self.manifest.with_members(**collections), self.session.dbt.target).with_env(
-            recorded
-        )
+        rendered = self.manifest.with_nodes(self.first)
+        return with_environment(rendered, self.session.dbt.target).with_env(recorded)
 
     def result_as_production(self) -> Artifact:
         return self.result().with_env({RENDERED_AS_KEY: target_text(self.session.dbt)})

@@ -71,18 +71,16 @@ def joined(earlier: Outcome, last: Outcome) -> Outcome:
     """Two rounds as one run of dbt. The earlier one must have succeeded."""
     if not (earlier.manifest and earlier.run_results and last.manifest and last.run_results):
         return dataclasses.replace(earlier, status=last.status or 2, first_error=last.first_error)
-    compiled = {key: node for key, node in earlier.manifest.nodes.items() if node.get("compiled_code")}
-    collections = {
-        name: {
-            key: node if node.get("compiled_code") else compiled.get(key, node) for key, node in nodes.items()
-        }
-        for name in ("nodes", "functions")
-        if (nodes := mapping_at(last.manifest.document, name))
+    compiled = {
+        key: node
+        for each in (earlier.manifest, last.manifest)
+        for key, node in each.nodes.items()
+        if node.get("compiled_code")
     }
     results = {result["unique_id"]: result for each in (earlier, last) for result in each.results}
     return dataclasses.replace(
         last,
-        manifest=last.manifest.with_members(**collections),
+        manifest=last.manifest.with_nodes(compiled),
         run_results=last.run_results.with_members(results=list(results.values())),
     )
 
