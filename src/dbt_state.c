@@ -6,6 +6,7 @@
 
 #include "diff/run/settings.h"
 #include "engine/relay.h"
+#include "preview/lookup.h"
 #include "preview/progress.h"
 #include "preview/time_limit.h"
 #include "compat.h"
@@ -17,6 +18,7 @@ _PG_init(void)
 {
 	define_preview_settings();
 	define_progress_setting();
+	install_lookup_hook();
 	define_relay_settings();
 	define_settings();
 }

@@ -22,6 +22,7 @@
 #include "preview/collation.h"
 #include "preview/held.h"
 #include "preview/held_in_warehouse.h"
+#include "preview/lookup.h"
 #include "util/named_rows.h"
 #include "util/settings.h"
 #include "util/subtransaction.h"
@@ -228,7 +229,7 @@ create_held(Holdings *holdings)
 
 	held->context = context;
 	held->owner = CurrentResourceOwner = ResourceOwnerCreate(callers_owner, "dbt_state held");
-	held->name = psprintf("dbt_state_held_%d", ++holdings->names_given);
+	held->name = psprintf(HELD_PREFIX "%d", ++holdings->names_given);
 
 	/* Half, so that the other side's result finds room too. */
 	held->store =

@@ -13,9 +13,11 @@
 #include "utils/numeric.h"
 #include "utils/typcache.h"
 
+#include "diff/run/pass.h"
 #include "profile/change.h"
 #include "profile/estimate.h"
 #include "profile/measures.h"
+#include "util/alloc.h"
 #include "util/json_builder.h"
 
 /* All that is known of one column.  Each array is by Side. */
@@ -206,6 +208,23 @@ facts_to_json(const ColumnFacts *facts, Disclosure disclosure)
 	return json_end(&object);
 }
 
+/* Fills in those of the wanted measures that the totals have, and leaves the others wanted. */
+static void
+take_from_totals(ColumnMeasures *measured, const Totals *totals, Side side)
+{
+	Json values[3];
+
+	StaticAssertStmt(MEASURE_SUM - MEASURE_MIN + 1 == lengthof(values), "min, max and sum");
+	measured->values[MEASURE_NULLS] = json_of_integer(totals->nulls);
+	measured->wanted &= ~MEASURE_BIT(MEASURE_NULLS);
+	if (!totals_to_json(totals, getBaseType(measured->column->types[side]), values))
+		return;
+	for (Measure measure = MEASURE_MIN; measure <= MEASURE_SUM; measure++)
+		if (measured->wanted & MEASURE_BIT(measure))
+			measured->values[measure] = values[measure - MEASURE_MIN];
+	measured->wanted = 0;
+}
+
 Json
 profile_changes(const DiffPlan *plan, const DiffSummary *summary, const List *columns,
 				const Disclosure *disclosures)
@@ -213,6 +232,8 @@ profile_changes(const DiffPlan *plan, const DiffSummary *summary, const List *co
 	int count = list_length(columns);
 	SampleContent content = SAMPLE_NUMBERS;
 	ColumnMeasures *measured[2];
+	Totals *totals[2] = {alloc_array(Totals, count), alloc_array(Totals, count)};
+	bool has_totals = add_totals(plan, columns, totals);
 	RowSample samples[2];
 	JsonBuilder profiles = {0};
 
@@ -225,9 +246,13 @@ profile_changes(const DiffPlan *plan, const DiffSummary *summary, const List *co
 	{
 		measured[side] = column_measures_create(columns, 0);
 		for (int i = 0; i < count; i++)
+		{
 			measured[side][i].wanted = measures_for(list_nth(columns, i), disclosures[i]);
+			if (has_totals)
+				take_from_totals(&measured[side][i], &totals[side][i], side);
+		}
 		measure_side(plan, side, measured[side], count);
-		samples[side] = sample_rows(plan, summary, side, columns, content);
+		samples[side] = sample_rows(plan, summary->rows[side], side, columns, content);
 	}
 
 	json_begin_object(&profiles);

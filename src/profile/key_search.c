@@ -23,6 +23,9 @@
 /* Once a key pairs this share of the rows, keys of more columns are not tried. */
 #define GOOD_ENOUGH 0.9
 
+/* With fewer, a comparison takes less time than a search. */
+#define MIN_ROWS_TO_SEARCH_FIRST 500000
+
 /* A power of 2, and several times what a sample holds. */
 #define SET_SIZE 65536
 
@@ -212,25 +215,25 @@ names_of(const KeySearch *search, const Candidate *candidate)
 	return names;
 }
 
-List *
-find_candidate_keys(const DiffPlan *plan, const DiffSummary *summary)
+/* The sides have about so many rows, by Side.  The best candidate comes first. */
+static KeySearch
+search_keys(const DiffPlan *plan, const int64 rows[2])
 {
 	KeySearch search = {.columns = list_copy(plan->columns->compared)};
 	int pairable;
-	int widest;
-	List *keys = NIL;
-	ListCell *cell;
 
 	/* A key of every column pairs nothing that whole rows do not. */
-	widest = Min(MAX_KEY_COLUMNS, list_length(search.columns) - 1);
+	int widest = Min(MAX_KEY_COLUMNS, list_length(search.columns) - 1);
+
 	if (widest < 1)
-		return NIL;
+		return search;
 
 	list_sort(search.columns, compare_columns);
 	search.columns = list_truncate(search.columns, MAX_SEARCHED_COLUMNS);
 	foreach_side(side)
 	{
-		search.samples[side] = sample_rows(plan, summary, side, search.columns, SAMPLE_HASHES);
+		search.samples[side] =
+			sample_rows(plan, rows[side], side, search.columns, SAMPLE_HASHES);
 		search.sets[side] = palloc0(sizeof(HashSet));
 	}
 	pairable = Min(search.samples[PROD].row_count, search.samples[CI].row_count);
@@ -238,16 +241,44 @@ find_candidate_keys(const DiffPlan *plan, const DiffSummary *summary)
 		try_combinations(&search, 0, 0, width);
 
 	list_sort(search.candidates, compare_candidates);
+	return search;
+}
+
+List *
+find_candidate_keys(const DiffPlan *plan, const DiffSummary *summary)
+{
+	KeySearch search = search_keys(plan, summary->rows);
+	List *keys = NIL;
+	ListCell *cell;
+
 	foreach(cell, list_truncate(search.candidates, MAX_CANDIDATES))
 		keys = lappend(keys, names_of(&search, lfirst(cell)));
 	return keys;
+}
+
+List *
+find_key_of_changed_rows(const DiffPlan *plan)
+{
+	int64 rows = estimate_rows(plan);
+	KeySearch search = {0};
+	const Candidate *best;
+
+	if (rows >= MIN_ROWS_TO_SEARCH_FIRST)
+		search = search_keys(plan, (int64[]){rows, rows});
+	if (search.candidates == NIL)
+		return NIL;
+	best = linitial(search.candidates);
+	return best->paired_rows >
+				   count_paired_rows(&search, (1U << list_length(search.columns)) - 1) ?
+			   names_of(&search, best) :
+			   NIL;
 }
 
 bool
 identify_most_rows(const DiffPlan *plan, const DiffSummary *summary, const List *columns)
 {
 	List *searched = list_truncate(list_copy(columns), MAX_SEARCHED_COLUMNS);
-	RowSample sample = sample_rows(plan, summary, PROD, searched, SAMPLE_HASHES);
+	RowSample sample = sample_rows(plan, summary->rows[PROD], PROD, searched, SAMPLE_HASHES);
 	HashSet *seen = palloc0(sizeof(HashSet));
 	int distinct = 0;
 

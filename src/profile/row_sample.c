@@ -96,11 +96,10 @@ can_sample_blocks(const DiffPlan *plan, Side side)
 }
 
 RowSample
-sample_rows(const DiffPlan *plan, const DiffSummary *summary, Side side, const List *columns,
+sample_rows(const DiffPlan *plan, int64 rows, Side side, const List *columns,
 			SampleContent content)
 {
 	const Source *source = plan->columns->sources[side];
-	int64 rows = summary->rows[side];
 	int capacity = (int) Min(rows, SAMPLE_ROWS);
 	FromItem from = source->from;
 	Sampler sampler = {.column_count = list_length(columns),
@@ -132,4 +131,30 @@ sample_rows(const DiffPlan *plan, const DiffSummary *summary, Side side, const L
 			   keep_row, &sampler);
 	sampler.sample.is_whole = sampler.sample.row_count == rows;
 	return sampler.sample;
+}
+
+/* A RowReader for one count. */
+static void
+keep_count(TupleTableSlot *row, void *argument)
+{
+	*(int64 *) argument = DatumGetInt64(row->tts_values[0]);
+}
+
+int64
+estimate_rows(const DiffPlan *plan)
+{
+	const Source *source = plan->columns->sources[PROD];
+	FromItem from = source->from;
+	int64 hundredth = 0;
+
+	if (!can_sample_blocks(plan, PROD) || !can_sample_blocks(plan, CI))
+		return 0;
+	from.sql = psprintf("%s TABLESAMPLE pg_catalog.system (1) REPEATABLE (0)", from.sql);
+	source_run(source,
+			   (Select){.outputs = "pg_catalog.count(*)",
+						.from = &from,
+						.condition = rowspec_condition(&plan->rows, source->columns),
+						.is_serial = true},
+			   keep_count, &hundredth);
+	return 100 * hundredth;
 }

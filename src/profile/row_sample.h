@@ -34,11 +34,14 @@ typedef struct RowSample
 } RowSample;
 
 /*
- * Samples these Columns, which the side must have, in the plan's window.  The summary is that
- * of the plan, which must not have ended.  If both sides are local tables, a large one is
+ * Samples these Columns, which the side must have, in the plan's window.  It has that many
+ * rows, and the plan must not have ended.  If both sides are local tables, a large one is
  * sampled by blocks, always with the same seed.  Otherwise it takes the first rows.
  */
-extern RowSample sample_rows(const DiffPlan *plan, const DiffSummary *summary, Side side,
-							 const List *columns, SampleContent content);
+extern RowSample sample_rows(const DiffPlan *plan, int64 rows, Side side, const List *columns,
+							 SampleContent content);
+
+/* About how many rows prod's side has.  0 unless both sides can be sampled by blocks. */
+extern int64 estimate_rows(const DiffPlan *plan);
 
 #endif

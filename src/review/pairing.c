@@ -80,6 +80,33 @@ replaced_rows(const DiffSummary *summary)
 	return Min(rows_with(summary, ROW_ADDED), rows_with(summary, ROW_REMOVED));
 }
 
+static PairingAttempt
+run_with_key(const DiffPlan *plan, const ModelOptions *options, const List *key)
+{
+	DiffRequest request = plan->request;
+
+	request.key = str_array_of(key);
+	request.tolerance = options->tolerance;
+	request.absolute_tolerance = options->absolute_tolerance;
+	return run_variant(request);
+}
+
+/* Where a sample shows a key that pairs changed rows, whole rows need not be compared first. */
+static bool
+try_evident_key(const DiffPlan *plan, const ModelOptions *options, ModelResult *result)
+{
+	List *key = find_key_of_changed_rows(plan);
+	PairingAttempt trial;
+
+	if (key == NIL)
+		return false;
+	trial = run_with_key(plan, options, key);
+	if (trial.summary.nonunique_keys > 0 || rows_with(&trial.summary, ROW_MODIFIED) == 0)
+		return false;
+	adopt(result, trial, key);
+	return true;
+}
+
 /* Adopts the first key from the data that is unique and pairs more rows, if there is one. */
 static bool
 try_found_keys(const DiffPlan *plan, const ModelOptions *options, ModelResult *result)
@@ -88,13 +115,8 @@ try_found_keys(const DiffPlan *plan, const ModelOptions *options, ModelResult *r
 
 	foreach(cell, find_candidate_keys(plan, &result->summary))
 	{
-		DiffRequest request = plan->request;
-		PairingAttempt trial;
+		PairingAttempt trial = run_with_key(plan, options, lfirst(cell));
 
-		request.key = str_array_of(lfirst(cell));
-		request.tolerance = options->tolerance;
-		request.absolute_tolerance = options->absolute_tolerance;
-		trial = run_variant(request);
 		if (trial.summary.nonunique_keys == 0 &&
 			replaced_rows(&trial.summary) < replaced_rows(&result->summary))
 		{
@@ -222,7 +244,9 @@ void
 pair_rows(const DiffPlan *plan, const ModelOptions *options, ModelResult *result)
 {
 	Assert(plan->request.read_row == keep_sample);
-	adopt(result, run_plan(plan), result->key);
+	result->has_found_key = result->key == NIL && try_evident_key(plan, options, result);
+	if (!result->has_found_key)
+		adopt(result, run_plan(plan), result->key);
 	if (result->summary.status != DIFF_DIFFERENT)
 		return;
 

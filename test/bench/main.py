@@ -2,10 +2,11 @@
 
 import sys
 
-from bench import analysis, audit, cancel, changes, engine, remote, review, selection, tables
+from bench import analysis, audit, cancel, changes, engine, job, remote, review, selection, tables
 from harness.postgres import psql
 
 BENCHMARKS = {
+    "job": job.run,
     "selection": selection.run,
     "reading": selection.run_reading,
     "command": selection.run_command,

@@ -49,4 +49,12 @@ SELECT paired(format(:'history', valid_to, current), format(:'fresh', name, curr
     ('other', 'dbt_valid_to', $$date '9999-12-31'$$, '{"dbt_valid_to_current": "date ''9999-12-31''"}')) AS cases (name, valid_to, current, config);
 SELECT paired($$SELECT i AS id, NULL::date AS dbt_valid_to, initcap((i = 2)::text) AS dbt_is_deleted FROM generate_series(1, 2) AS i$$,
               'SELECT * FROM prod.m WHERE id = 1', :'keyed', 'snapshot.p.m');
+
+-- In large tables a sample may show the key first.  It is still tried on all the rows: here one id that no sample has repeats.
+CREATE FUNCTION large_pairing() RETURNS text RETURN (
+    SELECT concat_ws(' ', key, modified, added, removed) FROM dbt_state_compare(project('prod', part('m', 'old')), project('ci', part('m', 'new')), sample => 0));
+CALL fill('m', 'SELECT id, 0 AS x FROM generate_series(1, 800000) AS id', 'SELECT id, (id % 100 = 0)::int AS x FROM prod.m');
+SELECT '{id} 8000 0 0', large_pairing();
+INSERT INTO ci.m VALUES (7, 7);
+SELECT '0 8001 8000', large_pairing();
 \i test/review_end.psql

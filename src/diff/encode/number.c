@@ -23,6 +23,9 @@
 #define NUMERIC_SHORT_NEGATIVE 0x2000
 #define NUMERIC_SHORT_WEIGHT_SIGN 0x0040
 #define NUMERIC_SHORT_WEIGHT_MASK 0x003F
+#define NUMERIC_SHORT_SCALE_MASK 0x1F80
+#define NUMERIC_SHORT_SCALE_SHIFT 7
+#define NUMERIC_SCALE_MASK 0x3FFF
 #define NUMERIC_BASE 10000
 #define NUMERIC_BASE_DIGITS 4
 
@@ -61,11 +64,10 @@ load16(const char *bytes, int index)
 	return value;
 }
 
-/* Takes a numeric apart.  The result points into it, or into a detoasted copy. */
+/* Takes a numeric apart.  The result points into it. */
 static inline Decimal
-decimal_of(Datum numeric)
+decimal_of_bytes(Str bytes)
 {
-	Str bytes = str_of_datum(numeric);
 	const char *data = bytes.data;
 	int words = bytes.len / (int) sizeof(uint16);
 	uint16 header = load16(data, 0);
@@ -86,6 +88,12 @@ decimal_of(Datum numeric)
 			return (Decimal){header & NUMERIC_NEGATIVE ? SIGN_MINUS : SIGN_PLUS,
 							 (int16) load16(data, 1), data + 2 * sizeof(uint16), words - 2};
 	}
+}
+
+static inline Decimal
+decimal_of(Datum numeric)
+{
+	return decimal_of_bytes(str_of_datum(numeric));
 }
 
 /* Is the finite number whole, with a magnitude below 2^64?  If so, this sets the magnitude. */
@@ -245,4 +253,53 @@ numeric_of_cell(const char *cell)
 						 magnitude);
 	}
 	return DatumGetNumeric(parse_numeric(text.data));
+}
+
+bool
+fixed_point_of_numeric(Datum numeric, FixedPoint *result)
+{
+	static const int64 powers[] = {1, INT64CONST(10000), INT64CONST(100000000),
+								   INT64CONST(1000000000000)};
+	const int width = FIXED_DECIMALS / NUMERIC_BASE_DIGITS;
+	Str bytes = str_of_datum(numeric);
+	uint16 header = load16(bytes.data, 0);
+	Decimal decimal = decimal_of_bytes(bytes);
+	int64 parts[2] = {0, 0}; /* after the point, and before it */
+
+	result->shown_decimals =
+		(header & NUMERIC_FORM_MASK) == NUMERIC_SHORT ?
+			(header & NUMERIC_SHORT_SCALE_MASK) >> NUMERIC_SHORT_SCALE_SHIFT :
+			header & NUMERIC_SCALE_MASK;
+	if (decimal.sign > SIGN_MINUS || decimal.weight >= width ||
+		result->shown_decimals > FIXED_DECIMALS ||
+		(decimal.count > 0 && decimal.count - 1 - decimal.weight > width))
+		return false;
+	for (int i = 0; i < decimal.count; i++)
+	{
+		int place = width + decimal.weight - i;
+
+		parts[place / width] += load16(decimal.digits, i) * powers[place % width];
+	}
+	result->units = (int128) parts[1] * (powers[width - 1] * NUMERIC_BASE) + parts[0];
+	if (decimal.sign == SIGN_MINUS)
+		result->units = -result->units;
+	return true;
+}
+
+char *
+print_fixed_point(FixedPoint value, int decimals)
+{
+	char text[64];
+	char *start = text + sizeof(text);
+	uint128 rest = value.units < 0 ? -(uint128) value.units : (uint128) value.units;
+
+	*--start = '\0';
+	for (int place = -decimals; place <= 0 || rest > 0; place++, rest /= 10)
+	{
+		if (place == 0 && value.shown_decimals > 0)
+			*--start = '.';
+		if (place >= -value.shown_decimals)
+			*--start = (char) ('0' + rest % 10);
+	}
+	return psprintf("%s%s", value.units < 0 ? "-" : "", start);
 }

@@ -59,4 +59,19 @@ extern float8 float_of_cell(const char *cell);
 /* The decimal that the float prints as. */
 extern Numeric numeric_of_float(float8 value);
 
+/* A number as a count of units, which for a numeric are 10 ^ -FIXED_DECIMALS each. */
+typedef struct FixedPoint
+{
+	int128 units;
+	int shown_decimals;
+} FixedPoint;
+
+#define FIXED_DECIMALS 16
+
+/* False if it is not finite, or has more than 16 digits on either side of the point. */
+extern bool fixed_point_of_numeric(Datum numeric, FixedPoint *result);
+
+/* As Postgres prints a numeric.  Each unit is 10 ^ -decimals. */
+extern char *print_fixed_point(FixedPoint value, int decimals);
+
 #endif

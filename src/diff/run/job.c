@@ -22,6 +22,7 @@ enum
 	PIECE_TABLES,
 	PIECE_TOLERANCES,
 	PIECE_SUMS,
+	PIECE_TOTALS,
 	PIECE_FIRST_SPILL,
 	PIECE_COUNT = PIECE_FIRST_SPILL + SPILL_COUNT
 };
@@ -45,6 +46,7 @@ job_in_segment(dsm_segment *segment)
 	job->tables = shm_toc_lookup(toc, PIECE_TABLES, false);
 	job->tolerances = shm_toc_lookup(toc, PIECE_TOLERANCES, false);
 	job->sums = shm_toc_lookup(toc, PIECE_SUMS, false);
+	job->totals = shm_toc_lookup(toc, PIECE_TOTALS, false);
 	for (int id = 0; id < SPILL_COUNT; id++)
 		job->spills[id] = spill_attach(shm_toc_lookup(toc, PIECE_FIRST_SPILL + id, false),
 									   &job->shared->fileset);
@@ -109,7 +111,7 @@ job_create(const JobSpec *spec, const RowSpec *rows, const JobTable *tables,
 {
 	const Jsonb *rows_json = DatumGetJsonbP(json_to_datum(rowspec_to_json(rows)));
 	int column_count = spec->layout.column_count;
-	int writers = 1 + spec->participants; /* the leader counts twice */
+	int writers = writer_count(spec);
 	const int partitions[] = {[SPILL_FINGERPRINTS] = spec->partitions,
 							  [SPILL_UNSETTLED] = spec->ranges,
 							  [SPILL_RECORDS] = spec->partitions,
@@ -121,6 +123,7 @@ job_create(const JobSpec *spec, const RowSpec *rows, const JobTable *tables,
 		[PIECE_TABLES] = spec->table_count * sizeof(JobTable),
 		[PIECE_TOLERANCES] = column_count * sizeof(Tolerance),
 		[PIECE_SUMS] = spec->sum_count * sizeof(SharedSum),
+		[PIECE_TOTALS] = spec->has_totals ? sizeof(Totals) * 2 * writers * column_count : 0,
 	};
 	void *pieces[PIECE_COUNT];
 	dsm_segment *segment;
@@ -140,6 +143,7 @@ job_create(const JobSpec *spec, const RowSpec *rows, const JobTable *tables,
 		((Tolerance *) pieces[PIECE_TOLERANCES])[column] =
 			tolerances ? tolerances[column] : NO_TOLERANCE;
 	init_sums(pieces[PIECE_SUMS], spec->sum_count);
+	memset(pieces[PIECE_TOTALS], 0, sizes[PIECE_TOTALS]);
 	for (int id = 0; id < SPILL_COUNT; id++)
 		spill_directory_init(pieces[PIECE_FIRST_SPILL + id], id, writers, partitions[id]);
 	return job_in_segment(segment);

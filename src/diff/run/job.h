@@ -11,6 +11,7 @@
 #include "diff/pair/progress.h"
 #include "diff/pair/tally.h"
 #include "diff/read/rowspec.h"
+#include "diff/run/totals.h"
 
 /* The blocks of all a job's tables are numbered in one run, with prod's first. */
 typedef struct JobTable
@@ -48,6 +49,7 @@ typedef enum Phase
 {
 	PHASE_NONE,
 	PHASE_SUM,		   /* rows -> the sums of buckets */
+	PHASE_TOTAL,	   /* rows -> the Totals of columns */
 	PHASE_FINGERPRINT, /* rows -> fingerprints */
 	PHASE_SIFT,		   /* fingerprints -> the positions of unsettled rows */
 	PHASE_REREAD,	   /* the rows at those positions -> records */
@@ -79,6 +81,8 @@ typedef struct JobSpec
 	/* For PHASE_SUM: each of the spec's buckets is split by this many more bits. */
 	int split_bits;
 	int sum_count;
+
+	bool has_totals; /* for PHASE_TOTAL */
 
 	int partitions; /* of rows by the hash of their key; a power of 2 */
 	int ranges;		/* of blocks */
@@ -117,6 +121,7 @@ typedef struct Job
 	const JobTable *tables;
 	const Tolerance *tolerances;
 	SharedSum *sums;
+	Totals *totals; /* see job_totals */
 	Spill *spills[SPILL_COUNT];
 
 	Phase phase;
@@ -146,6 +151,20 @@ extern bool job_claim(Job *job, int piece_count, int *piece);
 
 /* The index of the table that holds this block. */
 extern int job_table_at(const Job *job, uint64 block);
+
+/* What one writer has gathered of a side, by column. */
+static inline Totals *
+job_totals(const Job *job, int writer, Side side)
+{
+	return job->totals + (Size) (2 * writer + side) * job->spec->layout.column_count;
+}
+
+/* The leader counts twice; see phases.c. */
+static inline int
+writer_count(const JobSpec *spec)
+{
+	return 1 + spec->participants;
+}
 
 /* Gives the leader a chance to send a notice.  In a worker it does nothing. */
 static inline void

@@ -345,6 +345,36 @@ add_bucket_sums(const Reading *reading, const RowSpec *rows, int split_bits, Buc
 	end_run(run);
 }
 
+bool
+add_totals(const DiffPlan *plan, const List *columns, Totals *totals[2])
+{
+	Pass pass = {{plan->readings[PROD], plan->readings[CI]}, plan->rows};
+	Encoding *encodings = palloc(list_length(columns) * sizeof(Encoding));
+	ListCell *cell;
+	Run *run;
+
+	if (!reads_only_blocks(&pass))
+		return false;
+	foreach(cell, columns)
+		for (int i = 0; i < list_length(plan->columns->compared); i++)
+			if (list_nth(plan->columns->compared, i) == lfirst(cell))
+				encodings[foreach_current_index(cell)] = plan->rows.encodings[i];
+	pass.rows.columns = column_names(columns);
+	pass.rows.encodings = encodings;
+	pass.rows.key_count = 0;
+
+	run = prepare_run(&pass);
+	run->spec.has_totals = true;
+	start_run(run, NULL);
+	advance(run, PHASE_TOTAL);
+	for (int writer = 0; writer < writer_count(&run->spec); writer++)
+		foreach_side(side)
+			for (int i = 0; i < list_length(columns); i++)
+				totals_merge(&totals[side][i], &job_totals(run->job, writer, side)[i]);
+	end_run(run);
+	return true;
+}
+
 typedef struct Lister
 {
 	RowFinder *finder;

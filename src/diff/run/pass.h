@@ -6,6 +6,7 @@
 #define DBT_STATE_DIFF_PASS_H
 
 #include "diff/plan/plan.h"
+#include "diff/run/totals.h"
 
 /* What pairing the rows has found.  The fields are as in DiffSummary. */
 typedef struct DiffCounts
@@ -44,6 +45,12 @@ extern int64 count_repeated_keys(const Reading *reading, const RowSpec *rows);
  */
 extern void add_bucket_sums(const Reading *reading, const RowSpec *rows, int split_bits,
 							BucketSum *sums);
+
+/*
+ * Adds the rows of both sides to their Totals, which go by Side and by the place in "columns".
+ * Those are some of the plan's compared Columns.  Returns false unless both are read by blocks.
+ */
+extern bool add_totals(const DiffPlan *plan, const List *columns, Totals *totals[2]);
 
 /* Gets the shown columns of a row, in memory that is reset after it. */
 typedef void (*ValuesReader)(const Datum *values, const bool *nulls, void *argument);

@@ -101,6 +101,7 @@ static const struct
 	SpillId input;
 } phases[] = {
 	[PHASE_SUM] = {"summing", scan_ranges, READS_TABLES},
+	[PHASE_TOTAL] = {"totalling", scan_ranges, READS_TABLES},
 	[PHASE_FINGERPRINT] = {"fingerprinting", scan_ranges, READS_TABLES},
 	[PHASE_SIFT] = {"sifting", sift_partitions, SPILL_FINGERPRINTS},
 	[PHASE_REREAD] = {"rereading", scan_unsettled_rows, SPILL_UNSETTLED},

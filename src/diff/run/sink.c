@@ -1,9 +1,10 @@
 /*
  * sink.c
- *		What the job's phase makes of each row: a sum, a fingerprint or a record.
+ *		What the job's phase makes of each row: a sum, totals, a fingerprint or a record.
  */
 #include "postgres.h"
 
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "diff/pair/sift.h"
@@ -23,6 +24,7 @@ typedef struct SinkColumn
 {
 	Encoder *encoder;
 	int place; /* among the values of a row */
+	TotalsKind kind;
 } SinkColumn;
 
 struct Sink
@@ -31,6 +33,7 @@ struct Sink
 	int key_width;				 /* how many cells the hash of the key covers */
 	StringInfoData record;		 /* the cells of the current row are put together here */
 	BucketSum *sums;			 /* this process's, in PHASE_SUM */
+	Totals *totals[2];			 /* the same in PHASE_TOTAL, by Side and column */
 	MemoryContext source_memory; /* for the encoders of the current table or query */
 	MemoryContext row_memory;
 
@@ -63,6 +66,11 @@ sink_begin(Job *job)
 		AllocSetContextCreate(CurrentMemoryContext, "dbt_state row", ALLOCSET_DEFAULT_SIZES);
 	if (job->phase == PHASE_SUM)
 		sink->sums = palloc0(job->spec->sum_count * sizeof(BucketSum));
+	else if (job->phase == PHASE_TOTAL)
+	{
+		foreach_side(side)
+			sink->totals[side] = palloc0(count * sizeof(Totals));
+	}
 	else
 		spill_begin_writing(
 			job->spills[job->phase == PHASE_FINGERPRINT ? SPILL_FINGERPRINTS : SPILL_RECORDS],
@@ -89,6 +97,9 @@ sink_end(Sink *sink)
 	Job *job = sink->job;
 
 	report_rows(sink);
+	foreach_side(side)
+		for (int i = 0; sink->totals[side] && i < job->spec->layout.column_count; i++)
+			totals_merge(&job_totals(job, job->writer, side)[i], &sink->totals[side][i]);
 	for (int i = 0; sink->sums && i < job->spec->sum_count; i++)
 	{
 		pg_atomic_fetch_add_u64(&job->sums[i].rows, (int64) sink->sums[i].rows);
@@ -112,10 +123,10 @@ sink_expect(Sink *sink, Side side, TupleDesc columns)
 	for (int i = 0; i < list_length(rows->columns); i++)
 	{
 		int place = require_column(columns, list_nth(rows->columns, i));
+		Oid type = TupleDescAttr(columns, place)->atttypid;
 
-		sink->columns[i] = (SinkColumn){
-			encoder_for_column(TupleDescAttr(columns, place)->atttypid, rows->encodings[i]),
-			place};
+		sink->columns[i] = (SinkColumn){encoder_for_column(type, rows->encodings[i]), place,
+										totals_kind_of(getBaseType(type))};
 		sink->row_reach = Max(sink->row_reach, place + 1);
 		if (i < sink->key_width)
 			sink->key_reach = sink->row_reach;
@@ -289,6 +300,24 @@ sink_row(Sink *sink, LazyRow *row, uint64 position)
 		add_record(sink, row, position, key_end, key_hash);
 }
 
+static inline void
+add_to_totals(Sink *sink, LazyRow *row)
+{
+	Totals *totals = sink->totals[sink->side];
+
+	sink->unreported_rows++;
+	lazy_row_load(row, sink->row_reach);
+	for (int i = 0; i < sink->job->spec->layout.column_count; i++)
+	{
+		SinkColumn column = sink->columns[i];
+
+		if (row->nulls[column.place])
+			totals[i].nulls++;
+		else
+			totals_add(&totals[i], column.kind, row->values[column.place]);
+	}
+}
+
 /* A row with no event time is in every window. */
 static inline bool
 is_in_window(const Sink *sink, LazyRow *row)
@@ -313,7 +342,10 @@ sink_page(Sink *sink, HeapReader *reader, uint64 block, const OffsetNumber *offs
 
 		if (has_window && !is_in_window(sink, row))
 			continue;
-		sink_row(sink, row, position_of(block, offsets[i]));
+		if (sink->job->phase == PHASE_TOTAL)
+			add_to_totals(sink, row);
+		else
+			sink_row(sink, row, position_of(block, offsets[i]));
 
 		/* Values that were compressed or out of line take long, and leave memory behind. */
 		if (unlikely(!sink->row_memory->isReset))

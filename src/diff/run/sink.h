@@ -1,6 +1,6 @@
 /*
  * sink.h
- *		What the job's phase makes of each row: a sum, a fingerprint or a record.
+ *		What the job's phase makes of each row: a sum, totals, a fingerprint or a record.
  */
 #ifndef DBT_STATE_DIFF_SINK_H
 #define DBT_STATE_DIFF_SINK_H
