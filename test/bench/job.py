@@ -98,7 +98,8 @@ def measure(project: Project, folder: Path) -> list[dict[str, str]]:
     project.write(folder)
     for database in DATABASES.values():
         psql(f"CREATE DATABASE {database}")
-        rows = f"SELECT id, id % 977 AS amount, md5(id::text) AS note FROM generate_series(1, {project.rows}) AS id"
+        ids = f"generate_series(1, {project.rows}) AS id"
+        rows = f"SELECT id, id % 977 AS amount, md5(id::text) AS note FROM {ids}"
         psql(f"CREATE SCHEMA raw; CREATE TABLE raw.t AS {rows}; ANALYZE", "-d", database)
     psql("CREATE EXTENSION dbt_state", "-d", "native")
     for database in DATABASES.values():
@@ -129,7 +130,7 @@ def run() -> None:
     for project in PROJECTS:
         with tempfile.TemporaryDirectory() as folder:
             rows += measure(project, Path(folder))
-    print_table(
-        "`ci` over Slim CI",
-        [{row[""]: row[key] for row in [{key: key for key in rows[0]}, *rows]} for key in list(rows[0])[1:]],
-    )
+    first, *others = rows[0]
+    titles = [first, *(row[first] for row in rows)]
+    columns = [dict(zip(titles, [name, *(row[name] for row in rows)], strict=True)) for name in others]
+    print_table("`ci` over Slim CI", columns)

@@ -12,7 +12,7 @@ from gate.dbts import warm_dbt1
 from gate.main import install_command
 from gate.warehouse import create_reporter
 from harness.paths import BUILD
-from replay.trial import Outcome, Setup, Trial
+from replay.trial import BUILT_BY_CI, BUILT_BY_DBT, NEEDED, Outcome, Setup, Trial
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -48,20 +48,22 @@ def main() -> None:
     create_reporter()
     with tempfile.TemporaryDirectory() as folder, warm_dbt1(Path(folder)) as dbt:
 
-        def replay(commit: list[str]) -> Outcome:
-            outcome, detail = Trial(setup, dbt, commit[0], BUILD / "replay" / commit[0]).run()
-            print(
-                f"{commit[0]} {commit[-1][:50]}: {outcome.value}{f' ({detail})' if detail else ''}",
-                flush=True,
-            )
-            return outcome
+        def replay(commit: list[str]) -> tuple[Outcome, Counter[str]]:
+            trial = Trial(setup, dbt, commit[0], BUILD / "replay" / commit[0])
+            outcome, detail = trial.run()
+            line = f"{commit[0]} {commit[-1][:50]}: {outcome.value}{f' ({detail})' if detail else ''}"
+            print(line, *(f"{count} {name}" for name, count in trial.counts.items()), sep="; ", flush=True)
+            return outcome, trial.counts
 
         with ThreadPoolExecutor(options.jobs) as pool:
-            counts = Counter(pool.map(replay, commits))
+            results = list(pool.map(replay, commits))
+    counts = Counter(outcome for outcome, _ in results)
 
     print("\n| outcome | commits |\n|---|--:|")
     for outcome in Outcome:
         print(f"| {outcome.value} | {counts[outcome]} |")
+    for name in NEEDED, BUILT_BY_CI, BUILT_BY_DBT:
+        print(f"| {name} | {sum(models[name] for _, models in results)} |")
     sys.exit(counts[Outcome.FALSE_PASS] > 0)
 
 

@@ -3,8 +3,9 @@
 import json
 import shutil
 import subprocess
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
@@ -25,6 +26,18 @@ replay:
       schema: analytics
     ci: {<<: *server, schema: ci_pr_1}
 """
+
+
+NEEDED = "models that were edited or really changed"
+BUILT_BY_CI = "models that ci built"
+BUILT_BY_DBT = "models that Slim CI builds"
+
+
+def models_run_in(checkout: Path) -> set[str]:
+    """By the results that the last command left there."""
+    file = checkout / "target" / "run_results.json"
+    results = json.loads(file.read_bytes())["results"] if file.exists() else []
+    return {result["unique_id"] for result in results if result["status"] != "skipped"}
 
 
 class Outcome(Enum):
@@ -53,6 +66,8 @@ class Trial:
     dbt: Dbt
     commit: str
     folder: Path
+    # How many models ci built, and so on. It stays empty unless both commits build.
+    counts: Counter[str] = field(default_factory=Counter)
 
     def run(self) -> tuple[Outcome, str]:
         """Returns the outcome, and a line on why. The folder keeps the log and the report."""
@@ -86,6 +101,8 @@ class Trial:
         answer = self.call(ci, commit, prod)
         (self.folder / "review.json").write_text(answer.stdout)
 
+        built = models_run_in(commit)
+
         def builds(checkout: Path, database: Database) -> bool:
             database.create(template=sources)
             return not self.call(
@@ -96,11 +113,37 @@ class Trial:
         # The parent is built once more after the commit, to learn what the clock and chance change.
         if changed and changed != ["the build fails"] and builds(parent, again):
             changed = [name for name in changed if differs_beyond_chance(name, prod, after, again)]
+        if changed != ["the build fails"]:
+            self.count_models(parent, commit, prod, built, changed)
         if answer.returncode == 0:
             return (Outcome.FALSE_PASS if changed else Outcome.PASSED), ", ".join(changed)
         findings = json.loads(answer.stdout)["findings"]
         causes = ", ".join(sorted({finding["kind"] for finding in findings if finding["blocks"]}))
         return (Outcome.BLOCKED if changed else Outcome.FALSE_BLOCK), causes
+
+    def count_models(
+        self, parent: Path, commit: Path, prod: Database, built: set[str], changed: list[str]
+    ) -> None:
+        """dbt says which models were edited, and the full builds which ones changed."""
+        nodes = json.loads((commit / "target" / "manifest.json").read_bytes())["nodes"]
+        relations = {
+            unique_id: f"{node['schema']}.{node['alias']}"
+            for unique_id, node in nodes.items()
+            if unique_id.startswith("model.") and node["config"]["materialized"] != "ephemeral"
+        }
+
+        def listed(selector: str) -> set[str]:
+            flags = ["--target", "prod", "--state", str(parent / "target"), "--select", selector, "--quiet"]
+            flags += ["--output", "json", "--output-keys", "unique_id"]
+            flags += ["--exclude", self.setup.exclude] if self.setup.exclude else []
+            lines = self.call(["dbt", "ls", *flags], commit, prod, check=True).stdout.splitlines()
+            return relations.keys() & {json.loads(line)["unique_id"] for line in lines if line[:1] == "{"}
+
+        changed_names = {name.replace('"', "") for name in changed}
+        really_changed = {unique_id for unique_id, name in relations.items() if name in changed_names}
+        self.counts[NEEDED] = len(listed("state:modified") | really_changed)
+        self.counts[BUILT_BY_CI] = len(built & relations.keys())
+        self.counts[BUILT_BY_DBT] = len(listed("state:modified+"))
 
     def check_out(self, revision: str, name: str) -> Path:
         checkout = self.folder / name

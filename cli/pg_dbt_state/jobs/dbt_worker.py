@@ -18,9 +18,15 @@ import os
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from typing import IO, Any
 
 # At Python's default of 700, dbt spends a fifth of its time in looking for garbage that is not there.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
+
+
+def dump_at_once(obj: object, fp: IO[str], **options: Any) -> None:
+    """It writes what json.dump does, but by the encoder in C. dbt dumps its manifest twice in each call."""
+    fp.write(json.dumps(obj, **options))
 
 
 def import_dbt() -> Callable[..., object]:
@@ -54,6 +60,7 @@ def main() -> None:
     # This runs after dbt's own handlers, and spares the time of freeing each object.
     atexit.register(os._exit, 2)
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    json.dump = dump_at_once  # type: ignore[assignment]
     calls = os.fdopen(os.dup(sys.stdin.fileno()))
     os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     dbt = import_dbt()

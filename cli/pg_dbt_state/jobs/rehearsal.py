@@ -239,11 +239,11 @@ def count_repeats(connection: Connection, subject: Subject) -> None:
 
 def show_all_rows(connection: Connection, subject: Subject) -> None:
     """Put a view of all that the node will hold in the place of what the runs left, which lacks rows."""
-    schema, fresh = subject.fresh.relation[0], subject.fresh
-    query = sql.SQL("TABLE {}").format(sql.Identifier(schema, stand_ins.name_aside(fresh.oid)))
+    (schema, name), fresh = subject.fresh.relation, subject.fresh
+    query = sql.SQL("TABLE {}").format(sql.Identifier(schema, stand_ins.name_aside(name, fresh.oid)))
     if left := stand_ins.find(connection, fresh.relation):
-        stand_ins.rename(connection, left.relation, stand_ins.name_aside(left.oid))
+        stand_ins.rename(connection, left.relation, stand_ins.name_aside(name, left.oid))
         if subject.original and subject.keeps_old_rows:
-            moved = dataclasses.replace(left, relation=(schema, stand_ins.name_aside(left.oid)))
+            moved = dataclasses.replace(left, relation=(schema, stand_ins.name_aside(name, left.oid)))
             query = stand_ins.query_after_deploy(subject.original, moved, subject.replacing_key)
     connection.execute(sql.SQL("CREATE VIEW {} AS {}").format(fresh.identifier, query))

@@ -10,7 +10,7 @@ import psycopg
 from psycopg import sql
 
 from pg_dbt_state.extension import Connection
-from pg_dbt_state.jobs.nodes import Relation
+from pg_dbt_state.jobs.nodes import LONGEST_NAME, Relation
 
 # Enough for dbt's statements to meet rows. What all of them must satisfy is asked of production itself.
 STAND_IN_ROWS = 1000
@@ -120,13 +120,15 @@ def set_aside(connection: Connection, found: Found) -> dict[Relation, str]:
     schema, own_name = found.relation
     old_names = {}
     for name, oid in [(own_name, found.oid), *connection.execute(INDEXES, [found.oid]).fetchall()]:
-        rename(connection, (schema, name), name_aside(oid))
-        old_names[schema, name_aside(oid)] = name
+        rename(connection, (schema, name), name_aside(name, oid))
+        old_names[schema, name_aside(name, oid)] = name
     return old_names
 
 
-def name_aside(oid: int) -> str:
-    return f"dbt_state_aside_{oid}"
+def name_aside(name: str, oid: int) -> str:
+    """In the manner of dbt's own scratch relations. The oid makes it unique, so the name may be cut."""
+    ending = f"__dbt_aside_{oid}"
+    return name.encode()[: LONGEST_NAME - len(ending)].decode(errors="ignore") + ending
 
 
 def drop(connection: Connection, relation: Relation) -> None:
