@@ -85,9 +85,20 @@ find_deciding_nodes(NeedSearch *search, const List *wanted)
 }
 
 /*
- * Only an edited node is worth a preview.  Any other was built since something above it
- * differed, and so most likely differs by that.
+ * A node that was not edited has been built since something above it differs, and most likely
+ * differs by that.  But one that has the clock in a column never equals prod's table.
  */
+static bool
+is_worth_preview(const Review *review, const DbtNode *node)
+{
+	const NodeLineage *lineage = node_lineage(impact_pr(review->impact), node);
+
+	for (int i = 0; i < lineage->column_count; i++)
+		if (lineage->columns[i].kind == VALUE_VOLATILE)
+			return true;
+	return !is_unedited(review->impact, node);
+}
+
 static void
 examine_built_node(NeedSearch *search, DbtNode *node, bool was_previewed_same)
 {
@@ -103,7 +114,7 @@ examine_built_node(NeedSearch *search, DbtNode *node, bool was_previewed_same)
 		search->is_same[node->index] =
 			was_previewed_same ||
 			are_tables_interchangeable(tables, search->schedule.order_matters[node->index]);
-		if (!search->is_same[node->index] && !is_unedited(search->review->impact, node))
+		if (!search->is_same[node->index] && is_worth_preview(search->review, node))
 			search->to_rerun = lappend(search->to_rerun, node);
 	}
 	end_reading();

@@ -20,9 +20,9 @@ extern const char *const need_names[];
 
 /*
  * Gives the Need of each wanted node, in an array by the index of a pr node.  It reads the
- * built relations above them.  If an edited one differs from prod's and may_run is set, a
- * preview tells whether the data has only moved.  "tables" comes from find_built_tables, and
- * is_same marks the nodes that an earlier preview found exactly the same, or is NULL.
+ * built relations above them.  If one differs from prod's and may_run is set, a preview may
+ * tell whether only the data or the clock has moved.  "tables" comes from find_built_tables,
+ * and is_same marks the nodes that an earlier preview found exactly the same, or is NULL.
  */
 extern const Need *find_needs(const Review *review, const List *wanted, BuiltTables *tables,
 							  const bool *is_same, bool may_run);

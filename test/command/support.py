@@ -87,6 +87,20 @@ def write_project(**models: dict[str, Any]) -> None:
     os.environ["PG_DBT_STATE_DBT"] = "bin/dbt"
 
 
+def install_as_dbt_1() -> None:
+    """Give the stand-in a script and a package, as pip would. Each import adds a line to starts.log."""
+    stand_in = Path(__file__).with_name("stand_in_dbt.py")
+    package = f"""import os, runpy
+print(os.getpid(), file=open("starts.log", "a"))
+def cli(arguments=None, prog_name=None):
+    runpy.run_path({str(stand_in)!r})
+"""
+    write("bin/packages/dbt/cli/main.py", package)
+    script = "import sys\nfrom dbt.cli.main import cli\nif __name__ == '__main__':\n    sys.exit(cli())\n"
+    write("bin/dbt", f"#!{sys.executable}\n{script}")
+    os.environ["PYTHONPATH"] = str(Path("bin/packages").absolute())
+
+
 def use_roles(**roles: str) -> None:
     """Give each of these targets another user."""
     profiles = read("profiles.yml")

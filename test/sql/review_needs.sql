@@ -88,6 +88,13 @@ UPDATE prod.b SET amount = 0;
 SELECT 'b has moved', reruns(chain('ci', :'zeroed'), accept => 'm');
 CALL build('prod', 'b', :'b');
 
+-- A column of the clock makes any two builds differ, so there a preview decides, even for a model that was not edited.
+\set stamped 'select id, amount, now() as built_at from <side>.m where id > 1'
+CALL build('prod', 'b', :'stamped');
+CALL build('ci', 'b', :'stamped');
+SELECT 'all none, and only m differs', needs(chain('ci', :'zeroed', b => :'stamped'), built('m', 'b'), prod => chain('prod', :'old', b => :'stamped'));
+CALL build('prod', 'b', :'b');
+
 -- With data that moved, prod's SQL is run once, and held against CI's table.
 INSERT INTO orders VALUES (10, 10);
 CALL build('ci', 'm', :'same');

@@ -1,6 +1,6 @@
 /*
  * pass.c
- *		One pass over the rows: to compare them, to sum them, or to list them.
+ *		One pass over the rows: to compare, sum, total or list them.
  */
 #include "postgres.h"
 

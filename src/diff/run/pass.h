@@ -1,6 +1,6 @@
 /*
  * pass.h
- *		One pass over the rows: to compare them, to sum them, or to list them.
+ *		One pass over the rows: to compare, sum, total or list them.
  */
 #ifndef DBT_STATE_DIFF_PASS_H
 #define DBT_STATE_DIFF_PASS_H
