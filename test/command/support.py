@@ -96,6 +96,8 @@ def cli(arguments=None, prog_name=None):
     runpy.run_path({str(stand_in)!r})
 """
     write("bin/packages/dbt/cli/main.py", package)
+    write("bin/packages/dbt/deprecations.py", "reset_deprecations = list")
+    write("bin/packages/dbt/selected_resources.py", "set_selected_resources = list")
     script = "import sys\nfrom dbt.cli.main import cli\nif __name__ == '__main__':\n    sys.exit(cli())\n"
     write("bin/dbt", f"#!{sys.executable}\n{script}")
     os.environ["PYTHONPATH"] = str(Path("bin/packages").absolute())

@@ -158,3 +158,14 @@ def test_tests_go_with_their_models() -> None:
     needs |= {"model.p.b": "none", "test.p.on_b": "none"}
     assert rounds.next(lambda _: needs) == {"test.p.new"}
     assert rounds.next(lambda _: needs) == set() and rounds.spared == {"model.p.b", "test.p.on_b"}
+
+
+def test_ephemeral_model_takes_no_round() -> None:
+    parents = {"model.p.a": [], "model.p.inlined": ["model.p.a"], "model.p.c": ["model.p.inlined"]}
+    project = manifest(parents)
+    project = project.with_nodes(
+        {"model.p.inlined": project.nodes["model.p.inlined"] | {"config": {"materialized": "ephemeral"}}}
+    )
+    rounds = Rounds(project, parents)
+    assert rounds.next(lambda _: {"model.p.c": "undecided"}) == {"model.p.a"}
+    assert rounds.next(lambda _: {}) == {"model.p.c"} and not rounds.pending

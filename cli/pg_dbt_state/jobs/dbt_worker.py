@@ -42,7 +42,17 @@ def import_dbt() -> Callable[..., object]:
     return dbt
 
 
+def forget_last_call() -> None:
+    """dbt resets all else by itself."""
+    from dbt.deprecations import reset_deprecations
+    from dbt.selected_resources import set_selected_resources
+
+    reset_deprecations()
+    set_selected_resources(set())
+
+
 def call(dbt: Callable[..., object], folder: str, environment: dict[str, str], arguments: list[str]) -> int:
+    forget_last_call()
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

@@ -16,7 +16,7 @@ from pg_dbt_state.jobs.environment import with_environment
 from pg_dbt_state.jobs.nodes import materialization_of, with_inliners
 from pg_dbt_state.jobs.overrides import with_macro, writing_to
 from pg_dbt_state.jobs.read_only import ReadOnlyDbt
-from pg_dbt_state.jobs.untouched import NOT_COMPILED, renderings_to_keep
+from pg_dbt_state.jobs.untouched import renderings_to_keep
 from pg_dbt_state.messages import counted, some_of, warn
 from pg_dbt_state.progress import step
 from pg_dbt_state.project import Mapping, mapping_at
@@ -50,6 +50,12 @@ def target_text(dbt: Dbt) -> str:
 
 def is_rendered_as(manifest: Artifact, dbt: Dbt) -> bool:
     return mapping_at(manifest.metadata, "env").get(RENDERED_AS_KEY) == target_text(dbt)
+
+
+def lacks_sql(node: Mapping) -> bool:
+    """Whether a compile could give it some, and has not."""
+    can_have = node.get("resource_type") != "seed" and mapping_at(node, "config").get("enabled") is not False
+    return can_have and node.get("compiled_code") is None
 
 
 @dataclass
@@ -132,8 +138,7 @@ class Renderer:
         graph_readers = self.conditions.nodes_with("properties")
         kept = renderings_to_keep(baseline, self.manifest, graph_readers | left_out)
         wanted = self.first.keys() - kept.keys()
-        compiled = {key for key, node in self.first.items() if node.get("compiled_code") is not None}
-        has_all = all(key in compiled or key.startswith(NOT_COMPILED) for key in wanted)
+        has_all = not any(lacks_sql(self.first[key]) for key in wanted)
         self.compile_first_run(wanted, attempt if attempt and not attempt.status and has_all else None)
         self.first |= kept
 

@@ -5,12 +5,12 @@ parents may yet come out the same: none in the first two, and then as many as al
 """
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from graphlib import TopologicalSorter
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.jobs.dbt import Outcome, result_for
-from pg_dbt_state.jobs.nodes import ancestors_of, parents_of
+from pg_dbt_state.jobs.nodes import ancestors_of, materialization_of, parents_of
 from pg_dbt_state.project import mapping_at
 
 # Takes unique_ids, and gives the answers of dbt_state_needs. A node with no answer is built.
@@ -20,9 +20,12 @@ TESTS = ("test.", "unit_test.")
 
 
 class Rounds:
-    def __init__(self, manifest: Artifact, unique_ids: Iterable[str]) -> None:
+    def __init__(self, manifest: Artifact, unique_ids: Collection[str]) -> None:
         self.nodes = manifest.nodes | mapping_at(manifest.document, "unit_tests")
-        self.pending = set(unique_ids)
+        # dbt inlines an ephemeral model whether or not it is selected, but runs its unit tests only if it is.
+        unit_tested = {parents_of(self.nodes[key])[0] for key in unique_ids if key.startswith("unit_test.")}
+        inlined = {key for key in unique_ids if materialization_of(self.nodes[key]) == "ephemeral"}
+        self.pending = set(unique_ids) - (inlined - unit_tested)
         self.spared: set[str] = set()
         self.count = 0
         # The nearest ones, also through nodes that are not in the plan, such as ephemeral models.

@@ -10,9 +10,6 @@ from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.jobs.nodes import parents_of, with_descendants
 from pg_dbt_state.project import Mapping, mapping_at
 
-# How the unique_ids begin for which a compile gives no SQL.
-NOT_COMPILED = ("seed.", "operation.")
-
 # The members of a node that a compile fills in. It also adds to the macros in depends_on.
 COMPILED_MEMBERS = ("compiled", "compiled_code", "extra_ctes", "extra_ctes_injected", "depends_on")
 # These tell when and where dbt ran.
@@ -22,7 +19,7 @@ PROJECT_DIGESTS = ("dbt_state.var", "dbt_state.flags")
 
 
 def renderings_to_keep(baseline: Artifact, parsed: Artifact, doubtful: Collection[str]) -> dict[str, Mapping]:
-    """Those of the parsed nodes, each with the baseline's SQL. doubtful must have all that read the graph."""
+    """Those of the parsed nodes, each with the baseline's SQL. doubtful has those to compile in any case."""
     if what_all_nodes_see(baseline) != what_all_nodes_see(parsed):
         return {}
     before, after = what_nodes_name(baseline), what_nodes_name(parsed)
@@ -31,7 +28,7 @@ def renderings_to_keep(baseline: Artifact, parsed: Artifact, doubtful: Collectio
     return {
         key: node | {name: before[key][name] for name in COMPILED_MEMBERS if name in before[key]}
         for key, node in parsed.nodes.items()
-        if key not in touched and before[key].get("compiled_code") is not None
+        if key not in touched
     }
 
 
