@@ -98,6 +98,7 @@ impactcheck:
 
 previewcheck:
 	$(RUN_PYTHON) impact.preview --chains $(CHAINS)
+	$(RUN_PYTHON) impact.needs --chains $(CHAINS)
 
 BOTH_WAYS = PYTHONPATH=test build/venv/from-wheels/bin/python -m engine.main
 enginecheck:

@@ -33,9 +33,8 @@ class Twice(Extension):
             with self.database.transaction() as connection:
                 engine = engine_extension(connection, self.database.opening(connection))
                 answers = Answers(as_document(cursor), as_document(engine.execute(template, call)))
-            if answers.native != answers.engine and answers.native != as_document(
-                super().execute(template, call)
-            ):
+            may_be_chance = call.function != "dbt_state_needs" and answers.native != answers.engine
+            if may_be_chance and answers.native != as_document(super().execute(template, call)):
                 # A model draws by chance, so no two reruns agree on more than this.
                 answers = Answers(answers.native["verdict"], answers.engine["verdict"])
             if answers.native != answers.engine:
