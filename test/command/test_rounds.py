@@ -87,7 +87,7 @@ def test_all_is_built_if_the_review_disagrees() -> None:
     Path("bin/dbt").chmod(0o755)
     edit_models(m0=SAME, m3={"sql": "select id, amount from {m2} where id > 0"})
     printed = run(CI)
-    assert "no longer does" in printed.err and built() == ["m0", *CHAIN]
+    assert "Starting over" in printed.err and built() == ["m0", *CHAIN]
 
 
 @pytest.mark.usefixtures("deployed")
@@ -126,7 +126,10 @@ def test_leftovers_go_without_a_parse() -> None:
 
 
 def manifest(parents: dict[str, list[str]], sql: str | None = None, **members: object) -> Artifact:
-    nodes = {key: {"depends_on": {"nodes": above}, "compiled_code": sql} for key, above in parents.items()}
+    nodes = {
+        key: {"resource_type": key.split(".")[0], "depends_on": {"nodes": above}, "compiled_code": sql}
+        for key, above in parents.items()
+    }
     return as_artifact("a manifest", {"metadata": {"dbt_version": "1.12.0"}, "nodes": nodes} | members)
 
 
@@ -167,5 +170,7 @@ def test_ephemeral_model_takes_no_round() -> None:
         {"model.p.inlined": project.nodes["model.p.inlined"] | {"config": {"materialized": "ephemeral"}}}
     )
     rounds = Rounds(project, parents)
-    assert rounds.next(lambda _: {"model.p.c": "undecided"}) == {"model.p.a"}
-    assert rounds.next(lambda _: {}) == {"model.p.c"} and not rounds.pending
+    undecided = dict.fromkeys(["model.p.inlined", "model.p.c"], "undecided")
+    assert rounds.next(lambda _: undecided) == {"model.p.a", "model.p.inlined"}
+    assert rounds.next(lambda _: {}) == {"model.p.c"}
+    assert Rounds(project, ["model.p.inlined"]).next(lambda _: {}) == set()

@@ -121,9 +121,11 @@ class CiRun:
             first = build.first_run(partial(self.find_needs, build, manifest) if in_rounds else None)
             findings_before = len(self.findings)
             review = self.judge_build(build, manifest, first)
-            if not any(model["unique_id"] in build.spared for model in unchecked_models(review)):
+            # A foreign key may have failed only since a parent that was left out is behind.
+            has_failed_step = len(self.findings) > findings_before
+            if not build.spared or not (has_failed_step or build.spared & unchecked_models(review)):
                 return review
-            say("    What came out the same no longer does")
+            say("    Starting over, since what was left out may matter after all")
             del self.findings[findings_before:]
             return self.judge_build(build, manifest, build.start_over())
 
@@ -239,8 +241,8 @@ class CiRun:
             say(f"    These rules lack their input, and did not run: {', '.join(not_run)}")
 
 
-def unchecked_models(review: Artifact) -> list[Mapping]:
-    return [model for model in review.document["models"] if model["standing"] == "unchecked"]
+def unchecked_models(review: Artifact) -> set[str]:
+    return {model["unique_id"] for model in review.document["models"] if model["standing"] == "unchecked"}
 
 
 def with_built(

@@ -10,7 +10,7 @@ from graphlib import TopologicalSorter
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.jobs.dbt import Outcome, result_for
-from pg_dbt_state.jobs.nodes import ancestors_of, materialization_of, parents_of
+from pg_dbt_state.jobs.nodes import ancestors_of, makes_relation, materialization_of, parents_of
 from pg_dbt_state.project import mapping_at
 
 # Takes unique_ids, and gives the answers of dbt_state_needs. A node with no answer is built.
@@ -22,10 +22,7 @@ TESTS = ("test.", "unit_test.")
 class Rounds:
     def __init__(self, manifest: Artifact, unique_ids: Collection[str]) -> None:
         self.nodes = manifest.nodes | mapping_at(manifest.document, "unit_tests")
-        # dbt inlines an ephemeral model whether or not it is selected, but runs its unit tests only if it is.
-        unit_tested = {parents_of(self.nodes[key])[0] for key in unique_ids if key.startswith("unit_test.")}
-        inlined = {key for key in unique_ids if materialization_of(self.nodes[key]) == "ephemeral"}
-        self.pending = set(unique_ids) - (inlined - unit_tested)
+        self.pending = set(unique_ids)
         self.spared: set[str] = set()
         self.count = 0
         # The nearest ones, also through nodes that are not in the plan, such as ephemeral models.
@@ -44,6 +41,9 @@ class Rounds:
         allowed = max(2 ** max(self.count - 1, 0) - 1, min(guesses.values(), default=0))
         chosen = {key for key in self.pending if guesses[key] <= allowed}
         self.pending -= chosen
+        # dbt would have nothing to do, which is an error under warn_error.
+        if all(materialization_of(self.nodes[key]) == "ephemeral" for key in chosen):
+            return self.next(find_needs)
         self.count += 1
         return chosen
 
@@ -61,11 +61,11 @@ class Rounds:
         self.spared |= models | tests
 
     def guesses_above(self, undecided: set[str]) -> dict[str, int]:
-        """For each pending node, the most undecided models on one way down to it, with itself."""
+        """For each pending node, the most undecided relations on one way down to it, with itself."""
         parents = {key: self.planned_above[key] & self.pending for key in self.pending}
         guesses: dict[str, int] = {}
         for key in TopologicalSorter(parents).static_order():
-            is_guess = key in undecided and not key.startswith(TESTS)
+            is_guess = key in undecided and makes_relation(self.nodes[key])
             guesses[key] = max((guesses[parent] for parent in parents[key]), default=0) + is_guess
         return guesses
 
