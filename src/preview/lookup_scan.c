@@ -79,8 +79,8 @@ begin_lookup(CustomScanState *scan, EState *estate, int flags pg_attribute_unuse
 	}
 	state->rows_left = -1;
 
-	for (AttrNumber number = 1; number <= columns->natts; number++)
-		TupleDescCopyEntry(with_key, number, columns, number);
+	for (int number = 1; number <= columns->natts; number++)
+		TupleDescCopyEntry(with_key, (AttrNumber) number, columns, (AttrNumber) number);
 	TupleDescInitEntry(with_key, (AttrNumber) with_key->natts, "key", INT8OID, -1, 0);
 	state->stored = ExecInitExtraTupleSlot(estate, with_key, &TTSOpsMinimalTuple);
 }

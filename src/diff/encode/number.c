@@ -259,7 +259,7 @@ bool
 fixed_point_of_numeric(Datum numeric, FixedPoint *result)
 {
 	static const int64 powers[] = {1, INT64CONST(10000), INT64CONST(100000000),
-								   INT64CONST(1000000000000)};
+								   INT64CONST(1000000000000), INT64CONST(10000000000000000)};
 	const int width = FIXED_DECIMALS / NUMERIC_BASE_DIGITS;
 	Str bytes = str_of_datum(numeric);
 	uint16 header = load16(bytes.data, 0);
@@ -280,7 +280,7 @@ fixed_point_of_numeric(Datum numeric, FixedPoint *result)
 
 		parts[place / width] += load16(decimal.digits, i) * powers[place % width];
 	}
-	result->units = (int128) parts[1] * (powers[width - 1] * NUMERIC_BASE) + parts[0];
+	result->units = (int128) parts[1] * powers[width] + parts[0];
 	if (decimal.sign == SIGN_MINUS)
 		result->units = -result->units;
 	return true;
