@@ -8,8 +8,9 @@ call, as JSON. It imports nothing of this package, which that Python may lack.
 import sys
 
 PROGRAM, END_OF_CALL = sys.argv[1:]
-# As for dbt's own program, and before a file of the project can pass for a module.
-sys.path[0] = PROGRAM.rpartition("/")[0]
+# As for dbt's own program, and before the dbt.py beside this file can pass for dbt.
+if not getattr(sys.flags, "safe_path", False):
+    sys.path[0] = PROGRAM.rpartition("/")[0]
 
 import atexit
 import gc

@@ -99,8 +99,8 @@ class Program:
             self.idle.pop().ending.close()
 
     def _start_worker(self) -> Process:
-        script = Path(__file__).with_name("dbt_worker.py").read_text()
-        return start([*self.python, "-c", script, str(self.path), END_OF_CALL], os.environ, is_kept=True)
+        script = str(Path(__file__).with_name("dbt_worker.py"))
+        return start([*self.python, script, str(self.path), END_OF_CALL], os.environ, is_kept=True)
 
 
 def python_of(program: Path) -> list[str]:
