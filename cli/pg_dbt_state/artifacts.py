@@ -78,9 +78,10 @@ class Artifact:
         if not self._leading_metadata:
             return self.with_members(metadata=metadata)
         place, old = self._leading_metadata[1], memoryview(self.contents)
-        return Artifact(
-            self.name, b"".join([old[: place.start], json.dumps(metadata).encode(), old[place.stop :]])
-        )
+        contents = b"".join([old[: place.start], json.dumps(metadata).encode(), old[place.stop :]])
+        if "document" not in vars(self):
+            return Artifact(self.name, contents)
+        return self._copy(contents, self.document | {"metadata": metadata})
 
     def with_env(self, entries: dict[str, str]) -> "Artifact":
         """A copy with more in metadata.env, where dbt allows any strings and ignores them."""
@@ -88,7 +89,14 @@ class Artifact:
 
     def with_members(self, **changes: Any) -> "Artifact":
         """A copy with these top-level members replaced. It parses the whole document."""
-        return Artifact(self.name, json.dumps(self.document | changes).encode())
+        document = self.document | changes
+        return self._copy(json.dumps(document).encode(), document)
+
+    def _copy(self, contents: bytes, document: Mapping) -> "Artifact":
+        """It need not be parsed again. The two share their members, so nothing may change a document."""
+        copy = Artifact(self.name, contents)
+        vars(copy)["document"] = document
+        return copy
 
     def with_nodes(self, replacements: dict[str, Mapping]) -> "Artifact":
         """A copy of a manifest with these of its nodes and functions replaced."""
