@@ -1,13 +1,12 @@
 """The views that a partial build would drop. dbt drops a relation that it replaces with CASCADE."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.dbt_arguments import SELECT_FLAGS
 from pg_dbt_state.jobs.job import Job
-from pg_dbt_state.jobs.nodes import materialization_of, parents_of
+from pg_dbt_state.jobs.nodes import materialization_of, with_descendants
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 
 VIEWS = ("view", "materialized_view")
@@ -37,17 +36,13 @@ def views_below(manifest: Artifact, selected: Collection[str], refreshed: Collec
     some other way is seen to be missing afterwards.
     """
     nodes = manifest.nodes
-    readers = defaultdict(list)
-    for unique_id, node in nodes.items():
-        if is_view(node) or materialization_of(node) == "ephemeral":
-            for parent in parents_of(node):
-                readers[parent].append(unique_id)
-    to_visit = [key for key in selected if is_replaced(nodes.get(key, {}), is_full_refresh=key in refreshed)]
-    reached: set[str] = set()
-    while to_visit:
-        found = set(readers[to_visit.pop()]) - reached
-        reached |= found
-        to_visit += found
+    readers = {
+        unique_id: node
+        for unique_id, node in nodes.items()
+        if is_view(node) or materialization_of(node) == "ephemeral"
+    }
+    replaced = [key for key in selected if is_replaced(nodes.get(key, {}), is_full_refresh=key in refreshed)]
+    reached = with_descendants(readers, replaced)
     return {unique_id for unique_id in reached if unique_id not in selected and is_view(nodes[unique_id])}
 
 
