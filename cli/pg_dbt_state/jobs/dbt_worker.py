@@ -21,7 +21,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
-# At Python's default of 700, dbt spends a fifth of its time in looking for garbage that is not there.
+# At Python's default of 700, the collector would run all the time while dbt builds up its manifest.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
