@@ -12,18 +12,19 @@
 #include "util/subtransaction.h"
 
 static const HeldResult *
-digests_of_side(BuiltTables *tables, Side side)
+digests_of_side(BuiltTables *tables, Side side, bool order_matters)
 {
 	const Location *location = &tables->locations[side];
+	const HeldResult *known = tables->digests[side];
 
 	if (tables->state < TABLES_SOUND)
 		return NULL;
-	if (!tables->was_read[side])
+	if (!tables->was_read[side] || (known && order_matters && !known->has_order))
 	{
 		const HeldResult *digests = digest_select(
 			psprintf("TABLE %s",
 					 quote_qualified_identifier(location->local_schema, location->name)),
-			tables->context);
+			order_matters, tables->context);
 
 		tables->digests[side] = digests && !digests->row_security_hides ? digests : NULL;
 		tables->was_read[side] = true;
@@ -34,7 +35,8 @@ digests_of_side(BuiltTables *tables, Side side)
 bool
 table_holds(BuiltTables *tables, Side side, const HeldResult *result, bool order_matters)
 {
-	const HeldResult *table = result->row_security_hides ? NULL : digests_of_side(tables, side);
+	const HeldResult *table =
+		result->row_security_hides ? NULL : digests_of_side(tables, side, order_matters);
 
 	return table && are_interchangeable(table, result, order_matters);
 }
@@ -44,9 +46,9 @@ are_tables_interchangeable(BuiltTables *tables, bool order_matters)
 {
 	const HeldResult *prods;
 
-	if (tables->state < TABLES_SOUND || !have_same_keys(tables->locations))
+	if (tables->state < TABLES_SOUND)
 		return false;
-	prods = digests_of_side(tables, PROD);
+	prods = digests_of_side(tables, PROD, order_matters);
 	return prods && table_holds(tables, CI, prods, order_matters);
 }
 

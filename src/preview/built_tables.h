@@ -19,7 +19,7 @@ typedef enum TablesState
 	TABLES_DIFFER	   /* and no row of either was left out of the comparison */
 } TablesState;
 
-/* A node's two relations.  Each is read at most once, and only its digests are kept. */
+/* A node's two relations.  Only their digests are kept, so as not to read them again. */
 typedef struct BuiltTables
 {
 	TablesState state;
@@ -36,7 +36,7 @@ typedef struct BuiltTables
 extern bool table_holds(BuiltTables *tables, Side side, const HeldResult *result,
 						bool order_matters);
 
-/* Can no reader tell the two relations apart?  It reads as table_holds does. */
+/* Do the two relations hold the same?  It reads as table_holds does, and sees no keys. */
 extern bool are_tables_interchangeable(BuiltTables *tables, bool order_matters);
 
 /* A reader's GROUP BY or foreign key may rely on these.  False if a relation is missing. */

@@ -254,11 +254,12 @@ register_held(Holdings *holdings, HeldResult *held)
 
 HeldResult *
 hold_select(Holdings *holdings, const char *sql, const NodeLineage *contract,
-			const ErrorData **error)
+			bool order_matters, const ErrorData **error)
 {
 	HeldResult *held = create_held(holdings);
 	SelectRun run = {.sql = sql, .contract = contract, .holdings = holdings, .held = held};
 
+	held->has_order = order_matters;
 	*error = try_and_roll_back(run_and_hold, &run);
 	if (!tuplestore_in_memory(held->store))
 		held->bytes_in_memory = 0;
@@ -309,6 +310,7 @@ have_same_columns(TupleDesc a, TupleDesc b)
 bool
 are_interchangeable(const HeldResult *a, const HeldResult *b, bool order_matters)
 {
+	Assert(!order_matters || (a->has_order && b->has_order));
 	return have_same_columns(a->columns, b->columns) && a->row_count == b->row_count &&
 		   XXH128_isEqual(a->any_order, b->any_order) &&
 		   (!order_matters || XXH128_isEqual(a->this_order, b->this_order));
@@ -325,11 +327,12 @@ run_and_digest(void *argument)
 }
 
 const HeldResult *
-digest_select(const char *sql, MemoryContext context)
+digest_select(const char *sql, bool order_matters, MemoryContext context)
 {
 	HeldResult *held = MemoryContextAllocZero(context, sizeof(HeldResult));
 
 	held->context = context;
+	held->has_order = order_matters;
 	return try_and_roll_back(run_and_digest, &(SelectRun){.sql = sql, .held = held}) ? NULL :
 																					   held;
 }

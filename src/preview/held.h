@@ -38,6 +38,7 @@ typedef struct HeldResult
 	/* Digests of the rows' bytes, in which 1.0 is not 1.00. */
 	Digest any_order;
 	Digest this_order;
+	bool has_order; /* was this_order asked for? */
 } HeldResult;
 
 /* What runs between these two sees the database at one moment, also from the engine. */
@@ -53,7 +54,7 @@ extern Holdings *holdings_create(void);
  * fails.
  */
 extern HeldResult *hold_select(Holdings *holdings, const char *sql, const NodeLineage *contract,
-							   const ErrorData **error);
+							   bool order_matters, const ErrorData **error);
 
 /* Frees its memory and its file. */
 extern void release_held(Holdings *holdings, HeldResult *held);
@@ -62,6 +63,7 @@ extern void release_held(Holdings *holdings, HeldResult *held);
 extern bool are_interchangeable(const HeldResult *a, const HeldResult *b, bool order_matters);
 
 /* As hold_select, but it keeps only the columns and the digests, in that memory context. */
-extern const HeldResult *digest_select(const char *sql, MemoryContext context);
+extern const HeldResult *digest_select(const char *sql, bool order_matters,
+									   MemoryContext context);
 
 #endif

@@ -15,17 +15,6 @@
 #include "preview/held_in_warehouse.h"
 #include "util/type_name.h"
 
-/*
- * Gives the count, and sums of 128 bits for the rows in any order and in this one.  A row's
- * text shows all that its bytes do, such as that 1.0 is not 1.00.
- */
-#define DIGEST_QUERY \
-	"SELECT unnest(ARRAY[count(*)::text, concat_ws(' ', sum(low), sum(high)), " \
-	"concat_ws(' ', sum(hashint8extended(low, place)), sum(hashint8extended(high, place)))]) " \
-	"FROM (SELECT hashtextextended(line, 1) AS low, hashtextextended(line, 2) AS high, " \
-	"row_number() OVER () AS place " \
-	"FROM (SELECT ROW(r.*)::text COLLATE \"C\" AS line FROM (%s) AS r OFFSET 0) AS r) AS r"
-
 /* Casts as an INSERT does, which refuses a string that is too long, where "::" would cut it. */
 static char *
 assignment_cast(const char *value, Oid type, int32 typmod)
@@ -63,6 +52,51 @@ with_casts(const char *sql, const Query *query)
 	return psprintf("SELECT %s FROM (%s) AS previewed", join_words(outputs, ", "), sql);
 }
 
+/*
+ * SQL for 64 bits of a row.  Each column's hash is the seed of the next, and a NULL alters that
+ * seed.  A value's text shows all that its bytes do, such as that 1.0 is not 1.00.
+ */
+static char *
+row_hash_sql(TupleDesc columns, int seed)
+{
+	char *hash = psprintf("%d::int8", seed);
+
+	for (int i = 0; i < columns->natts; i++)
+	{
+		const FormData_pg_attribute *column = TupleDescAttr(columns, i);
+		const char *name = always_quoted(NameStr(column->attname));
+		Oid type = column->atttypid;
+
+		/* Printing takes most of the time.  The hashes of wider types lose bits. */
+		const char *call =
+			type == INT2OID || type == INT4OID ?
+				psprintf("hashint4extended(coalesce(%s, 0)", name) :
+			type == TEXTOID || type == VARCHAROID ?
+				psprintf("hashtextextended(coalesce(%s, '') COLLATE \"C\"", name) :
+				psprintf("hashtextextended(concat(%s) COLLATE \"C\"", name);
+
+		hash = psprintf("%s, %s # num_nulls(%s))", call, hash, name);
+	}
+	return hash;
+}
+
+/*
+ * Gives the count, and sums of 128 bits for the rows in any order and in this one.  Numbering
+ * the rows keeps the query from running in parallel, so that is done only if it is needed.
+ */
+static char *
+digest_sql(const HeldResult *held, const char *sql)
+{
+	return psprintf(
+		"SELECT unnest(ARRAY[count(*)::text, concat_ws(' ', sum(low), sum(high)), %s]) "
+		"FROM (SELECT %s AS low, %s AS high, %s AS place FROM (%s) AS r) AS r",
+		held->has_order ?
+			"concat_ws(' ', sum(hashint8extended(place, low)), sum(hashint8extended(place, high)))" :
+			"''",
+		row_hash_sql(held->columns, 1), row_hash_sql(held->columns, 2),
+		held->has_order ? "row_number() OVER ()" : "0", sql);
+}
+
 static Digest
 digest_of_text(const char *text)
 {
@@ -79,7 +113,7 @@ hold_in_warehouse(HeldResult *held, const char *sql, Query *query)
 		relay_hold(held->name, with_casts(sql, query));
 		sql = psprintf("TABLE %s", held->name);
 	}
-	sums = relayed_texts(psprintf(DIGEST_QUERY, sql));
+	sums = relayed_texts(digest_sql(held, sql));
 	held->row_count =
 		DatumGetInt64(DirectFunctionCall1(int8in, CStringGetDatum(linitial(sums))));
 	held->any_order = digest_of_text(lsecond(sums));

@@ -150,7 +150,9 @@ run_side(const Preview *preview, Side side, const DbtNode *version, PreviewedMod
 									  substitute_for_parent, &side_run);
 	const NodeLineage *contract =
 		node_enforces_contract(version) ? node_lineage(project, version) : NULL;
-	HeldResult *held = hold_select(preview->holdings, sql, contract, &model->error);
+	HeldResult *held =
+		hold_select(preview->holdings, sql, contract,
+					preview->schedule.order_matters[model->node->index], &model->error);
 
 	if (held == NULL)
 	{
@@ -353,6 +355,7 @@ is_built_alike(const Preview *preview, const NodeRun *run, const DbtNode *node)
 	BuiltTables *tables = &preview->tables[node->index];
 
 	return !run->is_wanted && tables->state == TABLES_SEEM_EQUAL &&
+		   have_same_keys(tables->locations) &&
 		   are_tables_interchangeable(tables, preview->schedule.order_matters[node->index]);
 }
 

@@ -257,21 +257,14 @@ find_candidate_keys(const DiffPlan *plan, const DiffSummary *summary)
 }
 
 List *
-find_key_of_changed_rows(const DiffPlan *plan)
+find_key_of_large_tables(const DiffPlan *plan)
 {
 	int64 rows = estimate_rows(plan);
 	KeySearch search = {0};
-	const Candidate *best;
 
 	if (rows >= MIN_ROWS_TO_SEARCH_FIRST)
 		search = search_keys(plan, (int64[]){rows, rows});
-	if (search.candidates == NIL)
-		return NIL;
-	best = linitial(search.candidates);
-	return best->paired_rows >
-				   count_paired_rows(&search, (1U << list_length(search.columns)) - 1) ?
-			   names_of(&search, best) :
-			   NIL;
+	return search.candidates ? names_of(&search, linitial(search.candidates)) : NIL;
 }
 
 bool

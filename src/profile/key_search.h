@@ -18,10 +18,7 @@ extern List *find_candidate_keys(const DiffPlan *plan, const DiffSummary *summar
 extern bool identify_most_rows(const DiffPlan *plan, const DiffSummary *summary,
 							   const List *columns);
 
-/*
- * Before any comparison of two large tables: the best such key, if the samples show rows that
- * it pairs and that differ.  Otherwise NIL.
- */
-extern List *find_key_of_changed_rows(const DiffPlan *plan);
+/* The best such key before any comparison, or NIL.  Small tables are not searched. */
+extern List *find_key_of_large_tables(const DiffPlan *plan);
 
 #endif

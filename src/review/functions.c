@@ -214,19 +214,25 @@ Datum
 dbt_state_needs(PG_FUNCTION_ARGS)
 {
 	bool may_run = bool_argument(fcinfo, 5, "rerun");
+	const StrArray *ids = optional_words(fcinfo, 2, "nodes");
 	const Review *review;
 	const Need *needs;
 	List *nodes;
 	ListCell *cell;
 
 	require_argument(fcinfo, 2, "nodes");
+
+	/* No rows would read as "nothing needs a build". */
+	if (ids->count == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("nodes must not be empty"));
 	review =
 		review_begin((ReviewRequest){.prod = optional_jsonb(fcinfo, ARG_PROD),
 									 .pr = optional_jsonb(fcinfo, ARG_PR),
 									 .selector = "state:affected",
 									 .run_results = optional_jsonb(fcinfo, 3),
 									 .schema_map = optional_jsonb(fcinfo, ARG_SCHEMA_MAP)});
-	nodes = read_nodes(review, optional_words(fcinfo, 2, "nodes"));
+	nodes = read_nodes(review, ids);
 	needs = find_needs(review, nodes, find_built_tables(review), NULL, may_run);
 
 	InitMaterializedSRF(fcinfo, 0);

@@ -8,11 +8,11 @@
 
 #include "impact/runnable.h"
 #include "preview/preview.h"
+#include "preview/progress.h"
 #include "preview/schedule.h"
 #include "preview/time_limit.h"
 #include "review/blame.h"
 #include "review/needs.h"
-#include "preview/progress.h"
 #include "util/alloc.h"
 
 const char *const need_names[] = {"none", "undecided", "build"};

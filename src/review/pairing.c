@@ -91,17 +91,21 @@ run_with_key(const DiffPlan *plan, const ModelOptions *options, const List *key)
 	return run_variant(request);
 }
 
-/* Where a sample shows a key that pairs changed rows, whole rows need not be compared first. */
+/*
+ * Rows are paired faster by a key than whole, so large tables try one first.  It is kept unless
+ * it repeats, or leaves all that changed unpaired.
+ */
 static bool
 try_evident_key(const DiffPlan *plan, const ModelOptions *options, ModelResult *result)
 {
-	List *key = find_key_of_changed_rows(plan);
+	List *key = find_key_of_large_tables(plan);
 	PairingAttempt trial;
 
 	if (key == NIL)
 		return false;
 	trial = run_with_key(plan, options, key);
-	if (trial.summary.nonunique_keys > 0 || rows_with(&trial.summary, ROW_MODIFIED) == 0)
+	if (trial.summary.nonunique_keys > 0 ||
+		(rows_with(&trial.summary, ROW_MODIFIED) == 0 && replaced_rows(&trial.summary) > 0))
 		return false;
 	adopt(result, trial, key);
 	return true;

@@ -113,5 +113,6 @@ SELECT 'all have moved', reruns(chain('ci', :'same', c => :'c' || ' where id > 0
 SELECT dbt_state_needs(chain('prod', :'old'), chain('ci', :'same'), NULL);
 SELECT dbt_state_needs(chain('prod', :'old'), chain('ci', :'same'), '{NULL}');
 SELECT dbt_state_needs(chain('prod', :'old'), chain('ci', :'same'), '{model.p.nope}');
-SELECT dbt_state_needs(NULL, chain('ci', :'same'), '{}');
+SELECT dbt_state_needs(chain('prod', :'old'), chain('ci', :'same'), '{}');
+SELECT dbt_state_needs(NULL, chain('ci', :'same'), '{model.p.b}');
 \i test/review_end.psql

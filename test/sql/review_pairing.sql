@@ -57,4 +57,9 @@ CALL fill('m', 'SELECT id, 0 AS x FROM generate_series(1, 800000) AS id', 'SELEC
 SELECT '{id} 8000 0 0', large_pairing();
 INSERT INTO ci.m VALUES (7, 7);
 SELECT '0 8001 8000', large_pairing();
+-- With no changed row the key is kept too, but not if it pairs none of those that changed.
+CALL fill('m', 'SELECT id, 0 AS x FROM generate_series(1, 800000) AS id', 'SELECT * FROM prod.m WHERE id > 1');
+SELECT '{id} 0 0 1', large_pairing();
+INSERT INTO ci.m VALUES (0, 0);
+SELECT '0 1 1', large_pairing();
 \i test/review_end.psql

@@ -132,6 +132,8 @@ class CiRun:
     def find_needs(self, build: CiBuild, manifest: Artifact, unique_ids: Collection[str]) -> dict[str, str]:
         """It leaves out the nodes that only CI's target has."""
         known = manifest.nodes.keys() | mapping_at(manifest.document, "unit_tests").keys()
+        if known.isdisjoint(unique_ids):
+            return {}
         with step("Finding what needs a build"), self.job.database.extension() as extension:
             call = Call(
                 "dbt_state_needs",
