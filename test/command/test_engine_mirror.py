@@ -347,3 +347,41 @@ def test_row_without_a_key_repeats_however_it_is_spelt(columns: str, repeated: i
     )
     [summary] = agreed(Call("dbt_state_diff_summary", prod="ci.spelt", ci="ci.spelt"))
     assert (summary["identical"], summary["nonunique_keys"]) == (7, repeated)
+
+
+WIDE = ", ".join(f"{number}.0 AS c{number}" for number in range(1598))
+BOTH_ORDERS = "x from unnest('{1,2}'::int[]) as x", "x from unnest('{2,1}'::int[]) as x"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "reader", "is_same"),
+    [
+        ("0 as x", "null::int as x", "*", False),
+        ("''::text as x", "null::text as x", "*", False),
+        ("''::char(1) as x", "null::char(1) as x", "*", False),
+        ("1.0 as x", "1.00 as x", "*", False),
+        ("1::int8 as x", "4294967296 as x", "*", False),
+        ("'a'::citext as x", "'A'::citext as x", "*", False),
+        ("1 as x, 2 as y", "2 as x, 1 as y", "*", False),
+        (
+            "* from (values (1, 2), (3, 4)) as v (x, y)",
+            "* from (values (1, 4), (3, 2)) as v (x, y)",
+            "*",
+            False,
+        ),
+        pytest.param(f"1 as x, {WIDE}", f"2 as x, {WIDE}", "x", False, id="wide"),
+        pytest.param(f"1 as x, {WIDE}", f"0 + 1 as x, {WIDE}", "x", True, id="wide and equal"),
+        (*BOTH_ORDERS, "array_agg(x)", False),
+        (*BOTH_ORDERS, "sum(x)", True),
+    ],
+)
+def test_reader_is_run_unless_its_parent_is_exactly_the_same(
+    before: str, after: str, reader: str, is_same: bool
+) -> None:
+    models = {"a": f"select {before}", "b": f"select {reader} from @a"}
+    [review] = agreed(
+        pull_request("dbt_state_review_preview", models, {"a": f"select {after}"}, selector="b")
+    )
+    [model] = review["models"]
+    assert model["status"] in ("identical", "different")
+    assert ("it was not run" in str(model["detail"])) == is_same
