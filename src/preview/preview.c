@@ -187,21 +187,25 @@ typedef bool (*InputTest)(const Preview *preview, const DbtNode *input);
 static bool
 holds_for_all_inputs(const Preview *preview, const DbtNode *node, InputTest test)
 {
+	List *readers = list_make1(unconstify(DbtNode *, node));
 	ListCell *cell;
 
-	check_stack_depth();
-	foreach(cell, node_lineage(impact_pr(preview->impact), node)->relations)
+	for (int i = 0; i < list_length(readers); i++)
 	{
-		const ReadRelation *relation = lfirst(cell);
-		const DbtNode *input =
-			relation->is_node ? manifest_node(preview->manifests->pr, relation->id) : NULL;
+		const DbtNode *reader = list_nth(readers, i);
 
-		CHECK_FOR_INTERRUPTS();
-		if (input == node)
-			continue;
-		if (input && node_is_ephemeral(input) ? !holds_for_all_inputs(preview, input, test) :
-												!test(preview, input))
-			return false;
+		foreach(cell, node_lineage(impact_pr(preview->impact), reader)->relations)
+		{
+			const ReadRelation *relation = lfirst(cell);
+			const DbtNode *input =
+				relation->is_node ? manifest_node(preview->manifests->pr, relation->id) : NULL;
+
+			CHECK_FOR_INTERRUPTS();
+			if (input && node_is_ephemeral(input))
+				readers = list_append_unique_ptr(readers, unconstify(DbtNode *, input));
+			else if (input != reader && !test(preview, input))
+				return false;
+		}
 	}
 	return true;
 }

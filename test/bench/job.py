@@ -6,7 +6,9 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from bench.engine import WHEELS
@@ -93,6 +95,13 @@ def seconds_of(program: Path, line: str, folder: Path, database: str, status: in
     return seconds
 
 
+def deploy(folder: Path, database: str) -> None:
+    """From a copy, so that several can run at once."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copytree(folder, Path(scratch, "project")))
+        seconds_of(WHEELS / "pg_dbt_state", "deploy prod --target prod", copy, database)
+
+
 def measure(project: Project, folder: Path) -> list[dict[str, str]]:
     command, dbt = WHEELS / "pg_dbt_state", install().venv / "bin" / "dbt"
     project.write(folder)
@@ -102,8 +111,8 @@ def measure(project: Project, folder: Path) -> list[dict[str, str]]:
         rows = f"SELECT id, id % 977 AS amount, md5(id::text) AS note FROM {ids}"
         psql(f"CREATE SCHEMA raw; CREATE TABLE raw.t AS {rows}; ANALYZE", "-d", database)
     psql("CREATE EXTENSION dbt_state", "-d", "native")
-    for database in DATABASES.values():
-        seconds_of(command, "deploy prod --target prod", folder, database)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(partial(deploy, folder), DATABASES.values()))
     seconds_of(command, "fetch prod state", folder, "native")
 
     measured = []

@@ -13,7 +13,7 @@ from harness.postgres import psql
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Database
 from pg_dbt_state.engine import session
-from pg_dbt_state.engine.mirror import Statement, Survey
+from pg_dbt_state.engine.mirror import Statement, Survey, build_mirror
 from pg_dbt_state.engine.relay import Relay
 from pg_dbt_state.extension import Call
 
@@ -385,3 +385,15 @@ def test_reader_is_run_unless_its_parent_is_exactly_the_same(
     [model] = review["models"]
     assert model["status"] in ("identical", "different")
     assert ("it was not run" in str(model["detail"])) == is_same
+
+
+def test_mirror_is_extended_for_a_new_table_and_rebuilt_for_a_changed_one() -> None:
+    call = Call("dbt_state_diff_summary", prod="raw.t", ci="ci.growing")
+    create = "CREATE TABLE ci.growing AS SELECT id FROM raw.t; GRANT SELECT ON ci.growing TO PUBLIC"
+    assert "does not exist" in agreed(call)
+    with patch.object(session, "build_mirror", wraps=build_mirror) as build:
+        psql(create, "-d", "mirror")
+        assert agreed(call)[0]["columns_added"] == []
+        assert {statement.name for statement in build.call_args.args[1]} == {"growing"}
+        psql("ALTER TABLE ci.growing ADD more int", "-d", "mirror")
+        assert agreed(call)[0]["columns_added"] == ["more"]

@@ -56,11 +56,18 @@ class Engine:
     accepted: set[tuple[bytes, bytes]] = field(default_factory=set)
 
     def mirror(self, statements: list[Statement]) -> None:
-        if statements != self.mirrored:
+        """If the catalog has only grown, as it does with each round of a build, the rest is kept."""
+        if statements == self.mirrored:
+            return
+        kept = set(self.mirrored)
+        if self.unmirrored or not kept.issubset(statements):
+            kept = set()
+        # Should this be interrupted, the next call starts over.
+        self.mirrored, self.accepted = [], set()
+        if not kept:
             self.connection.rollback()
-            self.mirrored, self.accepted = [], set()
-            self.unmirrored = build_mirror(self.connection, statements)
-            self.mirrored = statements
+        self.unmirrored = build_mirror(self.connection, [each for each in statements if each not in kept])
+        self.mirrored = statements
 
     def set(self, settings: Settings) -> None:
         self.connection.execute(SET, [list(settings), list(settings.values())])
