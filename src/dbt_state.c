@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "diff/run/settings.h"
+#include "diff/run/gucs.h"
 #include "engine/relay.h"
 #include "preview/lookup.h"
 #include "preview/progress.h"

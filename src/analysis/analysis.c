@@ -15,7 +15,7 @@
 #include "utils/lsyscache.h"
 
 #include "analysis/confirm.h"
-#include "analysis/functions.h"
+#include "analysis/function_facts.h"
 #include "analysis/walk.h"
 #include "engine/relay.h"
 #include "util/named_rows.h"

@@ -14,7 +14,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-#include "analysis/functions.h"
+#include "analysis/function_facts.h"
 #include "analysis/walk.h"
 #include "util/spelling.h"
 
@@ -133,7 +133,7 @@ SqlValue
 function_value(QueryLevel *level, const FuncExpr *call)
 {
 	Fingerprint function = mix_int(fingerprint_of("function"), call->funcid);
-	SqlValue arguments = evaluate(level, (Node *) call->args);
+	SqlValue arguments = evaluate_expression(level, (Node *) call->args);
 
 	function = mix_int(mix_int(function, call->funcresulttype), call->inputcollid);
 	function = mix_int(function, call->funcvariadic);
@@ -159,7 +159,7 @@ operator_value(QueryLevel *level, const OpExpr *call)
 
 	Assert(count == 1 || count == 2);
 	for (int i = 0; i < count; i++)
-		operands[i] = evaluate(level, list_nth(call->args, i));
+		operands[i] = evaluate_expression(level, list_nth(call->args, i));
 	if (count == 2 && IsA(call, OpExpr) && operator_id < FirstNormalObjectId &&
 		sorts_before(operands[1].formula, operands[0].formula) &&
 		call->opresulttype == BOOLOID && OidIsValid(get_commutator(operator_id)))
@@ -226,11 +226,11 @@ aggregate_value(QueryLevel *level, const Aggref *call)
 	mix_into(&value, list_length(call->aggargtypes));
 	mix_argument_order(&value, call->aggorder, call->args);
 	mix_argument_order(&value, call->aggdistinct, call->args);
-	value_absorb(&value, evaluate(level, (Node *) call->aggdirectargs));
+	value_absorb(&value, evaluate_expression(level, (Node *) call->aggdirectargs));
 
 	owner->shows_groups = false;
-	value_absorb(&value, evaluate(level, (Node *) call->args));
-	value_absorb(&value, evaluate(level, (Node *) call->aggfilter));
+	value_absorb(&value, evaluate_expression(level, (Node *) call->args));
+	value_absorb(&value, evaluate_expression(level, (Node *) call->aggfilter));
 	owner->shows_groups = showed_groups;
 
 	if (can_tell_order(&facts, call->aggtype))
@@ -266,8 +266,8 @@ frame_value(QueryLevel *level, const WindowClause *window)
 		value_absorb(&frame, sort_key(level, lfirst(cell)));
 	foreach(cell, window->orderClause)
 		value_absorb(&frame, sort_key(level, lfirst(cell)));
-	value_absorb(&frame, evaluate(level, window->startOffset));
-	value_absorb(&frame, evaluate(level, window->endOffset));
+	value_absorb(&frame, evaluate_expression(level, window->startOffset));
+	value_absorb(&frame, evaluate_expression(level, window->endOffset));
 
 	*known = palloc(sizeof(SqlValue));
 	**known = frame;
@@ -284,8 +284,8 @@ window_value(QueryLevel *level, const WindowFunc *call)
 
 	mix_into(&value, call->inputcollid);
 	value_absorb(&value, frame_value(level, window));
-	value_absorb(&value, evaluate(level, (Node *) call->args));
-	value_absorb(&value, evaluate(level, (Node *) call->aggfilter));
+	value_absorb(&value, evaluate_expression(level, (Node *) call->args));
+	value_absorb(&value, evaluate_expression(level, (Node *) call->aggfilter));
 	if (can_tell_order(&facts, call->wintype) || (window->frameOptions & FRAMEOPTION_ROWS))
 		value_absorb(&value, observe_order(level->walk, &level->rows));
 	return value;

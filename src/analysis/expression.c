@@ -65,7 +65,7 @@ operation(const Node *node, int64 first, int64 second)
 static SqlValue
 apply_to(QueryLevel *level, Fingerprint operation, void *argument)
 {
-	SqlValue value = evaluate(level, argument);
+	SqlValue value = evaluate_expression(level, argument);
 
 	return value_apply(operation, &value, 1);
 }
@@ -78,7 +78,7 @@ list_value(QueryLevel *level, const List *expressions)
 	ListCell *cell;
 
 	foreach(cell, expressions)
-		values[foreach_current_index(cell)] = evaluate(level, lfirst(cell));
+		values[foreach_current_index(cell)] = evaluate_expression(level, lfirst(cell));
 	all = value_apply(operation((const Node *) expressions, 0, 0), values,
 					  list_length(expressions));
 	pfree(values);
@@ -111,9 +111,9 @@ case_value(QueryLevel *level, const CaseExpr *choice)
 {
 	SqlValue parts[3];
 
-	parts[0] = evaluate(level, (Node *) choice->arg);
-	parts[1] = evaluate(level, (Node *) choice->args);
-	parts[2] = evaluate(level, (Node *) choice->defresult);
+	parts[0] = evaluate_expression(level, (Node *) choice->arg);
+	parts[1] = evaluate_expression(level, (Node *) choice->args);
+	parts[2] = evaluate_expression(level, (Node *) choice->defresult);
 	return value_apply(operation((const Node *) choice, choice->casetype, 0), parts, 3);
 }
 
@@ -122,8 +122,8 @@ case_arm_value(QueryLevel *level, const CaseWhen *arm)
 {
 	SqlValue parts[2];
 
-	parts[0] = evaluate(level, (Node *) arm->expr);
-	parts[1] = evaluate(level, (Node *) arm->result);
+	parts[0] = evaluate_expression(level, (Node *) arm->expr);
+	parts[1] = evaluate_expression(level, (Node *) arm->result);
 	return value_apply(operation((const Node *) arm, 0, 0), parts, 2);
 }
 
@@ -141,7 +141,7 @@ subquery_value(QueryLevel *level, const SubLink *link)
 	walk->loop_depth--;
 
 	value_absorb(&value, rows_as_value(&shape->rows));
-	value_absorb(&value, evaluate(level, link->testexpr));
+	value_absorb(&value, evaluate_expression(level, link->testexpr));
 	if (link->subLinkType == ARRAY_SUBLINK)
 		value_absorb(&value, observe_order(walk, &shape->rows));
 	if (link->subLinkType != EXISTS_SUBLINK)
@@ -184,7 +184,7 @@ take_argument(Node *node, void *context)
 
 	if (node == NULL)
 		return NULL;
-	parts[1] = evaluate(search->level, node);
+	parts[1] = evaluate_expression(search->level, node);
 	parts[0] = search->arguments;
 	search->arguments = value_apply(NO_FINGERPRINT, parts, 2);
 	return (Node *) makeBoolConst(false, true);
@@ -249,7 +249,7 @@ operation_value(QueryLevel *level, Node *node)
 }
 
 SqlValue
-evaluate(QueryLevel *level, Node *expression)
+evaluate_expression(QueryLevel *level, Node *expression)
 {
 	SqlValue key;
 
@@ -289,7 +289,7 @@ evaluate(QueryLevel *level, Node *expression)
 		case T_SQLValueFunction:
 			return session_value(level->walk, (SQLValueFunction *) expression);
 		case T_TargetEntry:
-			return evaluate(level, (Node *) ((TargetEntry *) expression)->expr);
+			return evaluate_expression(level, (Node *) ((TargetEntry *) expression)->expr);
 
 		/* These stand for a value that the node around them supplies. */
 		case T_CaseTestExpr:

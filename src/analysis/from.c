@@ -106,8 +106,8 @@ table_shape(QueryLevel *level, const RangeTblEntry *entry)
 	{
 		mix_into(&step, sample->tsmhandler);
 		mix_into(&step, sample->repeatable ? -1 : level->walk->volatile_call_count++);
-		value_absorb(&step, evaluate(level, (Node *) sample->args));
-		value_absorb(&step, evaluate(level, (Node *) sample->repeatable));
+		value_absorb(&step, evaluate_expression(level, (Node *) sample->args));
+		value_absorb(&step, evaluate_expression(level, (Node *) sample->repeatable));
 	}
 	part = palloc(sizeof(Shape));
 	*part = *whole;
@@ -143,7 +143,7 @@ function_shape(QueryLevel *level, const RangeTblEntry *entry)
 	{
 		const RangeTblFunction *function = lfirst(cell);
 
-		value_absorb(&calls, evaluate(level, function->funcexpr));
+		value_absorb(&calls, evaluate_expression(level, function->funcexpr));
 		mix_into(&calls, function->funccolcount);
 
 		/* A function such as jsonb_to_record goes by the columns that it is asked for. */
@@ -172,7 +172,8 @@ values_shape(QueryLevel *level, const RangeTblEntry *entry)
 	{
 		shape->columns[i].value = row_value(rows, VALUE_CONSTANT);
 		foreach(row, entry->values_lists)
-			value_absorb(&shape->columns[i].value, evaluate(level, list_nth(lfirst(row), i)));
+			value_absorb(&shape->columns[i].value,
+						 evaluate_expression(level, list_nth(lfirst(row), i)));
 	}
 	return shape;
 }
@@ -206,9 +207,10 @@ entry_shape(QueryLevel *level, const RangeTblEntry *entry)
 		case RTE_VALUES:
 			return values_shape(level, entry);
 		case RTE_TABLEFUNC:
-			return generated_shape(value_wrap(evaluate(level, (Node *) entry->tablefunc),
-											  fingerprint_of("table function")),
-								   list_length(entry->eref->colnames));
+			return generated_shape(
+				value_wrap(evaluate_expression(level, (Node *) entry->tablefunc),
+						   fingerprint_of("table function")),
+				list_length(entry->eref->colnames));
 		default:
 			not_understood("its FROM has an item of an unknown kind");
 	}
@@ -271,7 +273,7 @@ attribute_value(QueryLevel *owner, int index, int number)
 	SqlValue value;
 
 	if (range_entry->rtekind == RTE_JOIN)
-		return evaluate(owner, list_nth(range_entry->joinaliasvars, number - 1));
+		return evaluate_expression(owner, list_nth(range_entry->joinaliasvars, number - 1));
 	if (entry->columns == NULL || number > entry->column_count)
 		not_understood("it reads \"%s\" out of turn", range_entry->eref->aliasname);
 	if (number > 0)

@@ -155,7 +155,7 @@ group_key_value(QueryLevel *level, Node *key)
 {
 	if (level->query->groupingSets && !contain_var_clause(key))
 		not_understood("one of its grouping sets has a key that reads no column");
-	return evaluate(level, key);
+	return evaluate_expression(level, key);
 }
 
 /* Sets group_keys.  From PostgreSQL 18, the keys also have an entry in the range table. */

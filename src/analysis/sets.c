@@ -142,8 +142,8 @@ trail_value(QueryLevel *level, const CommonTableExpr *cte, const Shape *step)
 	}
 	if (cte->cycle_clause)
 	{
-		value_absorb(&trail, evaluate(level, cte->cycle_clause->cycle_mark_value));
-		value_absorb(&trail, evaluate(level, cte->cycle_clause->cycle_mark_default));
+		value_absorb(&trail, evaluate_expression(level, cte->cycle_clause->cycle_mark_value));
+		value_absorb(&trail, evaluate_expression(level, cte->cycle_clause->cycle_mark_default));
 		absorb_named_columns(&trail, cte, step, cte->cycle_clause->cycle_col_list);
 	}
 	return trail;

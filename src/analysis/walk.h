@@ -70,7 +70,7 @@ typedef struct FromPart
 	List *entries;
 } FromPart;
 
-/* query.c */
+/* clauses.c */
 
 /* Sets the shape in the walk's result. */
 extern void walk_statement(Walk *walk, const Query *query);
@@ -134,7 +134,7 @@ extern void walk_ctes(QueryLevel *level);
 /* expression.c */
 
 /* The value of an expression, for the level's rows so far.  It also takes a List, and NULL. */
-extern SqlValue evaluate(QueryLevel *level, Node *expression);
+extern SqlValue evaluate_expression(QueryLevel *level, Node *expression);
 
 /* calls.c */
 extern SqlValue function_value(QueryLevel *level, const FuncExpr *call);

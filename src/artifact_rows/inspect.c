@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "artifact_rows/columns.h"
-#include "artifact_rows/results.h"
+#include "artifact_rows/row_values.h"
+#include "artifact_rows/result_rows.h"
 #include "artifact_rows/validate.h"
 
 static const char *const kind_names[] = {

@@ -37,8 +37,8 @@ reduce_to_new(AuditFinding *finding, const AuditFinding *old)
 }
 
 /*
- * Flags, by node index, the nodes that the baseline could not judge and that have not changed.
- * Whatever is wrong with one of those is taken to have been wrong before.
+ * Flags, by node index, the nodes that the baseline could not examine and that have not
+ * changed. Whatever is wrong with one of those is taken to have been wrong before.
  */
 static bool *
 flag_presumed_old(const AuditedProject *project, const Check *baseline)
@@ -46,10 +46,10 @@ flag_presumed_old(const AuditedProject *project, const Check *baseline)
 	bool *is_presumed_old = alloc_array(bool, project->manifest->node_count);
 	ListCell *cell;
 
-	foreach(cell, baseline->unjudged)
+	foreach(cell, baseline->unexamined)
 	{
 		const DbtNode *node =
-			counterpart_of(baseline->project, ((Unjudged *) lfirst(cell))->node);
+			counterpart_of(baseline->project, ((Unexamined *) lfirst(cell))->node);
 
 		CHECK_FOR_INTERRUPTS();
 		if (node)
@@ -88,22 +88,22 @@ void
 keep_only_new(Check *check, const Check *baseline)
 {
 	const bool *is_presumed_old = flag_presumed_old(check->project, baseline);
-	List *unjudged = NIL;
+	List *unexamined = NIL;
 	ListCell *cell;
 
 	Assert(check->rule == baseline->rule && baseline->project->is_baseline);
 	check->findings = new_findings(check, baseline, is_presumed_old);
 
-	/* Nor is it new that such a node cannot be judged, unless what prevents that has changed.
+	/* Nor is it new that such a node cannot be examined, unless what prevents that has changed.
 	 */
-	foreach(cell, check->unjudged)
+	foreach(cell, check->unexamined)
 	{
-		Unjudged *gap = lfirst(cell);
+		Unexamined *gap = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
 		if (!is_presumed_old[gap->node->index] ||
 			differs_from_counterpart(check->project, gap->cause))
-			unjudged = lappend(unjudged, gap);
+			unexamined = lappend(unexamined, gap);
 	}
-	check->unjudged = unjudged;
+	check->unexamined = unexamined;
 }

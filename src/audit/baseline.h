@@ -12,7 +12,7 @@
  * not new.  A finding is new if the baseline has none with its key.  Otherwise, one with a
  * size is new if it has grown, and any other keeps only the related items that are new.
  *
- * A node that the baseline could not judge counts only if the node has changed.
+ * A node that the baseline could not examine counts only if the node has changed.
  */
 extern void keep_only_new(Check *check, const Check *baseline);
 

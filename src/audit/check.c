@@ -7,10 +7,11 @@
 #include "audit/check.h"
 
 /*
- * Calls the rule's judge on each node of its kinds that nothing excuses, in the order of ids.
+ * Calls the rule's "examine" on each node of its kinds that nothing excuses, in the order of
+ * ids.
  */
 static void
-judge_nodes(Check *check)
+examine_nodes(Check *check)
 {
 	const AuditedProject *project = check->project;
 	const AuditRule *rule = check->rule;
@@ -31,11 +32,11 @@ judge_nodes(Check *check)
 		const NodeFacts *facts = facts_of(project, node);
 
 		CHECK_FOR_INTERRUPTS();
-		if (!(node->kind & kinds) || !facts->is_judged || (facts->excused_rules & rule_bit))
+		if (!(node->kind & kinds) || !facts->is_examined || (facts->excused_rules & rule_bit))
 			continue;
 		if ((selected && !selected[node->index]) || (excepted && excepted[node->index]))
 			continue;
-		rule->judge(check, node);
+		rule->examine(check, node);
 	}
 }
 
@@ -50,7 +51,7 @@ run_check(AuditedProject *project, const AuditRule *rule)
 		rule->prepare(check);
 	if (check->lacks || check->is_moot)
 		return check;
-	judge_nodes(check);
+	examine_nodes(check);
 	if (rule->conclude)
 		rule->conclude(check);
 	return check;
@@ -75,14 +76,14 @@ report_if_related(Check *check, const DbtNode *node, List *related)
 		report_finding(check, node, related);
 }
 
-Unjudged *
-leave_unjudged(Check *check, const DbtNode *node, const char *reason)
+Unexamined *
+leave_unexamined(Check *check, const DbtNode *node, const char *reason)
 {
-	Unjudged *unjudged = palloc(sizeof(Unjudged));
+	Unexamined *unexamined = palloc(sizeof(Unexamined));
 
-	*unjudged = (Unjudged){node, reason, node};
-	check->unjudged = lappend(check->unjudged, unjudged);
-	return unjudged;
+	*unexamined = (Unexamined){node, reason, node};
+	check->unexamined = lappend(check->unexamined, unexamined);
+	return unexamined;
 }
 
 Json

@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_CHECK_H
 #define DBT_STATE_CHECK_H
 
-#include "audit/project.h"
+#include "audit/audited_project.h"
 
 /* A rule has at most one finding for a node. */
 typedef struct AuditFinding
@@ -20,22 +20,22 @@ typedef struct AuditFinding
 } AuditFinding;
 
 /* A node for which the rule lacked its input. */
-typedef struct Unjudged
+typedef struct Unexamined
 {
 	const DbtNode *node;
 	const char *reason;
 	const DbtNode *cause; /* the node whose input is missing, often the same */
-} Unjudged;
+} Unexamined;
 
 typedef struct Check
 {
 	const AuditRule *rule;
 	const RuleConfig *config;
 	AuditedProject *project;
-	void *state; /* whatever the rule's prepare leaves for its judge */
+	void *state; /* whatever the rule's prepare leaves for its "examine" */
 
-	List *findings; /* AuditFindings */
-	List *unjudged; /* Unjudged */
+	List *findings;	  /* AuditFindings */
+	List *unexamined; /* Unexamined */
 
 	/* Why the rule cannot run at all, or NULL.  If prepare sets it, the check ends there. */
 	const char *lacks;
@@ -57,7 +57,7 @@ extern void report_if_related(Check *check, const DbtNode *node, List *related);
  * Notes that the rule lacks its input for one node.  The reason will follow "Did not run on
  * NODE: ", so it starts in lower case, and should say what to do.
  */
-extern Unjudged *leave_unjudged(Check *check, const DbtNode *node, const char *reason);
+extern Unexamined *leave_unexamined(Check *check, const DbtNode *node, const char *reason);
 
 /*
  * A setting's value in the config, or else its default.  The rule must have a setting of that

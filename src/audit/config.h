@@ -12,7 +12,7 @@
 typedef struct RuleConfig
 {
 	Severity severity;
-	const char *selector;		 /* the only nodes that the rule judges */
+	const char *selector;		 /* the only nodes that the rule examines */
 	const char *exceptions;		 /* the nodes that it does not */
 	List *seed_exceptions;		 /* SeedExceptions; see evaluator_seed.h */
 	Json settings[MAX_SETTINGS]; /* as the rule lists them, defaults included */
@@ -22,8 +22,8 @@ typedef struct AuditConfig
 {
 	RuleConfig *rules;		 /* by rule_index */
 	List *layers;			 /* Layers */
-	List *packages;			 /* C strings: those that are judged besides the project */
-	const char *exclude;	 /* a selector for the nodes that no rule judges, or NULL */
+	List *packages;			 /* C strings: those that are examined besides the project */
+	const char *exclude;	 /* a selector for the nodes that no rule examines, or NULL */
 	const char *environment; /* in the store, for the run history */
 	Json schema_map;		 /* as read_schema_map returns it */
 } AuditConfig;

@@ -63,18 +63,18 @@ describe_finding(const Check *check, const AuditFinding *finding)
 char *
 describe_omission(const Check *check)
 {
-	const Unjudged *first;
+	const Unexamined *first;
 	Str name;
 
 	if (check->lacks)
 		return psprintf("Did not run: %s", check->lacks);
-	if (check->unjudged == NIL)
+	if (check->unexamined == NIL)
 		return NULL;
 
-	first = linitial(check->unjudged);
+	first = linitial(check->unexamined);
 	name = name_in_dbt(first->node);
-	if (list_length(check->unjudged) == 1)
+	if (list_length(check->unexamined) == 1)
 		return psprintf("Did not run on %.*s: %s", STR_ARGS(name), first->reason);
-	return psprintf("Did not run on %d nodes, such as %.*s: %s", list_length(check->unjudged),
+	return psprintf("Did not run on %d nodes, such as %.*s: %s", list_length(check->unexamined),
 					STR_ARGS(name), first->reason);
 }

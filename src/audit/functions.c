@@ -87,8 +87,8 @@ emit_omission(FunctionCallInfo fcinfo, const Check *check, const char *detail)
 	List *related = NIL;
 	ListCell *cell;
 
-	foreach(cell, check->unjudged)
-		related = relate_node(related, ((Unjudged *) lfirst(cell))->node);
+	foreach(cell, check->unexamined)
+		related = relate_node(related, ((Unexamined *) lfirst(cell))->node);
 	row_add_cstring(&row, check->rule->name);
 	row_add_cstring(&row, check->config->severity == SEVERITY_ERROR ? "error" : "not_run");
 	row_add_null(&row);
@@ -98,7 +98,7 @@ emit_omission(FunctionCallInfo fcinfo, const Check *check, const char *detail)
 	row_emit(&row, fcinfo);
 }
 
-/* Emits a row for each finding, and then one for what was not judged, if anything. */
+/* Emits a row for each finding, and then one for what was not examined, if anything. */
 static void
 emit_check(FunctionCallInfo fcinfo, const Check *check)
 {
@@ -126,7 +126,7 @@ apply_rule(FunctionCallInfo fcinfo, AuditedProject *project, const AuditRule *ru
 	Check *check = run_check(project, rule);
 
 	apply_seed_exceptions(check);
-	if (project->other && (check->findings != NIL || check->unjudged != NIL))
+	if (project->other && (check->findings != NIL || check->unexamined != NIL))
 	{
 		Check *baseline = run_check(project->other, rule);
 
@@ -153,10 +153,10 @@ attach_baseline(AuditedProject *project, const Manifest *manifest)
 
 /*
  * Applies the argument "selector", which may use state: once the baseline is attached.  All of
- * the baseline is still judged, since a finding there can only show that one here is old.
+ * the baseline is still examined, since a finding there can only show that one here is old.
  */
 static void
-judge_only_selected(AuditedProject *project, const char *selector)
+examine_only_selected(AuditedProject *project, const char *selector)
 {
 	Scope scope = {project->manifest,
 				   NK_ANY,
@@ -168,7 +168,7 @@ judge_only_selected(AuditedProject *project, const char *selector)
 
 	foreach_dbt_node(node, project->manifest, NK_ANY)
 		if (!node_set_has(selected, node->index))
-			project->facts[node->index].is_judged = false;
+			project->facts[node->index].is_examined = false;
 }
 
 SQL_FUNCTION(dbt_state_audit);
@@ -186,7 +186,7 @@ dbt_state_audit(PG_FUNCTION_ARGS)
 		attach_baseline(project,
 						manifest_read("baseline", optional_jsonb(fcinfo, ARG_BASELINE)));
 	if (!PG_ARGISNULL(ARG_SELECTOR))
-		judge_only_selected(project, optional_text(fcinfo, ARG_SELECTOR));
+		examine_only_selected(project, optional_text(fcinfo, ARG_SELECTOR));
 
 	for (int i = 0; i < audit_rule_count; i++)
 		if (config->rules[i].severity != SEVERITY_OFF)

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "audit/layers.h"
-#include "audit/settings.h"
+#include "audit/setting_types.h"
 
 static const struct
 {

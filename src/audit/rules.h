@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_AUDIT_RULES_H
 #define DBT_STATE_AUDIT_RULES_H
 
-#include "audit/settings.h"
+#include "audit/setting_types.h"
 
 /* The most settings that one rule can have. */
 #define MAX_SETTINGS 4
@@ -43,7 +43,8 @@ typedef struct AuditRule
 {
 	const char *name;
 	Topic topic;
-	NodeKinds kinds; /* the nodes that it judges; 0 if its setting resource_types says which */
+	NodeKinds
+		kinds; /* the nodes that it examines; 0 if its setting resource_types says which */
 	const char *description; /* what it finds; docs/audit.md has the same words */
 
 	/* What a finding says.  {related} and {note} stand for those parts of it. */
@@ -51,9 +52,10 @@ typedef struct AuditRule
 	MendedIn mended_in;
 	RuleSetting settings[MAX_SETTINGS]; /* those past the last have no name */
 
-	/* They are called in this order, and only judge is required.  It gets the nodes by id. */
+	/* They are called in this order, and only "examine" is required.  It gets the nodes by id.
+	 */
 	void (*prepare)(struct Check *check);
-	void (*judge)(struct Check *check, const DbtNode *node);
+	void (*examine)(struct Check *check, const DbtNode *node);
 	void (*conclude)(struct Check *check);
 } AuditRule;
 

@@ -6,14 +6,14 @@
 
 #include "nodes/bitmapset.h"
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 #include "warehouse/live_columns.h"
 #include "warehouse/location.h"
 
 static Location
 location_in(const AuditedProject *project, const DbtNode *node)
 {
-	return locate(node, project->config->schema_map);
+	return locate_node(node, project->config->schema_map);
 }
 
 /* A manifest that was rendered as production names prod's relations, and not those of its
@@ -53,10 +53,10 @@ find_built_relation(const AuditedProject *project, const DbtNode *node, Location
 
 /*
  * The node's relation, or InvalidOid.  A node that should have one and has none is left
- * unjudged.
+ * unexamined.
  */
 static Oid
-relation_to_judge(Check *check, const DbtNode *node)
+relation_to_examine(Check *check, const DbtNode *node)
 {
 	Location location;
 	Oid relid;
@@ -66,7 +66,7 @@ relation_to_judge(Check *check, const DbtNode *node)
 	location = location_in(check->project, node);
 	relid = find_built_relation(check->project, node, location);
 	if (!OidIsValid(relid))
-		leave_unjudged(
+		leave_unexamined(
 			check, node,
 			location.local_schema ?
 				"its relation does not exist. Build it first." :
@@ -75,9 +75,10 @@ relation_to_judge(Check *check, const DbtNode *node)
 }
 
 void
-judge_missing_columns(Check *check, const DbtNode *node)
+examine_missing_columns(Check *check, const DbtNode *node)
 {
-	Oid relid = json_size(node_columns(node)) > 0 ? relation_to_judge(check, node) : InvalidOid;
+	Oid relid =
+		json_size(node_columns(node)) > 0 ? relation_to_examine(check, node) : InvalidOid;
 	List *missing = NIL;
 
 	if (!OidIsValid(relid))
@@ -89,9 +90,9 @@ judge_missing_columns(Check *check, const DbtNode *node)
 }
 
 void
-judge_undocumented_columns(Check *check, const DbtNode *node)
+examine_undocumented_columns(Check *check, const DbtNode *node)
 {
-	Oid relid = relation_to_judge(check, node);
+	Oid relid = relation_to_examine(check, node);
 	Bitmapset *documented = NULL;
 	List *undocumented = NIL;
 	ListCell *cell;

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 #include "select/wildcard.h"
 #include "artifact_rows/owner.h"
 #include "warehouse/types.h"
@@ -61,7 +61,7 @@ has_value(Json value)
 }
 
 void
-judge_required_meta(Check *check, const DbtNode *node)
+examine_required_meta(Check *check, const DbtNode *node)
 {
 	Json meta = node_meta(node);
 	Json source_meta =
@@ -93,7 +93,7 @@ matches_any(const List *patterns, Str word)
 }
 
 void
-judge_required_owner(Check *check, const DbtNode *node)
+examine_required_owner(Check *check, const DbtNode *node)
 {
 	List *allowed = words_of(rule_setting(check, "owners"));
 	List *strangers = NIL;
@@ -151,7 +151,7 @@ advise_on_tag(const List *allowed, Str tag)
 }
 
 void
-judge_allowed_tags(Check *check, const DbtNode *node)
+examine_allowed_tags(Check *check, const DbtNode *node)
 {
 	const List *allowed = check->state;
 	List *strays = append_stray_tags(NIL, allowed, node_tags(node));
@@ -183,7 +183,7 @@ has_tag_like(const DbtNode *node, Str pattern)
 }
 
 void
-judge_required_tags(Check *check, const DbtNode *node)
+examine_required_tags(Check *check, const DbtNode *node)
 {
 	List *missing = NIL;
 	ListCell *cell;
@@ -207,7 +207,7 @@ prepare_name_patterns(Check *check)
 }
 
 void
-judge_name_patterns(Check *check, const DbtNode *node)
+examine_name_patterns(Check *check, const DbtNode *node)
 {
 	List *unmatched = NIL;
 
@@ -243,7 +243,7 @@ broken_column_pattern(Check *check, const DbtNode *node, const JsonCursor *colum
 }
 
 void
-judge_column_name_patterns(Check *check, const DbtNode *node)
+examine_column_name_patterns(Check *check, const DbtNode *node)
 {
 	List *columns = NIL;
 	List *demands = NIL;

@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 
-/* The check's state, which the judges fill in. */
+/* The check's state, which grows with each model. */
 typedef struct Coverage
 {
 	int model_count;
@@ -32,13 +32,13 @@ count_model(Check *check, const DbtNode *model, bool is_covered)
 }
 
 void
-judge_test_coverage(Check *check, const DbtNode *model)
+examine_test_coverage(Check *check, const DbtNode *model)
 {
 	count_model(check, model, has_data_test(check->project, model));
 }
 
 void
-judge_documentation_coverage(Check *check, const DbtNode *model)
+examine_documentation_coverage(Check *check, const DbtNode *model)
 {
 	count_model(check, model, facts_of(check->project, model)->is_described);
 }

@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 
 void
-judge_description(Check *check, const DbtNode *node)
+examine_description(Check *check, const DbtNode *node)
 {
 	if (!facts_of(check->project, node)->is_described)
 		report_finding(check, node, NIL);
@@ -22,7 +22,7 @@ prepare_source_description(Check *check)
 
 /* A manifest has no node for a source as a whole, so the first of its tables stands for it. */
 void
-judge_source_description(Check *check, const DbtNode *table)
+examine_source_description(Check *check, const DbtNode *table)
 {
 	Str name = node_str(table, FIELD_SOURCE_NAME);
 	Str key;
@@ -42,7 +42,7 @@ judge_source_description(Check *check, const DbtNode *table)
 }
 
 void
-judge_column_descriptions(Check *check, const DbtNode *node)
+examine_column_descriptions(Check *check, const DbtNode *node)
 {
 	List *columns = NIL;
 

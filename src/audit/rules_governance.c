@@ -4,17 +4,17 @@
  */
 #include "postgres.h"
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 
 void
-judge_public_contract(Check *check, const DbtNode *model)
+examine_public_contract(Check *check, const DbtNode *model)
 {
 	if (facts_of(check->project, model)->is_public && !node_enforces_contract(model))
 		report_finding(check, model, NIL);
 }
 
 void
-judge_public_documentation(Check *check, const DbtNode *model)
+examine_public_documentation(Check *check, const DbtNode *model)
 {
 	const NodeFacts *facts = facts_of(check->project, model);
 	List *gaps = NIL;
@@ -33,7 +33,7 @@ judge_public_documentation(Check *check, const DbtNode *model)
 }
 
 void
-judge_exposure_access(Check *check, const DbtNode *exposure)
+examine_exposure_access(Check *check, const DbtNode *exposure)
 {
 	const AuditedProject *project = check->project;
 	List *hidden = NIL;

@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 #include "util/alloc.h"
 #include "util/settings.h"
 
@@ -152,7 +152,7 @@ is_pull_request(const AuditedProject *project)
 		   !is_stored(project, "manifest", project->manifest->artifact.invocation_id);
 }
 
-/* A baseline is judged by the runs up to its own time, and any other project by all. */
+/* A baseline is examined by the runs up to its own time, and any other project by all. */
 static TimestampTz
 end_of_history(const AuditedProject *project)
 {
@@ -248,7 +248,7 @@ prepare_flaky_tests(Check *check)
 }
 
 void
-judge_by_history(Check *check, const DbtNode *node)
+examine_by_history(Check *check, const DbtNode *node)
 {
 	const History *history = check->state;
 	const Summary *summary = &history->summaries[node->index];
@@ -256,7 +256,8 @@ judge_by_history(Check *check, const DbtNode *node)
 	if (summary->note)
 		report_finding(check, node, NIL)->note = summary->note;
 
-	/* A node that was too young to judge at the baseline had no finding then, so any is new. */
+	/* A node that was too young to examine at the baseline had no finding then, so any is new.
+	 */
 	if (!summary->has_enough_runs && !node_is_ephemeral(node) && !check->project->is_baseline)
-		leave_unjudged(check, node, history->too_few_runs);
+		leave_unexamined(check, node, history->too_few_runs);
 }

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "audit/hard_coded.h"
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 #include "util/alloc.h"
 
 /* So that a thousand sources of one relation do not make a million related items. */
@@ -58,7 +58,7 @@ count_neighbors(const AuditedProject *project, const Adjacency *edges, int index
 }
 
 void
-judge_direct_join_to_source(Check *check, const DbtNode *model)
+examine_direct_join_to_source(Check *check, const DbtNode *model)
 {
 	const AuditedProject *project = check->project;
 
@@ -93,7 +93,7 @@ prepare_duplicate_sources(Check *check)
 }
 
 void
-judge_duplicate_sources(Check *check, const DbtNode *source)
+examine_duplicate_sources(Check *check, const DbtNode *source)
 {
 	const List *namesakes = ((List **) check->state)[source->index];
 	List *others = NIL;
@@ -106,7 +106,7 @@ judge_duplicate_sources(Check *check, const DbtNode *source)
 }
 
 void
-judge_hard_coded_references(Check *check, const DbtNode *model)
+examine_hard_coded_references(Check *check, const DbtNode *model)
 {
 	List *relations = find_hard_coded_relations(node_str(model, FIELD_RAW_CODE));
 
@@ -115,7 +115,7 @@ judge_hard_coded_references(Check *check, const DbtNode *model)
 }
 
 void
-judge_downstream_reads_source(Check *check, const DbtNode *model)
+examine_downstream_reads_source(Check *check, const DbtNode *model)
 {
 	if (is_in_layer(check->project, model->index, LAYER_DOWNSTREAM))
 		report_if_related(check, model, related_parents(check, model, NK_SOURCE));
@@ -135,7 +135,7 @@ prepare_model_fanout(Check *check)
 }
 
 void
-judge_model_fanout(Check *check, const DbtNode *node)
+examine_model_fanout(Check *check, const DbtNode *node)
 {
 	const bool *is_leaf = check->state;
 	List *leaves = NIL;
@@ -148,7 +148,7 @@ judge_model_fanout(Check *check, const DbtNode *node)
 }
 
 void
-judge_multiple_sources_joined(Check *check, const DbtNode *node)
+examine_multiple_sources_joined(Check *check, const DbtNode *node)
 {
 	report_at_least(check, node, related_parents(check, node, NK_SOURCE), 2);
 }
@@ -157,7 +157,7 @@ judge_multiple_sources_joined(Check *check, const DbtNode *node)
 typedef struct Rejoining
 {
 	bool *has_one_reader;	 /* by node index */
-	const DbtNode **read_by; /* by node index: the last node judged that reads it directly */
+	const DbtNode **read_by; /* by node index: the last node examined that reads it directly */
 } Rejoining;
 
 void
@@ -179,7 +179,7 @@ prepare_rejoining(Check *check)
  * parent in between has one reader, so its own parents are gone through only once.
  */
 void
-judge_rejoining(Check *check, const DbtNode *node)
+examine_rejoining(Check *check, const DbtNode *node)
 {
 	const AuditedProject *project = check->project;
 	Rejoining *state = check->state;
@@ -203,7 +203,7 @@ judge_rejoining(Check *check, const DbtNode *node)
 
 /* A parent in another project is not in the graph, so this also looks for an unknown id. */
 void
-judge_root_models(Check *check, const DbtNode *model)
+examine_root_models(Check *check, const DbtNode *model)
 {
 	const AuditedProject *project = check->project;
 
@@ -217,13 +217,13 @@ judge_root_models(Check *check, const DbtNode *model)
 }
 
 void
-judge_source_fanout(Check *check, const DbtNode *source)
+examine_source_fanout(Check *check, const DbtNode *source)
 {
 	report_at_least(check, source, related_children(check, source, NK_MODEL), 2);
 }
 
 void
-judge_staging_reads_downstream(Check *check, const DbtNode *model)
+examine_staging_reads_downstream(Check *check, const DbtNode *model)
 {
 	if (is_in_layer(check->project, model->index, LAYER_STAGING))
 		report_if_related(check, model,
@@ -231,7 +231,7 @@ judge_staging_reads_downstream(Check *check, const DbtNode *model)
 }
 
 void
-judge_staging_reads_staging(Check *check, const DbtNode *node)
+examine_staging_reads_staging(Check *check, const DbtNode *node)
 {
 	if (is_in_layer(check->project, node->index, LAYER_STAGING))
 		report_if_related(check, node,
@@ -239,14 +239,14 @@ judge_staging_reads_staging(Check *check, const DbtNode *node)
 }
 
 void
-judge_too_many_joins(Check *check, const DbtNode *model)
+examine_too_many_joins(Check *check, const DbtNode *model)
 {
 	report_at_least(check, model, related_parents(check, model, NK_READABLE),
 					count_setting(check, "threshold"));
 }
 
 void
-judge_unused_sources(Check *check, const DbtNode *source)
+examine_unused_sources(Check *check, const DbtNode *source)
 {
 	if (!has_children(check->project, source))
 		report_finding(check, source, NIL);

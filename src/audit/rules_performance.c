@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 #include "util/alloc.h"
 
 /* The longest unbroken chain of views that ends at one of a node's parents. */
@@ -42,7 +42,7 @@ prepare_chained_views(Check *check)
 }
 
 void
-judge_chained_views(Check *check, const DbtNode *model)
+examine_chained_views(Check *check, const DbtNode *model)
 {
 	Chain chain = ((Chain *) check->state)[model->index];
 	AuditFinding *finding;
@@ -56,7 +56,7 @@ judge_chained_views(Check *check, const DbtNode *model)
 }
 
 void
-judge_exposure_materializations(Check *check, const DbtNode *exposure)
+examine_exposure_materializations(Check *check, const DbtNode *exposure)
 {
 	const AuditedProject *project = check->project;
 	List *unstored = NIL;

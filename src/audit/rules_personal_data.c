@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "artifact/personal_data.h"
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 #include "audit/sql_lineage.h"
 #include "util/alloc.h"
 #include "util/words.h"
@@ -176,7 +176,8 @@ add_columns_marked_in_yaml(const Check *check)
 }
 
 /*
- * Follows the marks down through the whole graph, so that the judge only has to look them up.
+ * Follows the marks down through the whole graph, so that the "examine" only has to look them
+ * up.
  */
 void
 prepare_personal_data(Check *check)
@@ -212,7 +213,7 @@ prepare_personal_data(Check *check)
 }
 
 void
-judge_personal_data(Check *check, const DbtNode *node)
+examine_personal_data(Check *check, const DbtNode *node)
 {
 	const Holding *holding = holding_of(check, node);
 	List *unmarked = NIL;

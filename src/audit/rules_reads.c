@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 #include "audit/sql_lineage.h"
 #include "util/alloc.h"
 #include "util/words.h"
@@ -55,7 +55,7 @@ is_declared(AuditedProject *project, const DbtNode *reader, const ReadRelation *
 }
 
 void
-judge_undeclared_relations(Check *check, const DbtNode *node)
+examine_undeclared_relations(Check *check, const DbtNode *node)
 {
 	const NodeLineage *lineage = lineage_of(check->project, node);
 	List *undeclared = NIL;
@@ -192,7 +192,7 @@ is_used(const Usage *usage, const char *column)
 }
 
 void
-judge_unused_columns(Check *check, const DbtNode *model)
+examine_unused_columns(Check *check, const DbtNode *model)
 {
 	const AuditedProject *project = check->project;
 	Usage *usage = &((Usage *) check->state)[model->index];

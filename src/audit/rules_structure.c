@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 #include "util/alloc.h"
 
 /* A node keeps no more, since no folder is named after so many sources. */
@@ -19,7 +19,7 @@ typedef struct Origins
 } Origins;
 
 void
-judge_model_name(Check *check, const DbtNode *model)
+examine_model_name(Check *check, const DbtNode *model)
 {
 	const NodeFacts *facts = facts_of(check->project, model);
 	const List *prefixes = facts->layer->prefixes;
@@ -123,7 +123,7 @@ advise_on_layer(const NodeFacts *facts)
 }
 
 void
-judge_model_directory(Check *check, const DbtNode *model)
+examine_model_directory(Check *check, const DbtNode *model)
 {
 	const NodeFacts *facts = facts_of(check->project, model);
 	List *sources =
@@ -140,7 +140,7 @@ judge_model_directory(Check *check, const DbtNode *model)
 }
 
 void
-judge_source_directory(Check *check, const DbtNode *source)
+examine_source_directory(Check *check, const DbtNode *source)
 {
 	Str name = node_str(source, FIELD_SOURCE_NAME);
 
@@ -149,7 +149,7 @@ judge_source_directory(Check *check, const DbtNode *source)
 }
 
 void
-judge_test_directory(Check *check, const DbtNode *model)
+examine_test_directory(Check *check, const DbtNode *model)
 {
 	const AuditedProject *project = check->project;
 	Str directory = facts_of(project, model)->directory;

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "audit/judges.h"
+#include "audit/rule_functions.h"
 
 /* The setting "tests", as the check's state. */
 typedef struct KeyTests
@@ -150,7 +150,7 @@ some_column_has_all(const AuditedProject *project, const DbtNode *node, const Li
 }
 
 void
-judge_primary_key_tests(Check *check, const DbtNode *node)
+examine_primary_key_tests(Check *check, const DbtNode *node)
 {
 	const KeyTests *state = check->state;
 	ListCell *cell;
@@ -172,7 +172,7 @@ has_configured_threshold(const DbtNode *source, const char *key)
 }
 
 void
-judge_source_freshness(Check *check, const DbtNode *source)
+examine_source_freshness(Check *check, const DbtNode *source)
 {
 	if (!node_has_freshness_check(source) && !has_configured_threshold(source, "warn_after") &&
 		!has_configured_threshold(source, "error_after"))

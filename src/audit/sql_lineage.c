@@ -78,5 +78,5 @@ leave_for_unknown_sql(Check *check, const DbtNode *node, const DbtNode *cause)
 					   psprintf("its SQL is unknown (%s).", why) :
 					   psprintf("the SQL of %.*s is unknown (%s).", STR_ARGS(name), why);
 
-	leave_unjudged(check, node, reason)->cause = cause;
+	leave_unexamined(check, node, reason)->cause = cause;
 }

@@ -17,7 +17,7 @@ extern bool require_lineage(Check *check);
 /* Only after require_lineage.  Each node is analysed once, whichever rule asks. */
 extern const NodeLineage *lineage_of(const AuditedProject *project, const DbtNode *node);
 
-/* Leaves a node unjudged because the SQL of cause, which may be the same node, is unknown. */
+/* Leaves a node unexamined because the SQL of cause, which may be the same node, is unknown. */
 extern void leave_for_unknown_sql(Check *check, const DbtNode *node, const DbtNode *cause);
 
 #endif

@@ -55,8 +55,8 @@ relations_built(const Deferral *deferral, const Selection *selection)
 
 		CHECK_FOR_INTERRUPTS();
 		if ((node->kind & NK_BUILT) && !node_is_ephemeral(node))
-			strmap_add(names, str_from(qualified_name_of(locate(node, deferral->schema_map))),
-					   0);
+			strmap_add(names,
+					   str_from(qualified_name_of(locate_node(node, deferral->schema_map))), 0);
 	}
 	return names;
 }
@@ -72,7 +72,7 @@ flag_unreadable_sources(const Deferral *deferral, const Selection *selection, bo
 
 	foreach_dbt_node(source, deferral->manifests->pr, NK_SOURCE)
 	{
-		Location location = locate(source, deferral->schema_map);
+		Location location = locate_node(source, deferral->schema_map);
 
 		if (location.local_schema == NULL || obstacles_to_reading(location) == NIL)
 			continue;
@@ -145,8 +145,8 @@ resolve_parent(const Deferral *deferral, const DbtNode *node)
 	const DbtNode *previous =
 		manifest_node(deferral->manifests->prod, node->identity.unique_id);
 	bool can_defer = previous && !node_is_ephemeral(previous);
-	Location in_ci = locate(node, deferral->schema_map);
-	Location in_prod = can_defer ? locate(previous, deferral->schema_map) : in_ci;
+	Location in_ci = locate_node(node, deferral->schema_map);
+	Location in_prod = can_defer ? locate_node(previous, deferral->schema_map) : in_ci;
 	Oid ci_relid = find_relation(in_ci, NoLock);
 	bool is_in_ci = node->kind == NK_FUNCTION ? function_exists(in_ci) : OidIsValid(ci_relid);
 	bool defers = can_defer && (deferral->favor_state || !is_in_ci);
@@ -166,7 +166,7 @@ resolve_parent(const Deferral *deferral, const DbtNode *node)
 static Resolution
 resolve_source(const Deferral *deferral, const DbtNode *source)
 {
-	Location location = locate(source, deferral->schema_map);
+	Location location = locate_node(source, deferral->schema_map);
 
 	return (Resolution){"source", location, obstacles_to_reading(location)};
 }

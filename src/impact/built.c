@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "impact/judge.h"
+#include "impact/impact_internal.h"
 #include "state/rendered_config.h"
 #include "state/vars.h"
 #include "util/alloc.h"

@@ -1,7 +1,6 @@
 /*
  * dependents.h
- *		The views and functions in the database that read a relation, and that dbt does not
- * know.
+ *		The views and functions outside dbt that read a relation.
  *
  * Private to this folder.
  */
@@ -29,5 +28,12 @@ extern DependentSearch *dependent_search_begin(const Project *project);
  * not returned before.  It reads only the catalog, and locks none of them.
  */
 extern List *find_dependents(DependentSearch *search, Oid relid);
+
+/*
+ * As find_dependents, for the foreign table at this location.  The Dependents have their names
+ * on its server, and no OID.  Returns false if that server cannot be asked.
+ */
+extern bool find_remote_dependents(const Project *project, const Location *location,
+								   List **dependents);
 
 #endif

@@ -4,8 +4,8 @@
  *
  * A view or a function that dbt does not know may read a changed model, and a hook may carry a
  * change from one table into another.  Such a way can lead against the order of the graph, so
- * it is followed after the nodes have been judged.  Each node at its end gets a doubt, and the
- * caller judges again.
+ * it is followed after the nodes have been compared.  Each node at its end gets a doubt, and
+ * the caller compares again.
  */
 #include "postgres.h"
 
@@ -17,8 +17,7 @@
 
 #include "impact/dependents.h"
 #include "impact/hook_tables.h"
-#include "impact/judge.h"
-#include "impact/remote_dependents.h"
+#include "impact/impact_internal.h"
 #include "util/alloc.h"
 #include "util/words.h"
 
@@ -172,7 +171,7 @@ cast_doubt(Detours *detours, const DbtNode *node, Str origin_id, const char *det
 {
 	Effect *doubt = &detours->impact->detour_doubts[node->index];
 
-	if (doubt->detail || judgement_of(detours->impact, node)->own_doubt)
+	if (doubt->detail || outlook_of(detours->impact, node)->own_doubt)
 		return;
 	*doubt = (Effect){.kind = EFFECT_UNKNOWN,
 					  .origin.id = origin_id.len > 0 ? origin_id : node->identity.unique_id,
@@ -257,9 +256,9 @@ nodes_of_tables(Detours *detours, const HookFlow *flow, const List *tables)
 }
 
 static bool
-has_other_data(const NodeJudgement *judgement)
+has_other_data(const NodeOutlook *outlook)
 {
-	return judgement->changes_readers && has_real_effect(judgement);
+	return outlook->changes_readers && has_real_effect(outlook);
 }
 
 /* The first of these nodes whose data can differ, or NULL. */
@@ -269,7 +268,7 @@ first_changed(const Impact *impact, const List *nodes)
 	ListCell *cell;
 
 	foreach(cell, nodes)
-		if (has_other_data(judgement_of(impact, lfirst(cell))))
+		if (has_other_data(outlook_of(impact, lfirst(cell))))
 			return lfirst(cell);
 	return NULL;
 }
@@ -317,16 +316,16 @@ follow_flow(Detours *detours, HookFlow *flow)
 	foreach(cell, nodes_of_tables(detours, flow, flow->tables.written))
 	{
 		const DbtNode *node = lfirst(cell);
-		const NodeJudgement *judgement = judgement_of(detours->impact, node);
+		const NodeOutlook *outlook = outlook_of(detours->impact, node);
 
-		if (judgement->spreads_doubt && node == flow->owner)
+		if (outlook->spreads_doubt && node == flow->owner)
 			continue;
 		if (why)
 			cast_doubt(detours, node, id,
 					   psprintf("a hook of %.*s writes to it, and %s", STR_ARGS(id), why));
-		else if (has_other_data(judgement) && node != flow->owner)
+		else if (has_other_data(outlook) && node != flow->owner)
 			cast_doubt(
-				detours, node, judgement->origin.id,
+				detours, node, outlook->origin.id,
 				psprintf("it is affected, and a hook of %.*s writes to it", STR_ARGS(id)));
 	}
 	if (why == NULL)
@@ -494,7 +493,7 @@ follow_detours(Detours *detours)
 
 	/* An edit to a source changes no table, but a detour that leads to one does. */
 	foreach_dbt_node(node, impact->pr->manifest, NK_BUILT | NK_SOURCE)
-		if (judgement_of(impact, node)->changes_readers && !detours->is_followed[node->index] &&
+		if (outlook_of(impact, node)->changes_readers && !detours->is_followed[node->index] &&
 			(node->kind != NK_SOURCE || impact->detour_doubts[node->index].detail))
 			follow_dependents(detours, node);
 

@@ -46,14 +46,14 @@ doubt_of_reasons(const DbtNode *node, Reasons reasons)
 
 /* The first doubt stays. */
 static void
-add_doubt(Edit *edit, const char *doubt)
+add_doubt(NodeEdit *edit, const char *doubt)
 {
 	if (edit->doubt == NULL)
 		edit->doubt = doubt;
 }
 
 static void
-weigh_configs(Edit *edit, const DbtNode *prod, const DbtNode *node)
+weigh_configs(NodeEdit *edit, const DbtNode *prod, const DbtNode *node)
 {
 	ListCell *cell;
 
@@ -71,7 +71,7 @@ weigh_configs(Edit *edit, const DbtNode *prod, const DbtNode *node)
 }
 
 static void
-weigh_name(Edit *edit, const DbtNode *prod, const DbtNode *node)
+weigh_name(NodeEdit *edit, const DbtNode *prod, const DbtNode *node)
 {
 	/* dbt would not defer to it, since production has it under another id. */
 	if (prod->written_id.data && (node->kind & NK_BUILT))
@@ -99,7 +99,7 @@ may_change_settings(const Project *pr, const DbtNode *node)
  * or leave out a branch, do the templates decide.
  */
 static void
-weigh_code(Edit *edit, const Project *pr, const DbtNode *prod, const DbtNode *node,
+weigh_code(NodeEdit *edit, const Project *pr, const DbtNode *prod, const DbtNode *node,
 		   Reasons reasons)
 {
 	NodeTraits traits = traits_in(pr, node);
@@ -139,12 +139,12 @@ kept(const Project *project, const char *text)
 	return text ? MemoryContextStrdup(project->context, text) : NULL;
 }
 
-Edit
+NodeEdit
 edit_of(ManifestPair *manifests, const Project *pr, const DbtNode *node)
 {
-	Reasons reasons = impact_on(manifests, node);
+	Reasons reasons = change_reasons(manifests, node);
 	const DbtNode *prod = node_on_side(pr->prod, node);
-	Edit edit = {0};
+	NodeEdit edit = {0};
 
 	if (reasons == 0 || prod == NULL)
 		return edit;

@@ -10,7 +10,7 @@
 #include "impact/project.h"
 
 /* All false or NULL for a node that is new, or that state:impacted does not select. */
-typedef struct Edit
+typedef struct NodeEdit
 {
 	/* The node itself changed, and not only an ephemeral model, source or function in it. */
 	bool is_own;
@@ -28,9 +28,9 @@ typedef struct Edit
 	const char *need_to_build;
 
 	CodeEdit code; /* less its configs */
-} Edit;
+} NodeEdit;
 
 /* Takes a node of pr.  The texts are in the project's memory context. */
-extern Edit edit_of(ManifestPair *manifests, const Project *pr, const DbtNode *node);
+extern NodeEdit edit_of(ManifestPair *manifests, const Project *pr, const DbtNode *node);
 
 #endif

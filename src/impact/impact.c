@@ -7,7 +7,7 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
-#include "impact/judge.h"
+#include "impact/impact_internal.h"
 #include "state/moves.h"
 #include "state/unlisted_macros.h"
 #include "util/alloc.h"
@@ -23,16 +23,16 @@ effect_name(EffectKind kind)
 	return names[pg_rightmost_one_pos32(kind)];
 }
 
-const Edit *
+const NodeEdit *
 cached_edit(Impact *impact, const DbtNode *node)
 {
-	NodeJudgement *judgement = judgement_of(impact, node);
-	Edit *edit = &judgement->edit;
+	NodeOutlook *outlook = outlook_of(impact, node);
+	NodeEdit *edit = &outlook->edit;
 
-	if (!judgement->is_edit_known)
+	if (!outlook->is_edit_known)
 	{
 		*edit = edit_of(impact->manifests, impact->pr, node);
-		judgement->is_edit_known = true;
+		outlook->is_edit_known = true;
 	}
 	return edit;
 }
@@ -47,7 +47,7 @@ renderings_on_side(Impact *impact, const Project *side, const DbtNode *node)
 {
 	const DbtNode *prod = node_on_side(impact->prod, node);
 	const DbtNode *pr = node_on_side(impact->pr, node);
-	const Edit *edit = prod && pr ? cached_edit(impact, pr) : NULL;
+	const NodeEdit *edit = prod && pr ? cached_edit(impact, pr) : NULL;
 	Renderings prods = prod ? renderings_of(impact->prod->manifest, prod) : (Renderings){0};
 	Renderings prs = pr ? renderings_of(impact->pr->manifest, pr) : (Renderings){0};
 	Renderings own = side == impact->prod ? prods : prs;
@@ -62,7 +62,7 @@ renderings_on_side(Impact *impact, const Project *side, const DbtNode *node)
 					  prods :
 					  prs;
 	}
-	if (side == impact->pr && pr && judgement_of(impact, pr)->takes_built_sql)
+	if (side == impact->pr && pr && outlook_of(impact, pr)->takes_built_sql)
 		own.first = built_sql(impact, pr);
 	return own;
 }
@@ -89,9 +89,9 @@ finish_in_prod(Project *prod, const DbtNode *node)
 
 /* Adds the nodes that the version's SQL reads.  Returns one of them that is still unseen. */
 static const DbtNode *
-add_inputs(Trial *trial, const NodeVersion *version)
+add_inputs(NodeComparison *comparison, const NodeVersion *version)
 {
-	const Project *pr = trial->impact->pr;
+	const Project *pr = comparison->impact->pr;
 	ListCell *cell;
 
 	foreach(cell, version->lineage.relations)
@@ -100,27 +100,28 @@ add_inputs(Trial *trial, const NodeVersion *version)
 		const DbtNode *input =
 			relation->is_node ? manifest_node(pr->manifest, relation->id) : NULL;
 
-		if (input == NULL || !input->enabled || input == trial->node || relation->is_declared)
+		if (input == NULL || !input->enabled || input == comparison->node ||
+			relation->is_declared)
 			continue;
 		if (pr->version_states[input->index] == VERSION_UNSEEN)
 			return input;
-		trial->inputs = lappend(trial->inputs, unconstify(DbtNode *, input));
+		comparison->inputs = lappend(comparison->inputs, unconstify(DbtNode *, input));
 	}
 	return NULL;
 }
 
 /* An input that is not done lies on a cycle, and may yet change. */
 static bool
-may_have_changed_input(const Trial *trial)
+may_have_changed_input(const NodeComparison *comparison)
 {
-	const Project *pr = trial->impact->pr;
+	const Project *pr = comparison->impact->pr;
 	ListCell *cell;
 
-	foreach(cell, trial->inputs)
+	foreach(cell, comparison->inputs)
 	{
 		const DbtNode *input = lfirst(cell);
 
-		if (judgement_of(trial->impact, input)->changes_readers ||
+		if (outlook_of(comparison->impact, input)->changes_readers ||
 			pr->version_states[input->index] != VERSION_DONE)
 			return true;
 	}
@@ -129,37 +130,38 @@ may_have_changed_input(const Trial *trial)
 
 /* Was the node compiled too early: before a parent that it asks about had been built? */
 static bool
-needs_built_sql(const Trial *trial)
+needs_built_sql(const NodeComparison *comparison)
 {
-	Impact *impact = trial->impact;
-	const DbtNode *node = trial->node;
+	Impact *impact = comparison->impact;
+	const DbtNode *node = comparison->node;
 
 	if (impact->built == NULL || !(node->kind & (NK_MODEL | NK_SNAPSHOT)))
 		return false;
 	return renderings_on_side(impact, impact->pr, node).first.len == 0 ||
-		   (changed_input(trial) &&
+		   (changed_input(comparison) &&
 			describe_condition(&impact->pr->macros, node, CONDITION_WAREHOUSE));
 }
 
 /* The node's new SQL as if nothing above it had changed.  The version is not stored. */
 static const NodeVersion *
-analyze_on_prods_parents(const Trial *trial)
+analyze_on_prods_parents(const NodeComparison *comparison)
 {
-	Project *prod = trial->impact->prod;
-	Renderings sql = renderings_on_side(trial->impact, trial->impact->pr, trial->node);
+	Project *prod = comparison->impact->prod;
+	Renderings sql =
+		renderings_on_side(comparison->impact, comparison->impact->pr, comparison->node);
 	const NodeVersion *version;
 	const DbtNode *unseen;
 	ListCell *cell;
 
-	foreach(cell, declared_parents(prod, trial->node))
+	foreach(cell, declared_parents(prod, comparison->node))
 		node_version(prod, lfirst(cell));
-	while ((version = analyze_node(prod, trial->node, sql, &unseen)) == NULL)
+	while ((version = analyze_node(prod, comparison->node, sql, &unseen)) == NULL)
 		node_version(prod, unseen);
 	return version;
 }
 
 /*
- * The NodeFinisher of pr's side, which also judges the node.  A node that nothing reaches
+ * The NodeFinisher of pr's side, which also compares the node.  A node that nothing reaches
  * shares prod's version, and so is analysed only once.
  */
 static const DbtNode *
@@ -167,39 +169,41 @@ finish_in_pr(Project *pr, const DbtNode *node)
 {
 	Impact *impact = pr->finish_argument;
 	const DbtNode *before = node_on_side(impact->prod, node);
-	Trial trial = {.impact = impact,
-				   .node = node,
-				   .judgement = judgement_of(impact, node),
-				   .prod = before ? node_version(impact->prod, before) : NULL};
+	NodeComparison comparison = {.impact = impact,
+								 .node = node,
+								 .outlook = outlook_of(impact, node),
+								 .prod = before ? node_version(impact->prod, before) : NULL};
 	const DbtNode *unseen = NULL;
-	bool is_untouched = trial.prod && impact_on(impact->manifests, node) == 0;
+	bool is_untouched = comparison.prod && change_reasons(impact->manifests, node) == 0;
 
-	if (is_untouched && trial.judgement->is_suspect)
+	if (is_untouched && comparison.outlook->is_suspect)
 	{
-		trial.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
-		if ((unseen = add_inputs(&trial, trial.prod)) != NULL)
+		comparison.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
+		if ((unseen = add_inputs(&comparison, comparison.prod)) != NULL)
 			return unseen;
 	}
 	if (is_untouched && impact->changed_hooks == NIL &&
-		impact->detour_doubts[node->index].detail == NULL && !may_have_changed_input(&trial))
+		impact->detour_doubts[node->index].detail == NULL &&
+		!may_have_changed_input(&comparison))
 	{
 		pr->versions[node->index] = impact->prod->versions[before->index];
 		return NULL;
 	}
 
-	trial.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
-	trial.judgement->takes_built_sql = needs_built_sql(&trial) && has_built_sql(impact, node);
-	trial.pr = analyze_node(pr, node, renderings_on_side(impact, pr, node), &unseen);
-	if (unseen || (unseen = add_inputs(&trial, trial.pr)) != NULL)
+	comparison.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
+	comparison.outlook->takes_built_sql =
+		needs_built_sql(&comparison) && has_built_sql(impact, node);
+	comparison.pr = analyze_node(pr, node, renderings_on_side(impact, pr, node), &unseen);
+	if (unseen || (unseen = add_inputs(&comparison, comparison.pr)) != NULL)
 		return unseen;
-	if (cached_edit(impact, node)->is_own && trial.prod && trial.prod->shape &&
-		may_have_changed_input(&trial))
-		trial.edit_alone = analyze_on_prods_parents(&trial);
-	judge_node(&trial);
+	if (cached_edit(impact, node)->is_own && comparison.prod && comparison.prod->shape &&
+		may_have_changed_input(&comparison))
+		comparison.edit_alone = analyze_on_prods_parents(&comparison);
+	find_effects(&comparison);
 
-	pr->versions[node->index] = trial.pr;
+	pr->versions[node->index] = comparison.pr;
 	MemoryContextSwitchTo(pr->context);
-	impact->judged = lappend_int(impact->judged, node->index);
+	impact->compared = lappend_int(impact->compared, node->index);
 	MemoryContextSwitchTo(pr->scratch);
 	return NULL;
 }
@@ -213,25 +217,25 @@ add_needed_orders(Impact *impact)
 {
 	const Manifest *manifest = impact->pr->manifest;
 
-	for (int i = list_length(impact->judged) - 1; i >= 0; i--)
+	for (int i = list_length(impact->compared) - 1; i >= 0; i--)
 	{
-		int index = list_nth_int(impact->judged, i);
-		NodeJudgement *judgement = &impact->judgements[index];
+		int index = list_nth_int(impact->compared, i);
+		NodeOutlook *outlook = &impact->outlooks[index];
 		const NodeVersion *version = impact->pr->versions[index];
 		ListCell *cell;
 
 		CHECK_FOR_INTERRUPTS();
-		if (judgement->order_is_needed && !has_real_effect(judgement))
-			add_effect(impact, judgement,
-					   (Effect){EFFECT_ROWS, NULL, judgement->origin,
+		if (outlook->order_is_needed && !has_real_effect(outlook))
+			add_effect(impact, outlook,
+					   (Effect){EFFECT_ROWS, NULL, outlook->origin,
 								"only their order can differ, which a node below it can tell"});
-		if (!judgement->order_is_needed &&
-			!(has_real_effect(judgement) &&
-			  (version->depends_on_order || (judgement->impact.kinds & EFFECT_UNKNOWN))))
+		if (!outlook->order_is_needed &&
+			!(has_real_effect(outlook) &&
+			  (version->depends_on_order || (outlook->impact.kinds & EFFECT_UNKNOWN))))
 			continue;
 		foreach(cell, declared_parents(impact->pr, &manifest->nodes[index]))
 		{
-			NodeJudgement *parent = judgement_of(impact, lfirst(cell));
+			NodeOutlook *parent = outlook_of(impact, lfirst(cell));
 
 			parent->order_is_needed = parent->changes_order;
 		}
@@ -250,19 +254,19 @@ create_side(Impact *impact, const Manifest *manifest, Json schema_map, MacroFact
 	return side;
 }
 
-/* Judges the nodes of pr from scratch.  Prod's versions do not depend on that, and stay. */
+/* Compares the nodes of pr from scratch.  Prod's versions do not depend on that, and stay. */
 static void
-judge_suspects(Impact *impact)
+compare_suspects(Impact *impact)
 {
 	const Manifest *manifest = impact->pr->manifest;
 
-	memset(impact->judgements, 0, sizeof(NodeJudgement) * manifest->node_count);
-	impact->judged = NIL;
+	memset(impact->outlooks, 0, sizeof(NodeOutlook) * manifest->node_count);
+	impact->compared = NIL;
 	project_forget_versions(impact->pr);
 
 	find_suspects(impact);
 	foreach_dbt_node(node, manifest, NK_ANY)
-		if (judgement_of(impact, node)->is_suspect)
+		if (outlook_of(impact, node)->is_suspect)
 			node_version(impact->pr, node);
 }
 
@@ -279,7 +283,7 @@ impact_find(ManifestPair *by_id, Json schema_map, const Manifest *built)
 	int settings;
 
 	impact->manifests = manifests;
-	impact->judgements = alloc_array(NodeJudgement, manifests->pr->node_count);
+	impact->outlooks = alloc_array(NodeOutlook, manifests->pr->node_count);
 	impact->pr = create_side(impact, manifests->pr, schema_map, macros, finish_in_pr);
 	if (prod_graph != macros.graph)
 		macros = macro_facts_find(manifests->prod, prod_graph, facts->prod_conditions);
@@ -295,7 +299,7 @@ impact_find(ManifestPair *by_id, Json schema_map, const Manifest *built)
 	/* Each round but the last gives some node its one doubt from a detour, so this ends. */
 	settings = pin_project_settings(impact->pr);
 	do
-		judge_suspects(impact);
+		compare_suspects(impact);
 	while (follow_detours(detours));
 	restore_settings(settings);
 	add_needed_orders(impact);
@@ -305,7 +309,7 @@ impact_find(ManifestPair *by_id, Json schema_map, const Manifest *built)
 const NodeImpact *
 node_impact(const Impact *impact, const DbtNode *node)
 {
-	const NodeImpact *found = &judgement_of(impact, node)->impact;
+	const NodeImpact *found = &outlook_of(impact, node)->impact;
 
 	Assert(node == &impact->pr->manifest->nodes[node->index]);
 	return found->kinds != 0 ? found : NULL;
@@ -314,20 +318,20 @@ node_impact(const Impact *impact, const DbtNode *node)
 bool
 is_affected(const Impact *impact, const DbtNode *node)
 {
-	return has_real_effect(judgement_of(impact, node));
+	return has_real_effect(outlook_of(impact, node));
 }
 
 CodeEdit
 code_edit_in(const Impact *impact, const DbtNode *node)
 {
-	return judgement_of(impact, node)->edit.code;
+	return outlook_of(impact, node)->edit.code;
 }
 
 bool
 takes_any_built_sql(const Impact *impact)
 {
 	foreach_dbt_node(node, impact->pr->manifest, NK_BUILT)
-		if (judgement_of(impact, node)->takes_built_sql)
+		if (outlook_of(impact, node)->takes_built_sql)
 			return true;
 	return false;
 }

@@ -22,14 +22,8 @@ typedef struct NodeBuild
 } NodeBuild;
 
 /* Returns NULL, and says why, if dbt could not build it.  Changes the analysis's shape. */
-extern Shape *materialize(const NodeBuild *build, const Analysis *analysis,
-						  const Failure **failure);
-
-/*
- * Checks the columns as dbt does, and gives a table the declared types and order.  NULL if the
- * contract is met.  It is in contract.c.
- */
-extern const Failure *apply_contract(const NodeBuild *build, Shape *shape);
+extern Shape *materialized_shape(const NodeBuild *build, const Analysis *analysis,
+								 const Failure **failure);
 
 /*
  * Is its table created from its contract, and then filled?  A view keeps its SELECT's columns.

@@ -66,7 +66,7 @@ index_node(Project *project, const DbtNode *node)
 	if (node_str(node, FIELD_SCHEMA).len == 0)
 		return;
 	location = project->locations[node->index] = palloc(sizeof(Location));
-	*location = locate(node, project->schema_map);
+	*location = locate_node(node, project->schema_map);
 	index->keys[node->index] =
 		name_key(kind, location->database, location->schema, location->name);
 	strmap_add(index->nodes, index->keys[node->index], node->index);

@@ -80,7 +80,7 @@ struct Project
 	Location **locations; /* NULL for a node that has no relation */
 
 	struct NameIndex *names;			  /* see names.c */
-	struct DeclaredTypes *declared_types; /* see contract.c; NULL until it is needed */
+	struct DeclaredTypes *declared_types; /* see materialize.c; NULL until it is needed */
 
 	/* Only in a comparison: both of its sides, of which this is one. */
 	Project *prod;

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "analysis/rewrite.h"
-#include "impact/judge.h"
+#include "impact/impact_internal.h"
 #include "impact/names.h"
 #include "impact/runnable.h"
 
@@ -13,8 +13,8 @@
 static Str
 sql_to_run(Impact *impact, const Project *side, const DbtNode *node)
 {
-	if ((impact_on(impact->manifests, node) & REASON_INLINED) &&
-		!judgement_of(impact, node)->takes_built_sql)
+	if ((change_reasons(impact->manifests, node) & REASON_INLINED) &&
+		!outlook_of(impact, node)->takes_built_sql)
 		return compiled_sql(node_on_side(side, node));
 	return renderings_on_side(impact, side, node).first;
 }
@@ -65,10 +65,10 @@ flaw_in_rendering(Impact *impact, const DbtNode *node)
 		return command;
 
 	/* A macro that asks for the command mostly gives the same SQL, and a build tells. */
-	if (command && built.len > 0 && !judgement_of(impact, node)->takes_built_sql &&
+	if (command && built.len > 0 && !outlook_of(impact, node)->takes_built_sql &&
 		!str_equal(built, compiled_sql(node)))
 		return command;
-	return impact_on(impact->manifests, node) & REASON_INLINED ?
+	return change_reasons(impact->manifests, node) & REASON_INLINED ?
 			   describe_condition(macros, node, CONDITION_ENVIRONMENT) :
 			   NULL;
 }
@@ -81,8 +81,8 @@ why_not_runnable(Impact *impact, const DbtNode *node)
 
 	if (node->kind == NK_SNAPSHOT)
 		return "a snapshot's rows come from its earlier runs";
-	if (judgement_of(impact, node)->own_doubt)
-		return judgement_of(impact, node)->own_doubt;
+	if (outlook_of(impact, node)->own_doubt)
+		return outlook_of(impact, node)->own_doubt;
 	if (obstacle == NULL && (flaw = flaw_in_rendering(impact, node)) != NULL)
 		return psprintf("no compile shows all that it does with %s", flaw);
 	return obstacle ? obstacle : obstacle_on_side(impact, impact->prod, node);
@@ -115,8 +115,8 @@ can_tell_order(Impact *impact, const DbtNode *node)
 bool
 is_unedited(Impact *impact, const DbtNode *node)
 {
-	const Edit *edit = cached_edit(impact, node);
-	Reasons reasons = impact_on(impact->manifests, node);
+	const NodeEdit *edit = cached_edit(impact, node);
+	Reasons reasons = change_reasons(impact->manifests, node);
 
 	if ((reasons & (REASON_NEW | REASONS_INHERITED)) || edit->doubt || edit->need_to_build)
 		return false;
@@ -132,7 +132,7 @@ follows_from_inputs(Impact *impact, const DbtNode *node)
 	if (!is_unedited(impact, node) || is_in_reach_of_changed_hook(impact, node) ||
 		impact->detour_doubts[node->index].detail)
 		return false;
-	foreach(cell, judgement_of(impact, node)->impact.effects)
+	foreach(cell, outlook_of(impact, node)->impact.effects)
 	{
 		const Effect *effect = lfirst(cell);
 		const DbtNode *origin = manifest_node(impact->pr->manifest, effect->origin.id);
@@ -144,7 +144,7 @@ follows_from_inputs(Impact *impact, const DbtNode *node)
 
 	/* No build shows what such a parent does to it. */
 	foreach(cell, declared_parents(impact->pr, node))
-		if (judgement_of(impact, lfirst(cell))->changes_readers &&
+		if (outlook_of(impact, lfirst(cell))->changes_readers &&
 			!is_affected(impact, lfirst(cell)))
 			return false;
 	return true;
@@ -153,13 +153,13 @@ follows_from_inputs(Impact *impact, const DbtNode *node)
 bool
 is_in_reach_of_changed_hook(const Impact *impact, const DbtNode *node)
 {
-	return judgement_of(impact, node)->is_in_reach_of_hook;
+	return outlook_of(impact, node)->is_in_reach_of_hook;
 }
 
 bool
 has_own_doubt(const Impact *impact, const DbtNode *node)
 {
-	return judgement_of(impact, node)->own_doubt != NULL;
+	return outlook_of(impact, node)->own_doubt != NULL;
 }
 
 char *

@@ -9,7 +9,7 @@
 
 #include "utils/memutils.h"
 
-#include "impact/judge.h"
+#include "impact/impact_internal.h"
 #include "util/words.h"
 #include "util/adjacency.h"
 #include "util/alloc.h"
@@ -152,7 +152,7 @@ find_changed_hooks(const Impact *impact)
 		if ((hook = changed_project_hook(impact, lfirst(cell))) != NULL)
 			hooks = lappend(hooks, hook);
 	foreach_dbt_node(node, impact->pr->manifest, NK_BUILT)
-		if (impact_on(impact->manifests, node) != 0 &&
+		if (change_reasons(impact->manifests, node) != 0 &&
 			(hook = changed_node_hooks(impact, node)) != NULL)
 			hooks = lappend(hooks, hook);
 	return hooks;
@@ -168,7 +168,7 @@ find_suspects(Impact *impact)
 	bool *is_reached;
 
 	foreach_dbt_node(node, manifest, NK_ANY)
-		if (impact_on(impact->manifests, node) != 0 || impact->changed_hooks != NIL ||
+		if (change_reasons(impact->manifests, node) != 0 || impact->changed_hooks != NIL ||
 			impact->detour_doubts[node->index].detail)
 			edited = lappend_int(edited, node->index);
 	if (edited == NIL)
@@ -186,5 +186,5 @@ find_suspects(Impact *impact)
 	is_reached = alloc_array(bool, graph.vertex_count);
 	adjacency_spread(&readers, edited, is_reached);
 	foreach_dbt_node(node, manifest, NK_ANY)
-		judgement_of(impact, node)->is_suspect = is_reached[node->index];
+		outlook_of(impact, node)->is_suspect = is_reached[node->index];
 }

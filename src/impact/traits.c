@@ -115,12 +115,12 @@ node_traits(const MacroFacts *macros, const DbtNode *node, ConditionSet unshown)
 
 	return (NodeTraits){
 		.has_hidden_branch =
-			node_is_microbatch(node) || depends_on(conditions, unshown, mentions),
-		.asks_for_command = depends_on(conditions, CONDITION_COMMAND, mentions),
-		.asks_warehouse = depends_on(conditions, CONDITION_WAREHOUSE, mentions),
-		.reads_clock = depends_on(conditions, CONDITION_CLOCK, mentions),
-		.reads_project = depends_on(conditions, CONDITION_PROJECT, mentions),
-		.reads_properties = depends_on(conditions, CONDITION_PROPERTIES, mentions),
+			node_is_microbatch(node) || can_ask_for(conditions, unshown, mentions),
+		.asks_for_command = can_ask_for(conditions, CONDITION_COMMAND, mentions),
+		.asks_warehouse = can_ask_for(conditions, CONDITION_WAREHOUSE, mentions),
+		.reads_clock = can_ask_for(conditions, CONDITION_CLOCK, mentions),
+		.reads_project = can_ask_for(conditions, CONDITION_PROJECT, mentions),
+		.reads_properties = can_ask_for(conditions, CONDITION_PROPERTIES, mentions),
 		.may_be_rewritten = may_be_rewritten(macros, node),
 	};
 }

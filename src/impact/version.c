@@ -358,7 +358,8 @@ analyze_renderings(NodeAnalysis *job, Renderings sql)
 	job->version.ends_in_semicolon = request.statement->ends_in_semicolon;
 	if (job->unseen)
 		return;
-	if (job->failure == NULL && (shape = materialize(&build, &analysis, &job->failure)) != NULL)
+	if (job->failure == NULL &&
+		(shape = materialized_shape(&build, &analysis, &job->failure)) != NULL)
 		keep_result(job, request.statement, &analysis, shape);
 	record_later_reads(&job->version.lineage, &later, job->node->identity.unique_id,
 					   job->project->context);

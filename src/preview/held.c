@@ -17,7 +17,7 @@
 #include "diff/pair/side.h"
 #include "diff/read/foreign.h"
 #include "diff/read/snapshot.h"
-#include "diff/run/settings.h"
+#include "diff/run/gucs.h"
 #include "engine/relay.h"
 #include "preview/collation.h"
 #include "preview/held.h"

@@ -17,7 +17,7 @@
 #include "utils/queryenvironment.h"
 #include "utils/tuplesort.h"
 
-#include "diff/run/settings.h"
+#include "diff/run/gucs.h"
 #include "preview/lookup.h"
 
 /* A row's sort key is its bucket, and then its place in this many bits. */

@@ -23,7 +23,7 @@ list_identical_models(const Document *document, int budget)
 		limits = describe_comparison(model.value);
 		if (json_is_set(json_get(model.value, "prod_rows")))
 			rows = psprintf(", %s", count_of(count_in(model.value, "prod_rows"), "row"));
-		listing_add(&listing, psprintf("- %s%s%s%s", name_of(model.value), rows,
+		listing_add(&listing, psprintf("- %s%s%s%s", name_span(model.value), rows,
 									   limits[0] ? ": " : "", limits));
 	}
 	return folded_listing(

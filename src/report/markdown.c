@@ -198,7 +198,7 @@ escaped_prose(Str text)
 }
 
 char *
-folded(const char *summary, const char *body)
+folded_block(const char *summary, const char *body)
 {
 	return psprintf("\n<details><summary>%s</summary>\n%s\n</details>\n", summary, body);
 }
@@ -210,5 +210,5 @@ folded_listing(const char *summary, const Listing *listing)
 
 	initStringInfo(&body);
 	append_listing(&body, listing);
-	return body.len > 0 ? folded(summary, body.data) : "";
+	return body.len > 0 ? folded_block(summary, body.data) : "";
 }

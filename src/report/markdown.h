@@ -40,7 +40,7 @@ extern char *code_block(const char *language, const List *lines);
 extern char *escaped_prose(Str text);
 
 /* A block that shows only its summary until it is opened.  The summary is not escaped. */
-extern char *folded(const char *summary, const char *body);
+extern char *folded_block(const char *summary, const char *body);
 
 /* Empty for an empty listing. */
 extern char *folded_listing(const char *summary, const Listing *listing);

@@ -30,7 +30,7 @@ typedef enum Verbosity
 	FACTS_ONLY
 } Verbosity;
 
-/* ---- document.c ---- */
+/* ---- members.c ---- */
 
 /* Raises unless the value has a known verdict and well-formed findings. */
 extern Document read_document(Json root);
@@ -47,13 +47,13 @@ extern int64 count_in(Json object, const char *key);
 extern bool member_is(Json object, const char *key, const char *text);
 
 /* Its "name", as a code span. */
-extern char *name_of(Json node_or_model);
+extern char *name_span(Json node_or_model);
 
 /* ---- headline.c ---- */
 
 extern void append_headline(StringInfo out, const Document *document);
 
-/* ---- findings.c ---- */
+/* ---- finding_lists.c ---- */
 
 /* The section "Failed", and then all the others.  A section with no finding is left out. */
 extern void append_failures(StringInfo out, const Document *document);
@@ -67,7 +67,7 @@ extern void append_plan(StringInfo out, const Document *document);
 /* Does no other section list the findings of this kind? */
 extern bool is_only_in_plan(FindingKind kind);
 
-/* ---- origins.c ---- */
+/* ---- edit_sections.c ---- */
 
 /* The section "What changed", with a line for each edit. */
 extern void append_origin_lines(StringInfo out, const Document *document);
@@ -82,7 +82,7 @@ extern void append_later_sql(StringInfo out, const Document *document);
 extern Listing list_differences(const Document *document, Verbosity verbosity, int budget,
 								bool *is_complete);
 
-/* ---- model.c: each takes an element of "models" ---- */
+/* ---- differences.c: each takes an element of "models" ---- */
 
 /* Does it have a difference to show?  One that needs no build has none. */
 extern bool model_differs(Json model);
@@ -117,7 +117,7 @@ extern char *profile_cells(Json profile, Json model);
 /* Adds a row under VALUES_TABLE_HEAD for each measure whose two values differ. */
 extern void list_profiled_values(Listing *table, const char *column, Json profile);
 
-/* ---- appendix.c and graph.c ---- */
+/* ---- appendix.c and flowchart.c ---- */
 
 /* Each gives a folded block, or "" if it has nothing to say. */
 extern char *list_identical_models(const Document *document, int budget);

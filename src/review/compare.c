@@ -73,11 +73,12 @@ choose_event_time(const Review *review, const ModelSides *sides, ModelResult *re
 		return name;
 
 	if (json_is_set(config))
-		add_note(result, psprintf("all rows were compared, because one side has no date or "
-								  "timestamp column named %.*s",
-								  STR_ARGS(json_str(config))));
+		add_model_note(result,
+					   psprintf("all rows were compared, because one side has no date or "
+								"timestamp column named %.*s",
+								STR_ARGS(json_str(config))));
 	else if (given.start.is_set || given.end.is_set)
-		add_note(result, "all rows were compared, because it has no event_time");
+		add_model_note(result, "all rows were compared, because it has no event_time");
 	return NULL;
 }
 
@@ -158,29 +159,29 @@ add_notes(const ModelOptions *options, const List *excluded, const DiffRequest *
 	bool is_tolerant = options->tolerance > 0 || options->absolute_tolerance > 0;
 
 	if (request->filters[CI])
-		add_note(result, "only its current rows were compared");
+		add_model_note(result, "only its current rows were compared");
 	if (result->renumbered_key)
-		add_note(result,
-				 psprintf("these are the same rows under other ids, so \"%s\" was left out",
-						  result->renumbered_key));
+		add_model_note(
+			result, psprintf("these are the same rows under other ids, so \"%s\" was left out",
+							 result->renumbered_key));
 	else if (result->has_found_key)
-		add_note(result, "it declares no key, so one was found in the data");
+		add_model_note(result, "it declares no key, so one was found in the data");
 	else if (result->key == NIL && result->summary.rows_by_status[ROW_ADDED] +
 										   result->summary.rows_by_status[ROW_REMOVED] >
 									   0)
-		add_note(
+		add_model_note(
 			result,
 			is_tolerant ?
 				"it has no usable key, so whole rows were compared, without the tolerance" :
 				"it has no usable key, so whole rows were compared");
 	if (excluded != NIL)
-		add_note(result, psprintf("columns left out: %s", join_words(excluded, ", ")));
+		add_model_note(result, psprintf("columns left out: %s", join_words(excluded, ", ")));
 	if (result->key != NIL && options->tolerance > 0)
-		add_note(result, psprintf("differences within this tolerance were ignored: %g",
-								  options->tolerance));
+		add_model_note(result, psprintf("differences within this tolerance were ignored: %g",
+										options->tolerance));
 	if (result->key != NIL && options->absolute_tolerance > 0)
-		add_note(result, psprintf("differences up to this size were ignored: %g",
-								  options->absolute_tolerance));
+		add_model_note(result, psprintf("differences up to this size were ignored: %g",
+										options->absolute_tolerance));
 }
 
 /* The argument of run_profiles. */
@@ -231,8 +232,8 @@ profile_changed_columns(const Review *review, const DiffPlan *plan, ModelResult 
 	profiling.columns = list_truncate(profiling.columns, MAX_PROFILED_COLUMNS);
 	error = try_and_roll_back(run_profiles, &profiling);
 	if (error)
-		add_note(result, psprintf("its columns could not be measured: %s",
-								  describe_error(error, false)));
+		add_model_note(result, psprintf("its columns could not be measured: %s",
+										describe_error(error, false)));
 }
 
 void

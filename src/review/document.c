@@ -82,7 +82,7 @@ spare_unbuilt_models(const Review *review, const List *entries, BuiltTables *tab
 		CHECK_FOR_INTERRUPTS();
 		if (!awaits_build(review, entry) || needs[entry->node->index] != NEED_NONE)
 			continue;
-		add_note(&spared, "it was not edited, and all that it reads came out the same");
+		add_model_note(&spared, "it was not edited, and all that it reads came out the same");
 		*entry = (ModelEntry){.node = entry->node,
 							  .result = model_result_to_json(&spared),
 							  .preview = MISSING_JSON,

@@ -134,7 +134,7 @@ static bool
 ran_same_sql(const Replay *replay, const DbtNode *node, const Outcome *outcome)
 {
 	Json compiled = node_get(node, "compiled_code", JK_STRING);
-	Reasons reasons = impact_on(replay->manifests, node);
+	Reasons reasons = change_reasons(replay->manifests, node);
 
 	if (reasons & (REASON_CONFIGS | REASON_RENDERED_CONFIGS | REASON_CONTRACT |
 				   REASON_MATERIALIZATION_MACRO))
@@ -379,7 +379,7 @@ discount_early_builds(Evidence *evidence, ManifestPair *manifests, const Impact 
 
 			if (history && history->build.state == BUILD_PROVEN &&
 				history->run_number == number &&
-				(impact_on(manifests, node) || is_affected(impact, node)))
+				(change_reasons(manifests, node) || is_affected(impact, node)))
 				foreach_neighbor(child, &graph->children, node->index)
 					children = lappend_int(children, *child);
 		}

@@ -29,7 +29,7 @@ judgement_begin(const Review *review)
 	for (int i = 0; i < pr->node_count; i++)
 		judgement->rows_only_in_prod[i] = NOT_COUNTED;
 	foreach_dbt_node(node, pr, NK_ANY)
-		if (impact_on(review->manifests, node))
+		if (change_reasons(review->manifests, node))
 			node_set_add(judgement->changed, node->index,
 						 (Mark){SELECTED, AS_MATCH, node->index, 0});
 	return judgement;

@@ -53,7 +53,7 @@ require_proof(ModelJudgement *model)
 			note_finding(model, FINDING_STALE_ROWS, cause);
 			break;
 		default:
-			if (impact_on(review->manifests, result->node) == REASON_UNVERIFIABLE)
+			if (change_reasons(review->manifests, result->node) == REASON_UNVERIFIABLE)
 				note_finding(model, FINDING_LARGE_SEED, NULL);
 			else
 				note_finding(model, FINDING_NO_EVIDENCE, cause);

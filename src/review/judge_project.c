@@ -94,7 +94,7 @@ judge_contracts(Judgement *judgement)
 
 		foreach(break_cell, contract->breaks)
 		{
-			const Break *broken = lfirst(break_cell);
+			const ContractBreak *broken = lfirst(break_cell);
 
 			add_finding(judgement, FINDING_CONTRACT_BROKEN, contract->id, broken->detail);
 			((Finding *) llast(judgement->findings))->is_accepted =
@@ -113,7 +113,7 @@ judge_name(Judgement *judgement, const DbtNode *prod, const DbtNode *pr)
 		add_finding(judgement, FINDING_NAMING_MACRO, pr->identity.unique_id, NULL);
 	if (edit.is_renamed)
 		add_finding(judgement, FINDING_MODEL_MOVED, pr->identity.unique_id,
-					psprintf("prod has it as %s", locate(prod, MISSING_JSON).label));
+					psprintf("prod has it as %s", locate_node(prod, MISSING_JSON).label));
 }
 
 /* What comes, goes or moves in the warehouse, whether or not it is selected. */
@@ -237,7 +237,7 @@ judge_other_changes(Judgement *judgement)
 				continue;
 			if (is_proven_unaffected(review, node))
 				judgement->standings[node->index] = STANDING_SPARED;
-			else if (impact_on(review->manifests, node) != REASON_UNVERIFIABLE)
+			else if (change_reasons(review->manifests, node) != REASON_UNVERIFIABLE)
 				add_finding(judgement, FINDING_NOT_SELECTED, id, NULL);
 			else if (node_set_has(excluded, node->index))
 			{

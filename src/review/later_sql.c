@@ -113,8 +113,8 @@ may_print_outside_values(const Review *review, const Conditions *sharing_nothing
 
 	foreach(cell, nodes_named_in_sql(review->manifests->pr, node))
 		if ((lfirst(cell) == node || node_is_ephemeral(lfirst(cell))) &&
-			depends_on(sharing_nothing, CONDITION_ENVIRONMENT | CONDITION_WAREHOUSE,
-					   mentions_in_code(lfirst(cell))))
+			can_ask_for(sharing_nothing, CONDITION_ENVIRONMENT | CONDITION_WAREHOUSE,
+						mentions_in_code(lfirst(cell))))
 			return true;
 	return false;
 }

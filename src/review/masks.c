@@ -118,7 +118,7 @@ find_relations(SideMasks *side, NodeKinds kinds, Json schema_map)
 	{
 		if (node_is_ephemeral(node) || node_str(node, FIELD_SCHEMA).len == 0)
 			continue;
-		side->relids[node->index] = find_relation(locate(node, schema_map), NoLock);
+		side->relids[node->index] = find_relation(locate_node(node, schema_map), NoLock);
 		if (OidIsValid(side->relids[node->index]))
 			strmap_add(side->by_relid, key_of_relid(side->relids[node->index]), node->index);
 	}

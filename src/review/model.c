@@ -24,7 +24,7 @@ typedef struct Attempt
 static ModelStatus
 with_note(ModelResult *result, ModelStatus status, const char *note)
 {
-	add_note(result, note);
+	add_model_note(result, note);
 	return status;
 }
 
@@ -54,8 +54,8 @@ find_relations(const Review *review, ModelResult *result, Oid relids[2])
 	if (in_ci == NULL)
 		return with_note(result, MODEL_NOT_BUILT, "pr.built does not have it");
 
-	locations[PROD] = locate(previous, review->schema_map);
-	locations[CI] = locate(in_ci, review->schema_map);
+	locations[PROD] = locate_node(previous, review->schema_map);
+	locations[CI] = locate_node(in_ci, review->schema_map);
 	if (is_same_location(locations[PROD], locations[CI]))
 		return with_note(result, MODEL_SAME_RELATION,
 						 psprintf("both manifests name %s", locations[CI].label));
@@ -93,7 +93,7 @@ attempt_comparison(void *argument)
 	if (result->status != MODEL_COMPARED)
 		return;
 	if (missing_proof && has_runs(review->evidence))
-		add_note(result, missing_proof);
+		add_model_note(result, missing_proof);
 	sides = sides_of_relations(relids);
 	compare_sides(review, &sides, result);
 

@@ -43,7 +43,7 @@ lacks_relation_in_prod(const Review *review, const DbtNode *node)
 
 	return node_builds_relation(node) &&
 		   !(previous && node_builds_relation(previous) &&
-			 OidIsValid(find_relation(locate(previous, review->schema_map), NoLock)));
+			 OidIsValid(find_relation(locate_node(previous, review->schema_map), NoLock)));
 }
 
 static bool
@@ -106,7 +106,7 @@ examine_built_node(NeedSearch *search, DbtNode *node, bool was_previewed_same)
 	Location locations[2];
 
 	if (build_of(search->review->evidence, node).state != BUILD_PROVEN ||
-		!locate_both(search->review, node, locations))
+		!locate_both_relations(search->review, node, locations))
 		return;
 	begin_reading();
 	if (have_same_keys(locations))

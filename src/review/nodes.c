@@ -157,7 +157,7 @@ edited_node_to_json(const Review *review, const NodeNames *names, EditedNode *ed
 	const DbtNode *node = edited->kind == CHANGE_REMOVED ?
 							  NULL :
 							  manifest_node(review->manifests->pr, edited->unique_id);
-	Reasons impact = node ? impact_on(review->manifests, node) : 0;
+	Reasons impact = node ? change_reasons(review->manifests, node) : 0;
 	JsonBuilder object = {0};
 
 	json_begin_object(&object);
@@ -193,7 +193,7 @@ changed_nodes_to_json(const Review *review, const NodeNames *names)
 
 	/* A large seed is impacted although no field of it differs. */
 	foreach_dbt_node(node, review->manifests->pr, NK_ANY)
-		if (impact_on(review->manifests, node))
+		if (change_reasons(review->manifests, node))
 			edited_node(&collector, node->identity.unique_id, resource_type_name(node->kind),
 						CHANGE_MODIFIED);
 

@@ -74,7 +74,7 @@ origin_by_analysis(const Judgement *judgement, Trace *traces, const DbtNode *nod
 
 	/* An edit to its code may have an effect that the analysis did not get to see. */
 	if (impact && (impact->kinds & (EFFECT_UNKNOWN | EFFECT_BROKEN)) &&
-		(impact_on(review->manifests, node) & ~REASON_CONFIGS))
+		(change_reasons(review->manifests, node) & ~REASON_CONFIGS))
 		return NULL;
 	foreach(cell, impact ? impact->effects : NIL)
 	{

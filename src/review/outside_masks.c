@@ -20,7 +20,7 @@
 #include "utils/memutils.h"
 
 #include "analysis/analysis.h"
-#include "analysis/functions.h"
+#include "analysis/function_facts.h"
 #include "review/outside_masks.h"
 #include "util/settings.h"
 #include "util/subtransaction.h"

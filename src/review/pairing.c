@@ -183,7 +183,7 @@ name_differing_columns(const DiffPlan *plan, ModelResult *result)
 	search_columns(&search, column_names(plan->columns->compared));
 	result->unpaired_changes = json_end(&search.counts);
 	if (search.is_cut_short)
-		add_note(result, "more columns may differ than are named");
+		add_model_note(result, "more columns may differ than are named");
 }
 
 /*

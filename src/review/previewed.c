@@ -39,7 +39,7 @@ conclude(ModelResult *result, ModelStatus status, const char *note)
 {
 	result->status = status;
 	result->notes = NIL;
-	add_note(result, note);
+	add_model_note(result, note);
 }
 
 /* Compares the model's two held results.  An error becomes its status. */
@@ -53,7 +53,7 @@ compare_results(PreviewPass *pass)
 		conclude(result, MODEL_ERROR,
 				 describe_error(error, may_quote_errors(pass->review, result->node)));
 	else if (pass->model->row_security_hides)
-		add_note(result, "row security hides rows of what it reads");
+		add_model_note(result, "row security hides rows of what it reads");
 }
 
 /* A PreviewReader that makes a ModelResult of the model, and passes that on. */

@@ -168,7 +168,7 @@ revise_all(const Rerun *rerun, const List *entries)
 			revise(judgement, entry, preview);
 		else if (may_run && entry->needs_rerun)
 		{
-			add_note(&late, "dbt_state.rerun_timeout ran out");
+			add_model_note(&late, "dbt_state.rerun_timeout ran out");
 			entry->preview = model_result_to_json(&late);
 		}
 	}

@@ -11,7 +11,7 @@
 #include "util/json_builder.h"
 
 void
-add_note(ModelResult *result, const char *note)
+add_model_note(ModelResult *result, const char *note)
 {
 	result->notes = lappend(result->notes, unconstify(char *, note));
 }

@@ -53,7 +53,7 @@ typedef struct ModelResult
 } ModelResult;
 
 /* The note is not copied. */
-extern void add_note(ModelResult *result, const char *note);
+extern void add_model_note(ModelResult *result, const char *note);
 
 /* The notes with semicolons between them.  NULL if there are none. */
 extern char *joined_notes(const ModelResult *result);

@@ -8,7 +8,7 @@
 #include "util/alloc.h"
 
 bool
-locate_both(const Review *review, const DbtNode *node, Location locations[2])
+locate_both_relations(const Review *review, const DbtNode *node, Location locations[2])
 {
 	const DbtNode *versions[] = {[PROD] = version_in_prod(review, node),
 								 [CI] = version_in_ci(review, node)};
@@ -17,7 +17,7 @@ locate_both(const Review *review, const DbtNode *node, Location locations[2])
 	{
 		if (versions[side] == NULL || !node_builds_relation(versions[side]))
 			return false;
-		locations[side] = locate(versions[side], review->schema_map);
+		locations[side] = locate_node(versions[side], review->schema_map);
 		if (locations[side].local_schema == NULL)
 			return false;
 	}
@@ -40,7 +40,7 @@ find_built_tables(const Review *review)
 		tables->state = build == BUILD_PROVEN &&
 								why_built_otherwise(review->impact, node) == NULL &&
 								review->other_settings == NIL &&
-								locate_both(review, node, tables->locations) ?
+								locate_both_relations(review, node, tables->locations) ?
 							TABLES_SOUND :
 							TABLES_UNSOUND;
 	}

@@ -12,6 +12,7 @@
 extern BuiltTables *find_built_tables(const Review *review);
 
 /* Sets where a node's two relations are, by Side.  False unless they are two, and both here. */
-extern bool locate_both(const Review *review, const DbtNode *node, Location locations[2]);
+extern bool locate_both_relations(const Review *review, const DbtNode *node,
+								  Location locations[2]);
 
 #endif

@@ -80,7 +80,7 @@ describe_breaks(StringInfo text, const BrokenContract *contract)
 	{
 		CHECK_FOR_INTERRUPTS();
 		appendStringInfo(text, "%s%.*s: %s", text->len > 0 ? "\n" : "", STR_ARGS(contract->id),
-						 ((Break *) lfirst(cell))->detail);
+						 ((ContractBreak *) lfirst(cell))->detail);
 	}
 }
 
@@ -164,7 +164,7 @@ prepare_state(TermSearch *search)
 bool
 matches_state(const TermSearch *search, const DbtNode *node)
 {
-	Verdict verdict = state_verdict(search->scope->manifests, node);
+	DbtVerdict verdict = state_verdict(search->scope->manifests, node);
 
 	switch (search->choice)
 	{
@@ -177,7 +177,7 @@ matches_state(const TermSearch *search, const DbtNode *node)
 		case STATE_UNMODIFIED:
 			return verdict.modified == 0;
 		case STATE_IMPACTED:
-			return impact_on(search->scope->manifests, node) != 0;
+			return change_reasons(search->scope->manifests, node) != 0;
 		case STATE_AFFECTED:
 			return is_affected(search->scope->impact, node);
 		default:

@@ -74,12 +74,12 @@ optional_outcomes(FunctionCallInfo fcinfo, int position, const char *name, Artif
 static Reasons
 shown_reasons(const Scope *scope, const DbtNode *node)
 {
-	Verdict verdict;
+	DbtVerdict verdict;
 
 	if (scope->manifests == NULL)
 		return 0;
 	if (scope->shows_impact)
-		return impact_on(scope->manifests, node);
+		return change_reasons(scope->manifests, node);
 	verdict = state_verdict(scope->manifests, node);
 	return verdict.is_new ? REASON_NEW : verdict.modified;
 }

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "artifact/renderings.h"
-#include "state/compiled.h"
+#include "state/rules.h"
 #include "state/conditions.h"
 #include "state/unseen.h"
 #include "state/vars.h"
@@ -97,10 +97,10 @@ compiles_repeatably(const NodePair *pair, const List *mentions)
 	/* The value of a var that was not recorded may ask for any of the conditions. */
 	return is_from_one_release(pair->manifests) && !node_is_microbatch(pair->pr) &&
 		   (is_rendered_as_production(pair) || !reads_any_var(pair->facts->vars, mentions)) &&
-		   !depends_on(pair->facts->conditions,
-					   unshown_conditions(pair) | CONDITION_COMMAND | CONDITION_CLOCK |
-						   CONDITION_WAREHOUSE,
-					   mentions);
+		   !can_ask_for(pair->facts->conditions,
+						unshown_conditions(pair) | CONDITION_COMMAND | CONDITION_CLOCK |
+							CONDITION_WAREHOUSE,
+						mentions);
 }
 
 /*
@@ -115,9 +115,9 @@ compare_compiled_project_reader(NodePair *pair)
 	if (is_selected_already(pair) || compiled_state(pair) != COMPILED_OTHERWISE)
 		return;
 	mentions = mentions_in_code(pair->pr);
-	if (depends_on(pair->facts->conditions, CONDITION_PROPERTIES, mentions) ||
+	if (can_ask_for(pair->facts->conditions, CONDITION_PROPERTIES, mentions) ||
 		((is_rendered_as_production(pair) ||
-		  depends_on(pair->facts->conditions, CONDITION_PROJECT, mentions)) &&
+		  can_ask_for(pair->facts->conditions, CONDITION_PROJECT, mentions)) &&
 		 compiles_repeatably(pair, mentions)))
 		note_compiled_sql(pair);
 }

@@ -237,7 +237,7 @@ macros_asking_for(const Conditions *conditions, Condition condition, const List 
 }
 
 bool
-depends_on(const Conditions *conditions, ConditionSet wanted, const List *mentions)
+can_ask_for(const Conditions *conditions, ConditionSet wanted, const List *mentions)
 {
 	for (int bit = 0; bit < CONDITION_COUNT; bit++)
 		if ((wanted & (1 << bit)) && search_hits(conditions->searches[bit], mentions))

@@ -43,7 +43,8 @@ typedef struct Conditions Conditions;
 extern Conditions *conditions_find(const MacroGraph *graph, StrMap *shared_variables);
 
 /* Does one of these Mentions ask for one of the conditions, itself or through any macro? */
-extern bool depends_on(const Conditions *conditions, ConditionSet wanted, const List *mentions);
+extern bool can_ask_for(const Conditions *conditions, ConditionSet wanted,
+						const List *mentions);
 
 /* Says what asks for the first of them that any does, as describe_mention would.  Else NULL. */
 extern char *describe_dependence(const Conditions *conditions, ConditionSet wanted,

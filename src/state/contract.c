@@ -8,9 +8,8 @@
 
 #include "artifact/defaults.h"
 #include "artifact/digests.h"
-#include "state/columns.h"
 #include "state/contract.h"
-#include "state/fields.h"
+#include "state/rules.h"
 #include "util/spelling.h"
 
 #define CONSTRAINT_TYPES(...) ((const char *const[]){__VA_ARGS__})
@@ -148,9 +147,9 @@ typedef struct Inspection
 static List *
 append_break(List *breaks, const char *kind, const Str *column, const char *detail)
 {
-	Break *found = palloc(sizeof(Break));
+	ContractBreak *found = palloc(sizeof(ContractBreak));
 
-	*found = (Break){kind, column ? str_to_cstring(*column) : NULL, detail};
+	*found = (ContractBreak){kind, column ? str_to_cstring(*column) : NULL, detail};
 	return lappend(breaks, found);
 }
 
@@ -237,7 +236,7 @@ inspect_column(Inspection *inspection, Str name, Json prod, Json pr)
 	inspect_constraints(inspection, constraints, column_constraints(inspection->pr, pr), &name);
 }
 
-/* Returns the Breaks of a model whose contract prod enforces. */
+/* Returns the ContractBreaks of a model whose contract prod enforces. */
 static List *
 inspect_model(const Manifest *manifest, const DbtNode *prod, const DbtNode *pr)
 {
@@ -268,7 +267,7 @@ is_past_deprecation(const DbtNode *model)
 									GetCurrentStatementStartTimestamp();
 }
 
-/* Returns the Break, if any, of a model that was deleted or disabled. */
+/* Returns the ContractBreak, if any, of a model that was deleted or disabled. */
 static List *
 inspect_removal(const DbtNode *model)
 {
@@ -305,7 +304,7 @@ broken_contracts(const ManifestPair *manifests)
 	List *broken = NIL;
 	ListCell *cell;
 
-	/* dbt judges a disabled model by what is left of it in pr. */
+	/* For a disabled model, dbt goes by what is left of it in pr. */
 	foreach(cell, manifest_disabled_models(manifests->pr))
 	{
 		const DbtNode *model = lfirst(cell);

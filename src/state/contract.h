@@ -5,15 +5,15 @@
 #ifndef DBT_STATE_CONTRACT_H
 #define DBT_STATE_CONTRACT_H
 
-#include "state/pair.h"
+#include "state/node_pair.h"
 
 /* One way in which a contract was broken. */
-typedef struct Break
+typedef struct ContractBreak
 {
 	const char *kind;	/* as dbt_state_breaking_changes names it */
 	const char *column; /* NULL if it concerns the model as a whole */
 	const char *detail;
-} Break;
+} ContractBreak;
 
 typedef struct BrokenContract
 {

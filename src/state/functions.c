@@ -66,7 +66,7 @@ dbt_state_breaking_changes(PG_FUNCTION_ARGS)
 
 		foreach(break_cell, contract->breaks)
 		{
-			const Break *found = lfirst(break_cell);
+			const ContractBreak *found = lfirst(break_cell);
 
 			row_add_str(&row, contract->id);
 			row_add_cstring(&row, found->kind);

@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_LISTED_MACROS_H
 #define DBT_STATE_LISTED_MACROS_H
 
-#include "state/pair.h"
+#include "state/node_pair.h"
 
 typedef struct ListedMacros ListedMacros;
 

@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_MOVES_H
 #define DBT_STATE_MOVES_H
 
-#include "state/pair.h"
+#include "state/node_pair.h"
 
 /*
  * A pair with the same pr, and a copy of prod in which each such node has pr's id, and its own

@@ -10,7 +10,7 @@
 
 #include "artifact/jinja.h"
 #include "artifact/renderings.h"
-#include "state/config.h"
+#include "state/written_config.h"
 #include "state/rendered_config.h"
 #include "state/unseen.h"
 #include "util/spelling.h"
@@ -128,13 +128,13 @@ differs_by_itself(const NodePair *pair, Str key, Str member)
 		return false;
 	if (member.len > 0 && written.kind == JK_OBJECT)
 		written = json_member(written, member);
-	if (depends_on(pair->facts->conditions, unlike,
-				   mentions_in_json(written, node_str(pair->pr, FIELD_PACKAGE_NAME))))
+	if (can_ask_for(pair->facts->conditions, unlike,
+					mentions_in_json(written, node_str(pair->pr, FIELD_PACKAGE_NAME))))
 		return true;
 	return member.len == 0 &&
 		   (config_argument(node_str(pair->pr, FIELD_RAW_CODE), argument).spelling ||
 			is_set_by_macro(pair, argument)) &&
-		   depends_on(pair->facts->conditions, unlike, mentions_in_code(pair->pr));
+		   can_ask_for(pair->facts->conditions, unlike, mentions_in_code(pair->pr));
 }
 
 static void
@@ -155,8 +155,8 @@ is_modified_config(const NodePair *pair, Str key)
 
 	if (!pair->is_modified)
 		return false;
-	foreach(cell, list_concat(trial_differences(pair, compare_configs),
-							  trial_differences(pair, compare_relation_configs)))
+	foreach(cell, list_concat(differences_by(pair, compare_configs),
+							  differences_by(pair, compare_relation_configs)))
 		if (str_equal(config_key_of(lfirst(cell)), key))
 			return true;
 	return false;

@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_RENDERED_CONFIG_H
 #define DBT_STATE_RENDERED_CONFIG_H
 
-#include "state/pair.h"
+#include "state/node_pair.h"
 
 /* What a change to a config can do, from the least to the most. */
 typedef enum ConfigEffect

@@ -12,11 +12,8 @@
 #include "artifact/digests.h"
 #include "artifact/renderings.h"
 #include "state/conditions.h"
-#include "state/inherited.h"
 #include "state/listed_macros.h"
 #include "state/rules.h"
-#include "state/seeds.h"
-#include "state/sources.h"
 #include "state/state.h"
 #include "state/unlisted_macros.h"
 #include "state/vars.h"
@@ -26,7 +23,7 @@ typedef struct NodeAnswers
 {
 	bool has_verdict;
 	bool has_impact;
-	Verdict verdict;
+	DbtVerdict verdict;
 	Reasons impact;
 } NodeAnswers;
 
@@ -106,14 +103,14 @@ pair_for_modified(const ManifestPair *manifests, const DbtNode *node)
 }
 
 /* Applies dbt's rules to a node. */
-static Verdict
-judge(const ManifestPair *manifests, const DbtNode *node)
+static DbtVerdict
+apply_dbts_rules(const ManifestPair *manifests, const DbtNode *node)
 {
 	NodePair pair = pair_for_modified(manifests, node);
-	Verdict verdict = {.is_new = pair.prod == NULL};
+	DbtVerdict verdict = {.is_new = pair.prod == NULL};
 	ListCell *cell;
 
-	/* Nodes are mostly judged in order, and the two manifests mostly agree on it. */
+	/* Nodes are mostly asked for in order, and the two manifests mostly agree on it. */
 	prefetch_after(manifests->pr, node);
 	prefetch_after(manifests->prod, pair.prod);
 	foreach(cell, apply_rules(pair, SEEN_BY_MODIFIED | SEEN_BY_SUBSELECTOR))
@@ -133,7 +130,7 @@ judge(const ManifestPair *manifests, const DbtNode *node)
 	return verdict;
 }
 
-Verdict
+DbtVerdict
 state_verdict(ManifestPair *manifests, const DbtNode *node)
 {
 	NodeAnswers *answers = &manifests->cache->answers[node->index];
@@ -143,7 +140,7 @@ state_verdict(ManifestPair *manifests, const DbtNode *node)
 	{
 		MemoryContext caller = enter_scratch(manifests);
 
-		answers->verdict = judge(manifests, node);
+		answers->verdict = apply_dbts_rules(manifests, node);
 		answers->has_verdict = true;
 		leave_scratch(manifests, caller);
 	}
@@ -237,12 +234,12 @@ find_inherited_changes(ManifestPair *manifests)
 	List *changed = NIL;
 
 	foreach_dbt_node(node, manifests->pr, NK_ANY)
-		if (is_judged_by_its_readers(node) && changed_for_its_readers(manifests, node))
+		if (shows_only_in_readers(node) && changed_for_its_readers(manifests, node))
 			changed = lappend_int(changed, node->index);
 	return spread_inherited_changes(manifests->pr, changed);
 }
 
-/* The first call judges every ephemeral model, function and source of the project. */
+/* The first call compares every ephemeral model, function and source of the project. */
 static NodePair
 pair_for_all_rules(ManifestPair *manifests, const DbtNode *node)
 {
@@ -261,10 +258,10 @@ pair_for_all_rules(ManifestPair *manifests, const DbtNode *node)
 }
 
 Reasons
-impact_on(ManifestPair *manifests, const DbtNode *node)
+change_reasons(ManifestPair *manifests, const DbtNode *node)
 {
 	NodeAnswers *answers = &manifests->cache->answers[node->index];
-	Verdict verdict = state_verdict(manifests, node);
+	DbtVerdict verdict = state_verdict(manifests, node);
 
 	if (verdict.is_new)
 		return REASON_NEW;
@@ -292,7 +289,7 @@ CodeEdit
 code_edit_of(ManifestPair *manifests, const DbtNode *node)
 {
 	NodePair pair = pair_for_impacted(manifests, node);
-	Reasons reasons = impact_on(manifests, node);
+	Reasons reasons = change_reasons(manifests, node);
 
 	return pair.prod && reasons != 0 ? find_code_edit(&pair, reasons) : (CodeEdit){0};
 }
@@ -339,12 +336,12 @@ unverified_var_readers(ManifestPair *manifests)
 	foreach_dbt_node(node, manifests->pr, NK_RUN | NK_OPERATION)
 	{
 		/* A build of the node shows what its vars do on a first run. */
-		bool will_be_judged = node->kind != NK_OPERATION && impact_on(manifests, node) != 0;
+		bool will_be_built = node->kind != NK_OPERATION && change_reasons(manifests, node) != 0;
 		NodePair pair = pair_for_impacted(manifests, node);
 
 		if (pair.prod == NULL)
 			continue;
-		if ((!will_be_judged && answer_in_scratch(reads_var_unseen, pair)) ||
+		if ((!will_be_built && answer_in_scratch(reads_var_unseen, pair)) ||
 			answer_in_scratch(reads_var_in_branch, pair))
 			readers = lappend(readers, unconstify(DbtNode *, node));
 	}

@@ -8,12 +8,12 @@
 #include "state/unseen.h"
 
 /* What dbt's own state: method says of a node. */
-typedef struct Verdict
+typedef struct DbtVerdict
 {
 	bool is_new;
 	Reasons modified;	  /* why state:modified selects the node; 0 if it does not */
 	Reasons subselectors; /* which of state:modified.body and its like do */
-} Verdict;
+} DbtVerdict;
 
 /*
  * Answers are worked out when they are first asked for, and kept in the memory context that is
@@ -25,10 +25,10 @@ extern ManifestPair *manifest_pair_begin(const Manifest *prod, const Manifest *p
 extern ManifestPair *read_manifest_pair(const Jsonb *prod, const Jsonb *pr);
 
 /* Raises if a field that dbt compares has the wrong type. */
-extern Verdict state_verdict(ManifestPair *manifests, const DbtNode *node);
+extern DbtVerdict state_verdict(ManifestPair *manifests, const DbtNode *node);
 
 /* Why state:impacted selects the node; 0 if it does not.  REASON_NEW comes alone. */
-extern Reasons impact_on(ManifestPair *manifests, const DbtNode *node);
+extern Reasons change_reasons(ManifestPair *manifests, const DbtNode *node);
 
 /* Every Difference from prod's version, which must exist, even those that select nothing. */
 extern List *all_differences(ManifestPair *manifests, const DbtNode *node);

@@ -337,7 +337,7 @@ compare_unlisted_macros(NodePair *pair)
 	changes = changes_of(pair, mentions_of_own_jinja);
 	listed = strmap_create(list_length(changes));
 	detailed.wants_details = true;
-	foreach(cell, trial_differences(&detailed, compare_listed_macros))
+	foreach(cell, differences_by(&detailed, compare_listed_macros))
 		strmap_add(listed, str_from(((const Difference *) lfirst(cell))->field), 0);
 	foreach(cell, changes)
 		if (strmap_get(listed, ((const Macro *) lfirst(cell))->identity.unique_id) == NOT_FOUND)

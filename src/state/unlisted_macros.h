@@ -6,7 +6,7 @@
 #define DBT_STATE_UNLISTED_MACROS_H
 
 #include "artifact/macro_graph.h"
-#include "state/pair.h"
+#include "state/node_pair.h"
 
 /* One manifest's macros, and a search for the changed ones among them. */
 typedef struct MacroSide

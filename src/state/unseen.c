@@ -1,6 +1,6 @@
 /*
  * unseen.c
- *		The edits that neither the two renderings nor a build in CI can judge.
+ *		The edits that neither the two renderings nor a build in CI can show.
  *
  * There is one rule, and it does not ask where in a template a branch lies.  If a template was
  * edited by more than its layout, and can ask for a condition that no rendering shows, the edit
@@ -10,12 +10,10 @@
 
 #include "artifact/lookups.h"
 #include "artifact/renderings.h"
-#include "state/body.h"
-#include "state/compiled.h"
-#include "state/config.h"
+#include "state/rules.h"
+#include "state/written_config.h"
 #include "state/layout.h"
 #include "state/rendered_config.h"
-#include "state/sources.h"
 #include "state/unlisted_macros.h"
 #include "state/unseen.h"
 #include "state/vars.h"
@@ -86,7 +84,7 @@ has_other_code(const NodePair *pair)
  * also asks for what that build does not show.
  */
 static void
-judge_command_branches(const NodePair *pair, CodeEdit *edit, const Conditions *conditions,
+weigh_command_branches(const NodePair *pair, CodeEdit *edit, const Conditions *conditions,
 					   List *mentions)
 {
 	List *templates =
@@ -115,7 +113,7 @@ judge_command_branches(const NodePair *pair, CodeEdit *edit, const Conditions *c
 }
 
 static void
-judge_code(const NodePair *pair, Reasons reasons, CodeEdit *edit)
+weigh_code(const NodePair *pair, Reasons reasons, CodeEdit *edit)
 {
 	const ProjectFacts *facts = pair->facts;
 	List *in_prod = mentions_in_code(pair->prod);
@@ -129,7 +127,7 @@ judge_code(const NodePair *pair, Reasons reasons, CodeEdit *edit)
 		((reasons & REASONS_IN_CODE) &&
 		 (facts->vars->are_known ? reads_changed_var(facts->vars, in_pr) :
 								   reads_any_var(facts->vars, in_pr))) ||
-		(edit->configs != NIL && depends_on(facts->conditions, CONDITION_PROPERTIES, in_pr));
+		(edit->configs != NIL && can_ask_for(facts->conditions, CONDITION_PROPERTIES, in_pr));
 	if (!edit->may_change_sql)
 		return;
 
@@ -143,21 +141,21 @@ judge_code(const NodePair *pair, Reasons reasons, CodeEdit *edit)
 	}
 
 	note_unseen(pair, edit, "its code", unshown_conditions(pair), in_prod, in_pr);
-	judge_command_branches(pair, edit, facts->prod_conditions, in_prod);
-	judge_command_branches(pair, edit, facts->conditions, in_pr);
+	weigh_command_branches(pair, edit, facts->prod_conditions, in_prod);
+	weigh_command_branches(pair, edit, facts->conditions, in_pr);
 }
 
 /* Lists the configs that came out otherwise, and looks at how each edited one is written. */
 static void
-judge_configs(const NodePair *pair, CodeEdit *edit)
+weigh_configs(const NodePair *pair, CodeEdit *edit)
 {
 	Str package = node_str(pair->pr, FIELD_PACKAGE_NAME);
 	Json before = node_field(pair->prod, FIELD_UNRENDERED_CONFIG);
-	List *differences = list_concat(trial_differences(pair, compare_configs),
-									trial_differences(pair, compare_relation_configs));
+	List *differences = list_concat(differences_by(pair, compare_configs),
+									differences_by(pair, compare_relation_configs));
 	ListCell *cell;
 
-	foreach(cell, list_concat(differences, trial_differences(pair, compare_rendered_configs)))
+	foreach(cell, list_concat(differences, differences_by(pair, compare_rendered_configs)))
 	{
 		Str key = config_key_of(lfirst(cell));
 
@@ -186,7 +184,7 @@ runs_edited_code(const NodePair *pair, const List *in_prod, const List *in_pr)
 }
 
 static void
-judge_hooks(const NodePair *pair, CodeEdit *edit)
+weigh_hooks(const NodePair *pair, CodeEdit *edit)
 {
 	List *in_prod = mentions_in_hooks(pair->prod);
 	List *in_pr = mentions_in_hooks(pair->pr);
@@ -199,7 +197,7 @@ judge_hooks(const NodePair *pair, CodeEdit *edit)
 }
 
 static void
-judge_machinery(const NodePair *pair, CodeEdit *edit)
+weigh_machinery(const NodePair *pair, CodeEdit *edit)
 {
 	List *in_pr = mentions_of_both_machineries(pair);
 
@@ -215,7 +213,7 @@ static bool
 shows_name_in_production(const NodePair *pair)
 {
 	return pair->facts->are_rendered_alike &&
-		   !depends_on(
+		   !can_ask_for(
 			   pair->facts->conditions, CONDITION_ENVIRONMENT,
 			   list_concat(list_concat(mentions_of_naming(pair->manifests->pr, pair->pr),
 									   mentions_in_configs(pair->pr)),
@@ -233,15 +231,14 @@ void
 compare_rendered_relation(NodePair *pair)
 {
 	if (pair->facts->are_rendered_alike && has_other_relation(pair) &&
-		shows_name_in_production(pair) &&
-		trial_differences(pair, compare_relation_configs) == NIL)
+		shows_name_in_production(pair) && differences_by(pair, compare_relation_configs) == NIL)
 		note_difference(pair, "relation_name", json_of_str(relation_name_of(pair->prod)),
 						json_of_str(relation_name_of(pair->pr)));
 }
 
 /* Two targets name every relation differently, so between those only an edit counts. */
 static void
-judge_name(const NodePair *pair, CodeEdit *edit)
+weigh_name(const NodePair *pair, CodeEdit *edit)
 {
 	const ManifestPair *manifests = pair->manifests;
 
@@ -262,7 +259,7 @@ judge_name(const NodePair *pair, CodeEdit *edit)
 
 /* No first build uses a unique_key, a strategy or their like. */
 static void
-judge_later_runs(const NodePair *pair, CodeEdit *edit)
+weigh_later_runs(const NodePair *pair, CodeEdit *edit)
 {
 	ListCell *cell;
 
@@ -288,14 +285,14 @@ find_code_edit(const NodePair *pair, Reasons reasons)
 					mentions_in_edited_location(pair));
 		return edit;
 	}
-	judge_configs(pair, &edit);
+	weigh_configs(pair, &edit);
 	if (!(pair->pr->kind & NK_WITH_BODY))
 		return edit;
-	judge_code(pair, reasons, &edit);
-	judge_hooks(pair, &edit);
-	judge_machinery(pair, &edit);
-	judge_name(pair, &edit);
-	judge_later_runs(pair, &edit);
+	weigh_code(pair, reasons, &edit);
+	weigh_hooks(pair, &edit);
+	weigh_machinery(pair, &edit);
+	weigh_name(pair, &edit);
+	weigh_later_runs(pair, &edit);
 	return edit;
 }
 
@@ -325,7 +322,7 @@ static bool
 may_branch_and_read_var(const NodePair *pair, const List *mentions)
 {
 	return reads_any_var(pair->facts->vars, mentions) &&
-		   depends_on(pair->facts->conditions, UNSHOWN_BY_BUILD, mentions);
+		   can_ask_for(pair->facts->conditions, UNSHOWN_BY_BUILD, mentions);
 }
 
 bool

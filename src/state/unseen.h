@@ -1,12 +1,12 @@
 /*
  * unseen.h
- *		The edits that neither the two renderings nor a build in CI can judge.
+ *		The edits that neither the two renderings nor a build in CI can show.
  */
 #ifndef DBT_STATE_UNSEEN_H
 #define DBT_STATE_UNSEEN_H
 
 #include "state/conditions.h"
-#include "state/pair.h"
+#include "state/node_pair.h"
 
 /* Why a person must read an edit. */
 typedef struct UnseenEdit

@@ -6,7 +6,7 @@
 #define DBT_STATE_VARS_H
 
 #include "artifact/macro_graph.h"
-#include "state/pair.h"
+#include "state/node_pair.h"
 
 typedef struct VarChanges
 {

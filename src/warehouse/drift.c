@@ -238,7 +238,7 @@ claim_latest_version_pointer(DriftSearch *search, const DbtNode *model, const ch
 static void
 check_node(DriftSearch *search, const DbtNode *node)
 {
-	Location location = locate(node, search->schema_map);
+	Location location = locate_node(node, search->schema_map);
 	Oid schema =
 		location.local_schema ? get_namespace_oid(location.local_schema, true) : InvalidOid;
 

@@ -64,7 +64,7 @@ take_part(Str *relation_name, Str part)
 }
 
 Location
-locate(const DbtNode *node, Json schema_map)
+locate_node(const DbtNode *node, Json schema_map)
 {
 	Str database = node_str(node, FIELD_DATABASE);
 	Str schema = json_str(required_member(&node->identity, node->json, "schema", JK_STRING));

@@ -34,7 +34,7 @@ extern Json read_schema_map(const Jsonb *document);
  * Says where the manifest puts the node, whether or not a relation is there.  Raises if the
  * node has no schema.
  */
-extern Location locate(const DbtNode *node, Json schema_map);
+extern Location locate_node(const DbtNode *node, Json schema_map);
 
 /*
  * Returns InvalidOid if there is none.  A lock lasts until the transaction ends.  With NoLock

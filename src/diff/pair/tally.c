@@ -1,6 +1,6 @@
 /*
  * tally.c
- *		Judging and counting the records that the pairing has matched up.
+ *		Comparing and counting the records that the pairing has matched up.
  */
 #include "postgres.h"
 

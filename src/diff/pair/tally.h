@@ -1,6 +1,6 @@
 /*
  * tally.h
- *		Judging and counting the records that the pairing has matched up.
+ *		Comparing and counting the records that the pairing has matched up.
  */
 #ifndef DBT_STATE_DIFF_TALLY_H
 #define DBT_STATE_DIFF_TALLY_H

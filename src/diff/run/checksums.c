@@ -11,7 +11,7 @@
 #include "port/pg_bitutils.h"
 
 #include "diff/run/checksums.h"
-#include "diff/run/settings.h"
+#include "diff/run/gucs.h"
 
 /* A bucket costs 16 bytes on the wire for each site, so several sites start coarse. */
 #define FIRST_BITS_FOR_ONE_SITE 14

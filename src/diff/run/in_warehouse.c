@@ -2,9 +2,9 @@
  * in_warehouse.c
  *		On the engine: comparing two sides in the warehouse, and fetching only what it must.
  *
- * The warehouse counts each key that plain SQL can judge exactly.  The rows of the others, such
- * as those with two spellings of a json, are fetched and compared here like any rows.  So are
- * those from which the samples are taken.
+ * The warehouse counts each key that plain SQL can compare exactly.  The rows of the others,
+ * such as those with two spellings of a json, are fetched and compared here like any rows.  So
+ * are those from which the samples are taken.
  */
 #include "postgres.h"
 
@@ -15,7 +15,7 @@
 #include "diff/read/relayed.h"
 #include "diff/run/in_warehouse.h"
 #include "diff/run/matching.h"
-#include "diff/run/settings.h"
+#include "diff/run/gucs.h"
 #include "engine/packing.h"
 #include "engine/relay.h"
 #include "util/named_rows.h"

@@ -17,7 +17,7 @@
 #include "diff/run/pass.h"
 #include "diff/run/phases.h"
 #include "diff/run/samples.h"
-#include "diff/run/settings.h"
+#include "diff/run/gucs.h"
 
 /* More partitions are each quicker to pair, but are written in smaller chunks. */
 #define MIN_PARTITIONS 4

@@ -6,7 +6,7 @@
 
 #include "diff/read/message.h"
 #include "diff/run/samples.h"
-#include "diff/run/settings.h"
+#include "diff/run/gucs.h"
 #include "diff/run/shards.h"
 
 /* A worker sends all its samples as one value. */
