@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -68,6 +69,11 @@ class Artifact:
         """The command line that a run_results.json records. dbt 2 keeps only the name of the command."""
         return mapping_at(self.document, "args")
 
+    @property
+    def results(self) -> list[Mapping]:
+        """Those of a run_results.json."""
+        return list(self.document.get("results", []))
+
     def is_same_invocation(self, other: "Artifact") -> bool:
         invocation = self.metadata.get("invocation_id")
         return invocation is not None and invocation == other.metadata.get("invocation_id")
@@ -107,6 +113,11 @@ class Artifact:
                 if (nodes := mapping_at(self.document, name))
             }
         )
+
+
+def with_status(results: Iterable[Mapping], status: str) -> set[str]:
+    """The unique_ids of the results that have it. For those that failed, ask builds.failures_in."""
+    return {result["unique_id"] for result in results if str(result.get("status")).lower() == status}
 
 
 def read_artifact(file: Path) -> Artifact:

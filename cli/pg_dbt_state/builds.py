@@ -1,20 +1,25 @@
 """Decides whether a run has built its manifest. A baseline of unbuilt code hides work that is still to do."""
 
-from pg_dbt_state.artifacts import Artifact, read_own_run
+from pg_dbt_state.artifacts import Artifact, read_own_run, with_status
 from pg_dbt_state.extension import Call, Extension
 from pg_dbt_state.messages import counted
 
-FAILED = {"error", "fail", "skipped", "runtime error", "partial success"}
 BUILDING_COMMANDS = {"build", "run"}
+CLEAN_REVIEW = '{"verdict": "no_changes", "findings": []}'
+
+
+def failures_in(extension: Extension, run: Artifact) -> dict[str, str]:
+    """By unique_id, what a review would say of each node that failed. That quotes no data."""
+    review = extension.value(Call("dbt_state_amend_review", review=CLEAN_REVIEW, run_results=run))
+    return {finding["unique_id"]: finding["cause"] for finding in review["findings"]}
 
 
 def why_failed(extension: Extension, run: Artifact) -> str | None:
     """A clause that names a node which the run failed or skipped, or None if there is none."""
-    results = extension.rows(Call("dbt_state_run_results", run_results=run))
-    failed = [result["unique_id"] for result in results if result["status"] in FAILED]
-    if not failed:
+    unbuilt = failures_in(extension, run).keys() | with_status(run.results, "skipped")
+    if not unbuilt:
         return None
-    return f"this manifest's run failed or skipped {counted(len(failed), 'node')}, such as {min(failed)}"
+    return f"this manifest's run failed or skipped {counted(len(unbuilt), 'node')}, such as {min(unbuilt)}"
 
 
 def why_own_run_failed(extension: Extension, manifest: Artifact) -> str | None:

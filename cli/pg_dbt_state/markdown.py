@@ -2,7 +2,7 @@
 
 import re
 
-from pg_dbt_state.table import cell_text
+from pg_dbt_state.output import cell_text
 
 
 def code_span(value: object) -> str:

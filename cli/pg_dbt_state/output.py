@@ -1,12 +1,18 @@
 """Prints a command's answer."""
 
+import io
 import json
+import shutil
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from pg_dbt_state.extension import Rows
-from pg_dbt_state.messages import FOUND, OK
-from pg_dbt_state.table import format_table
+from pg_dbt_state.messages import FOUND, OK, counted
+
+WIDTH_WITHOUT_TERMINAL = 120
+NARROWEST_COLUMN = 10
+MEMBERS_SHOWN = 3  # of an array
+LONGEST_VALUE = 600  # in characters
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,52 @@ def print_rows(found: Rows, output: str, optional: Collection[str] = ()) -> None
         print_json(found.rows)
     else:
         print(format_table(found, optional))
+
+
+def format_table(found: Rows, optional: Collection[str] = ()) -> str:
+    """Where the rows are too wide, the optional columns go, and then the text wraps, though no id does."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    limit = shutil.get_terminal_size((WIDTH_WITHOUT_TERMINAL, 0)).columns
+    cells = {name: list(map(cell_text, found.column(name))) for name in found.columns}
+    widths = {name: max(map(cell_len, [name, *texts])) for name, texts in cells.items()}
+    for name in optional:
+        if sum(width + len(" | ") for width in widths.values()) > limit:
+            widths.pop(name, None)
+
+    least = {
+        name: width if name.endswith("id") else min(width, NARROWEST_COLUMN) for name, width in widths.items()
+    }
+    columns = [
+        Column(name, min_width=least[name], no_wrap=least[name] == widths[name], overflow="fold")
+        for name in widths
+    ]
+    table = Table(*columns, box=box.ASCII, show_edge=False)
+    for row in zip(*(cells[name] for name in widths), strict=True):
+        table.add_row(*row)
+    printed = io.StringIO()
+    width = max(limit, sum(width + len(" | ") for width in least.values()))
+    Console(file=printed, width=width, markup=False, emoji=False, color_system=None).print(table)
+    lines = map(str.rstrip, printed.getvalue().splitlines())
+    return "\n".join([*lines, f"({counted(len(found.rows), 'row')})"])
+
+
+def cell_text(value: object) -> str:
+    """The value on one line, with control characters escaped. A long one is cut short."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "t" if value else "f"
+    if isinstance(value, list):
+        more = [f"+{len(value) - MEMBERS_SHOWN:,} more"] if len(value) > MEMBERS_SHOWN else []
+        return "{" + ",".join([*map(cell_text, value[:MEMBERS_SHOWN]), *more]) + "}"
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value)
+    if len(text) > LONGEST_VALUE:
+        text = text[:LONGEST_VALUE] + "..."
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def print_saved(saved: list[tuple[str, int]], output: str) -> None:

@@ -7,7 +7,11 @@ from pg_dbt_state.artifacts import Artifact, read_artifact, read_if_there, read_
 from pg_dbt_state.digests import with_digests
 from pg_dbt_state.extension import Call, stored
 from pg_dbt_state.messages import CommandError
-from pg_dbt_state.project import Mapping, Project, dbt_variable
+from pg_dbt_state.project import Mapping, Project, dbt_variable, mapping_at
+
+# In the target path. A build's own manifest has SQL only for the nodes that it built.
+RENDERING_FILE = "pg_dbt_state_rendering.json"
+BESIDE_KEY = "dbt_state.beside"
 
 
 @dataclass(frozen=True)
@@ -95,3 +99,17 @@ def read_pull_request(project: Project, prod: object) -> Artifact:
     manifest = read_manifest(project)
     refuse_same_manifest(prod, manifest)
     return with_digests(manifest, project, known_flag_vars(project, manifest) or {})
+
+
+def leave_rendering(project: Project, rendering: Artifact, beside: Artifact) -> None:
+    """Keep the pull request as ci compiled it, for as long as the target path has that build's manifest."""
+    marked = rendering.with_env({BESIDE_KEY: str(beside.metadata.get("invocation_id"))})
+    (project.target_folder / RENDERING_FILE).write_bytes(marked.contents)
+
+
+def read_compiled_pull_request(project: Project, prod: object) -> Artifact:
+    """As read_pull_request, but straight after ci it is what that has left."""
+    manifest = read_pull_request(project, prod)
+    left = read_if_there(project.target_folder / RENDERING_FILE)
+    invocation = manifest.metadata.get("invocation_id")
+    return left if left and mapping_at(left.metadata, "env").get(BESIDE_KEY, "") == invocation else manifest

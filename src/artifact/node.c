@@ -279,6 +279,16 @@ node_builds_relation(const DbtNode *node)
 }
 
 bool
+node_has_custom_materialization(const DbtNode *node)
+{
+	static const char *const dbts[] = {
+		"", "view", "table", "incremental", "ephemeral", "materialized_view", "snapshot", NULL};
+
+	return (node->kind & (NK_MODEL | NK_SNAPSHOT)) &&
+		   choice_index(dbts, node_materialization(node)) == NOT_FOUND;
+}
+
+bool
 node_keeps_rows(const DbtNode *node)
 {
 	static const char *const rebuilt[] = {"view", "table", "ephemeral", "materialized_view",

@@ -220,6 +220,9 @@ extern bool node_builds_relation(const DbtNode *node);
  */
 extern bool node_keeps_rows(const DbtNode *node);
 
+/* Is it built by a materialization that does not come with dbt? */
+extern bool node_has_custom_materialization(const DbtNode *node);
+
 extern bool node_is_microbatch(const DbtNode *node);
 extern bool node_is_versioned(const DbtNode *node);
 extern bool node_enforces_contract(const DbtNode *node);

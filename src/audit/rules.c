@@ -241,8 +241,8 @@ const AuditRule audit_rules[] = {
 	 .prepare = prepare_personal_data, .examine = examine_personal_data},
 
 	{"unused_columns", TOPIC_WAREHOUSE, NK_MODEL,
-	 "Nothing reads a column of a model that is neither a leaf nor public.",
-	 "No model or test reads {related}. Leave each out, or make the model public.",
+	 "Nothing reads a column of a model that is no mart, no leaf and not public.",
+	 "No model or test reads {related}. If nothing outside dbt does, leave each out.",
 	 .prepare = prepare_unused_columns, .examine = examine_unused_columns},
 
 	{"flaky_tests", TOPIC_WAREHOUSE, NK_TEST,

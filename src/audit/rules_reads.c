@@ -148,8 +148,8 @@ prepare_unused_columns(Check *check)
 }
 
 /*
- * Does the project have the SQL of everything that reads the model?  Not for a leaf or a public
- * model, nor if an exposure or a semantic model reads it, since those name no columns.
+ * Does the project have the SQL of everything that reads the model?  Not for a mart, a leaf or
+ * a public model, nor if an exposure or a semantic model reads it, since those name no columns.
  */
 static bool
 is_read_only_by_sql(const AuditedProject *project, const DbtNode *model)
@@ -157,7 +157,8 @@ is_read_only_by_sql(const AuditedProject *project, const DbtNode *model)
 	foreach_neighbor(child, &project->children, model->index)
 		if (!(node_at(project, *child)->kind & NK_WITH_BODY))
 			return false;
-	return has_children(project, model) && !facts_of(project, model)->is_public;
+	return has_children(project, model) && !facts_of(project, model)->is_public &&
+		   !str_is(facts_of(project, model)->layer->name, "marts");
 }
 
 /*

@@ -21,6 +21,7 @@ typedef struct BuiltProject
 
 	/* By the index of a pr node.  Why its relation is unlike production's, or NULL. */
 	const char **differences;
+	const DbtNode **causes; /* likewise: the node itself, or the one above it that differs */
 } BuiltProject;
 
 /* NULL if CI's target disables it. */
@@ -83,14 +84,12 @@ sql_of_production(const Impact *impact, const DbtNode *node)
 	return compiled_sql(node);
 }
 
-/* Whichever of these builds a node from nothing, the rows are those of its SELECT. */
+/* Whichever of these builds a model from nothing, the rows are those of its SELECT. */
 static bool
 is_plainly_materialized(const DbtNode *node)
 {
-	static const char *const plain[] = {"table",	 "view", "incremental", "materialized_view",
-										"ephemeral", NULL};
-
-	return choice_index(plain, node_materialization(node)) != NOT_FOUND;
+	return node->kind == NK_MODEL && !node_has_custom_materialization(node) &&
+		   !str_is(node_materialization(node), "snapshot");
 }
 
 /* A config that can change a first build's data, and that CI's target gives another value. */
@@ -138,21 +137,16 @@ own_difference(const Impact *impact, const BuiltProject *built, const DbtNode *n
 }
 
 /* A parent that CI did not build was read from production. */
-static const char *
-inherited_difference(const Impact *impact, const BuiltProject *built, const DbtNode *node)
+static const DbtNode *
+cause_above(const Impact *impact, const BuiltProject *built, const DbtNode *node)
 {
 	ListCell *cell;
 
 	if (compiled_sql(node_in_ci(built, node)).len == 0)
 		return NULL;
 	foreach(cell, declared_parents(impact->pr, node))
-	{
-		const DbtNode *parent = lfirst(cell);
-
-		if (built->differences[parent->index])
-			return psprintf("it reads %.*s, which is not the same on CI's target",
-							STR_ARGS(parent->identity.unique_id));
-	}
+		if (built->causes[((const DbtNode *) lfirst(cell))->index])
+			return built->causes[((const DbtNode *) lfirst(cell))->index];
 	return NULL;
 }
 
@@ -184,6 +178,7 @@ built_project_find(const Impact *impact, const Manifest *manifest)
 	built->manifest = manifest;
 	built->vars =
 		var_changes_find(&(ManifestPair){manifest, pr, NULL}, impact->pr->macros.graph);
+	built->causes = alloc_array(const DbtNode *, pr->node_count);
 	built->differences = alloc_array(const char *, pr->node_count);
 
 	/* Otherwise pr is for CI's target too, and the blunt rule of unseen.c applies. */
@@ -193,13 +188,18 @@ built_project_find(const Impact *impact, const Manifest *manifest)
 	{
 		const DbtNode *node = &pr->nodes[order[i]];
 		const char *difference;
+		const DbtNode *cause;
 
 		CHECK_FOR_INTERRUPTS();
 		if (!node->enabled || !(node->kind & (NK_BUILT | NK_SOURCE | NK_FUNCTION)))
 			continue;
 		difference = own_difference(impact, built, node);
-		built->differences[node->index] =
-			difference ? difference : inherited_difference(impact, built, node);
+		cause = built->causes[node->index] =
+			difference ? node : cause_above(impact, built, node);
+		if (cause && cause != node)
+			difference = psprintf("it lies below %.*s, which is not the same on CI's target",
+								  STR_ARGS(cause->identity.unique_id));
+		built->differences[node->index] = difference;
 	}
 	return built;
 }

@@ -10,10 +10,11 @@
 
 #include "parser/scansup.h"
 
+#include "artifact/sql_lexer.h"
 #include "impact/hooks.h"
-#include "util/words.h"
 #include "util/alloc.h"
 #include "util/spelling.h"
+#include "util/words.h"
 
 /* Where the reading stands in the SQL.  Where branches meet, the higher value counts. */
 typedef enum Place
@@ -98,54 +99,30 @@ begins_harmlessly(Str sql)
 	return false;
 }
 
-/* The length of the comment or quoted text that the SQL starts with, or else 0. */
-static int
-skippable_length(HookReading *reading, Str sql, Place place)
-{
-	static const struct
-	{
-		const char *opening;
-		const char *closing;
-		bool is_comment;
-	} pairs[] = {
-		{"--", "\n", true}, {"/*", "*/", true}, {"'", "'", false}, {"\"", "\"", false}};
-
-	if (sql.data[0] == '$')
-		reading->trusts_quotes = false;
-	for (Size i = 0; i < lengthof(pairs) && (reading->trusts_quotes || place == PLACE_AT_START);
-		 i++)
-	{
-		Str opening = str_from(pairs[i].opening);
-		int end;
-
-		if (!str_starts_with(sql, opening) || (place == PLACE_AT_START && !pairs[i].is_comment))
-			continue;
-		end = str_search(str_rest(sql, opening.len), str_from(pairs[i].closing));
-		if (end < 0 && str_is(opening, "--"))
-			return sql.len;
-		if (end >= 0 && !str_has(str_slice(sql, 0, opening.len + end), '\\'))
-			return opening.len + end + (int) strlen(pairs[i].closing);
-		reading->trusts_quotes = false;
-	}
-	return 0;
-}
-
-/* Reads SQL without tags from a place, and returns the place at its end. */
+/*
+ * Reads SQL without tags from a place, and returns the place at its end.  Once it is not sure
+ * where a quoted text ends, each semicolon counts.
+ */
 static Place
 read_sql(HookReading *reading, Str sql, Place place)
 {
 	while (sql.len > 0 && place != PLACE_AFTER_WRITE)
 	{
-		int skipped = skippable_length(reading, sql, place);
+		Str rest = sql;
+		SqlState state = IN_SQL;
+		SqlPiece piece = take_sql_piece(&rest, &state);
+		bool is_skipped =
+			piece.kind != IN_SQL && state <= IN_LINE_COMMENT &&
+			(place == PLACE_AT_START ? is_sql_comment(piece) : reading->trusts_quotes);
 
-		CHECK_FOR_INTERRUPTS();
-		if (skipped == 0 && sql.data[0] == ';')
+		reading->trusts_quotes &= state == IN_SQL;
+		if (sql.data[0] == ';')
 			place = PLACE_AT_START;
-		else if (skipped == 0 && place == PLACE_AT_START && !scanner_isspace(sql.data[0]))
+		else if (!is_skipped && place == PLACE_AT_START && !scanner_isspace(sql.data[0]))
 			place = is_word_character(sql.data[0]) && begins_harmlessly(sql) ?
 						PLACE_IN_STATEMENT :
 						PLACE_AFTER_WRITE;
-		sql = str_rest(sql, Max(skipped, 1));
+		sql = is_skipped || piece.kind == IN_SQL ? rest : str_rest(sql, 1);
 	}
 	return place;
 }

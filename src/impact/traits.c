@@ -32,17 +32,14 @@ macro_facts_find(const Manifest *manifest, const MacroGraph *graph,
 static bool
 has_own_machinery(const DbtNode *node)
 {
-	static const char *const materializations[] = {
-		"", "view", "table", "incremental", "ephemeral", "materialized_view", "snapshot", NULL};
 	static const char *const strategies[] = {"",	  "default",	"append", "delete+insert",
 											 "merge", "microbatch", "check",  "timestamp",
 											 NULL};
 	const char *key = node->kind == NK_SNAPSHOT ? "strategy" : "incremental_strategy";
 	Str strategy = json_str(json_get(node_field(node, FIELD_CONFIG), key));
 
-	return (node->kind & (NK_MODEL | NK_SNAPSHOT)) &&
-		   (choice_index(materializations, node_materialization(node)) == NOT_FOUND ||
-			(node_keeps_rows(node) && choice_index(strategies, strategy) == NOT_FOUND));
+	return node_has_custom_materialization(node) ||
+		   (node_keeps_rows(node) && choice_index(strategies, strategy) == NOT_FOUND);
 }
 
 List *

@@ -44,13 +44,15 @@ static char *
 changed_node_row(Json node)
 {
 	bool is_removed = member_is(node, "change", "removed");
-	bool is_missed = !is_removed && json_get(node, "dbt_detects").kind != JK_TRUE;
+	bool is_impacted = json_get(node, "impacted").kind == JK_TRUE;
+	bool is_missed =
+		!is_removed && is_impacted && json_get(node, "dbt_detects").kind != JK_TRUE;
 	const char *change = is_removed ? "removed" : "added";
 	List *reasons = NIL;
 
 	if (member_is(node, "change", "modified"))
 	{
-		change = "modified";
+		change = is_impacted ? "modified" : "docs or labels";
 		foreach_json(reason, json_get(node, "reasons"))
 			reasons = lappend(reasons, code_span_in_table(json_str(reason.value)));
 	}

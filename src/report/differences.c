@@ -219,7 +219,7 @@ as_sentence(char *phrase)
 
 /* Appends a list of what happened to the rows and columns, and of how they were compared. */
 static void
-append_facts(StringInfo out, Json model)
+append_facts(StringInfo out, Json model, bool is_rerun)
 {
 	Listing facts = listing_create("\n", FACTS_BUDGET);
 	List *key = json_words(json_get(model, "key"));
@@ -231,12 +231,15 @@ append_facts(StringInfo out, Json model)
 	rows = add_row_fact(rows, model, "added", "ci_rows");
 	rows = add_row_fact(rows, model, "removed", "prod_rows");
 	if (rows != NIL)
-		listing_add(&facts,
-					psprintf("- Of %s in prod and %s in CI%s%s: %s.",
-							 count_of(count_in(model, "prod_rows"), "row"),
-							 format_count(count_in(model, "ci_rows")),
-							 key ? ", paired by " : "", code_spans(key, MAX_SAMPLE_VALUES),
-							 join_words(rows, ", ")));
+		listing_add(
+			&facts,
+			psprintf(
+				is_rerun ?
+					"- Of %s from the old SQL and %s from the new, on today's data%s%s: %s." :
+					"- Of %s in prod and %s in CI%s%s: %s.",
+				count_of(count_in(model, "prod_rows"), "row"),
+				format_count(count_in(model, "ci_rows")), key ? ", paired by " : "",
+				code_spans(key, MAX_SAMPLE_VALUES), join_words(rows, ", ")));
 
 	columns = add_column_fact(columns, model, "removed", MAX_SAMPLE_VALUES);
 	columns = add_column_fact(columns, model, "added", MAX_SAMPLE_VALUES);
@@ -256,20 +259,32 @@ append_facts(StringInfo out, Json model)
 static void
 append_columns(StringInfo out, Json model, Verbosity verbosity)
 {
-	Listing table = listing_create(PROFILE_TABLE_HEAD, COLUMNS_BUDGET);
+	List *columns = changed_columns_of(model);
 	Listing values = listing_create(VALUES_TABLE_HEAD, COLUMNS_BUDGET);
+	Listing table;
+	bool has_histogram = false;
 	bool is_estimated = false;
 	ListCell *cell;
 
-	foreach(cell, changed_columns_of(model))
+	foreach(cell, columns)
+		has_histogram |= draw_histograms(profile_of_column(
+							 model, ((ChangedColumn *) lfirst(cell))->name))[0] != '\0';
+	table = listing_create(
+		psprintf(
+			"\n| Column | Rows changed | Total | NULLs | Distinct | Range |%s\n|---|--:|--:|---|---|---|%s\n",
+			has_histogram ? " Prod, then CI |" : "", has_histogram ? "---|" : ""),
+		COLUMNS_BUDGET);
+	foreach(cell, columns)
 	{
 		const ChangedColumn *column = lfirst(cell);
 		Json profile = profile_of_column(model, column->name);
 		const char *name = code_span_in_table(column->name);
 
-		listing_add(&table, psprintf("| %s | %s | %s |", name,
-									 rows_and_share(column->rows, count_in(model, "prod_rows")),
-									 profile_cells(profile, model)));
+		listing_add(&table,
+					psprintf("| %s | %s | %s |%s", name,
+							 rows_and_share(column->rows, count_in(model, "prod_rows")),
+							 profile_cells(profile, model),
+							 has_histogram ? psprintf(" %s |", draw_histograms(profile)) : ""));
 		if (verbosity == WITH_ILLUSTRATIONS)
 			list_profiled_values(&values, name, profile);
 		is_estimated |= json_get(profile, "estimated").kind == JK_TRUE;
@@ -340,19 +355,11 @@ describe_model(Json entry, Verbosity verbosity)
 	StringInfoData out;
 
 	initStringInfo(&out);
-	if (has_differing_status(preview))
-		appendStringInfoString(
-			&out,
-			"\nBoth versions of the SQL were run over today's data, so this is the pull request's effect alone.\n");
-	else if (member_is(preview, "status", "as_compared"))
-		appendStringInfo(&out, "\nThis is the pull request's effect alone, since %s.\n",
-						 escaped_prose(json_str(json_get(preview, "detail"))));
-	else if (member_is(preview, "status", "not_previewed") ||
-			 member_is(preview, "status", "error"))
+	if (member_is(preview, "status", "not_previewed") || member_is(preview, "status", "error"))
 		appendStringInfo(&out,
 						 "\nPart of this may be data that moved. It could not be rerun: %s.\n",
 						 escaped_prose(json_str(json_get(preview, "detail"))));
-	append_facts(&out, model);
+	append_facts(&out, model, has_differing_status(preview));
 	append_columns(&out, model, verbosity);
 	if (verbosity == WITH_ILLUSTRATIONS)
 		append_samples(&out, model);

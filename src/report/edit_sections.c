@@ -17,10 +17,10 @@
 /* What an edit's own part is taken to need. */
 #define BYTES_PER_ORIGIN 5000
 
-/* More edits that change nothing than this share one line. */
-#define MAX_HARMLESS_LINES 3
-#define MAX_NAMED_HARMLESS 8
+/* More edits with one outcome than this share a line. */
+#define MAX_LINES_OF_OUTCOME 3
 
+#define MAX_NAMED_ORIGINS 8
 #define MAX_NAMED_EDITS 3
 #define MAX_NAMED_EXPOSURES 5
 
@@ -40,14 +40,31 @@ static char *
 name_of_edit(Json edit)
 {
 	Str field = field_of(edit);
+	Str last = str_rest(field, str_find_last(field, ".") + 1);
 
 	if (str_is(field, "raw_code"))
 		return "its code";
 	if (str_is(field, "checksum"))
 		return "its file";
-	if (is_macro(edit))
-		return psprintf("macro %s", code_span(str_rest(field, str_find_last(field, ".") + 1)));
-	return code_span(field);
+	if (!is_macro(edit))
+		return code_span(field);
+
+	/* To a reader, default__cents is the macro cents. */
+	if (str_starts_with(last, str_from("default__")) ||
+		str_starts_with(last, str_from("postgres__")))
+		last = str_rest(last, str_search(last, str_from("__")) + strlen("__"));
+	return psprintf("macro %s", code_span(last));
+}
+
+/* Is it to the docs, or to another node that this one reads? */
+static bool
+is_incidental(Json edit)
+{
+	static const char *const kinds[] = {"columns", "description", "function",
+										"model",   "source",	  NULL};
+	Str field = field_of(edit);
+
+	return choice_index(kinds, str_slice(field, 0, str_find(field, '.'))) != NOT_FOUND;
 }
 
 /* What was edited in the node, such as "its code, macro `cents`". */
@@ -60,94 +77,115 @@ describe_edits(Json node)
 	if (member_is(node, "change", "added"))
 		return psprintf("new %s", escaped_prose(json_str(json_get(node, "resource_type"))));
 	foreach_json(edit, edits)
-	{
-		if (edit.index == MAX_NAMED_EDITS)
-			return psprintf("%s and more", join_words(names, ", "));
-		names = lappend(names, name_of_edit(edit.value));
-	}
+		if (!is_incidental(edit.value) && !has_word(names, name_of_edit(edit.value)))
+			names = lappend(names, name_of_edit(edit.value));
+	if (list_length(names) > MAX_NAMED_EDITS)
+		return psprintf("%s and more", join_words(list_truncate(names, MAX_NAMED_EDITS), ", "));
 	return names ? join_words(names, ", ") :
 				   code_spans(json_words(json_get(node, "reasons")), MAX_NAMED_EDITS);
 }
 
-/* What the edit did to the node's own data.  NULL if it has no two relations to compare. */
+/* What became of the node's own data.  NULL if it has no two relations to compare. */
 static const char *
-describe_outcome(Json origin, Json node, Json model)
+describe_own_data(const Document *document, Json origin)
 {
-	if (member_is(origin, "standing", "spared"))
-		return "its SQL gives the same result";
-	if (json_get(origin, "only_inherits").kind == JK_TRUE)
-		return "the edit itself changes nothing";
-	if (member_is(origin, "standing", "same"))
-		return "identical";
+	Str id = json_str(json_get(origin, "unique_id"));
+	Json model = model_with_id(document, id);
+	Json cause = json_get(origin, "caused_by");
+
+	if (member_is(origin, "standing", "spared") || member_is(origin, "standing", "same"))
+		return strmap_get(document->not_fully_checked, id) == NOT_FOUND ?
+				   "the data stays the same" :
+				   "a first build gives the same data, but see below";
 	if (member_is(origin, "standing", "data_moved"))
 		return "it differs, but only because the data moved";
 	if (member_is(model, "status", "build_failed"))
 		return "not built";
-	if (model_differs(model))
-		return psprintf("%s%s", summarize_model(model),
-						member_is(origin, "standing", "unchecked") ?
-							" (not proven to be this code's)" :
-							"");
-	if (member_is(node, "change", "added") || member_is(model, "status", "ephemeral") ||
-		member_is(node, "resource_type", "source") ||
-		member_is(node, "resource_type", "function"))
-		return NULL;
-	return "not checked";
+	if (!model_differs(model))
+		return member_is(origin, "standing", "one_sided") ? NULL : "not checked";
+	if (member_is(origin, "standing", "unchecked"))
+		return psprintf("%s (not proven to be this code's)", summarize_model(model));
+	if (json_is_set(cause))
+		return psprintf("%s, all because of the edit to %s", summarize_model(model),
+						code_span(json_str(cause)));
+	return summarize_model(model);
 }
 
+/* All that follows the name and the edits on an origin's line. */
 static char *
-origin_line(const Document *document, Json origin)
+describe_outcome(const Document *document, Json origin)
 {
-	Str id = json_str(json_get(origin, "unique_id"));
-	Json node = node_with_id(document, id);
-	const char *outcome = describe_outcome(origin, node, model_with_id(document, id));
+	const char *own = describe_own_data(document, origin);
 	int heirs = json_size(json_get(origin, "inherited_by"));
 	List *exposures = json_words(json_get(origin, "exposures"));
-	StringInfoData line;
+	StringInfoData text;
 
-	initStringInfo(&line);
-	appendStringInfo(&line, "- %s (%s)%s%s.", name_span(node), describe_edits(node),
-					 outcome ? ": " : "", outcome ? outcome : "");
+	initStringInfo(&text);
+	appendStringInfo(&text, "%s%s.", own ? ": " : "", own ? own : "");
 	if (heirs > 0)
-		appendStringInfo(&line, " %s below it %s.", count_of(heirs, "model"),
+		appendStringInfo(&text, " %s below it %s.", count_of(heirs, "model"),
 						 heirs == 1 ? "differs" : "differ");
 	if (exposures != NIL)
-		appendStringInfo(&line, " It reaches the %s %s.",
+		appendStringInfo(&text, " It reaches the %s %s.",
 						 list_length(exposures) == 1 ? "exposure" : "exposures",
 						 code_spans(exposures, MAX_NAMED_EXPOSURES));
-	return line.data;
+	return text.data;
 }
 
-static bool
-changes_no_data(Json origin)
+/* The origins that have one outcome.  Each list holds C strings. */
+typedef struct SameOutcome
 {
-	return member_is(origin, "standing", "spared") || member_is(origin, "standing", "same");
+	const char *outcome;
+	List *names;
+	List *edits; /* from describe_edits */
+} SameOutcome;
+
+static List *
+group_by_outcome(const Document *document)
+{
+	StrMap *indexes = strmap_create(0);
+	List *groups = NIL;
+
+	foreach_json(origin, json_get(document->root, "origins"))
+	{
+		Json node = node_with_id(document, json_str(json_get(origin.value, "unique_id")));
+		char *outcome = describe_outcome(document, origin.value);
+		int index = strmap_add(indexes, str_from(outcome), list_length(groups));
+		SameOutcome *group;
+
+		if (index == list_length(groups))
+			groups = lappend(groups, palloc0(sizeof(SameOutcome)));
+		group = list_nth(groups, index);
+		group->outcome = outcome;
+		group->names = lappend(group->names, str_to_cstring(json_str(json_get(node, "name"))));
+		group->edits = lappend(group->edits, describe_edits(node));
+	}
+	return groups;
 }
 
 void
 append_origin_lines(StringInfo out, const Document *document)
 {
-	Json origins = json_get(document->root, "origins");
 	Listing lines = listing_create("\n### What changed\n\n", ORIGIN_LINES_BUDGET);
-	List *harmless = NIL;
-	bool shares_line;
+	ListCell *cell;
+	ListCell *name;
+	ListCell *edits;
 
-	foreach_json(origin, origins)
+	foreach(cell, group_by_outcome(document))
 	{
-		Json node = node_with_id(document, json_str(json_get(origin.value, "unique_id")));
+		const SameOutcome *group = lfirst(cell);
 
-		if (changes_no_data(origin.value))
-			harmless = lappend(harmless, str_to_cstring(json_str(json_get(node, "name"))));
+		if (list_length(group->names) > MAX_LINES_OF_OUTCOME)
+			listing_add(&lines,
+						psprintf("- Each of %s%s", code_spans(group->names, MAX_NAMED_ORIGINS),
+								 group->outcome[0] == ':' ?
+									 group->outcome :
+									 psprintf(" is new or edited%s", group->outcome)));
+		else
+			forboth(name, group->names, edits, group->edits)
+				listing_add(&lines, psprintf("- %s (%s)%s", code_span(str_from(lfirst(name))),
+											 (char *) lfirst(edits), group->outcome));
 	}
-	shares_line = list_length(harmless) > MAX_HARMLESS_LINES;
-
-	foreach_json(origin, origins)
-		if (!shares_line || !changes_no_data(origin.value))
-			listing_add(&lines, origin_line(document, origin.value));
-	if (shares_line)
-		listing_add(&lines, psprintf("- %s change no data: %s.",
-									 count_of(list_length(harmless), "edit"),
-									 code_spans(harmless, MAX_NAMED_HARMLESS)));
 	append_listing(out, &lines);
 }
 
@@ -192,11 +230,12 @@ diff_block(Json diff)
 void
 append_later_sql(StringInfo out, const Document *document)
 {
-	Listing diffs = listing_create("", LATER_SQL_BUDGET);
+	Listing diffs = listing_create("\n### Later runs\n", LATER_SQL_BUDGET);
 
 	foreach_json(model, json_get(document->root, "later_sql"))
-		listing_add(&diffs, psprintf("\nThe change to what later runs of %s will run:\n\n%s",
-									 name_span(model.value), diff_block(model.value)));
+		listing_add(&diffs,
+					psprintf("\nThe change to what %s runs once its table exists:\n\n%s",
+							 name_span(model.value), diff_block(model.value)));
 	append_listing(out, &diffs);
 }
 
@@ -234,7 +273,7 @@ origin_section(Details *details, Json origin)
 	Json heirs = json_get(origin, "inherited_by");
 	Listing inherited = listing_create("", details->heirs_budget);
 	bool differs = model_differs(model) && !member_is(model, "standing", "data_moved") &&
-				   json_get(origin, "only_inherits").kind != JK_TRUE;
+				   !json_is_set(json_get(origin, "caused_by"));
 	StringInfoData out;
 
 	if (!differs && json_size(heirs) == 0)

@@ -1,6 +1,6 @@
 /*
  * headline.c
- *		The first line of a report: the verdict, and the counts behind it.
+ *		The first line of a report: the verdict, and what happened to the data.
  */
 #include "postgres.h"
 
@@ -15,52 +15,34 @@ static const char *const headlines[] = {"Build failed",		   "Differences found",
 StaticAssertDecl(lengthof(headlines) == VERDICT_NO_CHANGES + 1,
 				 "each verdict needs a headline");
 
-static int
-count_findings(const Document *document, FindingKind kind)
+#define MAX_NAMED_MODELS 3
+
+/* The kinds of finding that the line counts, before and after what it says of the data. */
+typedef struct CountedKind
 {
-	int count = 0;
-	ListCell *cell;
+	FindingKind kind;
+	const char *noun;
+	const char *predicate;
+} CountedKind;
 
-	foreach(cell, document->findings)
-	{
-		CHECK_FOR_INTERRUPTS();
-		count += ((Finding *) lfirst(cell))->kind == kind;
-	}
-	return count;
-}
+static const CountedKind failures[] = {
+	{FINDING_NODE_FAILED, "node", " failed"},
+	{FINDING_BROKEN, "node", " would fail"},
+	{FINDING_STEP_FAILED, "step", " failed"},
+	{FINDING_DEFERRAL_PROBLEM, "parent", " cannot be read"},
+};
 
-/* Counts only the nodes that state:impacted selects, and those that are removed. */
-static int
-count_changes(const Document *document, const char *change)
-{
-	int count = 0;
-
-	foreach_json(node, document->nodes)
-		count += member_is(node.value, "change", change) &&
-				 json_get(node.value, "impacted").kind == JK_TRUE;
-	return count;
-}
-
-static int
-count_models(const Document *document, const char *standing)
-{
-	int count = 0;
-
-	foreach_json(model, document->models)
-		count += member_is(model.value, "standing", standing);
-	return count;
-}
-
-static int64
-count_rows_left_out(const Document *document)
-{
-	int64 rows = 0;
-
-	foreach_json(model, document->models)
-		rows += count_in(model.value, "prod_outside_window") +
-				count_in(model.value, "ci_outside_window");
-	return rows;
-}
+static const CountedKind consequences[] = {
+	{FINDING_MODEL_ADDED, "model", " added"},
+	{FINDING_MODEL_REMOVED, "model", " removed"},
+	{FINDING_MODEL_NOW_EPHEMERAL, "model", " turned ephemeral"},
+	{FINDING_MODEL_MOVED, "model", " built under another name"},
+	{FINDING_CONTRACT_BROKEN, "contract", " broken"},
+	{FINDING_NEEDS_REFRESH, "model", " to refresh"},
+	{FINDING_HISTORY_LOST, "model", " losing history"},
+	{FINDING_CHECK_LOOSENED, "model", " compared less strictly than before"},
+	{FINDING_AUDIT_ERROR, "node", " with a new audit error"},
+};
 
 /* Appends a phrase such as "2 nodes failed", unless the count is 0. */
 static List *
@@ -70,44 +52,87 @@ add_fact(List *facts, int64 count, const char *noun, const char *predicate)
 					   facts;
 }
 
+/* Several findings of one kind on one node count once. */
+static List *
+add_counts(List *facts, const Document *document, const CountedKind *kinds, int kind_count)
+{
+	for (const CountedKind *counted = kinds; counted < kinds + kind_count; counted++)
+	{
+		StrMap *subjects = strmap_create(0);
+		ListCell *cell;
+
+		foreach(cell, document->findings)
+		{
+			const Finding *finding = lfirst(cell);
+
+			CHECK_FOR_INTERRUPTS();
+			if (finding->kind == counted->kind)
+				strmap_add(subjects, str_from(finding->name ? finding->name : finding->cause),
+						   0);
+		}
+		facts = add_fact(facts, list_length(strmap_keys(subjects)), counted->noun,
+						 counted->predicate);
+	}
+	return facts;
+}
+
+static bool
+has_finding(const Document *document, FindingKind kind)
+{
+	ListCell *cell;
+
+	foreach(cell, document->findings)
+		if (((const Finding *) lfirst(cell))->kind == kind)
+			return true;
+	return false;
+}
+
+/* How many models are proven to keep their data, with nothing left unchecked. */
+static int
+count_unchanged_models(const Document *document)
+{
+	StrMap *unchecked = document->not_fully_checked;
+	int count = 0;
+
+	foreach_json(id, json_get(document->root, "spared"))
+		count += strmap_get(unchecked, json_str(id.value)) == NOT_FOUND;
+	foreach_json(model, document->models)
+		count +=
+			(member_is(model.value, "standing", "same") ||
+			 member_is(model.value, "standing", "data_moved")) &&
+			strmap_get(unchecked, json_str(json_get(model.value, "unique_id"))) == NOT_FOUND;
+	return count;
+}
+
 void
 append_headline(StringInfo out, const Document *document)
 {
-	int different = count_models(document, "differs");
-	int moved = count_models(document, "data_moved");
-	int compared = different + moved + count_models(document, "same");
-	List *facts = NIL;
+	StrMap *unchecked = document->not_fully_checked;
+	List *facts = add_counts(NIL, document, failures, lengthof(failures));
+	List *different = NIL;
+	int64 rows_left_out = 0;
 
-	facts = add_fact(facts, count_findings(document, FINDING_NODE_FAILED), "node", " failed");
-	facts = add_fact(facts, count_findings(document, FINDING_BROKEN), "node", " would fail");
-	facts = add_fact(facts, count_findings(document, FINDING_STEP_FAILED), "step", " failed");
-	facts = add_fact(facts, count_findings(document, FINDING_DEFERRAL_PROBLEM), "parent",
-					 " cannot be read");
-	if (document->nodes.kind == JK_ARRAY)
-		facts = lappend(facts, psprintf("%s added, %s modified, %s removed",
-										count_of(count_changes(document, "added"), "node"),
-										format_count(count_changes(document, "modified")),
-										format_count(count_changes(document, "removed"))));
-	facts = add_fact(facts, count_findings(document, FINDING_CONTRACT_BROKEN),
-					 "breaking change", "");
-	if (compared > 0)
-		facts = lappend(facts, psprintf("data differs in %s of %s", format_count(different),
-										count_of(compared, "compared model")));
-	facts = add_fact(facts, moved, "model", " with data that moved");
-	facts = add_fact(facts, count_rows_left_out(document), "row", " left out by the window");
-	facts = add_fact(facts,
-					 count_models(document, "unchecked") +
-						 count_findings(document, FINDING_NOT_SELECTED) +
-						 count_findings(document, FINDING_DOWNSTREAM_NOT_COMPARED),
-					 "model", " not checked");
-	facts = add_fact(facts, json_size(json_get(document->root, "spared")), "model",
-					 " spared a build");
-	facts = add_fact(facts, count_findings(document, FINDING_CHECK_LOOSENED), "model",
-					 " compared less strictly than before");
-	facts =
-		add_fact(facts, count_findings(document, FINDING_AUDIT_ERROR), "new audit error", "");
-	if (count_findings(document, FINDING_ONLY_PREVIEWED) > 0)
+	foreach_json(model, document->models)
+	{
+		if (member_is(model.value, "standing", "differs"))
+			different =
+				lappend(different, str_to_cstring(json_str(json_get(model.value, "name"))));
+		rows_left_out += count_in(model.value, "prod_outside_window") +
+						 count_in(model.value, "ci_outside_window");
+	}
+	if (different != NIL)
+		facts = lappend(
+			facts, psprintf("the data changes in %s", code_spans(different, MAX_NAMED_MODELS)));
+	facts = add_counts(facts, document, consequences, lengthof(consequences));
+	facts = add_fact(facts, list_length(strmap_keys(unchecked)), "model", " not fully checked");
+	facts = add_fact(facts, count_unchanged_models(document), "model",
+					 " with the same data as before");
+	facts = add_fact(facts, rows_left_out, "row", " left out by the window");
+	if (has_finding(document, FINDING_ONLY_PREVIEWED))
 		facts = lappend(facts, "a preview, so dbt's tests have not run");
+	if (facts == NIL)
+		facts = list_make1(verdict_passes(document->verdict) ? "no model's data can change" :
+															   "see below");
 
 	appendStringInfo(out, "**%s:** %s.\n", headlines[document->verdict],
 					 join_words(facts, "; "));

@@ -19,6 +19,27 @@ index_by_id(Json array)
 	return indexes;
 }
 
+static StrMap *
+nodes_not_fully_checked(const Document *document)
+{
+	StrMap *ids = strmap_create(0);
+	ListCell *cell;
+
+	foreach_json(model, document->models)
+		if (member_is(model.value, "standing", "unchecked"))
+			strmap_add(ids, json_str(json_get(model.value, "unique_id")), 0);
+	foreach(cell, document->findings)
+	{
+		const Finding *finding = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (finding->unique_id &&
+			finding_rules[finding->kind].verdict == VERDICT_NOT_FULLY_CHECKED)
+			strmap_add(ids, str_from(finding->unique_id), 0);
+	}
+	return ids;
+}
+
 Document
 read_document(Json root)
 {
@@ -29,6 +50,7 @@ read_document(Json root)
 	document.models = json_get(root, "models");
 	document.node_indexes = index_by_id(document.nodes);
 	document.model_indexes = index_by_id(document.models);
+	document.not_fully_checked = nodes_not_fully_checked(&document);
 	return document;
 }
 

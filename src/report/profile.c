@@ -175,19 +175,20 @@ draw_bars(Json bins, float8 tallest)
 	return code_span_in_table(str_of_buffer(&text));
 }
 
-/* Prod's and then CI's, on one scale. */
-static char *
-draw_histograms(Json histograms)
+char *
+draw_histograms(Json profile)
 {
+	Json histograms = json_get(profile, "histogram");
 	float8 tallest = 1;
+	char *prod;
+	char *ci;
 
-	if (histograms.kind != JK_ARRAY)
-		return "";
 	foreach_json(side, histograms)
 		foreach_json(bin, side.value)
 			tallest = Max(tallest, (float8) count_of_json(bin.value));
-	return psprintf("%s %s", draw_bars(json_value_at(histograms, IN_PROD), tallest),
-					draw_bars(json_value_at(histograms, IN_CI), tallest));
+	prod = draw_bars(json_value_at(histograms, IN_PROD), tallest);
+	ci = draw_bars(json_value_at(histograms, IN_CI), tallest);
+	return strcmp(prod, ci) == 0 ? "" : psprintf("%s %s", prod, ci);
 }
 
 char *
@@ -211,10 +212,9 @@ profile_cells(Json profile, Json model)
 	char *total = describe_total(profile);
 
 	if (profile.kind != JK_OBJECT)
-		return " | | | | ";
-	return psprintf("%s | %s | %s | %s | %s", total ? total : "",
-					describe_nulls(profile, model), describe_distinct(profile),
-					describe_range(profile), draw_histograms(json_get(profile, "histogram")));
+		return " | | | ";
+	return psprintf("%s | %s | %s | %s", total ? total : "", describe_nulls(profile, model),
+					describe_distinct(profile), describe_range(profile));
 }
 
 /* Takes one side's value of a measure, or its array of top values. */

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "report/report.h"
-#include "review/functions.h"
+#include "review/document.h"
 #include "util/call.h"
 
 /* GitHub takes 65,536 characters in a comment, and whoever posts it adds a little. */
@@ -57,7 +57,7 @@ render(Json review)
 								&document, Min(APPENDIX_BUDGET, space_left(&out) - MARGIN)));
 	append_if_it_fits(
 		&out, list_changed_nodes(&document, Min(APPENDIX_BUDGET, space_left(&out) - MARGIN)));
-	if (is_complete)
+	if (is_complete && !verdict_passes(document.verdict))
 		append_if_it_fits(&out, draw_graph(&document));
 	return str_to_datum(str_of_buffer(&out));
 }

@@ -21,6 +21,7 @@ typedef struct Document
 	Json models;
 	StrMap *node_indexes;
 	StrMap *model_indexes;
+	StrMap *not_fully_checked; /* a set of unique_ids */
 } Document;
 
 /* When space runs out, the details are written again without what only illustrates them. */
@@ -59,13 +60,8 @@ extern void append_headline(StringInfo out, const Document *document);
 extern void append_failures(StringInfo out, const Document *document);
 extern void append_other_findings(StringInfo out, const Document *document);
 
-/* ---- plan.c ---- */
-
 /* The section "The deploy", unless there is nothing to say. */
 extern void append_plan(StringInfo out, const Document *document);
-
-/* Does no other section list the findings of this kind? */
-extern bool is_only_in_plan(FindingKind kind);
 
 /* ---- edit_sections.c ---- */
 
@@ -98,8 +94,6 @@ extern char *describe_comparison(Json model);
 
 /* ---- profile.c ---- */
 
-#define PROFILE_TABLE_HEAD \
-	"\n| Column | Rows changed | Total | NULLs | Distinct | Range | Prod, then CI |\n|---|--:|--:|---|---|---|---|\n"
 #define VALUES_TABLE_HEAD "\n| Column | Measure | Prod | CI |\n|---|---|---|---|\n"
 
 /*
@@ -111,7 +105,10 @@ extern Json profile_of_column(Json model, Str column);
 /* A phrase on the measure that says most about the change.  NULL if none stands out. */
 extern char *summarize_profile(Json profile, Json model);
 
-/* The last five cells of a row under PROFILE_TABLE_HEAD. */
+/* Prod's and then CI's, on one scale.  Empty if the change is too small to see in them. */
+extern char *draw_histograms(Json profile);
+
+/* Four cells of a table: the total, the NULLs, the distinct values and the range. */
 extern char *profile_cells(Json profile, Json model);
 
 /* Adds a row under VALUES_TABLE_HEAD for each measure whose two values differ. */

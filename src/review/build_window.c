@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "review/build_window.h"
+#include "review/evidence.h"
 #include "util/alloc.h"
 #include "util/json_builder.h"
 

@@ -4,21 +4,127 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "profile/change.h"
 #include "review/accept.h"
 #include "review/blame.h"
-#include "review/build_window.h"
 #include "review/compare.h"
 #include "review/error_text.h"
-#include "review/key.h"
-#include "review/pairing.h"
-#include "review/samples.h"
-#include "review/snapshot.h"
+#include "review/evidence.h"
 #include "util/subtransaction.h"
+#include "warehouse/location.h"
+
+ModelSides
+sides_of_relations(const Oid relids[2])
+{
+	ModelSides sides = {0};
+
+	foreach_side(side)
+	{
+		Relation relation = relation_open(relids[side], NoLock);
+
+		sides.relids[side] = relids[side];
+		sides.columns[side] = CreateTupleDescCopy(RelationGetDescr(relation));
+		relation_close(relation, NoLock);
+	}
+	return sides;
+}
+
+char *
+shared_column_name(const ModelSides *sides, Str name)
+{
+	const FormData_pg_attribute *column = find_attribute_named(sides->columns[CI], name);
+
+	if (column == NULL || SPI_fnumber(sides->columns[PROD], NameStr(column->attname)) <= 0)
+		return NULL;
+	return pstrdup(NameStr(column->attname));
+}
+
+static char *
+column_name_on_either_side(const ModelSides *sides, Str name)
+{
+	foreach_side(side)
+	{
+		const FormData_pg_attribute *column = find_attribute_named(sides->columns[side], name);
+
+		if (column)
+			return pstrdup(NameStr(column->attname));
+	}
+	return NULL;
+}
+
+static Oid
+type_of_column(TupleDesc columns, const char *name)
+{
+	int number = SPI_fnumber(columns, name);
+
+	Assert(number > 0);
+	return TupleDescAttr(columns, number - 1)->atttypid;
+}
+
+/* The name of the column that dbt calls "role" by default.  NULL if the relation lacks it. */
+static const char *
+bookkeeping_column(const DbtNode *node, TupleDesc columns, const char *role)
+{
+	Json renamed = json_get(
+		node_member(node, FIELD_CONFIG, "snapshot_meta_column_names", JK_OBJECT), role);
+	const FormData_pg_attribute *column = find_attribute_named(
+		columns, renamed.kind == JK_STRING ? json_str(renamed) : str_from(role));
+
+	return node->kind == NK_SNAPSHOT && column ? NameStr(column->attname) : NULL;
+}
+
+/* The columns that dbt adds to a snapshot, as C strings.  NIL for any other node. */
+static List *
+bookkeeping_columns(const DbtNode *node, TupleDesc columns)
+{
+	static const char *const roles[] = {"dbt_scd_id", "dbt_updated_at", "dbt_valid_from",
+										"dbt_valid_to", "dbt_is_deleted"};
+	List *names = NIL;
+
+	for (Size i = 0; i < lengthof(roles); i++)
+	{
+		const char *name = bookkeeping_column(node, columns, roles[i]);
+
+		if (name)
+			names = lappend(names, pstrdup(name));
+	}
+	return names;
+}
+
+/* SQL for a snapshot's current rows, since CI's has none of prod's history.  Otherwise NULL. */
+static char *
+current_rows_filter(const DbtNode *node, TupleDesc columns)
+{
+	const char *valid_to = bookkeeping_column(node, columns, "dbt_valid_to");
+	const char *is_deleted = bookkeeping_column(node, columns, "dbt_is_deleted");
+	char *filter;
+
+	if (valid_to == NULL)
+		return NULL;
+	filter = psprintf("%s IS NULL", quote_identifier(valid_to));
+
+	/*
+	 * With dbt_valid_to_current, a current row has a time in the far future in place of NULL.
+	 * That config is SQL, which a review does not run.  Two days allow for any time zone.
+	 */
+	if (json_is_set(json_get(node_field(node, FIELD_CONFIG), "dbt_valid_to_current")))
+		filter = psprintf(
+			"(%s OR %s OPERATOR(pg_catalog.>) (CURRENT_DATE OPERATOR(pg_catalog.+) 2))", filter,
+			quote_identifier(valid_to));
+
+	/* Under hard_deletes: new_record, a deleted row stays current with this mark. */
+	if (is_deleted)
+		filter = psprintf(
+			"%s AND (pg_catalog.lower(%s::pg_catalog.text) OPERATOR(pg_catalog.=) 'true') IS NOT TRUE",
+			filter, quote_identifier(is_deleted));
+	return filter;
+}
 
 /* A whole project may share one list, so a name that this model lacks is passed over. */
 static List *
@@ -164,8 +270,7 @@ add_notes(const ModelOptions *options, const List *excluded, const DiffRequest *
 		add_model_note(
 			result, psprintf("these are the same rows under other ids, so \"%s\" was left out",
 							 result->renumbered_key));
-	else if (result->has_found_key)
-		add_model_note(result, "it declares no key, so one was found in the data");
+
 	else if (result->key == NIL && result->summary.rows_by_status[ROW_ADDED] +
 										   result->summary.rows_by_status[ROW_REMOVED] >
 									   0)
@@ -251,9 +356,7 @@ compare_sides(const Review *review, const ModelSides *sides, ModelResult *result
 		.queries = {sides->queries[PROD], sides->queries[CI]},
 		.uses_active_snapshot = are_previewed(sides),
 		.count_outside = true,
-		.sample = review->request.sample,
-		.read_row = keep_sample,
-		.argument = sample_keeper_create(review->masks, node)};
+		.sample = review->request.sample};
 
 	Assert(version_in_prod(review, node) != NULL);
 	result->key = declared_key(sides, options.key);
@@ -271,6 +374,7 @@ compare_sides(const Review *review, const ModelSides *sides, ModelResult *result
 		request.absolute_tolerance = options.absolute_tolerance;
 	}
 
+	keep_samples_of(&request, review->masks, node);
 	plan = diff_plan(&request);
 	pair_rows(plan, &options, result);
 	if (result->summary.status != DIFF_IDENTICAL &&

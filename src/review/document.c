@@ -4,162 +4,56 @@
  */
 #include "postgres.h"
 
-#include "review/accept.h"
 #include "review/document.h"
-#include "review/downstream.h"
-#include "review/later_sql.h"
-#include "review/needs.h"
-#include "review/nodes.h"
-#include "review/origins.h"
-#include "review/previewed.h"
-#include "review/rerun.h"
-#include "util/alloc.h"
 #include "util/json_builder.h"
 
-typedef struct Collector
-{
-	const Judgement *judgement;
-	List *entries;
-} Collector;
-
-/* A ResultReader that judges the result and keeps its ModelEntry. */
-static void
-collect_model(const ModelResult *result, void *argument)
-{
-	Collector *collector = argument;
-	ModelEntry *entry = entry_of_result(collector->judgement, result);
-	MemoryContext scratch = MemoryContextSwitchTo(collector->judgement->context);
-
-	collector->entries = lappend(collector->entries, entry);
-	MemoryContextSwitchTo(scratch);
-}
-
-/* A table that was built under other settings proves nothing, even if it equals prod's. */
-static void
-withdraw_pass(const Judgement *judgement, ModelEntry *entry)
-{
-	ListCell *cell;
-
-	foreach(cell, entry->findings)
-		if (((const Finding *) lfirst(cell))->kind == FINDING_DATA_MOVED)
-			entry->findings = foreach_delete_current(entry->findings, cell);
-	entry->standing = STANDING_UNCHECKED;
-	entry->findings = lappend(
-		entry->findings,
-		make_finding(
-			FINDING_OTHER_SETTINGS, entry->node->identity.unique_id, judgement->names,
-			psprintf("\"%s\"", join_words(judgement->review->other_settings, "\", \""))));
-}
-
-static bool
-awaits_build(const Review *review, const ModelEntry *entry)
-{
-	return entry->standing == STANDING_UNCHECKED &&
-		   build_of(review->evidence, entry->node).state == BUILD_ABSENT;
-}
-
-/* Clears the models that were not built, where all that they read came out exactly the same. */
-static void
-spare_unbuilt_models(const Review *review, const List *entries, BuiltTables *tables,
-					 const bool *is_same, bool may_run)
-{
-	List *unbuilt = NIL;
-	const Need *needs;
-	ListCell *cell;
-
-	foreach(cell, entries)
-		if (awaits_build(review, lfirst(cell)))
-			unbuilt =
-				lappend(unbuilt, unconstify(DbtNode *, ((ModelEntry *) lfirst(cell))->node));
-	if (unbuilt == NIL || !has_runs(review->evidence))
-		return;
-	needs = find_needs(review, unbuilt, tables, is_same, may_run);
-	foreach(cell, entries)
-	{
-		ModelEntry *entry = lfirst(cell);
-		ModelResult spared = {.node = entry->node, .status = MODEL_NOT_BUILT};
-
-		CHECK_FOR_INTERRUPTS();
-		if (!awaits_build(review, entry) || needs[entry->node->index] != NEED_NONE)
-			continue;
-		add_model_note(&spared, "it was not edited, and all that it reads came out the same");
-		*entry = (ModelEntry){.node = entry->node,
-							  .result = model_result_to_json(&spared),
-							  .preview = MISSING_JSON,
-							  .standing = STANDING_SPARED,
-							  .rows_only_in_prod = NOT_COUNTED};
-	}
-}
-
-/* Returns a ModelEntry for each model that is selected or removed. */
-static List *
-judge_models(const Judgement *judgement, ReviewMethod method)
-{
-	Collector collector = {judgement, NIL};
-	ListCell *cell;
-
-	if (method == REVIEW_PREVIEW)
-		compare_previewed_models(judgement->review, collect_model, &collector);
-	else
-	{
-		BuiltTables *tables = find_built_tables(judgement->review);
-		bool may_run = method == REVIEW_BUILD_AND_RERUN;
-		const bool *is_same;
-
-		compare_built_models(judgement->review, collect_model, &collector);
-		is_same = rerun_models(judgement, collector.entries, tables, may_run);
-		spare_unbuilt_models(judgement->review, collector.entries, tables, is_same, may_run);
-	}
-	foreach(cell, collector.entries)
-		if (((const ModelEntry *) lfirst(cell))->awaits_rerun)
-			withdraw_pass(judgement, lfirst(cell));
-	return collector.entries;
-}
-
-/*
- * Copies the entries' findings and standings into the judgement, and their sizes into "sizes",
- * by node index.  Returns how many of the models were compared.
- */
 static int
-record_entries(Judgement *judgement, const List *entries, float8 *sizes)
+compare_by_id(const ListCell *a, const ListCell *b)
 {
-	const Manifest *pr = judgement->review->manifests->pr;
-	int compared = 0;
+	CHECK_FOR_INTERRUPTS();
+	return str_compare(((AssessedModel *) lfirst(a))->node->identity.unique_id,
+					   ((AssessedModel *) lfirst(b))->node->identity.unique_id);
+}
+
+static Json
+models_to_json(const Assessment *assessment)
+{
+	List *models = list_copy(assessment->models);
+	JsonBuilder array = {0};
 	ListCell *cell;
 
-	foreach(cell, entries)
+	list_sort(models, compare_by_id);
+	json_begin_array(&array);
+	foreach(cell, models)
 	{
-		const ModelEntry *entry = lfirst(cell);
+		const AssessedModel *model = lfirst(cell);
+		JsonBuilder object = {0};
 
-		CHECK_FOR_INTERRUPTS();
-		judgement->findings = list_concat(judgement->findings, entry->findings);
-		compared += entry->is_compared;
-
-		/* A removed model is a node of prod. */
-		if (manifest_node(pr, entry->node->identity.unique_id) != entry->node)
-			continue;
-		judgement->standings[entry->node->index] = entry->standing;
-		judgement->has_overlooked_effect[entry->node->index] = entry->has_overlooked_effect;
-		judgement->rows_only_in_prod[entry->node->index] = entry->rows_only_in_prod;
-		if (entry->standing == STANDING_DIFFERS || entry->standing == STANDING_UNCHECKED)
-			sizes[entry->node->index] = entry->size;
+		json_begin_object(&object);
+		foreach_json(member, model->result)
+			json_add_member(&object, str_to_cstring(member.key), member.value);
+		json_add_text(&object, "name",
+					  display_name(assessment->review, model->node->identity.unique_id));
+		json_add_text(&object, "standing", standing_names[model->standing]);
+		json_add_member(&object, "preview", model->preview);
+		json_add_element(&array, json_end(&object));
 	}
-	return compared;
+	return json_end(&array);
 }
 
 /* The unique_ids of the models that changed or lie below a change, and need no build. */
 static Json
-spared_models(const Judgement *judgement)
+spared_models(const Assessment *assessment)
 {
 	JsonBuilder ids = {0};
 	ListCell *cell;
 
 	json_begin_array(&ids);
-	foreach(cell, nodes_by_id(judgement->review->manifests->pr, NK_BUILT))
+	foreach(cell, nodes_by_id(assessment->review->manifests->pr, NK_BUILT))
 	{
 		const DbtNode *node = lfirst(cell);
 
-		if (judgement->standings[node->index] == STANDING_SPARED)
+		if (standing_of(assessment, node) == STANDING_SPARED)
 			json_add_element(&ids, json_of_str(node->identity.unique_id));
 	}
 	return json_end(&ids);
@@ -176,37 +70,38 @@ add_verdict(JsonBuilder *document, List *findings, ReviewVerdict if_clean)
 	json_add_member(document, "findings", findings_to_json(findings));
 }
 
-Json
-review_document(const Review *review, ReviewMethod method)
+static bool
+has_compared_model(const Assessment *assessment)
 {
-	Judgement *judgement = judgement_begin(review);
-	Json nodes = changed_nodes_to_json(review, judgement->names);
-	List *entries = judge_models(judgement, method);
-	float8 *sizes = alloc_array(float8, review->manifests->pr->node_count);
-	int compared = record_entries(judgement, entries, sizes);
+	ListCell *cell;
+
+	foreach(cell, assessment->models)
+		if (((const AssessedModel *) lfirst(cell))->is_compared)
+			return true;
+	return false;
+}
+
+Json
+review_document(const Assessment *assessment)
+{
+	const Review *review = assessment->review;
+	Json nodes = changed_nodes_to_json(review);
+	Json spared = spared_models(assessment);
 	ReviewVerdict if_clean = VERDICT_NO_DATA_DIFFERENCES;
 	JsonBuilder document = {0};
-	Json spared;
 
-	judge_project(judgement);
-	if (method == REVIEW_PREVIEW)
-		add_finding(judgement, FINDING_ONLY_PREVIEWED, WHOLE_PROJECT, NULL);
-	accept_findings(review->acceptance, judgement->findings);
-
-	spared = spared_models(judgement);
-	if (compared == 0 && json_size(spared) == 0)
+	if (!has_compared_model(assessment) && json_size(spared) == 0)
 		if_clean = json_size(nodes) == 0 ? VERDICT_NO_CHANGES : VERDICT_NO_MODELS_TO_COMPARE;
 
 	json_begin_object(&document);
-	add_verdict(&document, judgement->findings, if_clean);
+	add_verdict(&document, list_copy(assessment->findings), if_clean);
 	json_add_member(&document, "nodes", nodes);
-	json_add_member(&document, "models", entries_to_json(judgement, entries));
+	json_add_member(&document, "models", models_to_json(assessment));
 	json_add_member(&document, "spared", spared);
-	json_add_member(&document, "later_sql", later_sql_to_json(review, judgement->names));
+	json_add_member(&document, "later_sql", later_sql_to_json(review));
 	json_add_member(&document, "has_personal_data", json_of_bool(review->masks != NULL));
-	json_add_member(&document, "origins", origins_to_json(judgement, sizes));
-	json_add_member(&document, "graph",
-					downstream_to_json(review, judgement->names, judgement->changed));
+	json_add_member(&document, "origins", origins_to_json(assessment));
+	json_add_member(&document, "graph", downstream_to_json(assessment));
 	return json_end(&document);
 }
 

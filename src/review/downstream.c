@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "review/downstream.h"
+#include "review/document.h"
 #include "util/alloc.h"
 #include "util/json_builder.h"
 
@@ -41,9 +41,8 @@ compare_candidates(const void *a, const void *b)
  * them, because people look for those.
  */
 static int
-rank_nodes(const Graph *graph, NodeSet changed, Candidate *candidates)
+rank_nodes(const Graph *graph, NodeSet affected, Candidate *candidates)
 {
-	NodeSet affected = graph_walk(graph, changed, AS_DOWNSTREAM, UNLIMITED_DEPTH);
 	int count = 0;
 	int exposures = 0;
 
@@ -88,20 +87,21 @@ drawn_parents(const Graph *graph, const DbtNode *node, const int *positions, int
 
 /* NULL for a node that only lies below a change. */
 static const char *
-change_of(const Review *review, const DbtNode *node, NodeSet changed)
+change_of(const Review *review, const DbtNode *node)
 {
 	if (version_in_prod(review, node) == NULL)
 		return "added";
-	return node_set_has(changed, node->index) ? "modified" : NULL;
+	return is_changed(review, node) ? "modified" : NULL;
 }
 
 Json
-downstream_to_json(const Review *review, const NodeNames *names, NodeSet changed)
+downstream_to_json(const Assessment *assessment)
 {
+	const Review *review = assessment->review;
 	const Graph *graph = &review->selection.graph;
 	Candidate *candidates = alloc_array(Candidate, graph->manifest->node_count);
 	int *positions = alloc_array(int, graph->manifest->node_count);
-	int count = rank_nodes(graph, changed, candidates);
+	int count = rank_nodes(graph, assessment->downstream, candidates);
 	int drawn = Min(count, MAX_NODES);
 	int edges = 0;
 	JsonBuilder nodes = {0};
@@ -117,9 +117,9 @@ downstream_to_json(const Review *review, const NodeNames *names, NodeSet changed
 		JsonBuilder object = {0};
 
 		json_begin_object(&object);
-		json_add_text(&object, "name", display_name(names, node->identity.unique_id));
+		json_add_text(&object, "name", display_name(review, node->identity.unique_id));
 		json_add_text(&object, "resource_type", resource_type_name(node->kind));
-		json_add_text(&object, "change", change_of(review, node, changed));
+		json_add_text(&object, "change", change_of(review, node));
 		json_add_member(&object, "parents", drawn_parents(graph, node, positions, &edges));
 		json_add_element(&nodes, json_end(&object));
 	}

@@ -57,6 +57,9 @@ static const char *const errors_about_sql[] = {
 /* A message that came from a RAISE or a function's own query, whatever it looks like. */
 #define FROM_A_FUNCTION "CONTEXT:"
 
+/* How dbt 1 opens the message of an on-run hook, after its name. */
+#define HOOK_FAILED " failed, error:"
+
 static bool
 mentions(Str message, const char *words)
 {
@@ -101,12 +104,30 @@ heart_of_message(Str message)
 
 	if (start >= 0)
 		message = str_rest(message, start + marker.len);
-	else if (str_starts_with(message, str_from("Database Error")) && str_has(message, '\n'))
+	else if ((str_starts_with(message, str_from("Database Error")) ||
+			  mentions(message, HOOK_FAILED)) &&
+			 str_has(message, '\n'))
 		message = str_rest(message, str_find(message, '\n'));
 	return text_before(text_before(message, "Query was:"), "compiled code at ");
 }
 
-/* Drops a terminal's colours, and the caret that points into the line above it. */
+/* Keeps only the number of a line that Postgres quotes, and drops the caret below it. */
+static Str
+without_excerpt(Str message)
+{
+	int start = str_search(message, str_from("LINE "));
+	Str rest = str_rest(message, Max(start, 0));
+	Str number = str_slice(rest, 0, str_find(rest, ':'));
+	Str below = str_trim(str_rest(rest, str_find(rest, '\n')));
+
+	if (start < 0 || !str_starts_with(below, str_from("^")))
+		return message;
+	return str_from(psprintf("%.*s (line %.*s of its SQL)%.*s", start, message.data,
+							 STR_ARGS(str_rest(number, strlen("LINE "))),
+							 STR_ARGS(str_rest(below, 1))));
+}
+
+/* Also drops a terminal's colours. */
 static char *
 as_one_line(Str text)
 {
@@ -118,13 +139,11 @@ as_one_line(Str text)
 	for (int i = 0; i < text.len; i++)
 	{
 		char c = text.data[i];
-		bool is_caret =
-			c == '^' && needs_space && (i + 1 == text.len || text.data[i + 1] == '\n');
 
 		CHECK_FOR_INTERRUPTS();
 		if (c == '\033')
 			i += str_find(str_rest(text, i), 'm');
-		else if ((unsigned char) c <= ' ' || is_caret)
+		else if ((unsigned char) c <= ' ')
 			needs_space = line.len > 0;
 		else
 		{
@@ -145,7 +164,8 @@ describe_failed_outcome(const Outcome *outcome, bool may_show_data)
 		json_str(checked_member(&outcome->identity, outcome->json, "message", JK_STRING));
 	Json failures = checked_member(&outcome->identity, outcome->json, "failures", JK_NUMBER);
 	Str message = heart_of_message(whole);
-	bool is_from_database = mentions(whole, "Database Error") || mentions(whole, "ERROR:");
+	bool is_from_database = mentions(whole, "Database Error") || mentions(whole, "ERROR:") ||
+							mentions(whole, HOOK_FAILED);
 	const char *kind = kind_of_data_error(message);
 
 	if (kind == NULL && is_from_database && !is_about_sql(message))
@@ -161,7 +181,7 @@ describe_failed_outcome(const Outcome *outcome, bool may_show_data)
 		return "only some of its batches were built";
 	if (str_trim(message).len == 0)
 		return psprintf("its status is %.*s", STR_ARGS(outcome->status));
-	return as_one_line(message);
+	return as_one_line(without_excerpt(message));
 }
 
 /* True unless the error is this extension's, or of a class that names only objects. */

@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "review/evidence.h"
-#include "review/stamp.h"
 #include "util/alloc.h"
 #include "util/spelling.h"
 #include "util/json_builder.h"

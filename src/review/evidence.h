@@ -5,7 +5,9 @@
 #ifndef DBT_STATE_EVIDENCE_H
 #define DBT_STATE_EVIDENCE_H
 
+#include "artifact/manifest.h"
 #include "artifact/results.h"
+#include "diff/diff.h"
 #include "impact/impact.h"
 #include "select/graph.h"
 #include "state/state.h"
@@ -68,5 +70,43 @@ extern const char *describe_missing_proof(const Evidence *evidence, const DbtNod
 
 /* A member of the run's "args".  Missing if there is none, and raises for a wrong type. */
 extern Json run_argument(const Outcomes *run, const char *name, JsonKinds allowed);
+
+/* ---- stamp.c ---- */
+
+/* SHA-256, in hex, of the code, configs, macros and relation names in the manifest. */
+extern char *digest_of_code(const Manifest *manifest);
+
+/* The digest that dbt_state_stamp put on the run.  Empty if it has none. */
+extern Str stamped_digest(const Artifact *run);
+
+/* Does the stamp say that the node had no relation when the run began? */
+extern bool is_stamped_as_dropped(const Artifact *run, Str unique_id);
+
+/* ---- build_window.c ---- */
+
+/*
+ * Says by node index which nodes the build limited to some event times: a microbatch model, one
+ * whose parent --sample filtered, and whatever CI built from those.
+ */
+extern const bool *find_short_builds(const Evidence *evidence, const Graph *graph);
+
+/*
+ * The event times that the build was asked for, by --sample, by --event-time-start and
+ * --event-time-end, or as a microbatch model's batches.  Either end may be open, and both are
+ * unless the build is BUILD_PROVEN.
+ */
+extern Span bounds_of_build(Build build, const DbtNode *prod, const DbtNode *pr);
+
+/*
+ * Did a microbatch model start after its "begin", unasked?  dbt does so only if the table
+ * exists. Takes a build that has an outcome.
+ */
+extern bool skips_first_batches(Build build, const DbtNode *node);
+
+/*
+ * Opens each end of a build's bounds that must not limit the comparison.  "extents" has the
+ * earliest and latest event time of each side, and "was_built_short" is from find_short_builds.
+ */
+extern Span bounds_that_apply(Span bounds, bool was_built_short, const Span extents[2]);
 
 #endif

@@ -21,9 +21,6 @@ StaticAssertDecl(lengthof(verdict_names) == VERDICT_NO_CHANGES + 2,
 #define UNCHECKED VERDICT_NOT_FULLY_CHECKED
 #define HARMLESS VERDICT_NO_CHANGES
 
-#define IF_INTENDED "If that is intended, name the node in `accept`."
-#define ONCE_READ "Read the change, and then name the node in `accept`."
-
 /* clang-format off */
 const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 	[FINDING_NODE_FAILED] = {"node_failed", FAILS, false,
@@ -39,39 +36,39 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 
 	[FINDING_NEEDS_REFRESH] = {"needs_refresh", DIFFERS, false,
 		"It must be built from nothing in production",
-		"Declare a refresh: add this line at the end of the model, or to the seed's `config`."},
+		"Declare a refresh: add the line below at the end of the model, or to the seed's `config`."},
 	[FINDING_CHANGE_IGNORED] = {"change_ignored", DIFFERS, true,
 		"The change will not reach production's table, which may not be refreshed",
-		"Alter that table yourself, or name the node in `accept`."},
+		"Alter that table yourself."},
 	[FINDING_HISTORY_LOST] = {"history_lost", DIFFERS, true,
-		"Production will lose history", IF_INTENDED},
+		"Production will lose history", NULL},
 	[FINDING_VIEW_DROPPED] = {"view_dropped", DIFFERS, true,
 		"The deploy will drop views outside dbt",
-		"Name the node in `accept`, and create them again after the deploy."},
+		"Create them again afterwards."},
 	[FINDING_ROWS_REPEATED] = {"rows_repeated", DIFFERS, true,
 		"A second run repeats rows",
-		"Give the model a `unique_key` or a filter. If it is meant to append, name it in `accept`."},
+		"Unless it is meant to append, give the model a `unique_key` or a filter."},
 	[FINDING_MISSING_REF] = {"missing_ref", DIFFERS, true,
 		"It names a model without `ref()`, so dbt may build it first, and then drop it or leave it stale",
-		"Use `ref()`, or name the node in `accept`."},
+		"Use `ref()`."},
 	[FINDING_DATA_DIFFERS] = {"data_differs", DIFFERS, true,
-		"The data differs", IF_INTENDED},
+		"The data differs", NULL},
 	[FINDING_ROWS_LEFT_OUT] = {"rows_left_out", DIFFERS, true,
 		"One side has rows beyond the other's event times",
 		"If CI builds less history on purpose, pass `since` or set `meta.dbt_state.window` to "
-		"`overlap`. If the change is intended, name the node in `accept`."},
+		"`overlap`."},
 	[FINDING_MODEL_ADDED] = {"model_added", DIFFERS, true,
-		"Added", IF_INTENDED},
+		"Added", NULL},
 	[FINDING_MODEL_REMOVED] = {"model_removed", DIFFERS, true,
-		"Removed", IF_INTENDED},
+		"Removed", NULL},
 	[FINDING_MODEL_NOW_EPHEMERAL] = {"model_now_ephemeral", DIFFERS, true,
-		"No longer built, because it turns ephemeral", IF_INTENDED},
+		"No longer built, because it turns ephemeral", NULL},
 	[FINDING_DEFAULT_SELECTOR] = {"default_selector", DIFFERS, true,
-		"No longer built, because the default selector leaves it out", IF_INTENDED},
+		"No longer built, because the default selector leaves it out", NULL},
 	[FINDING_MODEL_MOVED] = {"model_moved", DIFFERS, true,
-		"Built under another name, which leaves prod's relation stale", IF_INTENDED},
+		"Built under another name, which leaves prod's relation stale", NULL},
 	[FINDING_CONTRACT_BROKEN] = {"contract_broken", DIFFERS, true,
-		"A contract breaks", IF_INTENDED},
+		"A contract breaks", NULL},
 	[FINDING_AUDIT_ERROR] = {"audit_error", DIFFERS, false,
 		"The audit finds a new error", "Mend it, or add an exception to the audit's config."},
 
@@ -96,52 +93,47 @@ const FindingRule finding_rules[FINDING_KIND_COUNT] = {
 		"Row security hides rows", "Review as the owner, or as a role with `BYPASSRLS`."},
 	[FINDING_NOT_REHEARSED] = {"not_rehearsed", UNCHECKED, true,
 		"Its definition changes, and the deploy could not be rehearsed",
-		"Declare a refresh in `meta.dbt_state.refresh`, or name the node in `accept`."},
+		"To be safe, declare a refresh in `meta.dbt_state.refresh`."},
 	[FINDING_OTHER_SETTINGS] = {"other_settings", UNCHECKED, true,
 		"CI built it under other settings than prod's, and no rerun has settled it",
-		"Give CI's role and profile the settings of prod's, or name the node in `accept`."},
+		"Give CI's role and profile the settings of prod's."},
 	[FINDING_UNFINISHED_DEPLOY] = {"unfinished_deploy", UNCHECKED, true,
 		"Prod may keep what a failed deploy wrote to it, whatever is merged",
-		"Deploy it with `--full-refresh`, or name the node in `accept`. To keep its rows for "
-		"good, run `pg_dbt_state deploy` with `--accept` for it."},
+		"To settle that for all pull requests, deploy it with `--full-refresh`, or keep its rows "
+		"with the `--accept` of `pg_dbt_state deploy`."},
 	[FINDING_NO_OVERLAP] = {"no_overlap", UNCHECKED, true,
 		"The window holds no rows to compare",
-		"Pass other values for `since` and `until`, or set `meta.dbt_state.window` to `all`. "
-		"If the change is intended, name the node in `accept`."},
+		"Pass other values for `since` and `until`, or set `meta.dbt_state.window` to `all`."},
 	[FINDING_MISSING_IN_PROD] = {"missing_in_prod", UNCHECKED, true,
-		"Prod has nothing to compare with", "Build it in prod, or name the node in `accept`."},
+		"Prod has nothing to compare with", "Build it in prod."},
 	[FINDING_DOWNSTREAM_NOT_COMPARED] = {"downstream_not_compared", UNCHECKED, true,
 		"It may differ because of a change elsewhere, but was not selected",
-		"Build it and pass a `selector` that includes it, or name the node in `accept`."},
+		"Build it and pass a `selector` that includes it."},
 	[FINDING_UNDECLARED_READ] = {"undeclared_read", UNCHECKED, true,
 		"It reads a changed model through a view or function outside dbt, so CI cannot show the effect",
-		"Read the model with `ref()`, or name the node in `accept`."},
+		"Read the model with `ref()`."},
 	[FINDING_INCREMENTAL_BRANCH] = {"incremental_branch", UNCHECKED, true,
-		"The change shows only in later, incremental runs", ONCE_READ},
+		"The change shows only in later, incremental runs", NULL},
 	[FINDING_TARGET_BRANCH] = {"target_branch", UNCHECKED, true,
-		"CI cannot show what production will run", ONCE_READ},
+		"CI cannot show what production will run", NULL},
 	[FINDING_NAMING_MACRO] = {"naming_macro", UNCHECKED, true,
-		"A macro that names the relation changed, and CI cannot show where prod will put it",
-		ONCE_READ},
+		"A macro that names the relation changed, and CI cannot show where prod will put it", NULL},
 	[FINDING_CHECK_LOOSENED] = {"check_loosened", UNCHECKED, true,
-		"The pull request can change the model, and makes its comparison less strict", ONCE_READ},
+		"The pull request can change the model, and makes its comparison less strict", NULL},
 	[FINDING_PROJECT_HOOK] = {"project_hook", UNCHECKED, true,
-		"An `on-run-start` or `on-run-end` hook changed", ONCE_READ},
+		"An `on-run-start` or `on-run-end` hook changed", NULL},
 	[FINDING_VARS] = {"vars", UNCHECKED, true,
 		"A `var` may have changed",
-		"Use `pg_dbt_state` on both sides, which records the vars. Or, if no var changed, put "
-		"the word `vars` in `accept`."},
+		"Use `pg_dbt_state` on both sides, which records the vars."},
 	[FINDING_FLAGS] = {"flags", UNCHECKED, true,
 		"The project's `flags` or `dispatch` changed, or the name of a source that depends on the "
-		"target",
-		"Read the change, and then put the word `flags` in `accept`."},
+		"target", NULL},
 	[FINDING_LARGE_SEED] = {"large_seed", UNCHECKED, true,
 		"A seed over 1 MiB may have changed, because dbt takes no checksum of it",
 		"Use `pg_dbt_state` on both sides, which records a digest. Or build the seed, or name it "
-		"in `exclude` or `accept`."},
+		"in `exclude`."},
 	[FINDING_UNKNOWN_NODE] = {"unknown_node", UNCHECKED, true,
-		"A node may have changed whose resource type dbt_state does not know",
-		"Read the change, and then put the node's unique_id in `accept`."},
+		"A node may have changed whose resource type dbt_state does not know", NULL},
 
 	[FINDING_REFRESHED] = {"refreshed", HARMLESS, false,
 		"The deploy will build it from nothing, once", NULL},
@@ -174,6 +166,18 @@ finding_kind_named(Str name)
 	return (FindingKind) require_choice("the kind of a finding", names, name);
 }
 
+Finding *
+make_finding(FindingKind kind, Str unique_id, const char *cause)
+{
+	Finding *finding = palloc(sizeof(Finding));
+
+	CHECK_FOR_INTERRUPTS();
+	*finding = (Finding){.kind = kind, .cause = pstrdup(cause ? cause : "")};
+	if (unique_id.len > 0)
+		finding->name = finding->unique_id = str_to_cstring(unique_id);
+	return finding;
+}
+
 static ReviewVerdict
 verdict_of_finding(const Finding *finding)
 {
@@ -190,6 +194,12 @@ bool
 finding_blocks(const Finding *finding)
 {
 	return !verdict_passes(verdict_of_finding(finding));
+}
+
+const char *
+term_that_accepts(const Finding *finding)
+{
+	return finding->unique_id ? finding->unique_id : finding_rules[finding->kind].name;
 }
 
 ReviewVerdict
@@ -244,8 +254,11 @@ detail_of(const Finding *finding)
 		appendStringInfo(&detail, ": %s", finding->cause);
 	if (detail.data[detail.len - 1] != '.')
 		appendStringInfoChar(&detail, '.');
-	if (finding_blocks(finding))
+	if (finding_blocks(finding) && rule->remedy)
 		appendStringInfo(&detail, " %s", rule->remedy);
+	if (finding_blocks(finding) && rule->can_be_accepted)
+		appendStringInfo(&detail, " If it is intended, add \"%s\" to `accept`.",
+						 term_that_accepts(finding));
 	if (finding->line)
 		appendStringInfo(&detail, "\n%s", finding->line);
 	return detail.data;

@@ -97,7 +97,7 @@ typedef struct FindingRule
 	ReviewVerdict verdict; /* the best that a review with such a finding can get */
 	bool can_be_accepted;
 	const char *title;	/* in Markdown, with no full stop */
-	const char *remedy; /* in Markdown; NULL for a kind that never blocks */
+	const char *remedy; /* in Markdown; what to do other than accept it, or NULL */
 } FindingRule;
 
 /* By FindingKind. */
@@ -116,8 +116,14 @@ typedef struct Finding
 	bool is_accepted;
 } Finding;
 
+/* The cause may be NULL, and is copied.  The node is named by its unique_id, if it has one. */
+extern Finding *make_finding(FindingKind kind, Str unique_id, const char *cause);
+
 /* Does it keep the review from passing?  One that was accepted does not. */
 extern bool finding_blocks(const Finding *finding);
+
+/* Its unique_id, or else the name of its kind, such as "vars". */
+extern const char *term_that_accepts(const Finding *finding);
 
 /* The worst of "if_clean" and the verdicts that the Findings ask for. */
 extern ReviewVerdict verdict_of_findings(const List *findings, ReviewVerdict if_clean);

@@ -7,76 +7,43 @@
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
+#include "review/assessment.h"
 #include "review/document.h"
 #include "review/error_text.h"
-#include "review/functions.h"
-#include "review/judge.h"
+#include "review/models.h"
 #include "review/needs.h"
-#include "review/previewed.h"
 #include "util/json_builder.h"
 
 /* The most rows that a document samples for each status of a model.  No report fits more. */
 #define MAX_REVIEW_SAMPLE 200
 
-/* The positions of the SQL arguments.  All functions that take manifests begin alike. */
-enum
-{
-	ARG_PROD,
-	ARG_PR,
-	ARG_SELECTOR,
-	ARG_EXCLUDE,
-	ARG_SCHEMA_MAP,
-	ARG_SAMPLE,
-	SHARED_ARGUMENT_COUNT
-};
+/* Of dbt_state_review. */
+#define REVIEW_ARGUMENT_COUNT 11
 
-/* Those that read a build go on with these. */
-enum
-{
-	ARG_RUN_RESULTS = SHARED_ARGUMENT_COUNT,
-	ARG_SINCE,
-	ARG_UNTIL,
-	ARG_ACCEPT,
-	ARG_RERUN,
-	REVIEW_ARGUMENT_COUNT
-};
-
-/* Those that preview go on with these. */
-enum
-{
-	ARG_PREVIEW_SINCE = SHARED_ARGUMENT_COUNT,
-	ARG_PREVIEW_UNTIL,
-	ARG_PREVIEW_ACCEPT
-};
-
+/*
+ * All these functions take the arguments of dbt_state_review, in its order.  A preview has no
+ * run_results and no rerun, and those that give only rows end before accept.
+ */
 static ReviewRequest
-read_shared_arguments(FunctionCallInfo fcinfo)
+read_request(FunctionCallInfo fcinfo, ReviewMethod method)
 {
-	return (ReviewRequest){.prod = optional_jsonb(fcinfo, ARG_PROD),
-						   .pr = optional_jsonb(fcinfo, ARG_PR),
-						   .selector = optional_text(fcinfo, ARG_SELECTOR),
-						   .exclude = optional_text(fcinfo, ARG_EXCLUDE),
-						   .schema_map = optional_jsonb(fcinfo, ARG_SCHEMA_MAP),
-						   .sample = optional_count(fcinfo, ARG_SAMPLE, "sample", NO_LIMIT)};
-}
+	ReviewRequest request = {.method = method};
+	int next = 0;
 
-static ReviewRequest
-read_request(FunctionCallInfo fcinfo)
-{
-	ReviewRequest request = read_shared_arguments(fcinfo);
-
-	request.run_results = optional_jsonb(fcinfo, ARG_RUN_RESULTS);
-	request.given = (Span){optional_time(fcinfo, ARG_SINCE), optional_time(fcinfo, ARG_UNTIL)};
-	return request;
-}
-
-static ReviewRequest
-read_preview_request(FunctionCallInfo fcinfo)
-{
-	ReviewRequest request = read_shared_arguments(fcinfo);
-
-	request.given = (Span){optional_time(fcinfo, ARG_PREVIEW_SINCE),
-						   optional_time(fcinfo, ARG_PREVIEW_UNTIL)};
+	request.prod = optional_jsonb(fcinfo, next++);
+	request.pr = optional_jsonb(fcinfo, next++);
+	request.selector = optional_text(fcinfo, next++);
+	request.exclude = optional_text(fcinfo, next++);
+	request.schema_map = optional_jsonb(fcinfo, next++);
+	request.sample = optional_count(fcinfo, next++, "sample", NO_LIMIT);
+	if (method != REVIEW_PREVIEW)
+		request.run_results = optional_jsonb(fcinfo, next++);
+	request.given.start = optional_time(fcinfo, next++);
+	request.given.end = optional_time(fcinfo, next++);
+	if (next < PG_NARGS())
+		request.accept = optional_text(fcinfo, next++);
+	if (next < PG_NARGS() && bool_argument(fcinfo, next, "rerun"))
+		request.method = REVIEW_BUILD_AND_RERUN;
 	return request;
 }
 
@@ -122,43 +89,28 @@ emit_result(const ModelResult *result, void *argument)
 	row_emit(&row, fcinfo);
 }
 
-SQL_FUNCTION(dbt_state_compare);
-
-Datum
-dbt_state_compare(PG_FUNCTION_ARGS)
+static Datum
+review_as_rows(FunctionCallInfo fcinfo, ReviewMethod method)
 {
-	const Review *review = review_begin(read_request(fcinfo));
+	const Review *review = review_begin(read_request(fcinfo, method));
 
 	InitMaterializedSRF(fcinfo, 0);
-	compare_built_models(review, emit_result, fcinfo);
-	review_end(review);
-	return (Datum) 0;
-}
-
-SQL_FUNCTION(dbt_state_preview);
-
-Datum
-dbt_state_preview(PG_FUNCTION_ARGS)
-{
-	const Review *review = review_begin(read_preview_request(fcinfo));
-
-	InitMaterializedSRF(fcinfo, 0);
-	compare_previewed_models(review, emit_result, fcinfo);
+	compare_models(review, emit_result, fcinfo);
 	review_end(review);
 	return (Datum) 0;
 }
 
 static Json
-document_of(ReviewRequest request, ReviewMethod method, const char *accept)
+review_as_document(FunctionCallInfo fcinfo, ReviewMethod method)
 {
+	ReviewRequest request = read_request(fcinfo, method);
 	const Review *review;
 	Json document;
 
-	request.accept = accept;
 	request.wants_profiles = true;
 	request.sample = Min(request.sample, MAX_REVIEW_SAMPLE);
 	review = review_begin(request);
-	document = review_document(review, method);
+	document = review_document(assess_review(review));
 	review_end(review);
 	return document;
 }
@@ -167,10 +119,23 @@ Json
 review_of_call(FunctionCallInfo fcinfo)
 {
 	require_declared_arguments(fcinfo, REVIEW_ARGUMENT_COUNT);
-	return document_of(read_request(fcinfo),
-					   bool_argument(fcinfo, ARG_RERUN, "rerun") ? REVIEW_BUILD_AND_RERUN :
-																   REVIEW_BUILD,
-					   optional_text(fcinfo, ARG_ACCEPT));
+	return review_as_document(fcinfo, REVIEW_BUILD);
+}
+
+SQL_FUNCTION(dbt_state_compare);
+
+Datum
+dbt_state_compare(PG_FUNCTION_ARGS)
+{
+	return review_as_rows(fcinfo, REVIEW_BUILD);
+}
+
+SQL_FUNCTION(dbt_state_preview);
+
+Datum
+dbt_state_preview(PG_FUNCTION_ARGS)
+{
+	return review_as_rows(fcinfo, REVIEW_PREVIEW);
 }
 
 SQL_FUNCTION(dbt_state_review_preview);
@@ -178,8 +143,7 @@ SQL_FUNCTION(dbt_state_review_preview);
 Datum
 dbt_state_review_preview(PG_FUNCTION_ARGS)
 {
-	return json_to_datum(document_of(read_preview_request(fcinfo), REVIEW_PREVIEW,
-									 optional_text(fcinfo, ARG_PREVIEW_ACCEPT)));
+	return json_to_datum(review_as_document(fcinfo, REVIEW_PREVIEW));
 }
 
 SQL_FUNCTION(dbt_state_review);
@@ -224,16 +188,16 @@ dbt_state_needs(PG_FUNCTION_ARGS)
 
 	/* No rows would read as "nothing needs a build". */
 	if (ids->count == 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("nodes must not be empty"));
+		bad_argument(errmsg("nodes must not be empty"));
 	review =
-		review_begin((ReviewRequest){.prod = optional_jsonb(fcinfo, ARG_PROD),
-									 .pr = optional_jsonb(fcinfo, ARG_PR),
+		review_begin((ReviewRequest){.method = may_run ? REVIEW_BUILD_AND_RERUN : REVIEW_BUILD,
+									 .prod = optional_jsonb(fcinfo, 0),
+									 .pr = optional_jsonb(fcinfo, 1),
 									 .selector = "state:affected",
 									 .run_results = optional_jsonb(fcinfo, 3),
-									 .schema_map = optional_jsonb(fcinfo, ARG_SCHEMA_MAP)});
+									 .schema_map = optional_jsonb(fcinfo, 4)});
 	nodes = read_nodes(review, ids);
-	needs = find_needs(review, nodes, find_built_tables(review), NULL, may_run);
+	needs = find_needs(review, nodes, find_built_tables(review), NULL);
 
 	InitMaterializedSRF(fcinfo, 0);
 	foreach(cell, nodes)
@@ -266,13 +230,12 @@ read_outside_findings(const Jsonb *argument)
 		Str kind = json_str(required_member(&identity, item.value, "kind", JK_STRING));
 
 		require_choice("the kind of a finding", kinds, kind);
-		findings = lappend(
-			findings,
-			make_finding(
-				finding_kind_named(kind),
-				json_str(checked_member(&identity, item.value, "unique_id", JK_STRING)), NULL,
-				str_to_cstring(
-					json_str(required_member(&identity, item.value, "detail", JK_STRING)))));
+		findings =
+			lappend(findings, make_finding(finding_kind_named(kind),
+										   json_str(checked_member(&identity, item.value,
+																   "unique_id", JK_STRING)),
+										   str_to_cstring(json_str(required_member(
+											   &identity, item.value, "detail", JK_STRING)))));
 	}
 	return findings;
 }
@@ -292,10 +255,9 @@ read_later_failures(const Jsonb *argument, bool may_quote_errors)
 		{
 			CHECK_FOR_INTERRUPTS();
 			if (is_failure(outcome))
-				findings =
-					lappend(findings,
-							make_finding(FINDING_NODE_FAILED, outcome->identity.unique_id, NULL,
-										 describe_failed_outcome(outcome, may_quote_errors)));
+				findings = lappend(
+					findings, make_finding(FINDING_NODE_FAILED, outcome->identity.unique_id,
+										   describe_failed_outcome(outcome, may_quote_errors)));
 		}
 	}
 	return findings;

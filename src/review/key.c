@@ -11,7 +11,7 @@
 #include "catalog/pg_constraint.h"
 #include "utils/lsyscache.h"
 
-#include "review/key.h"
+#include "review/compare.h"
 #include "warehouse/location.h"
 
 /* More than any key has columns. */

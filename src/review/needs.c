@@ -15,6 +15,47 @@
 #include "review/needs.h"
 #include "util/alloc.h"
 
+/* Sets where a node's two relations are, by Side.  False unless they are two, and both here. */
+static bool
+locate_both_relations(const Review *review, const DbtNode *node, Location locations[2])
+{
+	const DbtNode *versions[] = {[PROD] = version_in_prod(review, node),
+								 [CI] = version_in_ci(review, node)};
+
+	foreach_side(side)
+	{
+		if (versions[side] == NULL || !node_builds_relation(versions[side]))
+			return false;
+		locations[side] = locate_node(versions[side], review->schema_map);
+		if (locations[side].local_schema == NULL)
+			return false;
+	}
+	return !is_same_location(locations[PROD], locations[CI]);
+}
+
+BuiltTables *
+find_built_tables(const Review *review)
+{
+	BuiltTables *all = alloc_array(BuiltTables, review->manifests->pr->node_count);
+
+	foreach_dbt_node(node, review->manifests->pr, NK_BUILT | NK_FUNCTION)
+	{
+		BuiltTables *tables = &all[node->index];
+		BuildState build = build_of(review->evidence, node).state;
+
+		if (build == BUILD_ABSENT || node_is_ephemeral(node))
+			continue;
+		tables->context = CurrentMemoryContext;
+		tables->state = build == BUILD_PROVEN &&
+								why_built_otherwise(review->impact, node) == NULL &&
+								review->other_settings == NIL &&
+								locate_both_relations(review, node, tables->locations) ?
+							TABLES_SOUND :
+							TABLES_UNSOUND;
+	}
+	return all;
+}
+
 const char *const need_names[] = {"none", "undecided", "build"};
 
 /* The arrays go by the index of a pr node. */
@@ -187,8 +228,7 @@ pass_needs_down(const NeedSearch *search)
 }
 
 const Need *
-find_needs(const Review *review, const List *wanted, BuiltTables *tables, const bool *is_same,
-		   bool may_run)
+find_needs(const Review *review, const List *wanted, BuiltTables *tables, const bool *is_same)
 {
 	const Manifest *pr = review->manifests->pr;
 	NeedSearch search = {.review = review,
@@ -207,7 +247,7 @@ find_needs(const Review *review, const List *wanted, BuiltTables *tables, const 
 							  list_length(deciding));
 		examine_built_node(&search, node, is_same && is_same[node->index]);
 	}
-	if (may_run && search.to_rerun != NIL)
+	if (review->request.method == REVIEW_BUILD_AND_RERUN && search.to_rerun != NIL)
 		finishes_within(rerun_timeout_ms, run_previews, &search);
 	return pass_needs_down(&search);
 }

@@ -6,7 +6,7 @@
 
 #include "utils/float.h"
 
-#include "review/key.h"
+#include "review/compare.h"
 #include "review/options.h"
 #include "util/json_builder.h"
 #include "util/spelling.h"

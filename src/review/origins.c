@@ -4,7 +4,8 @@
  */
 #include "postgres.h"
 
-#include "review/origins.h"
+#include "review/document.h"
+#include "state/rules.h"
 #include "util/alloc.h"
 #include "util/json_builder.h"
 #include "util/topological_order.h"
@@ -18,7 +19,8 @@ typedef struct Trace
 	struct Trace *origin; /* itself if it was edited; NULL if no edit that matters reaches it */
 	int edits_above;	  /* on the longest path to it */
 	int distance;		  /* from the origin */
-	float8 size;		  /* as in a ModelEntry */
+	bool is_cleared;	  /* no data differs in it or, if it has none itself, in its readers */
+	float8 size;		  /* as in an AssessedModel */
 
 	/* Only for an origin.  Its heirs are the models that differ only because it does. */
 	float8 largest_heir; /* the largest size among them */
@@ -28,20 +30,21 @@ typedef struct Trace
 
 /* Is it known that no edit reaches the node's readers through it? */
 static bool
-passes_nothing_on(const Judgement *judgement, const DbtNode *node)
+passes_nothing_on(const Assessment *assessment, const DbtNode *node)
 {
-	Standing standing = judgement->standings[node->index];
-
 	if (node_is_ephemeral(node))
-		return !is_affected(judgement->review->impact, node);
-	return standing == STANDING_SAME || standing == STANDING_DATA_MOVED ||
-		   standing == STANDING_SPARED;
+		return !is_affected(assessment->review->impact, node);
+	return keeps_its_data(standing_of(assessment, node));
 }
 
+/* To read an edited ephemeral model, source or function is no edit. */
 static bool
-is_edited(const Judgement *judgement, const DbtNode *node)
+is_edited(const Assessment *assessment, const DbtNode *node)
 {
-	return (node->kind & NK_ORIGIN) && node_set_has(judgement->changed, node->index);
+	Reasons reasons = change_reasons(assessment->review->manifests, node);
+
+	return (node->kind & NK_ORIGIN) &&
+		   (node->kind == NK_SOURCE ? reasons : reasons & ~REASONS_INHERITED);
 }
 
 /* Of several edits above a node, the nearest is named, and of those the largest. */
@@ -65,9 +68,9 @@ inherit(Trace *trace, const Trace *parent)
  * it knows of none, or if one of them may come from the node's own edit.
  */
 static Trace *
-origin_by_analysis(const Judgement *judgement, Trace *traces, const DbtNode *node)
+origin_by_analysis(const Assessment *assessment, Trace *traces, const DbtNode *node)
 {
-	const Review *review = judgement->review;
+	const Review *review = assessment->review;
 	const NodeImpact *impact = node_impact(review->impact, node);
 	Trace *found = NULL;
 	ListCell *cell;
@@ -90,11 +93,32 @@ origin_by_analysis(const Judgement *judgement, Trace *traces, const DbtNode *nod
 	return found;
 }
 
+/* Goes up the graph.  "order" has parents first. */
+static void
+find_cleared(const Assessment *assessment, Trace *traces, const int *order)
+{
+	const Graph *graph = &assessment->review->selection.graph;
+
+	for (int i = graph->manifest->node_count - 1; i >= 0; i--)
+	{
+		Trace *trace = &traces[order[i]];
+
+		CHECK_FOR_INTERRUPTS();
+		trace->is_cleared = passes_nothing_on(assessment, trace->node);
+		if (trace->is_cleared || !shows_only_in_readers(trace->node))
+			continue;
+		trace->is_cleared = true;
+		foreach_neighbor(child, &graph->children, order[i])
+			if (traces[*child].node->kind & NK_ORIGIN)
+				trace->is_cleared &= traces[*child].is_cleared;
+	}
+}
+
 /* Returns a Trace for each node of pr, by index. */
 static Trace *
-trace_nodes(const Judgement *judgement, const float8 *sizes)
+trace_nodes(const Assessment *assessment)
 {
-	const Graph *graph = &judgement->review->selection.graph;
+	const Graph *graph = &assessment->review->selection.graph;
 	int count = graph->manifest->node_count;
 	Trace *traces = alloc_array(Trace, count);
 	const int *order = topological_order(&graph->children, count);
@@ -106,17 +130,17 @@ trace_nodes(const Judgement *judgement, const float8 *sizes)
 
 		CHECK_FOR_INTERRUPTS();
 		trace->node = &graph->manifest->nodes[order[i]];
-		trace->size = sizes[order[i]];
-		if (!trace->node->enabled || passes_nothing_on(judgement, trace->node))
+		if (!trace->node->enabled || passes_nothing_on(assessment, trace->node))
 			continue;
+		trace->size = assessment->by_node[order[i]].size;
 		foreach_neighbor(parent, &graph->parents, order[i])
 			if (traces[*parent].origin)
 				inherit(trace, &traces[*parent]);
 
-		blamed = origin_by_analysis(judgement, traces, trace->node);
+		blamed = origin_by_analysis(assessment, traces, trace->node);
 		if (blamed)
 			trace->origin = blamed;
-		if (blamed == NULL && is_edited(judgement, trace->node))
+		if (blamed == NULL && is_edited(assessment, trace->node))
 		{
 			trace->origin = trace;
 			trace->distance = 0;
@@ -129,8 +153,9 @@ trace_nodes(const Judgement *judgement, const float8 *sizes)
 		else if (trace->origin && trace->node->kind == NK_EXPOSURE)
 			trace->origin->exposures =
 				lappend(trace->origin->exposures,
-						display_name(judgement->names, trace->node->identity.unique_id));
+						display_name(assessment->review, trace->node->identity.unique_id));
 	}
+	find_cleared(assessment, traces, order);
 	return traces;
 }
 
@@ -190,8 +215,19 @@ compare_origins(const ListCell *a, const ListCell *b)
 			   compare_by_size(first, second);
 }
 
+/* A node with no rows of its own stands by its readers. */
+static Standing
+standing_of_origin(const Assessment *assessment, const Trace *origin)
+{
+	if (!shows_only_in_readers(origin->node))
+		return standing_of(assessment, origin->node);
+	return origin->is_cleared && version_in_prod(assessment->review, origin->node) ?
+			   STANDING_SPARED :
+			   STANDING_ONE_SIDED;
+}
+
 static Json
-origin_to_json(const Judgement *judgement, Trace *origin)
+origin_to_json(const Assessment *assessment, Trace *origin)
 {
 	JsonBuilder heirs = {0};
 	JsonBuilder object = {0};
@@ -205,30 +241,31 @@ origin_to_json(const Judgement *judgement, Trace *origin)
 
 	json_begin_object(&object);
 	json_add_member(&object, "unique_id", json_of_str(origin->node->identity.unique_id));
-	json_add_text(&object, "standing",
-				  standing_names[judgement->standings[origin->node->index]]);
-	json_add_member(&object, "only_inherits",
-					json_of_bool(origin->origin && origin->origin != origin));
+	json_add_text(&object, "standing", standing_names[standing_of_origin(assessment, origin)]);
+	if (origin->origin && origin->origin != origin)
+		json_add_text(
+			&object, "caused_by",
+			display_name(assessment->review, origin->origin->node->identity.unique_id));
 	json_add_member(&object, "inherited_by", json_end(&heirs));
 	json_add_member(&object, "exposures", json_of_cstrings(origin->exposures));
 	return json_end(&object);
 }
 
 Json
-origins_to_json(const Judgement *judgement, const float8 *sizes)
+origins_to_json(const Assessment *assessment)
 {
-	Trace *traces = trace_nodes(judgement, sizes);
+	Trace *traces = trace_nodes(assessment);
 	List *origins = NIL;
 	JsonBuilder array = {0};
 	ListCell *cell;
 
-	foreach_dbt_node(node, judgement->review->manifests->pr, NK_ORIGIN)
-		if (is_edited(judgement, node))
+	foreach_dbt_node(node, assessment->review->manifests->pr, NK_ORIGIN)
+		if (is_edited(assessment, node))
 			origins = lappend(origins, &traces[node->index]);
 	list_sort(origins, compare_origins);
 
 	json_begin_array(&array);
 	foreach(cell, origins)
-		json_add_element(&array, origin_to_json(judgement, lfirst(cell)));
+		json_add_element(&array, origin_to_json(assessment, lfirst(cell)));
 	return json_end(&array);
 }

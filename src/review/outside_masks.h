@@ -5,7 +5,7 @@
 #ifndef DBT_STATE_OUTSIDE_MASKS_H
 #define DBT_STATE_OUTSIDE_MASKS_H
 
-#include "review/mask.h"
+#include "review/column_mask.h"
 
 typedef struct OutsideMasks OutsideMasks;
 

@@ -9,8 +9,52 @@
 #include "postgres.h"
 
 #include "profile/key_search.h"
-#include "review/pairing.h"
-#include "review/samples.h"
+#include "review/compare.h"
+#include "util/json_builder.h"
+
+/* The rows that a comparison samples, with personal data masked. */
+typedef struct SampleKeeper
+{
+	const Masks *masks;
+	const DbtNode *node;
+	MemoryContext context;
+	JsonBuilder samples;
+} SampleKeeper;
+
+/* A DiffRowReader. */
+static void
+keep_sample(const DiffRow *row, void *argument)
+{
+	SampleKeeper *keeper = argument;
+	JsonBuilder object = {0};
+	MemoryContext caller;
+	Json sample;
+
+	json_begin_object(&object);
+	json_add_text(&object, "status", row_status_names[row->status]);
+	json_add_member(&object, "row_key", mask_row(keeper->masks, keeper->node, row->key));
+	json_add_member(&object, "changed_columns",
+					row->changed_columns ? json_of_cstrings(row->changed_columns) :
+										   MISSING_JSON);
+	json_add_member(&object, "prod_row",
+					mask_row(keeper->masks, keeper->node, row->rows[PROD]));
+	json_add_member(&object, "ci_row", mask_row(keeper->masks, keeper->node, row->rows[CI]));
+	sample = json_end(&object);
+
+	caller = MemoryContextSwitchTo(keeper->context);
+	json_add_element(&keeper->samples, json_copy(sample));
+	MemoryContextSwitchTo(caller);
+}
+
+void
+keep_samples_of(DiffRequest *request, const Masks *masks, const DbtNode *node)
+{
+	SampleKeeper *keeper = palloc(sizeof(SampleKeeper));
+
+	*keeper = (SampleKeeper){.masks = masks, .node = node, .context = CurrentMemoryContext};
+	request->read_row = keep_sample;
+	request->argument = keeper;
+}
 
 /* The most comparisons to spend on naming the columns that differ in a table with no key. */
 #define MAX_COLUMN_TRIALS 24
@@ -31,8 +75,10 @@ run_plan(const DiffPlan *plan)
 	SampleKeeper *keeper = plan->request.argument;
 	PairingAttempt trial;
 
+	keeper->samples = (JsonBuilder){0};
+	json_begin_array(&keeper->samples);
 	trial.summary = diff_run(plan);
-	trial.samples = take_samples(keeper);
+	trial.samples = json_end(&keeper->samples);
 	return trial;
 }
 
@@ -248,18 +294,14 @@ void
 pair_rows(const DiffPlan *plan, const ModelOptions *options, ModelResult *result)
 {
 	Assert(plan->request.read_row == keep_sample);
-	result->has_found_key = result->key == NIL && try_evident_key(plan, options, result);
-	if (!result->has_found_key)
+	if (result->key != NIL || !try_evident_key(plan, options, result))
 		adopt(result, run_plan(plan), result->key);
 	if (result->summary.status != DIFF_DIFFERENT)
 		return;
 
-	if (result->key == NIL && replaced_rows(&result->summary) > 0)
-	{
-		result->has_found_key = try_found_keys(plan, options, result);
-		if (!result->has_found_key)
-			name_differing_columns(plan, result);
-	}
+	if (result->key == NIL && replaced_rows(&result->summary) > 0 &&
+		!try_found_keys(plan, options, result))
+		name_differing_columns(plan, result);
 	if (may_be_renumbered(plan, result))
 		try_without_key(plan, result);
 }

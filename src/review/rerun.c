@@ -10,18 +10,18 @@
 #include "impact/runnable.h"
 #include "preview/time_limit.h"
 #include "review/accept.h"
-#include "review/previewed.h"
-#include "review/rerun.h"
+#include "review/assessment.h"
+#include "review/models.h"
 #include "util/alloc.h"
 #include "util/json_builder.h"
 
 typedef struct Rerun
 {
-	const Judgement *judgement;
+	const Assessment *assessment;
 	PreviewRequest request;
 
 	/* By node index.  Time can run out anywhere, so a preview is set only once whole. */
-	ModelEntry **previews;
+	AssessedModel **previews;
 	bool *is_exactly_same;
 } Rerun;
 
@@ -29,7 +29,7 @@ static void
 keep_preview(const ModelResult *result, void *argument)
 {
 	Rerun *rerun = argument;
-	ModelEntry *preview = entry_of_result(rerun->judgement, result);
+	AssessedModel *preview = assess_model(rerun->assessment, result);
 
 	/* This comes from its parents, even where the analysis would spare the model anyway. */
 	if (result->status == MODEL_KNOWN_IDENTICAL)
@@ -40,16 +40,16 @@ keep_preview(const ModelResult *result, void *argument)
 
 /* Adds to the state of a model's tables what their comparison found. */
 static void
-note_comparison(const Review *review, BuiltTables *tables, const ModelEntry *entry)
+note_comparison(const Review *review, BuiltTables *tables, const AssessedModel *model)
 {
 	if (tables->state != TABLES_SOUND)
 		return;
-	if (entry->standing == STANDING_SAME)
+	if (model->standing == STANDING_SAME)
 		tables->state = TABLES_SEEM_EQUAL;
-	else if (entry->standing == STANDING_UNCHECKED ||
-			 review->was_built_short[entry->node->index])
+	else if (model->standing == STANDING_UNCHECKED ||
+			 review->was_built_short[model->node->index])
 		tables->state = TABLES_UNSOUND;
-	else if (entry->standing == STANDING_DIFFERS && !entry->left_rows_out)
+	else if (model->standing == STANDING_DIFFERS && !model->left_rows_out)
 		tables->state = TABLES_DIFFER;
 }
 
@@ -58,23 +58,23 @@ run_previews(void *argument)
 {
 	Rerun *rerun = argument;
 
-	compare_previews(rerun->judgement->review, rerun->request, keep_preview);
+	compare_previews(rerun->assessment->review, rerun->request, keep_preview);
 }
 
 /* A source may have gained a column since prod was built.  But then the rerun has it too. */
 static bool
-explains_columns(const ModelEntry *entry, const ModelEntry *preview)
+explains_columns(const AssessedModel *model, const AssessedModel *preview)
 {
 	return preview->columns_in_ci == NULL ||
-		   strcmp(preview->columns_in_ci, entry->columns_in_ci) == 0 ||
-		   json_size(json_get(entry->result, "columns_added")) +
-				   json_size(json_get(entry->result, "columns_removed")) +
-				   json_size(json_get(entry->result, "columns_retyped")) ==
+		   strcmp(preview->columns_in_ci, model->columns_in_ci) == 0 ||
+		   json_size(json_get(model->result, "columns_added")) +
+				   json_size(json_get(model->result, "columns_removed")) +
+				   json_size(json_get(model->result, "columns_retyped")) ==
 			   0;
 }
 
 static const char *
-reason_for_agreement(const Review *review, const ModelEntry *preview)
+reason_for_agreement(const Review *review, const AssessedModel *preview)
 {
 	if (!preview->was_run)
 		return "it was not edited, and all that it reads came out the same";
@@ -88,34 +88,34 @@ reason_for_agreement(const Review *review, const ModelEntry *preview)
  * into data that moved.  Any other leaves the standing as it is.
  */
 static void
-revise(const Judgement *judgement, ModelEntry *entry, const ModelEntry *preview)
+revise(const Assessment *assessment, AssessedModel *model, const AssessedModel *preview)
 {
-	if (entry->is_built_otherwise && preview->standing != STANDING_UNCHECKED)
+	if (model->is_built_otherwise && preview->standing != STANDING_UNCHECKED)
 	{
-		*entry = *preview;
+		*model = *preview;
 		return;
 	}
-	entry->preview = preview->result;
+	model->preview = preview->result;
 	if (preview->standing == STANDING_DIFFERS || preview->standing == STANDING_SAME)
-		entry->awaits_rerun = false;
+		model->awaits_rerun = false;
 	if (preview->standing == STANDING_DIFFERS)
 	{
-		entry->standing = STANDING_DIFFERS;
-		entry->findings = preview->findings;
-		entry->size = preview->size;
+		model->standing = STANDING_DIFFERS;
+		model->findings = preview->findings;
+		model->size = preview->size;
 	}
-	else if (preview->standing == STANDING_SAME && entry->standing != STANDING_SAME &&
-			 explains_columns(entry, preview))
+	else if (preview->standing == STANDING_SAME && model->standing != STANDING_SAME &&
+			 explains_columns(model, preview))
 	{
-		entry->standing = STANDING_DATA_MOVED;
-		entry->findings = lappend(
-			preview->findings,
-			make_finding(FINDING_DATA_MOVED, entry->node->identity.unique_id, judgement->names,
-						 reason_for_agreement(judgement->review, preview)));
+		model->standing = STANDING_DATA_MOVED;
+		model->findings = preview->findings;
+		append_finding(assessment->review, &model->findings, FINDING_DATA_MOVED,
+					   model->node->identity.unique_id,
+					   reason_for_agreement(assessment->review, preview));
 	}
-	else if (entry->is_built_otherwise)
+	else if (model->is_built_otherwise)
 	{
-		Finding *finding = llast(entry->findings);
+		Finding *finding = llast(model->findings);
 
 		finding->cause = psprintf("%s, and it could not be rerun: %.*s", finding->cause,
 								  STR_ARGS(json_str(json_get(preview->result, "detail"))));
@@ -125,12 +125,12 @@ revise(const Judgement *judgement, ModelEntry *entry, const ModelEntry *preview)
 /* Without running SQL, only an unedited model can be cleared, and only if no var is in doubt.
  */
 static bool
-is_wanted(const Review *review, const ModelEntry *entry, bool may_run)
+is_wanted(const Review *review, const AssessedModel *model, bool may_run)
 {
-	return entry->needs_rerun && (may_run || (entry->standing != STANDING_SAME &&
-											  entry->standing != STANDING_DATA_MOVED &&
+	return model->needs_rerun && (may_run || (model->standing != STANDING_SAME &&
+											  model->standing != STANDING_DATA_MOVED &&
 											  review->unverified_var_readers == NIL &&
-											  is_unedited(review->impact, entry->node)));
+											  is_unedited(review->impact, model->node)));
 }
 
 /*
@@ -149,63 +149,64 @@ can_blame_turn_verdict(const Review *review, const List *nodes)
 }
 
 static void
-revise_all(const Rerun *rerun, const List *entries)
+revise_all(const Rerun *rerun)
 {
-	const Judgement *judgement = rerun->judgement;
+	const Assessment *assessment = rerun->assessment;
 	bool may_run = rerun->request.may_run;
 	ListCell *cell;
 
-	foreach(cell, entries)
+	foreach(cell, assessment->models)
 	{
-		ModelEntry *entry = lfirst(cell);
-		const ModelEntry *preview = is_wanted(judgement->review, entry, may_run) ?
-										rerun->previews[entry->node->index] :
-										NULL;
-		ModelResult late = {.node = entry->node, .status = MODEL_NOT_PREVIEWED};
+		AssessedModel *model = lfirst(cell);
+		const AssessedModel *preview = is_wanted(assessment->review, model, may_run) ?
+										   rerun->previews[model->node->index] :
+										   NULL;
+		ModelResult late = {.node = model->node, .status = MODEL_NOT_PREVIEWED};
 
 		CHECK_FOR_INTERRUPTS();
 		if (preview && (may_run || preview->standing == STANDING_SAME))
-			revise(judgement, entry, preview);
-		else if (may_run && entry->needs_rerun)
+			revise(assessment, model, preview);
+		else if (may_run && model->needs_rerun)
 		{
 			add_model_note(&late, "dbt_state.rerun_timeout ran out");
-			entry->preview = model_result_to_json(&late);
+			model->preview = model_result_to_json(&late);
 		}
 	}
 }
 
 const bool *
-rerun_models(const Judgement *judgement, const List *entries, BuiltTables *tables, bool may_run)
+rerun_models(Assessment *assessment, BuiltTables *tables)
 {
-	const Review *review = judgement->review;
+	const Review *review = assessment->review;
+	bool may_run = review->request.method == REVIEW_BUILD_AND_RERUN;
 	const Manifest *pr = review->manifests->pr;
-	Rerun rerun = {.judgement = judgement,
+	Rerun rerun = {.assessment = assessment,
 				   .request = {.impact = review->impact,
 							   .distrusts_analysis = review->built != NULL,
 							   .may_run = may_run,
 							   .tables = tables,
 							   .argument = &rerun},
-				   .previews = alloc_array(ModelEntry *, pr->node_count),
+				   .previews = alloc_array(AssessedModel *, pr->node_count),
 				   .is_exactly_same = alloc_array(bool, pr->node_count)};
 	List *wanted = NIL;
 	ListCell *cell;
 
-	foreach(cell, entries)
+	foreach(cell, assessment->models)
 	{
-		const ModelEntry *entry = lfirst(cell);
+		const AssessedModel *model = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (same_node_in(pr, entry->node) == entry->node)
-			note_comparison(review, &tables[entry->node->index], entry);
-		if (is_wanted(review, entry, may_run))
-			wanted = lappend(wanted, unconstify(DbtNode *, entry->node));
+		if (same_node_in(pr, model->node) == model->node)
+			note_comparison(review, &tables[model->node->index], model);
+		if (is_wanted(review, model, may_run))
+			wanted = lappend(wanted, unconstify(DbtNode *, model->node));
 	}
 	if (wanted != NIL)
 	{
 		rerun.request.wanted = wanted;
 		rerun.request.presumes_still_data = !can_blame_turn_verdict(review, wanted);
 		finishes_within(rerun_timeout_ms, run_previews, &rerun);
-		revise_all(&rerun, entries);
+		revise_all(&rerun);
 	}
 	return rerun.is_exactly_same;
 }

@@ -42,9 +42,8 @@ typedef struct ModelResult
 
 	/* For MODEL_COMPARED. */
 	DiffSummary summary;
-	Json samples;		/* an array of objects that are like the rows of dbt_state_diff */
-	bool hides_window;	/* its event time is personal data */
-	bool has_found_key; /* the key was not declared, but found in the data */
+	Json samples;	   /* an array of objects that are like the rows of dbt_state_diff */
+	bool hides_window; /* its event time is personal data */
 	const char *renumbered_key; /* a key column without which the rows match, or NULL */
 	Json unpaired_changes;		/* with no key: by column, how many values were replaced */
 	bool differs_as_accepted;	/* only in columns that a person has approved */

@@ -7,10 +7,66 @@
 #include "artifact/build_settings.h"
 #include "artifact/renderings.h"
 #include "review/accept.h"
-#include "review/build_window.h"
+#include "review/evidence.h"
 #include "review/review.h"
+#include "state/changes.h"
 #include "util/settings.h"
 #include "warehouse/location.h"
+
+/* A source has its source's name in front, and a versioned model has its version behind. */
+static Str
+short_name(const DbtNode *node)
+{
+	Str name = node_str(node, FIELD_NAME);
+
+	if (node->kind == NK_SOURCE)
+		return str_from(
+			psprintf("%.*s.%.*s", STR_ARGS(node_str(node, FIELD_SOURCE_NAME)), STR_ARGS(name)));
+	if (node_is_versioned(node))
+		return str_from(psprintf("%.*s.v%.*s", STR_ARGS(name),
+								 STR_ARGS(json_scalar_text(node_field(node, FIELD_VERSION)))));
+	return name;
+}
+
+/* These are often named after their model, which should not lose its name for that. */
+#define NK_NAMESAKES (NK_METRIC | NK_SEMANTIC_MODEL | NK_SAVED_QUERY)
+
+static StrMap *
+find_shared_names(const ManifestPair *manifests)
+{
+	List *nodes = list_concat(nodes_by_id(manifests->pr, NK_ANY & ~NK_NAMESAKES),
+							  removed_nodes(manifests, NK_ANY & ~NK_NAMESAKES));
+	StrMap *first_owners = strmap_create(list_length(nodes));
+	StrMap *shared = strmap_create(0);
+	ListCell *cell;
+
+	foreach(cell, nodes)
+	{
+		Str name = short_name(lfirst(cell));
+		int position = foreach_current_index(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (strmap_add(first_owners, name, position) != position)
+			strmap_add(shared, name, true);
+	}
+	return shared;
+}
+
+char *
+display_name(const Review *review, Str unique_id)
+{
+	const DbtNode *node = manifest_node(review->manifests->pr, unique_id);
+	Str name;
+
+	if (node == NULL)
+		node = manifest_node(review->manifests->prod, unique_id);
+	if (node == NULL || (node->kind & NK_NAMESAKES))
+		return str_to_cstring(unique_id);
+	name = short_name(node);
+	if (name.len == 0 || strmap_get(review->shared_names, name) != NOT_FOUND)
+		return str_to_cstring(unique_id);
+	return str_to_cstring(name);
+}
 
 /* Leaves out search_path if no selected model goes by it.  Targets often differ in that. */
 static List *
@@ -67,6 +123,7 @@ review_begin(ReviewRequest request)
 	review->masks =
 		find_masks(review->manifests, review->impact, &review->selection, review->schema_map);
 	review->other_settings = settings_that_matter(review, other_settings);
+	review->shared_names = find_shared_names(review->manifests);
 	review->acceptance = read_acceptance(review, request.accept);
 	return review;
 }
@@ -83,6 +140,18 @@ may_quote_errors(const Review *review, const DbtNode *node)
 	if (review->request.sample == 0)
 		return false;
 	return node ? !is_near_personal_data(review->masks, node) : review->masks == NULL;
+}
+
+Selection
+select_quietly(Scope scope, const char *selector)
+{
+	int level = NewGUCNestLevel();
+	Selection selection;
+
+	pin_setting("client_min_messages", "error");
+	selection = select_nodes(&scope, selector, NULL);
+	restore_settings(level);
+	return selection;
 }
 
 List *

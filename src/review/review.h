@@ -10,9 +10,17 @@
 #include "review/masks.h"
 #include "select/evaluate.h"
 
+typedef enum ReviewMethod
+{
+	REVIEW_BUILD,			/* compare the tables that dbt built */
+	REVIEW_BUILD_AND_RERUN, /* and preview those that differ */
+	REVIEW_PREVIEW			/* run the SQL, and read no table of CI */
+} ReviewMethod;
+
 /* The arguments that the review's functions share.  A pointer is NULL for a NULL. */
 typedef struct ReviewRequest
 {
+	ReviewMethod method;
 	const Jsonb *prod;
 	const Jsonb *pr;
 	const char *selector;
@@ -50,6 +58,7 @@ typedef struct Review
 
 	/* The names of the settings by which CI's tables may be unlike what prod would build. */
 	const List *other_settings;
+	StrMap *shared_names; /* those that more than one node has */
 	int settings_level;
 } Review;
 
@@ -71,6 +80,19 @@ is_selected(const Review *review, const DbtNode *node)
 {
 	return node_set_has(review->selection.set, node->index);
 }
+
+/* Does state:impacted select it? */
+static inline bool
+is_changed(const Review *review, const DbtNode *node)
+{
+	return change_reasons(review->manifests, node) != 0;
+}
+
+/* The node's name, or its unique_id if that is ambiguous or neither manifest has the node. */
+extern char *display_name(const Review *review, Str unique_id);
+
+/* For a selection that the caller did not ask for as such, whose warnings would mislead. */
+extern Selection select_quietly(Scope scope, const char *selector);
 
 /* The selected models, seeds and snapshots, as DbtNodes in the order of their ids. */
 extern List *selected_models(const Review *review);

@@ -11,7 +11,7 @@
 #include "common/sha2.h"
 
 #include "artifact/results.h"
-#include "review/stamp.h"
+#include "review/evidence.h"
 #include "util/call.h"
 #include "util/json_builder.h"
 

@@ -11,20 +11,10 @@
 #include "parser/scansup.h"
 
 #include "artifact/mentions.h"
+#include "artifact/sql_lexer.h"
 #include "state/layout.h"
 #include "util/alloc.h"
 #include "util/words.h"
-
-/* A string or a comment in the SQL may go on after a tag. */
-typedef enum SqlState
-{
-	IN_SQL,
-	IN_LINE_COMMENT,
-	IN_BLOCK_COMMENT,
-	IN_STRING,
-	IN_QUOTED_NAME,
-	IN_DOUBT /* as after a dollar quote; it lasts to the end */
-} SqlState;
 
 /* Which neighbors something would merge with, if no space stood between them. */
 typedef enum Stickiness
@@ -56,59 +46,6 @@ append_piece(Reduction *reduction, Str text, Stickiness stickiness)
 	reduction->has_space = false;
 }
 
-/* Reads one character or the opening of a comment, and returns its length. */
-static int
-read_plain_sql(Reduction *reduction, Str text)
-{
-	char c = text.data[0];
-
-	if (str_starts_with(text, str_from("--")) || str_starts_with(text, str_from("/*")))
-	{
-		reduction->state = c == '-' ? IN_LINE_COMMENT : IN_BLOCK_COMMENT;
-		reduction->has_space = true;
-		return 2;
-	}
-	if (scanner_isspace(c))
-	{
-		reduction->has_space = true;
-		return 1;
-	}
-	if (c == '\'' || c == '"' || c == '$')
-		reduction->state = c == '$' ? IN_DOUBT : c == '"' ? IN_QUOTED_NAME : IN_STRING;
-	if (!reduction->keeps_case)
-		c = (char) pg_ascii_tolower((unsigned char) c);
-	if (is_word_character(c) || c == '.' || reduction->state != IN_SQL)
-		append_piece(reduction, (Str){&c, 1}, STICKS_TO_WORDS);
-	else
-		append_piece(reduction, (Str){&c, 1},
-					 str_has(str_from("(),;[]"), c) ? STICKS_TO_NOTHING : STICKS_TO_OPERATORS);
-	return 1;
-}
-
-/* Reads a comment or a quoted text as far as this SQL has it, and returns that length. */
-static int
-read_enclosed(Reduction *reduction, Str text)
-{
-	static const char *const ends[] = {[IN_LINE_COMMENT] = "\n",
-									   [IN_BLOCK_COMMENT] = "*/",
-									   [IN_STRING] = "'",
-									   [IN_QUOTED_NAME] = "\""};
-	SqlState state = reduction->state;
-	int end = state == IN_DOUBT ? -1 : str_search(text, str_from(ends[state]));
-	Str part = str_slice(text, 0, end < 0 ? text.len : end + (int) strlen(ends[state]));
-	bool is_unclear = (state == IN_STRING && str_search(part, str_from("\\'")) >= 0) ||
-					  (state == IN_LINE_COMMENT && str_find(part, '\r') < part.len - 2) ||
-					  (state == IN_BLOCK_COMMENT && str_search(part, str_from("/*")) >= 0);
-
-	if (state >= IN_STRING || is_unclear)
-		append_piece(reduction, part, STICKS_TO_WORDS);
-	if (is_unclear)
-		reduction->state = IN_DOUBT;
-	else if (end >= 0)
-		reduction->state = IN_SQL;
-	return part.len;
-}
-
 /* The text without the spaces that a "-" in the tag or comment on either side takes away. */
 static Str
 trimmed_by_tags(Str code, Str text)
@@ -124,14 +61,28 @@ trimmed_by_tags(Str code, Str text)
 	return text;
 }
 
+static Stickiness
+stickiness_of(char c)
+{
+	if (is_word_character(c) || c == '.')
+		return STICKS_TO_WORDS;
+	return str_has(str_from("(),;[]"), c) ? STICKS_TO_NOTHING : STICKS_TO_OPERATORS;
+}
+
 static void
 read_text(Reduction *reduction, Str text)
 {
 	while (text.len > 0)
 	{
-		CHECK_FOR_INTERRUPTS();
-		text = str_rest(text, reduction->state == IN_SQL ? read_plain_sql(reduction, text) :
-														   read_enclosed(reduction, text));
+		SqlPiece piece = take_sql_piece(&text, &reduction->state);
+
+		if (piece.kind >= IN_STRING)
+			append_piece(reduction, piece.text, STICKS_TO_WORDS);
+		else if (is_sql_comment(piece) || scanner_isspace(piece.text.data[0]))
+			reduction->has_space = true;
+		else
+			append_piece(reduction, reduction->keeps_case ? piece.text : lower_case(piece.text),
+						 stickiness_of(piece.text.data[0]));
 	}
 }
 

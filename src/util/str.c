@@ -93,6 +93,12 @@ join_words(const List *words, const char *separator)
 	return text.data;
 }
 
+char *
+quoted_words(const List *words)
+{
+	return psprintf("\"%s\"", join_words(words, "\", \""));
+}
+
 bool
 has_word(const List *words, const char *word)
 {

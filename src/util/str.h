@@ -149,6 +149,9 @@ extern int str_split(Str s, const char *separators, Str **parts);
 
 /* These take a list of C strings. */
 extern char *join_words(const List *words, const char *separator);
+
+/* For a message, as in: "a", "b". */
+extern char *quoted_words(const List *words);
 extern bool has_word(const List *words, const char *word);
 
 #endif

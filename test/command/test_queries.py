@@ -9,7 +9,7 @@ import pytest
 from command.support import MODELS, MODIFIED, read, refusal, run, write
 from harness.paths import EXAMPLE
 from pg_dbt_state.extension import Rows
-from pg_dbt_state.table import format_table
+from pg_dbt_state.output import format_table
 
 pytestmark = pytest.mark.usefixtures("shop")
 

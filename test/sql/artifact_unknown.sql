@@ -1,6 +1,6 @@
 -- A node of a type that a later dbt adds must not change unnoticed.
 \i test/review.psql
-SELECT label, judged(prod, pr, NULL), judged(prod, pr, NULL, 'check.p.c') AS accepted
+SELECT label, assessed(prod, pr, NULL), assessed(prod, pr, NULL, 'check.p.c') AS accepted
 FROM (VALUES ('untouched', part('check.p.c'), part('check.p.c')),
              ('edited', part('check.p.c'), part('check.p.c', 'select 2')),
              ('configured', part('check.p.c'), part('check.p.c', config => '{"level": 2}')),

@@ -19,7 +19,7 @@ SELECT count(*) FROM dbt_state_audit(:'project') JOIN dbt_state_rules() USING (r
 SELECT rule, severity, detail FROM dbt_state_audit(:'project', config => '{"topics": {"conventions": "warn"}, "rules": {"allowed_tags": "error"}}')
 WHERE detail LIKE '%setting%';
 
--- Which nodes are judged.
+-- Which nodes are assessed.
 SELECT config, (SELECT string_agg(split_part(unique_id, '.', 3) || CASE WHEN path IS NULL THEN ' (no path)' ELSE '' END, ' ')
                 FROM dbt_state_audit(:'project', config => config) WHERE rule = :rule)
 FROM unnest(ARRAY['{}', '{"packages": "utils"}', '{"exclude": ["tag:legacy", "stg_a"]}',

@@ -16,7 +16,7 @@ SELECT severity, unique_id, related, detail FROM dbt_state_audit(manifest(:'b', 
 SELECT findings('missing_columns', manifest(:'a'::jsonb || '{"database": "live"}'), '"error"');
 SELECT findings('missing_columns', manifest(:'a'::jsonb || '{"database": "live"}'), more => '{"schema_map": {"live.audit": "audit"}}');
 
--- A pull request is judged by what it built.  What it left alone needs no relation in CI.
+-- A pull request is assessed by what it built.  What it left alone needs no relation in CI.
 CREATE SCHEMA audit_ci;
 CREATE TABLE audit_ci.a (id int, "Amount" int, extra int, added int);
 SELECT manifest(:'a', :'b', model('c')) AS prod,
@@ -53,6 +53,8 @@ FROM compiled('ids', 'stg', 'with s as (select * from audit.stg) select id from 
              ('an exposure', ARRAY[ids, exposure('stg')]),
              ('an unknown reader', ARRAY[ids, model('uncompiled', 'stg')])) AS cases (label, readers);
 SELECT findings('unused_columns', manifest(:'people', :'stg'::jsonb || '{"access": "public"}', compiled('ids', 'stg', 'select id from audit.stg')));
+SELECT 'a mart has readers outside dbt', count(*)
+FROM findings('unused_columns', manifest(:'people', :'stg'::jsonb || '{"name": "fct_people"}', compiled('ids', 'stg', 'select id from audit.stg')));
 
 -- A pull request that stops reading a column is told so, and also if that cannot be known.
 SELECT findings('unused_columns', manifest(:'people', :'stg', reader), baseline => manifest(:'people', :'stg', old_reader))

@@ -10,7 +10,7 @@ DECLARE
     result text;
 BEGIN
     EXECUTE format(E'CREATE TABLE prod.m AS %s\n; %s; CREATE TABLE ci.m AS %s', old, move, new);
-    result := judged(compiled('m', old, config), compiled('m', new, config), selector => 'm');
+    result := assessed(compiled('m', old, config), compiled('m', new, config), selector => 'm');
     RAISE division_by_zero;
 EXCEPTION WHEN division_by_zero THEN
     RETURN result;
@@ -37,9 +37,9 @@ SELECT after_move(:'all', :'all' || ' tablesample system (100)', :'more_rows', :
 
 -- What is not known blocks: SQL that was not compiled, and a var that may have changed.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 2 AS id');
-SELECT judged(part('m'), part('m'), selector => 'm');
-SELECT judged(compiled('m', 'select 1 as id'), compiled('m', 'select 1 as id'), selector => 'm');
-SELECT judged(compiled('m', 'select 1 as id') || part('reader', $${{ var('n') }}$$), compiled('m', 'select 1 as id') || part('reader', $${{ var('n') }}$$),
+SELECT assessed(part('m'), part('m'), selector => 'm');
+SELECT assessed(compiled('m', 'select 1 as id'), compiled('m', 'select 1 as id'), selector => 'm');
+SELECT assessed(compiled('m', 'select 1 as id') || part('reader', $${{ var('n') }}$$), compiled('m', 'select 1 as id') || part('reader', $${{ var('n') }}$$),
               accept => 'vars', selector => 'm');
 
 -- A column of the clock or of chance is left out, unless the pull request has an effect on it.
@@ -64,7 +64,7 @@ SELECT brief(review), review -> 'spared'
 FROM dbt_state_review(project('prod', chain(:'all')), project('ci', chain(replace(:'all', 'amount', '-amount as amount'))), run_results => run()) AS review;
 
 -- A model that would break fails the review with no build, and accepting it does not help.
-SELECT judged(chain(:'all'), chain(replace(:'all', 'kind', 'kind as sort')), NULL, '*', 'state:affected');
+SELECT assessed(chain(:'all'), chain(replace(:'all', 'kind', 'kind as sort')), NULL, '*', 'state:affected');
 
 -- A model with a harmless edit of its own is listed under the edit that it inherits from.
 CALL fill('total', 'SELECT 1 AS amount', 'SELECT -1 AS amount');

@@ -2,7 +2,7 @@
 \i test/review.psql
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 1 AS id');
 
-SELECT about, edit_judged(runs => runs) FROM (VALUES
+SELECT about, edit_assessed(runs => runs) FROM (VALUES
     ('dbt build', run()),
     ('dbt run', run(args => '{"which": "run"}')),
     ('no run', NULL),
@@ -19,7 +19,7 @@ SELECT about, edit_judged(runs => runs) FROM (VALUES
     ('a warning', run(outcome(status => 'warn')))) AS cases (about, runs);
 
 -- Several runs: the last to touch the table speaks for it.
-SELECT about, edit_judged(runs => to_jsonb(runs)) FROM (VALUES
+SELECT about, edit_assessed(runs => to_jsonb(runs)) FROM (VALUES
     ('then dbt docs generate', ARRAY[run(), run(args => '{"which": "generate"}', invocation => 'later')]),
     ('then --empty', ARRAY[run(), run(args => '{"empty": true}')]),
     ('then other code', ARRAY[run(), run(invocation => 'later')]),
@@ -30,14 +30,14 @@ SELECT about, edit_judged(runs => to_jsonb(runs)) FROM (VALUES
 
 -- A table that is not proven does not count when it differs either, but dbt_state_compare still compares it.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 2 AS id');
-SELECT edit_judged(runs => NULL), edit_judged(runs => NULL, accept => 'm');
+SELECT edit_assessed(runs => NULL), edit_assessed(runs => NULL, accept => 'm');
 SELECT status FROM dbt_state_compare(project('prod', part('m', 'old')), project('ci', part('m', 'new')));
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 1 AS id');
 
 -- Another invocation counts if it ran the same SQL, unless the change is one that the SQL does not show.
 CALL fill('child', 'SELECT 1 AS id', 'SELECT 1 AS id');
 \set ran '{"compiled_code": "select 1 as id"}'
-SELECT about, judged(prod, pr, run(outcomes, invocation => 'earlier')) FROM (VALUES
+SELECT about, assessed(prod, pr, run(outcomes, invocation => 'earlier')) FROM (VALUES
     ('the same SQL', part('m', 'old'), compiled('m', 'select 1 as id'), outcome(more => :'ran')),
     ('other SQL', part('m', 'old'), compiled('m', 'select 2 as id'), outcome(more => :'ran')),
     ('a changed hook', part('m', 'old'), compiled('m', 'select 1 as id', '{"post-hook": [{"sql": "delete from m"}]}'), outcome(more => :'ran')),
@@ -58,7 +58,7 @@ SELECT run #- '{metadata,env}' = run(invocation => 'earlier') AS is_otherwise_un
 -- What is only topped up or refreshed holds an earlier push's rows.
 \set incremental '{"materialized": "incremental"}'
 \set refresh '{"full_refresh": true}'
-SELECT about, edit_judged(config::jsonb, run(outcome(code => code), args::jsonb)) FROM (VALUES
+SELECT about, edit_assessed(config::jsonb, run(outcome(code => code), args::jsonb)) FROM (VALUES
     ('a first build', :'incremental', 'SELECT', '{}'),
     ('INSERT', :'incremental', 'INSERT', '{}'),
     ('MERGE', :'incremental', 'MERGE', '{}'),
@@ -71,24 +71,24 @@ SELECT about, edit_judged(config::jsonb, run(outcome(code => code), args::jsonb)
     ('a materialization of its own', '{"materialized": "insert_by_period"}', 'INSERT', '{}'),
     ('a contracted table', '{"contract": {"enforced": true}}', 'INSERT', '{}'),
     ('a table from dbt 2', '{}', NULL, '{}')) AS cases (about, config, code, args);
-SELECT 'dropped', edit_judged(:'incremental', dbt_state_stamp(run(outcome(code => NULL)), project('ci', part('m', 'new', :'incremental')), '{model.p.m}'));
-SELECT 'built, then topped up', edit_judged(:'incremental', jsonb_build_array(run(), run(outcome(code => 'INSERT'))));
-SELECT 'topped up, and accepted', edit_judged(:'incremental', run(outcome(code => 'INSERT')), 'm');
-SELECT 'a seed', judged(part('seed.p.m', 'old'), part('seed.p.m', 'new'), run(outcome('seed.p.m', code => 'INSERT'), '{"which": "seed"}'));
-SELECT 'a snapshot', judged(part('snapshot.p.m', 'old'), part('snapshot.p.m', 'new'), run(outcome('snapshot.p.m', code => 'INSERT'), :'refresh'));
+SELECT 'dropped', edit_assessed(:'incremental', dbt_state_stamp(run(outcome(code => NULL)), project('ci', part('m', 'new', :'incremental')), '{model.p.m}'));
+SELECT 'built, then topped up', edit_assessed(:'incremental', jsonb_build_array(run(), run(outcome(code => 'INSERT'))));
+SELECT 'topped up, and accepted', edit_assessed(:'incremental', run(outcome(code => 'INSERT')), 'm');
+SELECT 'a seed', assessed(part('seed.p.m', 'old'), part('seed.p.m', 'new'), run(outcome('seed.p.m', code => 'INSERT'), '{"which": "seed"}'));
+SELECT 'a snapshot', assessed(part('snapshot.p.m', 'old'), part('snapshot.p.m', 'new'), run(outcome('snapshot.p.m', code => 'INSERT'), :'refresh'));
 
 -- A child that was built before its changed parent read another one.
-SELECT judged(part('m', 'old') || part('child', parents => '{m}'), part('m', 'new') || part('child', parents => '{m}'),
+SELECT assessed(part('m', 'old') || part('child', parents => '{m}'), part('m', 'new') || part('child', parents => '{m}'),
               jsonb_build_array(built(first), built(second)), selector => 'm+')
 FROM (VALUES ('m', 'child'), ('child', 'm')) AS cases (first, second);
 
 -- A changed function must be built too, or its readers ran prod's.
-SELECT judged(part('function.p.f', 'old') || part('m', parents => '{function.p.f}'),
+SELECT assessed(part('function.p.f', 'old') || part('m', parents => '{function.p.f}'),
               part('function.p.f', 'new') || part('m', parents => '{function.p.f}'), runs)
 FROM unnest(ARRAY[built('m'), built('m', 'function.p.f')]) AS runs;
 
 -- Whatever fails is named, and what was skipped behind it is counted.
-SELECT judged(part('m', 'old'), part('m', 'new') || part('test.p.t') || part('unit_test.p.u'), run(outcomes), '*') FROM unnest(ARRAY[
+SELECT assessed(part('m', 'old'), part('m', 'new') || part('test.p.t') || part('unit_test.p.u'), run(outcomes), '*') FROM unnest(ARRAY[
     outcome() || outcome('test.p.t', 'fail', more => '{"message": "Got 3 results, configured to fail if != 0"}'),
     outcome() || outcome('test.p.t', 'fail', more => '{"message": "Error", "failures": 3}'),
     outcome('unit_test.p.u', 'fail', more => '{"message": "\u001b[32mactual\u001b[0m differs from expected: 1"}') || outcome(status => 'skipped'),
@@ -104,6 +104,8 @@ FROM unnest(ARRAY[
     E'Database Error in model m (m.sql)\n  column "nope" does not exist\n  LINE 12: select nope from t\n                  ^\n  compiled code at target/m.sql',
     E'Database Error in model m (m.sql)\n  invalid input syntax for type integer: "secret"\n  compiled code at target/m.sql',
     E'Database Error in model m (m.sql)\n  duplicate key value violates unique constraint "m_pkey"\n  DETAIL:  Key (email)=(secret) already exists.',
+    E'p.on-run-end.0 failed, error:\n relation "nope" does not exist\nLINE 2: select from nope\n                    ^',
+    E'p.on-run-end.0 failed, error:\n time zone "secret" not recognized',
     E'Database Error in model m (m.sql)\n  time zone "secret" not recognized',
     E'Database Error in model m (m.sql)\n  customer secret does not exist\n  CONTEXT:  PL/pgSQL function check() line 3 at RAISE',
     E'Database Error in model m (m.sql)\n  Failed to prepare query: ERROR:  column "nope" does not exist\n  LINE 8: select nope\n  \n  Query was: create table',
@@ -117,8 +119,8 @@ SELECT brief(dbt_state_review(project('prod', part('m', 'old')), project('ci', p
 FROM generate_series(0, 1) AS sample;
 
 SELECT failure(format('SELECT %s', call)) FROM unnest(ARRAY[
-    $$edit_judged(runs => '[]')$$, $$edit_judged(runs => '{}')$$, $$edit_judged(runs => jsonb_build_array(run(), 1))$$,
-    $$edit_judged(runs => run(args => '{"empty": "yes"}'))$$,
+    $$edit_assessed(runs => '[]')$$, $$edit_assessed(runs => '{}')$$, $$edit_assessed(runs => jsonb_build_array(run(), 1))$$,
+    $$edit_assessed(runs => run(args => '{"empty": "yes"}'))$$,
     $$dbt_state_stamp(NULL, project('ci', '{}'))$$, $$dbt_state_stamp(run(), NULL)$$, $$dbt_state_stamp(run(), run())$$,
     $$dbt_state_stamp(run(), project('ci', part('m')), '{m}')$$]) AS call;
 \i test/review_end.psql

@@ -9,7 +9,7 @@ CREATE TABLE ci.renamed AS TABLE ci.m;
 -- Each case twice: as it is, and with every node accepted.
 CREATE FUNCTION twice(prod jsonb, pr jsonb, runs jsonb DEFAULT run(), selector text DEFAULT 'state:impacted', exclude text DEFAULT NULL)
 RETURNS text LANGUAGE sql AS $$
-    SELECT judged(prod, pr, runs, NULL, selector, exclude) || E'\n    ' || split_part(judged(prod, pr, runs, 'fqn:*', selector, exclude), ' | ', 1)
+    SELECT assessed(prod, pr, runs, NULL, selector, exclude) || E'\n    ' || split_part(assessed(prod, pr, runs, 'fqn:*', selector, exclude), ' | ', 1)
 $$;
 SELECT 'nothing', twice(part('m'), part('m'), NULL);
 SELECT 'added', twice('{}', part('m'));
@@ -47,7 +47,7 @@ SELECT 'an untouched hook', twice(part('operation.p.p-on-run-end-0', 'a') || par
 
 -- Vars block once for the project, until digests, compiled SQL or the word "vars" settle them.
 \set reader 'select {{ var(''n'') }}'
-SELECT accept, judged(part('m', :'reader') || part('child', :'reader'), part('m', :'reader') || part('child', :'reader'), NULL, accept)
+SELECT accept, assessed(part('m', :'reader') || part('child', :'reader'), part('m', :'reader') || part('child', :'reader'), NULL, accept)
 FROM unnest(ARRAY[NULL, 'fqn:*', 'vars']) AS accept;
 SELECT brief(dbt_state_review(jsonb_set(project('prod', part('m', :'reader')), '{metadata,env}', '{"dbt_state.vars": "recorded", "dbt_state.var.n": "1"}'),
                               jsonb_set(project('ci', part('m', :'reader')), '{metadata,env}', jsonb_build_object('dbt_state.vars', 'recorded', 'dbt_state.var.n', digest))))
@@ -67,18 +67,18 @@ SELECT 'built', twice(large, large, built('seed.p.m')) FROM seed;
 
 -- A model below a change needs no build while its parent is the same.  Below a difference it does.
 CREATE FUNCTION pair(code text) RETURNS jsonb RETURN part('m', code, more => '{"tags": ["money"]}') || part('child', parents => '{m}');
-SELECT judged(pair('old'), pair('new'));
+SELECT assessed(pair('old'), pair('new'));
 UPDATE ci.m SET id = 2;
-SELECT accept, judged(pair('old'), pair('new'), accept => accept) FROM unnest(ARRAY[NULL, 'm', 'm+']) AS accept;
+SELECT accept, assessed(pair('old'), pair('new'), accept => accept) FROM unnest(ARRAY[NULL, 'm', 'm+']) AS accept;
 
 -- The ways to spell accept.  The pull request changes m and child, and removes gone.
 UPDATE ci.child SET id = 2;
-SELECT accept, judged(pair('old') || part('gone'), pair('new'), built('m', 'child'), accept, 'm+')
+SELECT accept, assessed(pair('old') || part('gone'), pair('new'), built('m', 'child'), accept, 'm+')
 FROM unnest(ARRAY['tag:money', 'gone', 'state:modified', 'state:modified+', 'model.p.m model.p.gone', E'model.p.m,model.p.child,\r\nmodel.p.gone\n',
                   'vars model.p.gone m+']) AS accept;
 SET client_min_messages = notice;
-SELECT judged(part('m', 'old'), part('m', 'new'), accept => 'typo');
-SELECT failure(format('SELECT edit_judged(accept => %L)', accept)) FROM unnest(ARRAY['', ' ', 'tagg:x']) AS accept;
+SELECT assessed(part('m', 'old'), part('m', 'new'), accept => 'typo');
+SELECT failure(format('SELECT edit_assessed(accept => %L)', accept)) FROM unnest(ARRAY['', ' ', 'tagg:x']) AS accept;
 
 -- The document.  Its models are the rows of dbt_state_compare, and the report is its rendering.
 CREATE VIEW example AS SELECT project('prod', pair('old')) AS prod, project('ci', pair('new')) AS pr, built('m', 'child') AS runs;

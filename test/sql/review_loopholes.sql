@@ -6,7 +6,7 @@ CREATE FUNCTION options(value jsonb) RETURNS jsonb RETURN jsonb_build_object('me
 
 -- A seed has no source that could be fresher, so its later rows are the pull request's.
 CALL fill('m', :'january', $$TABLE prod.m UNION ALL SELECT 31, '2026-01-31'$$);
-SELECT judged(part('seed.p.m', 'old', :'timed'), part('seed.p.m', 'new', :'timed'), built('seed.p.m'));
+SELECT assessed(part('seed.p.m', 'old', :'timed'), part('seed.p.m', 'new', :'timed'), built('seed.p.m'));
 
 -- An edit drops the older rows, and brings the window that excuses them.
 CALL fill('m', :'january', $$SELECT * FROM prod.m WHERE day > '2026-01-20'$$);
@@ -17,13 +17,13 @@ SELECT about, brief(dbt_state_review(project('prod', part('m', 'old', prod)), pr
     ('no more window: all', :'timed' || options('{"window": "all"}')),
     ('the window that prod has too, which passes', :'timed')) AS cases (about, prod);
 CALL fill('m', :'january', :'january');
-SELECT 'a new event_time that leaves nothing out, which passes', judged(part('m', 'old'), part('m', 'new', :'timed'));
+SELECT 'a new event_time that leaves nothing out, which passes', assessed(part('m', 'old'), part('m', 'new', :'timed'));
 
 -- "all" is strict as a window, but not as the name of a column.  A smaller tolerance is stricter too.
 CALL fill('m', 'SELECT 1 AS id, 1 AS "all"', 'SELECT 1 AS id, 2 AS "all"');
-SELECT judged(part('m', 'old'), part('m', 'new', options('{"exclude_columns": ["all"]}')));
+SELECT assessed(part('m', 'old'), part('m', 'new', options('{"exclude_columns": ["all"]}')));
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 1 AS id');
-SELECT tolerance, judged(part('m', 'old', options('{"tolerance": "1e-3"}')), part('m', 'new', options(jsonb_build_object('tolerance', tolerance))))
+SELECT tolerance, assessed(part('m', 'old', options('{"tolerance": "1e-3"}')), part('m', 'new', options(jsonb_build_object('tolerance', tolerance))))
 FROM unnest('{0, 0.0001, 0.001, 0.01}'::numeric[]) AS tolerance;
 
 -- The default selector is the same, and a model loses the tag by which it was selected.
@@ -33,10 +33,10 @@ FROM unnest('{"[\"nightly\"]", "[]"}'::jsonb[]) AS tags, part('other', more => '
      CAST('{"selectors": {"s": {"name": "s", "default": true, "definition": "tag:nightly"}}}' AS jsonb) AS selectors;
 
 -- An earlier push ran the same SQL, but not under this config, which only the rendered one shows.
-SELECT judged(part('m', 'old'),
+SELECT assessed(part('m', 'old'),
               compiled('m', 'select 1 as id', more => '{"config": {"materialized": "table", "sql_header": "set timezone = 9;"}}'),
               run(outcome(more => '{"compiled_code": "select 1 as id"}'), invocation => 'earlier'));
-SELECT judged(part('function.p.f', more => '{"returns": {"data_type": "int"}}'),
+SELECT assessed(part('function.p.f', more => '{"returns": {"data_type": "int"}}'),
               part('function.p.f', more => '{"returns": {"data_type": "text"}, "compiled_code": "select 1"}'),
               run(outcome('function.p.f', more => '{"compiled_code": "select 1"}'), invocation => 'earlier'));
 
@@ -45,14 +45,14 @@ CALL fill('child', 'SELECT 1 AS id', 'SELECT 1 AS id');
 CALL fill('leaf', 'SELECT 1 AS id', 'SELECT 1 AS id');
 CREATE FUNCTION chain(code text) RETURNS jsonb
 RETURN part('m', code) || part('child', config => '{"materialized": "incremental"}', parents => '{m}') || part('leaf', parents => '{child}');
-SELECT judged(chain('old'), chain('new'), jsonb_build_array(built('m', 'leaf'), built('child')), selector => 'm+');
+SELECT assessed(chain('old'), chain('new'), jsonb_build_array(built('m', 'leaf'), built('child')), selector => 'm+');
 
 -- An incremental model was begun before its parent, and only topped up after it.
-SELECT judged(chain('old'), chain('new'),
+SELECT assessed(chain('old'), chain('new'),
               jsonb_build_array(built('child'), run(outcome() || outcome('child', 'error')), run(outcome('child', code => 'INSERT') || outcome('leaf'))),
               selector => 'm+');
 SELECT 'begun after it, and retried, which passes',
-       judged(chain('old'), chain('new'),
+       assessed(chain('old'), chain('new'),
               jsonb_build_array(built('m', 'child'), run(outcome('child', 'error')), run(outcome('child', code => 'INSERT') || outcome('leaf'))),
               selector => 'm+');
 
@@ -62,7 +62,7 @@ RETURN compiled('m', sql, config) || compiled('child', 'select 0 as a, 0 as b un
 CREATE FUNCTION parent_becomes(sql text, config jsonb DEFAULT '{}') RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     CALL fill('m', 'select 1 as a, 2 as b', sql);
-    RETURN judged(family('select 1 as a, 2 as b', config), family(sql, config));
+    RETURN assessed(family('select 1 as a, 2 as b', config), family(sql, config));
 END $$;
 SELECT parent_becomes('select 2 as b, 1 as a');
 SELECT parent_becomes('select 1 as a, 3 as b', options('{"exclude_columns": ["b"]}'));
@@ -71,16 +71,16 @@ SELECT 'with nothing overlooked, which passes', parent_becomes('select 1 as a, a
 
 -- Accepting a parent that could not be compared does not accept the models below it.
 DROP TABLE prod.m;
-SELECT judged(chain('old'), chain('new'), accept => 'm');
+SELECT assessed(chain('old'), chain('new'), accept => 'm');
 
 -- A model reads another through a view that dbt does not build. In CI that view still reads prod, so the reader comes out identical.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 2 AS id');
 CALL fill('reader', 'SELECT 1 AS id', 'SELECT 1 AS id');
 CREATE VIEW over_m AS TABLE prod.m;
 CREATE FUNCTION with_reader(sql text) RETURNS jsonb RETURN compiled('m', sql) || compiled('reader', 'select id from review.over_m');
-SELECT accept, judged(with_reader('select 1 as id'), with_reader('select 2 as id'), built('m', 'reader'), accept, 'state:affected')
+SELECT accept, assessed(with_reader('select 1 as id'), with_reader('select 2 as id'), built('m', 'reader'), accept, 'state:affected')
 FROM unnest('{m, m reader}'::text[]) AS accept;
 UPDATE ci.m SET id = 1;
 SELECT 'where the model behind the view is identical, which passes',
-       judged(with_reader('select 1 as id'), with_reader('select abs(1) as id'), built('m', 'reader'), selector => 'state:affected');
+       assessed(with_reader('select 1 as id'), with_reader('select abs(1) as id'), built('m', 'reader'), selector => 'state:affected');
 \i test/review_end.psql

@@ -45,6 +45,9 @@ SELECT dbt_state_amend_review(review, run_results => run(outcome('child', 'error
 SELECT dbt_state_review(project('prod', marked(:'all', columns)), project('ci', marked(sql, columns))) #>> '{nodes,0,edits,0,lines,1}'
 FROM unnest(ARRAY['{}', :'tagged']::jsonb[]) AS columns,
      unnest(ARRAY[$$select 'secret1' from {{ ref('people') }} where a = 'x{{ var('v') }}y' or b$$, $$select 1 -- secret's 'open$$]) AS sql;
+-- A string may span lines, and a quote may be escaped.
+SELECT 'f', dbt_state_review(project('prod', marked(:'all', :'tagged')), project('ci', marked(sql, :'tagged'))) #>> '{nodes,0,edits}' ~ 'secret'
+FROM unnest(ARRAY[E'select ''a\nsecret\nb''', $$select E'\'secret'$$, 'select $x$secret$x$', $$/* it's */ select 'secret'$$]) AS sql;
 
 -- The two ends of a window are values too, with a sample or without.
 CALL fill('m', $$SELECT i AS id, date '1971-03-04' + i AS born FROM generate_series(1, 4) AS i$$, 'SELECT * FROM prod.m WHERE id > 1');

@@ -81,7 +81,7 @@ FROM (VALUES ('-', :'equal'), ('not_rehearsed', :'three')) AS cases (want, sql);
 
 -- The line to add keeps the options that it would hide, and the report has a plan.
 SELECT substring(dbt_state_render(rehearsed(:'two', :'equal', runs => failing('first_run'),
-    config => '{"materialized": "incremental", "meta": {"owner": "x", "dbt_state": {"key": ["id"], "window": null}}}')) FROM '### What blocks.*\n```\n');
+    config => '{"materialized": "incremental", "meta": {"owner": "x", "dbt_state": {"key": ["id"], "window": null}}}')) FROM '### To mend.*\n```\n');
 SELECT substring(dbt_state_render(rehearsed(:'two', :'three', '{"dropped_views": ["bi.a"]}')) FROM '### The deploy\n\n(?:- [^\n]*\n)*');
 SELECT 'no plan', dbt_state_render(rehearsed(:'two', :'equal')) !~ 'The deploy';
 

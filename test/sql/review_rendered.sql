@@ -142,7 +142,7 @@ SELECT model('n', 'select (array_agg(id))[1] from @"m"', parents => '{m}') AS fi
 SELECT 'n differs', brief(reviewed(model('m', :'plain' || ' order by id') || :'first_row',
                                    model('m', :'plain' || ' order by id desc') || :'first_row', rerun => false));
 
--- A macro that asks about a changed parent is judged by the SQL that the build compiled.
+-- A macro that asks about a changed parent is assessed by the SQL that the build compiled.
 CREATE FUNCTION starred(parent text, columns text) RETURNS jsonb
 RETURN model('m', parent) || model('o', 'select id from @"n"', parents => '{n}') ||
        jsonb_set(model('n', 'select ' || columns || ' from @"m"', parents => '{m}'), '{model.p.n,raw_code}', '"{{ run_query(q) }}"');

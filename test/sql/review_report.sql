@@ -18,6 +18,10 @@ FROM unnest(ARRAY['round(amount)', 'amount * 100', 'NULL::numeric', '-amount', '
 SELECT report(:'changed');
 SELECT substring(report(:'changed', 1) FROM '\| Column \| Measure.*');
 
+-- A histogram is drawn only if it shows the change.
+SELECT drawn, report(format('SELECT id, %s AS amount, day, kind FROM prod.m', amount)) ~ '█'
+FROM (VALUES (false, 'amount + (id = 5)::int / 1e9'), (true, 'amount / 2')) AS cases (drawn, amount);
+
 -- Columns alone, a window, and a key that is not unique.
 SELECT substring(report('SELECT id::bigint, amount, day, 1 AS channel FROM prod.m') FROM '- `m`.*');
 SELECT substring(report($$SELECT * FROM prod.m WHERE day < '2026-01-09' UNION ALL SELECT * FROM prod.m WHERE id = 1$$,
@@ -53,8 +57,21 @@ SELECT dbt_state_report(project('prod', part('m', 'old') || part('model.q.twin',
                         run_results => run(outcome() || outcome('model.q.twin', 'error', more => '{"message": "Compilation Error: no macro \"a b\" @all"}')
                                            || outcome('twin', 'skipped') || outcome('test.p.t', 'fail')), accept => 'gone');
 
--- A rendered config may hold a secret, so only its name is given.
+-- An ephemeral model stands by its readers, and to read one is no edit.  Only a report that blocks has a graph.
+CREATE FUNCTION inlining(value text, comment text) RETURNS jsonb RETURN
+    compiled('e', format('select %s as id', value), '{"materialized": "ephemeral"}')
+    || compiled('m', format('with __dbt__cte__e as (select %s as id) select id from __dbt__cte__e%s', value, comment), parents => '{e}',
+                more => jsonb_build_object('raw_code', 'select id from e' || comment));
+CREATE FUNCTION inlined_edit(value text, comment text DEFAULT '', accept text DEFAULT NULL) RETURNS text RETURN
+    dbt_state_report(project('prod', inlining('1', '')), project('ci', inlining(value, comment)), 'state:affected', run_results => run(), accept => accept);
+SELECT substring(report FROM '(.*?)\n\n(?:<details>|### To)'), report ~ 'mermaid' FROM inlined_edit('1 + 0') AS report;
 UPDATE ci.m SET id = 2;
+SELECT substring(report FROM '(.*?)\n\n(?:<details>|### To)'), report ~ 'mermaid' FROM unnest(ARRAY['', ' /* a comment */']) AS comment, inlined_edit('2', comment) AS report;
+
+-- The text that a report gives to paste clears it.
+SELECT split_part(inlined_edit('2', accept => substring(inlined_edit('2') FROM $$--accept '(.*?)'$$)), E'\n', 1);
+
+-- A rendered config may hold a secret, so only its name is given.
 SELECT review::text ~ 'hunter' AS leaks, review #> '{nodes,0,edits}' FROM dbt_state_review(
     project('prod', part('m', more => '{"config": {"grants": {"select": ["hunter1"]}}}')),
     project('ci', part('m', more => '{"config": {"grants": {"select": ["hunter2"]}}}'))) AS review;

@@ -2,7 +2,7 @@
 \i test/review.psql
 CALL fill('m', 'SELECT generate_series(1, 3) AS id', 'SELECT generate_series(1, 3) AS id');
 CREATE FUNCTION stamped(config jsonb, result jsonb, more jsonb DEFAULT '{}', others jsonb DEFAULT '{}', args jsonb DEFAULT '{}') RETURNS text
-RETURN judged(part('m', 'old', config, more => more) || others, part('m', 'new', config, more => more) || others,
+RETURN assessed(part('m', 'old', config, more => more) || others, part('m', 'new', config, more => more) || others,
               dbt_state_stamp(run(outcome(more => result), args), project('ci', part('m', 'new', config, more => more) || others), '{model.p.m}'));
 CREATE FUNCTION answer(code text, rows int DEFAULT NULL) RETURNS jsonb
 RETURN jsonb_build_object('adapter_response', jsonb_build_object('code', code, 'rows_affected', rows));

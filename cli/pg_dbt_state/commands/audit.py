@@ -33,7 +33,7 @@ FINDINGS_SHOWN = 20  # of each rule, in Markdown
 @click.option(
     "--stored", "stored_env", metavar="ENV", help="Audit this environment's newest manifest instead."
 )
-@click.option("-s", "--select", cls=Words, metavar="TERM...", help="Judge only these nodes.")
+@click.option("-s", "--select", cls=Words, metavar="TERM...", help="Audit only these nodes.")
 @audit_config_option("--config")
 @schema_map_option
 @output_option("table", "json", "markdown", "github")
@@ -77,6 +77,8 @@ def audit(
         print(as_markdown(found))
     else:
         print_rows(found, output, optional=["path", "related"])
+    if output == "table" and found.rows:
+        print(f"\n{summary(found)}")
     return FOUND if "error" in found.column("severity") else OK
 
 
@@ -88,17 +90,33 @@ def as_annotation(row: Row, project: Project) -> str:
     return annotation(ANNOTATION_LEVELS[row["severity"]], message, file=file, title=row["rule"])
 
 
-def as_markdown(found: Rows) -> str:
+def totals(found: Rows) -> str:
     severities = found.column("severity")
-    totals = [counted(severities.count("error"), "error"), counted(severities.count("warn"), "warning")]
+    counts = [counted(severities.count("error"), "error"), counted(severities.count("warn"), "warning")]
     if not_run := severities.count("not_run"):
-        totals.append(f"{counted(not_run, 'rule')} not run")
+        counts.append(f"{counted(not_run, 'rule')} not run")
+    return ", ".join(counts)
+
+
+def by_rule(found: Rows) -> dict[tuple[str, str], list[Row]]:
+    """By severity and rule, the gravest first."""
     groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in sorted(found, key=lambda row: list(ANNOTATION_LEVELS).index(row["severity"])):
         groups[row["severity"], row["rule"]].append(row)
+    return groups
 
-    lines = [f"**Audit:** {', '.join(totals)}."]
-    for (severity, rule), rows in groups.items():
+
+def summary(found: Rows) -> str:
+    lines = [
+        f"{len(rows):7,}  {rule} ({severity.replace('_', ' ')})"
+        for (severity, rule), rows in by_rule(found).items()
+    ]
+    return "\n".join([f"{totals(found)}:", *lines])
+
+
+def as_markdown(found: Rows) -> str:
+    lines = [f"**Audit:** {totals(found)}."]
+    for (severity, rule), rows in by_rule(found).items():
         lines += ["", f"### {code_span(rule)} ({severity.replace('_', ' ')})", ""]
         for row in rows[:FINDINGS_SHOWN]:
             lines.append(

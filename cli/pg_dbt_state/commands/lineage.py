@@ -5,19 +5,21 @@ from collections.abc import Iterator
 
 import click
 
+from pg_dbt_state.column_graph import Column, Direction, Lineage, Link, read_lineage
 from pg_dbt_state.commands.options import Words, baseline_options, command, output_option, schema_map_option
 from pg_dbt_state.database import choose_database
 from pg_dbt_state.extension import Call
-from pg_dbt_state.lineage import Column, Direction, Lineage, Link, read_lineage
 from pg_dbt_state.messages import OK, CommandError
-from pg_dbt_state.output import print_json, print_rows
+from pg_dbt_state.output import cell_text, print_json, print_rows
 from pg_dbt_state.project import Project
 from pg_dbt_state.scope import Baseline, read_manifest
-from pg_dbt_state.table import cell_text
 
 HEADINGS: dict[Direction, str] = {"up": "comes from", "down": "goes to"}
-# The kinds of link that are not known to carry values. Any other is shown by its own name.
-LINK_WORDS = {"rows": "decides its rows", "unknown": "may read it"}
+# The kinds of link that are not known to carry values.
+INDIRECT_LINKS = {"rows": "decides its rows", "unknown": "may read it"}
+
+# Any other is shown by its own name. To be volatile is said of the column, and not of a link to it.
+LINK_WORDS = INDIRECT_LINKS | {"volatile": "derived"}
 
 
 @command("lineage")
@@ -81,11 +83,11 @@ def as_tree(graph: Lineage, start: Column) -> Iterator[str]:
 
 
 def remark(graph: Lineage, column: Column) -> str:
-    """What follows the name of a column at which a trail ends, unless that is a source. Otherwise ""."""
+    """What follows the name of a column that its parents do not explain. Otherwise ""."""
     if reason := graph.why_unknown.get(column.node):
         return f": unknown, because {reason}"
     kind = graph.kinds.get(column)
-    return f": {kind}" if kind in ("constant", "volatile") and not graph.links_from(column, "up") else ""
+    return f": {kind}" if kind in ("constant", "volatile") else ""
 
 
 def links_around(graph: Lineage, start: Column) -> Iterator[tuple[Direction, Link]]:
@@ -103,7 +105,7 @@ def as_mermaid(graph: Lineage, start: Column) -> Iterator[str]:
         label = re.sub(r"[^\w. -]", lambda letter: f"#{ord(letter[0])};", column.label)
         yield f'  {name}["{label}"]'
     for link in links:
-        arrow = "-.->" if link.kind in LINK_WORDS else "-->"
+        arrow = "-.->" if link.kind in INDIRECT_LINKS else "-->"
         yield f"  {ids[link.parent]} {arrow}|{LINK_WORDS.get(link.kind, link.kind)}| {ids[link.child]}"
     yield "  style c0 stroke-width:3px"
 

@@ -19,7 +19,13 @@ from pg_dbt_state.database import choose_database, choose_for_artifacts
 from pg_dbt_state.extension import NULL, Call, may_analyse_sql
 from pg_dbt_state.output import Answer, print_rows
 from pg_dbt_state.project import Project, dbt_variable
-from pg_dbt_state.scope import Baseline, Selection, read_manifest, read_pull_request
+from pg_dbt_state.scope import (
+    Baseline,
+    Selection,
+    read_compiled_pull_request,
+    read_manifest,
+    read_pull_request,
+)
 
 # dbt builds everything for an empty selector, so an empty selection is printed as this.
 MATCHES_NOTHING = "resource_type:exposure,resource_type:metric"
@@ -124,10 +130,11 @@ def impact(
     """Show which columns and rows the edits can change.
 
     It compares the manifest in the target path with production's, which --state or --env names. Both must be
-    compiled, as by dbt compile.
+    compiled, as by dbt compile or by ci.
     """
     prod = baseline.required_manifest(project, "impact")
-    call = Call("dbt_state_impact", prod=prod, pr=read_pull_request(project, prod), schema_map=schema_map)
+    pr = read_compiled_pull_request(project, prod)
+    call = Call("dbt_state_impact", prod=prod, pr=pr, schema_map=schema_map)
     found = choose_database(dbname, project).rows(call)
     print_rows(found, answer.output)
     return answer.exit_status(found_something=any(effect != "none" for effect in found.column("effect")))

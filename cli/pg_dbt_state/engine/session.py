@@ -11,10 +11,10 @@ import psycopg
 from pg_dbt_state import plain_store
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.engine.installation import HOW_TO_GET_ONE, find_installation
+from pg_dbt_state.engine.loan import Loan
 from pg_dbt_state.engine.mirror import Reach, Statement, Survey, build_mirror, resource
 from pg_dbt_state.engine.relay import Relay, relaying
 from pg_dbt_state.engine.server import OWNER, Server, running_server
-from pg_dbt_state.engine.store import Loan
 from pg_dbt_state.engine.words import words_in, words_in_json
 from pg_dbt_state.extension import Call, Connection, Cursor, Extension, may_analyse_sql, prepare_connection
 from pg_dbt_state.messages import CommandError

@@ -6,7 +6,7 @@ relationships test between two such tables fails on any row that has come since.
 
 from collections.abc import Collection
 
-from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.artifacts import Artifact, with_status
 from pg_dbt_state.jobs.nodes import ancestors_of, materialization_of, parents_of
 
 
@@ -32,8 +32,7 @@ def mixes_ages(manifest: Artifact, built: Collection[str], test: str) -> bool:
 
 def needed_for_one_age(manifest: Artifact, built: Collection[str], run_results: Artifact) -> set[str]:
     """If such a test failed: the models and snapshots above what was built. Otherwise nothing."""
-    results = run_results.document.get("results", [])
-    failed = [result["unique_id"] for result in results if str(result.get("status")).lower() == "fail"]
+    failed = with_status(run_results.results, "fail")
     if not any(mixes_ages(manifest, built, test) for test in failed if test.startswith("test.")):
         return set()
     above = ancestors_of(manifest.nodes, built).difference(built)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.artifacts import Artifact, with_status
 from pg_dbt_state.audits import read_config
+from pg_dbt_state.builds import failures_in
 from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.ci_build import CiBuild
-from pg_dbt_state.jobs.dbt import Outcome, StepFailed
+from pg_dbt_state.jobs.dbt import Outcome, StepFailed, made_up_run, result_for
 from pg_dbt_state.jobs.foreign_keys import failed_foreign_keys
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.pull_request import AFFECTED, ALL_DOWNSTREAM, Plan, PullRequest
@@ -21,6 +22,7 @@ from pg_dbt_state.messages import CommandError, say
 from pg_dbt_state.progress import step
 from pg_dbt_state.project import Mapping, dbt_variable, mapping_at
 from pg_dbt_state.reviews import Report, Rerun, ReviewOptions, as_artifact, ask_review, finding, rendered
+from pg_dbt_state.scope import leave_rendering
 
 # The review's kind of finding for each severity of the audit.
 AUDIT_FINDINGS = {"error": "audit_error", "warn": "audit_warning"}
@@ -120,14 +122,14 @@ class CiRun:
             in_rounds = plan.terms["selector"] == AFFECTED and not self.options.schema_map
             first = build.first_run(partial(self.find_needs, build, manifest) if in_rounds else None)
             findings_before = len(self.findings)
-            review = self.judge_build(build, manifest, first)
+            review = self.review_build(build, manifest, first)
             # A foreign key may have failed only since a parent that was left out is behind.
             has_failed_step = len(self.findings) > findings_before
             if not build.spared or not (has_failed_step or build.spared & unchecked_models(review)):
                 return review
             say("    Starting over, since what was left out may matter after all")
             del self.findings[findings_before:]
-            return self.judge_build(build, manifest, build.start_over())
+            return self.review_build(build, manifest, build.start_over())
 
     def find_needs(self, build: CiBuild, manifest: Artifact, unique_ids: Collection[str]) -> dict[str, str]:
         """It leaves out the nodes that only CI's target has."""
@@ -152,7 +154,9 @@ class CiRun:
         run = self.with_limits(build.outcome.run_results)
         return Call("dbt_state_stamp", run_results=run, manifest=manifest, dropped=build.absent)
 
-    def judge_build(self, build: CiBuild, manifest: Artifact, first: Outcome) -> Artifact:
+    def review_build(self, build: CiBuild, manifest: Artifact, first: Outcome) -> Artifact:
+        if first.manifest:
+            leave_rendering(self.job.dbt.project, manifest, beside=first.manifest)
         self.check_foreign_keys(first)
         self.note_failure(first)
         rehearsal = None if first.status else self.rehearse(build)
@@ -176,17 +180,22 @@ class CiRun:
         return self.compare(plan, with_built(plan.manifest, plan.in_ci, plan.in_ci.nodes))
 
     def note_failure(self, outcome: Outcome) -> None:
-        """For a failure of no node. The finding leaves out dbt's message, which can quote data."""
-        if outcome.status and not outcome.failed:
-            detail = (
-                f"dbt build exited with {outcome.status}, and its results name no failure: see the job's log"
-            )
-            self.findings.append(finding("step_failed", detail))
+        """For a failure of no node, as of a hook in some releases. The extension says what may be quoted."""
+        if not outcome.status or self.job.failed_in(outcome):
+            return
+        detail = f"dbt build exited with {outcome.status}, and its results name no failure"
+        if outcome.error_lines:
+            error = result_for("dbt", "error") | {
+                "message": "\n".join(["Database Error", *outcome.error_lines])
+            }
+            with self.job.database.extension() as extension:
+                detail += f": {failures_in(extension, made_up_run([error]))['dbt']}"
+        self.findings.append(finding("step_failed", f"{detail}; the job's log has more"))
 
     def check_foreign_keys(self, built: Outcome) -> None:
         if not built.manifest or not built.run_results:
             return
-        succeeded = built.with_status("success")
+        succeeded = with_status(built.results, "success")
         for unique_id, reason in failed_foreign_keys(
             self.job.as_dbt, built.manifest, self.baseline, succeeded
         ):
@@ -237,7 +246,8 @@ class CiRun:
             self.findings.append(finding("step_failed", f"The audit did not run: {error}"))
             return
         for row in found:
-            if kind := AUDIT_FINDINGS.get(row["severity"]):
+            # A mere warning about the whole project, such as its coverage, is none about this pull request.
+            if (kind := AUDIT_FINDINGS.get(row["severity"])) and (row["unique_id"] or kind == "audit_error"):
                 self.findings.append(finding(kind, f'"{row["rule"]}": {row["detail"]}', row["unique_id"]))
         if not_run := [row["rule"] for row in found if row["severity"] == "not_run"]:
             say(f"    These rules lack their input, and did not run: {', '.join(not_run)}")

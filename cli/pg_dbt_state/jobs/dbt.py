@@ -52,8 +52,8 @@ class Outcome:
     status: int
     manifest: Artifact | None
     run_results: Artifact | None
-    # The opening lines of the first error that dbt printed, or "".
-    first_error: str
+    # Those of the first error that dbt printed.
+    error_lines: list[str]
     # The unique_ids that dbt ls printed.
     listed: list[str]
     # The end of all that it printed.
@@ -62,16 +62,12 @@ class Outcome:
     period: tuple[datetime, datetime]
 
     @property
-    def results(self) -> list[Mapping]:
-        return list(self.run_results.document.get("results", [])) if self.run_results else []
-
-    def with_status(self, *statuses: str) -> set[str]:
-        """The unique_ids whose result has one of these."""
-        return {each["unique_id"] for each in self.results if str(each.get("status")).lower() in statuses}
+    def first_error(self) -> str:
+        return "\n".join(self.error_lines[:ERROR_LINES])
 
     @property
-    def failed(self) -> set[str]:
-        return self.with_status("error", "fail", "partial success")
+    def results(self) -> list[Mapping]:
+        return self.run_results.results if self.run_results else []
 
 
 @dataclass(frozen=True)
@@ -135,9 +131,9 @@ class Dbt:
                 continue
             say(text)
             last_lines.append(text)
-            if len(error_lines) < ERROR_LINES and (error_lines or ERROR_OPENING.search(text)):
+            if len(error_lines) < LAST_LINES and (error_lines or ERROR_OPENING.search(text)):
                 error_lines.append(text.strip())
-        first_error = "\n".join(itertools.takewhile(bool, error_lines))
+        first_error = list(itertools.takewhile(bool, error_lines))
         period = began, datetime.now(timezone.utc)
         assert process.status is not None
         return Outcome(process.status, None, None, first_error, listed, list(last_lines), period)
@@ -236,23 +232,25 @@ def result_for(unique_id: str, status: str) -> Mapping:
     return idle | unset | {"unique_id": unique_id, "status": status}
 
 
+def made_up_run(results: list[Mapping]) -> Artifact:
+    """A run_results.json that both dbt and the extension accept."""
+    metadata = {
+        "dbt_schema_version": "https://schemas.getdbt.com/dbt/run-results/v6.json",
+        "dbt_version": "1.8.0",
+        "generated_at": "2000-01-01T00:00:00Z",
+        "invocation_id": "00000000-0000-0000-0000-000000000000",
+        "env": {},
+    }
+    run = {"metadata": metadata, "elapsed_time": 0, "args": {"which": "build", "command": "build"}}
+    return Artifact("run_results.json", json.dumps(run | {"results": results}).encode())
+
+
 def select_exactly(unique_ids: Collection[str], state: Path) -> list[str]:
     """Flags for dbt build that select these nodes and no others, however many. It writes into state.
 
     A command line has room for only so many names, and dbt searches the whole graph for each. But it
     looks up result:success in a set, so the nodes are handed over as the results of an earlier run.
     """
-    run = {
-        "metadata": {
-            "dbt_schema_version": "https://schemas.getdbt.com/dbt/run-results/v6.json",
-            "dbt_version": "1.8.0",
-            "generated_at": "2000-01-01T00:00:00Z",
-            "invocation_id": "00000000-0000-0000-0000-000000000000",
-            "env": {},
-        },
-        "elapsed_time": 0,
-        "args": {"which": "build", "command": "build"},
-        "results": [result_for(unique_id, "success") for unique_id in unique_ids],
-    }
-    (state / "run_results.json").write_text(json.dumps(run))
+    run = made_up_run([result_for(unique_id, "success") for unique_id in unique_ids])
+    (state / run.name).write_bytes(run.contents)
     return ["--select", "result:success", "--indirect-selection", "empty", "--state", str(state)]

@@ -50,9 +50,7 @@ class Deploy:
             accepted = self.accepted_nodes(previous, build.manifest)
             take_over_schemas(job, build.schemas)
 
-            versions = (
-                versions_to_record(job.database, previous, build.manifest, build.selected) if previous else {}
-            )
+            versions = versions_to_record(job, previous, build.manifest, build.selected) if previous else {}
             earlier = self.record_start(previous, build, versions)
             try:
                 results = self.build_whole(previous, build)
@@ -70,14 +68,7 @@ class Deploy:
     def accepted_nodes(self, previous: Artifact | None, manifest: Artifact) -> set[str]:
         accepted = set(self.accept).intersection(manifest.nodes)
         if selector := " ".join(term for term in self.accept if term not in accepted):
-            call = Call(
-                "dbt_state_select",
-                prod=previous or manifest,
-                pr=manifest,
-                selector=selector,
-                on_breaking_change="warn",
-            )
-            accepted.update(self.job.database.rows(call).column("unique_id"))
+            accepted.update(self.job.select(previous or manifest, manifest, selector))
         return accepted
 
     def record_start(self, previous: Artifact | None, build: DeployBuild, versions: Versions) -> Versions:
@@ -231,18 +222,10 @@ def refuse_unbuilt_changes(job: Job, previous: Artifact, manifest: Artifact, bui
     }
     if not passed_over:
         return
-    with job.database.extension() as extension:
-
-        def unbuilt(selector: str) -> list[str]:
-            call = Call(
-                "dbt_state_select", prod=previous, pr=manifest, selector=selector, on_breaking_change="warn"
-            )
-            return sorted(passed_over.intersection(extension.rows(call).column("unique_id")))
-
-        if modified := unbuilt("state:modified"):
-            raise StepFailed(
-                f"the build passed over {some_of(modified)}, changed since the last baseline; "
-                "select those too, or pass --force"
-            )
-        if impacted := unbuilt("state:impacted"):
-            warn(f"the build passed over {some_of(impacted)}, which a change reaches; rebuild those soon")
+    if modified := sorted(passed_over.intersection(job.select(previous, manifest, "state:modified"))):
+        raise StepFailed(
+            f"the build passed over {some_of(modified)}, changed since the last baseline; "
+            "select those too, or pass --force"
+        )
+    if impacted := sorted(passed_over.intersection(job.select(previous, manifest, "state:impacted"))):
+        warn(f"the build passed over {some_of(impacted)}, which a change reaches; rebuild those soon")

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.artifacts import Artifact, with_status
 from pg_dbt_state.jobs.dbt import Dbt, Outcome, StepFailed, select_exactly
 from pg_dbt_state.jobs.dbt_arguments import RESOURCE_TYPE_FLAGS, SELECT_FLAGS
 from pg_dbt_state.jobs.inventory import Inventory, take_inventory
@@ -102,7 +102,11 @@ class DeployBuild:
         """
         retried: set[str] = set()
         nodes = self.manifest.nodes
-        while outcome.run_results and (failed := outcome.failed) and failed <= self.lost() - retried:
+        while (
+            outcome.run_results
+            and (failed := self.job.failed_in(outcome))
+            and failed <= self.lost() - retried
+        ):
             has_cause = any(
                 materialization_of(node) == "materialized_view"
                 and self.before.oid_of(node) not in (None, self.after.oid_of(node))
@@ -112,7 +116,9 @@ class DeployBuild:
                 break
             retried |= failed
             with step(f"Going on from {some_of(sorted(failed))}, which went with a replaced relation"):
-                status = self.build(dbt, failed | (outcome.with_status("skipped") & self.selected)).status
+                status = self.build(
+                    dbt, failed | (with_status(outcome.results, "skipped") & self.selected)
+                ).status
             results = outcome.run_results.with_members(results=list(self.results.values()))
             outcome = dataclasses.replace(outcome, status=status, run_results=results)
         return outcome
@@ -125,8 +131,7 @@ class DeployBuild:
             else:
                 flags = [*self.flags_that_do_not_select(), *select_exactly(sorted(unique_ids), Path(folder))]
             outcome = dbt.run("build", *flags, steerable=True)
-        results = outcome.run_results.document.get("results", []) if outcome.run_results else []
-        self.results |= {result["unique_id"]: result for result in results}
+        self.results |= {result["unique_id"]: result for result in outcome.results}
         self.after = take_inventory(self.job.as_dbt)
         return outcome
 
@@ -162,7 +167,7 @@ class DeployBuild:
 
     def record_after(self, has_succeeded: bool) -> Record:
         """The record of refreshes. A node's is settled once it has built, whatever failed after that."""
-        built = self.built() if has_succeeded else with_success(self.results)
+        built = self.built() if has_succeeded else with_status(self.results.values(), "success")
         # With no baseline, nothing is known of what the relations have been through.
         settled = built if self.previous else self.manifest.nodes
         return with_texts_of(self.record, [self.manifest.nodes.get(node, {}) for node in settled])
@@ -182,10 +187,6 @@ class DeployBuild:
             if (node := self.manifest.nodes.get(unique_id))
             if self.after.oid_of(node) == self.before.oid_of(node) and wrote_nothing(node, result)
         }
-
-
-def with_success(results: dict[str, Mapping]) -> set[str]:
-    return {key for key, result in results.items() if str(result.get("status")).lower() == "success"}
 
 
 def wrote_nothing(node: Mapping, result: Mapping) -> bool:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from pg_dbt_state import dotenv_file
 from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.builds import failures_in
 from pg_dbt_state.database import Database, choose_dbt_database, target_database
-from pg_dbt_state.extension import stored
-from pg_dbt_state.jobs.dbt import Dbt
+from pg_dbt_state.extension import Call, stored
+from pg_dbt_state.jobs.dbt import Dbt, Outcome
 from pg_dbt_state.jobs.dbt_arguments import RUNNING_FLAGS, DbtArguments, split_arguments
 from pg_dbt_state.jobs.nodes import makes_relation, schema_of
 from pg_dbt_state.jobs.program import Program
@@ -34,6 +35,21 @@ class Job:
     def stores_failures(self) -> bool:
         flags = mapping_at(self.dbt.project.settings, "flags")
         return self.arguments.is_on("--store-failures") or bool(flags.get("store_failures"))
+
+    def select(
+        self, prod: Artifact, pr: Artifact, selector: str | None, **options: str | None
+    ) -> dict[str, list[str]]:
+        """The selected unique_ids, each with its reasons. A broken contract is left to the review."""
+        call = Call(
+            "dbt_state_select", prod=prod, pr=pr, selector=selector, on_breaking_change="warn", **options
+        )
+        return {row["unique_id"]: row["reasons"] for row in self.database.rows(call)}
+
+    def failed_in(self, outcome: Outcome) -> set[str]:
+        if not outcome.status or not outcome.run_results:
+            return set()
+        with self.database.extension() as extension:
+            return set(failures_in(extension, outcome.run_results))
 
     def stored_baseline(self, environment: str) -> Artifact | None:
         """The environment's newest manifest, or None if it has none."""

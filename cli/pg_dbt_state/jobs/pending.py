@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pg_dbt_state.artifacts import Artifact
 from pg_dbt_state.database import Database
 from pg_dbt_state.extension import Call, Extension, stored
+from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.nodes import makes_object, makes_relation, parents_of, relation_of
 from pg_dbt_state.jobs.refresh import Record
 from pg_dbt_state.project import Mapping, mapping_at
@@ -91,16 +92,13 @@ def as_dbt_state(baseline: Artifact) -> Artifact:
 
 
 def versions_to_record(
-    database: Database, baseline: Artifact, manifest: Artifact, selected: Collection[str]
+    job: Job, baseline: Artifact, manifest: Artifact, selected: Collection[str]
 ) -> Versions:
     """The nodes that building this selection would leave unlike the baseline, if it stopped halfway."""
-    call = Call(
-        "dbt_state_select", prod=baseline, pr=manifest, selector="state:impacted+", on_breaking_change="warn"
-    )
     nodes = manifest.nodes
     changed = [
         unique_id
-        for unique_id in database.rows(call).column("unique_id")
+        for unique_id in job.select(baseline, manifest, "state:impacted+")
         if unique_id in selected
         and makes_object(nodes.get(unique_id, {}))
         and not unique_id.startswith("test.")

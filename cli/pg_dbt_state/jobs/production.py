@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.dbt import Dbt
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.nodes import makes_object, schema_of
@@ -98,8 +97,7 @@ def render_as_production(job: Job, baseline: Artifact, only_changes: bool = Fals
 
 def selected(job: Job, baseline: Artifact, manifest: Artifact, selector: str) -> list[str]:
     """The nodes with code that the selector takes."""
-    call = Call("dbt_state_select", prod=baseline, pr=manifest, selector=selector, on_breaking_change="warn")
-    return [node for node in job.database.rows(call).column("unique_id") if node in manifest.nodes]
+    return [node for node in job.select(baseline, manifest, selector) if node in manifest.nodes]
 
 
 def presumed_in_ci(job: Job, baseline: Artifact, rendered: Artifact) -> Artifact:
@@ -144,12 +142,8 @@ def signs_of_ci(job: Job, baseline: Artifact, manifest: Artifact) -> list[set[st
     }
     if not moves:
         return []
-    call = Call(
-        "dbt_state_select", prod=baseline, pr=manifest, selector="state:impacted", on_breaking_change="warn"
-    )
-    renamed = {
-        row["unique_id"] for row in job.database.rows(call) if NAMING_REASONS.intersection(row["reasons"])
-    }
+    impacted = job.select(baseline, manifest, "state:impacted")
+    renamed = {key for key, reasons in impacted.items() if NAMING_REASONS.intersection(reasons)}
     own = words_of(job.dbt.target.schema)
     return [
         (after - before) or after

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.dbt import StepFailed
 from pg_dbt_state.jobs.dbt_arguments import RESOURCE_TYPE_FLAGS, SELECT_FLAGS
 from pg_dbt_state.jobs.job import Job
@@ -38,7 +37,7 @@ RESERVED_FLAGS = (
 class Plan:
     """What a run of ci builds, and where.
 
-    manifest is what the review judges: the pull request as production, or failing that on CI's target. terms
+    manifest is what the review takes: the pull request as production, or failing that on CI's target. terms
     are the selector and the exclude for the extension's functions. to_build has the unique_ids that dbt must
     be given for them. The placement has CI's own manifest.
     """
@@ -145,10 +144,7 @@ class PullRequest:
         """Select from the manifest, and look at the schemas. It changes and refuses nothing."""
         terms = self.selection.arguments(default_selector)
         with step("Selecting"):
-            call = Call(
-                "dbt_state_select", prod=self.baseline, pr=manifest, **terms, on_breaking_change="warn"
-            )
-            selected = self.job.database.rows(call).column("unique_id")
+            selected = list(self.job.select(self.baseline, manifest, **terms))
         return self.placed(manifest, in_ci, terms, selected)
 
     def placed(

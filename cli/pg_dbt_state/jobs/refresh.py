@@ -72,7 +72,7 @@ def is_owed(node: Mapping, record: Record, in_production: Mapping) -> bool:
 
 
 def with_owed_marked(manifest: Artifact, unique_ids: Collection[str]) -> Artifact:
-    """For the extension, which then selects these nodes and judges what the refresh loses."""
+    """For the extension, which then selects these nodes and reports what the refresh loses."""
     return manifest.with_env({OWED_PREFIX + unique_id: "owed" for unique_id in unique_ids})
 
 

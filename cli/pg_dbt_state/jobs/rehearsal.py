@@ -1,6 +1,6 @@
 """Runs dbt over stand-ins for production's relations, as the deploy would and then once more.
 
-This only watches. The extension judges what was seen, which docs/rehearsal.md lists.
+This only watches. The extension assesses what was seen, which docs/rehearsal.md lists.
 """
 
 import dataclasses
@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import psycopg
 from psycopg import sql
 
+from pg_dbt_state.artifacts import with_status
 from pg_dbt_state.extension import Connection
 from pg_dbt_state.jobs import stand_ins
 from pg_dbt_state.jobs.ci_build import CiBuild
@@ -177,14 +178,14 @@ class Rehearsal:
     def run_twice(self, readers: Readers) -> None:
         refreshed = marked_as_owed(self.build.plan.manifest).intersection(self.subjects)
         first = self.run_dbt("first_run", self.subjects, refreshed)
-        failed = first.failed
-        succeeded = self.subjects.keys() - failed - first.with_status("skipped")
+        failed = self.build.job.failed_in(first)
+        succeeded = self.subjects.keys() - failed - with_status(first.results, "skipped")
         self.each(lambda connection, subject: self.inspect(connection, subject, readers), succeeded)
 
         # For a node that failed, the second run is to show whether a refresh mends that.
         retried = {key for key in failed - refreshed if may_be_refreshed(self.subjects[key].node)}
         if again := (succeeded - self.plan.never_run_again) | retried:
-            failed |= self.run_dbt("second_run", again, retried).failed
+            failed |= self.build.job.failed_in(self.run_dbt("second_run", again, retried))
         if not failed:
             self.each(count_repeats, succeeded)
             self.run_tests()
@@ -192,7 +193,7 @@ class Rehearsal:
     def run_dbt(self, name: str, unique_ids: Collection[str], refreshed: Collection[str] = ()) -> Outcome:
         """Raises StepFailed for a failure that is none of theirs, of which the review would not learn."""
         outcome = self.build.build_again(unique_ids, refreshed)
-        failed = outcome.failed
+        failed = self.build.job.failed_in(outcome)
         if not outcome.run_results or failed.difference(unique_ids) or (outcome.status and not failed):
             raise StepFailed(f"dbt exited with {outcome.status} in the rehearsal: see the job's log")
         self.runs[name] = outcome.run_results.document

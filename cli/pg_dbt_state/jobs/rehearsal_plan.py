@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.ci_build import CiBuild
 from pg_dbt_state.jobs.inventory import read_relations
 from pg_dbt_state.jobs.nodes import (
@@ -104,15 +103,8 @@ def relation_in_production(node: Mapping, in_ci: Mapping | None, old: Mapping | 
 
 def select(build: CiBuild, selector: str) -> dict[str, list[str]]:
     """The nodes that the selector itself takes, each with its reasons."""
-    call = Call(
-        "dbt_state_select",
-        prod=build.pull_request.baseline,
-        pr=build.plan.manifest,
-        selector=selector,
-        indirect_selection="empty",
-        on_breaking_change="warn",
-    )
-    return {row["unique_id"]: row["reasons"] for row in build.job.database.rows(call)}
+    baseline = build.pull_request.baseline
+    return build.job.select(baseline, build.plan.manifest, selector, indirect_selection="empty")
 
 
 def needs_rehearsal(node: Mapping, old: Mapping | None, reasons: list[str]) -> bool:

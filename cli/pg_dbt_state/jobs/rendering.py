@@ -7,7 +7,7 @@ from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
-from pg_dbt_state.artifacts import Artifact
+from pg_dbt_state.artifacts import Artifact, with_status
 from pg_dbt_state.database import Database
 from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.clock import Clock
@@ -240,7 +240,7 @@ class Renderer:
 
     def failed_nodes(self, outcome: Outcome) -> set[str]:
         """dbt 2 writes results after a failure, and dbt 1 only names the node."""
-        failed = outcome.with_status("error")
+        failed = with_status(outcome.results, "error")
         named = {found.groups() for line in outcome.last_lines if (found := NODE_OF_ERROR.search(line))}
         failed |= {
             key

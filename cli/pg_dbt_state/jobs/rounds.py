@@ -73,7 +73,7 @@ class Rounds:
 def joined(earlier: Outcome, last: Outcome) -> Outcome:
     """Two rounds as one run of dbt. The earlier one must have succeeded."""
     if not (earlier.manifest and earlier.run_results and last.manifest and last.run_results):
-        return dataclasses.replace(earlier, status=last.status or 2, first_error=last.first_error)
+        return dataclasses.replace(earlier, status=last.status or 2, error_lines=last.error_lines)
     compiled = {
         key: node
         for each in (earlier.manifest, last.manifest)
@@ -90,7 +90,7 @@ def joined(earlier: Outcome, last: Outcome) -> Outcome:
 
 def with_skipped(outcome: Outcome, unique_ids: Collection[str]) -> Outcome:
     """After a failure, the later rounds are skipped, as dbt skips what lies below one."""
-    if not outcome.run_results or not outcome.failed:
+    if not outcome.run_results:
         return outcome
     skipped = [result_for(unique_id, "skipped") for unique_id in sorted(unique_ids)]
     return dataclasses.replace(

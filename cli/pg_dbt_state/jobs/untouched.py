@@ -1,6 +1,6 @@
 """Finds the nodes that need no compile, because all that their Jinja can see is as the baseline has it.
 
-The clock, the environment and the warehouse may have moved, but a node that was not edited is judged by the
+The clock, the environment and the warehouse may have moved, but a node that was not edited goes by the
 baseline's SQL in any case.
 """
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 
 from pg_dbt_state.artifacts import Artifact
-from pg_dbt_state.extension import Call
 from pg_dbt_state.jobs.dbt_arguments import SELECT_FLAGS
 from pg_dbt_state.jobs.job import Job
 from pg_dbt_state.jobs.nodes import materialization_of, with_descendants
@@ -59,14 +58,7 @@ def excluded_among(job: Job, baseline: Artifact | None, manifest: Artifact, cand
         manifest = manifest.with_members(selectors=selectors | added)
         terms = f"selector:{EXCLUSIONS}" if exclusions else ""
     if terms:
-        call = Call(
-            "dbt_state_select",
-            prod=baseline or manifest,
-            pr=manifest,
-            selector=terms,
-            on_breaking_change="warn",
-        )
-        excluded |= candidates.intersection(job.database.rows(call).column("unique_id"))
+        excluded |= candidates.intersection(job.select(baseline or manifest, manifest, terms))
     return excluded
 
 

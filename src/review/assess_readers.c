@@ -1,25 +1,26 @@
 /*
- * judge_readers.c
+ * assess_readers.c
  *		The findings on nodes that read a changed model, where no comparison shows the effect.
  */
 #include "postgres.h"
 
 #include "review/blame.h"
-#include "review/judge.h"
+#include "review/assessment.h"
 #include "util/alloc.h"
 
 /* Is there a sign that CI's relation gives its readers something other than prod's does? */
 static bool
-passes_difference_on(const Judgement *judgement, const DbtNode *node)
+passes_difference_on(const Assessment *assessment, const DbtNode *node)
 {
-	const Review *review = judgement->review;
-	Standing standing = judgement->standings[node->index];
+	const Review *review = assessment->review;
+	Standing standing = standing_of(assessment, node);
 
 	/* It was built but not compared, which a person may accept without those below it. */
 	if (standing == STANDING_UNCHECKED)
 		return is_selected(review, node) && is_affected(review->impact, node) &&
 			   build_of(review->evidence, node).state == BUILD_PROVEN;
-	return standing == STANDING_DIFFERS || judgement->has_overlooked_effect[node->index];
+	return standing == STANDING_DIFFERS ||
+		   assessment->by_node[node->index].has_overlooked_effect;
 }
 
 /*
@@ -27,65 +28,58 @@ passes_difference_on(const Judgement *judgement, const DbtNode *node)
  * reach it, because accepting that difference says nothing of the models that read it.
  */
 static void
-judge_unselected_descendants(Judgement *judgement)
+assess_unselected_descendants(Assessment *assessment)
 {
-	const Review *review = judgement->review;
+	const Review *review = assessment->review;
 	const Graph *graph = &review->selection.graph;
-	NodeSet below_change =
-		graph_walk(graph, judgement->changed, AS_DOWNSTREAM, UNLIMITED_DEPTH);
+
 	bool *is_reached = alloc_array(bool, graph->manifest->node_count);
 	List *different = NIL;
 
 	foreach_dbt_node(node, graph->manifest, NK_BUILT)
 	{
-		Standing standing = judgement->standings[node->index];
-
 		/* The spread stops at a node that is marked already. */
-		if (passes_difference_on(judgement, node))
+		if (passes_difference_on(assessment, node))
 			different = lappend_int(different, node->index);
-		else if (standing == STANDING_SAME || standing == STANDING_DATA_MOVED ||
-				 standing == STANDING_SPARED)
+		else if (keeps_its_data(standing_of(assessment, node)))
 			is_reached[node->index] = true;
 	}
 	adjacency_spread(&graph->children, different, is_reached);
 
 	foreach_dbt_node(node, graph->manifest, NK_BUILT)
 	{
-		bool is_below_change = node_set_has(below_change, node->index);
+		bool is_below_change = node_set_has(assessment->downstream, node->index);
 
 		if (is_selected(review, node) || node_is_ephemeral(node) ||
-			node_set_has(judgement->changed, node->index))
+			is_changed(assessment->review, node))
 			continue;
 		if (!is_affected(review->impact, node))
 		{
 			if (is_below_change)
-				judgement->standings[node->index] = STANDING_SPARED;
+				assessment->by_node[node->index].standing = STANDING_SPARED;
 		}
 		else if (is_reached[node->index] || !is_below_change)
-			add_finding(judgement, FINDING_DOWNSTREAM_NOT_COMPARED, node->identity.unique_id,
+			add_finding(assessment, FINDING_DOWNSTREAM_NOT_COMPARED, node->identity.unique_id,
 						NULL);
 		else
-			add_finding(judgement, FINDING_NOT_RUN, node->identity.unique_id,
+			add_finding(assessment, FINDING_NOT_RUN, node->identity.unique_id,
 						"downstream of a change, and not selected");
 	}
 }
 
 /* Will the node's relation in prod give its readers the same as now, once this is merged? */
 static bool
-is_known_to_stay(const Judgement *judgement, const DbtNode *node)
+is_known_to_stay(const Assessment *assessment, const DbtNode *node)
 {
-	Standing standing = judgement->standings[node->index];
-
-	return !judgement->has_overlooked_effect[node->index] &&
-		   (standing == STANDING_SAME || standing == STANDING_DATA_MOVED ||
-			standing == STANDING_SPARED);
+	return keeps_its_data(standing_of(assessment, node)) &&
+		   !assessment->by_node[node->index].has_overlooked_effect;
 }
 
 /* Such a reader was built on prod's rows, so it comes out identical whatever has changed. */
 static void
-judge_undeclared_reads(Judgement *judgement)
+assess_undeclared_reads(Assessment *assessment)
 {
-	const Review *review = judgement->review;
+	const Review *review = assessment->review;
 	bool *has_finding = alloc_array(bool, review->manifests->pr->node_count);
 	ListCell *cell;
 
@@ -95,10 +89,10 @@ judge_undeclared_reads(Judgement *judgement)
 
 		CHECK_FOR_INTERRUPTS();
 		if (!(read->reader->kind & (NK_BUILT | NK_SOURCE)) || read->reader == read->changed ||
-			has_finding[read->reader->index] || is_known_to_stay(judgement, read->changed))
+			has_finding[read->reader->index] || is_known_to_stay(assessment, read->changed))
 			continue;
 		has_finding[read->reader->index] = true;
-		add_finding(judgement, FINDING_UNDECLARED_READ, read->reader->identity.unique_id,
+		add_finding(assessment, FINDING_UNDECLARED_READ, read->reader->identity.unique_id,
 					psprintf("\"%s\" reads %.*s", read->through,
 							 STR_ARGS(read->changed->identity.unique_id)));
 	}
@@ -106,9 +100,9 @@ judge_undeclared_reads(Judgement *judgement)
 
 /* A column that differs, or may, and that only the model's later runs read.  Else NULL. */
 static const ParentColumn *
-changed_source_of_later_runs(const Judgement *judgement, const DbtNode *node)
+changed_source_of_later_runs(const Assessment *assessment, const DbtNode *node)
 {
-	const Review *review = judgement->review;
+	const Review *review = assessment->review;
 	ListCell *cell;
 
 	foreach(cell, node_lineage(impact_pr(review->impact), node)->later_sources)
@@ -118,7 +112,7 @@ changed_source_of_later_runs(const Judgement *judgement, const DbtNode *node)
 
 		CHECK_FOR_INTERRUPTS();
 		if (parent && is_affected(review->impact, parent) &&
-			!is_known_to_stay(judgement, parent) &&
+			!is_known_to_stay(assessment, parent) &&
 			(source->column == NULL ||
 			 column_can_differ(node_impact(review->impact, parent), source->column)))
 			return source;
@@ -128,9 +122,9 @@ changed_source_of_later_runs(const Judgement *judgement, const DbtNode *node)
 
 /* A first build comes out the same whatever happens to such a column. */
 static void
-judge_later_runs(Judgement *judgement)
+assess_later_runs(Assessment *assessment)
 {
-	const Review *review = judgement->review;
+	const Review *review = assessment->review;
 
 	foreach_dbt_node(node, review->manifests->pr, NK_BUILT)
 	{
@@ -138,19 +132,19 @@ judge_later_runs(Judgement *judgement)
 
 		if (!is_affected(review->impact, node) ||
 			code_edit_in(review->impact, node).unseen.cause ||
-			(source = changed_source_of_later_runs(judgement, node)) == NULL)
+			(source = changed_source_of_later_runs(assessment, node)) == NULL)
 			continue;
-		add_finding(judgement, FINDING_INCREMENTAL_BRANCH, node->identity.unique_id,
+		add_finding(assessment, FINDING_INCREMENTAL_BRANCH, node->identity.unique_id,
 					psprintf("only those runs read \"%s%s%s\", which can differ",
-							 display_name(judgement->names, source->parent_id),
+							 display_name(assessment->review, source->parent_id),
 							 source->column ? "." : "", source->column ? source->column : ""));
 	}
 }
 
 void
-judge_readers(Judgement *judgement)
+assess_readers(Assessment *assessment)
 {
-	judge_unselected_descendants(judgement);
-	judge_undeclared_reads(judgement);
-	judge_later_runs(judgement);
+	assess_unselected_descendants(assessment);
+	assess_undeclared_reads(assessment);
+	assess_later_runs(assessment);
 }

@@ -1,5 +1,5 @@
 /*
- * judge_deploy.c
+ * assess_deploy.c
  *		What can fail a deploy although each model's SQL gives the same rows.
  */
 #include "postgres.h"
@@ -8,7 +8,7 @@
 #include "utils/varlena.h"
 
 #include "artifact/renderings.h"
-#include "review/judge.h"
+#include "review/assessment.h"
 #include "util/alloc.h"
 #include "util/words.h"
 
@@ -48,9 +48,9 @@ grants_of(const DbtNode *node)
 
 /* The catalog answers also for the grants that only production's target has. */
 static void
-judge_new_grants(Judgement *judgement, const DbtNode *node)
+assess_new_grants(Assessment *assessment, const DbtNode *node)
 {
-	Json before = grants_of(version_in_prod(judgement->review, node));
+	Json before = grants_of(version_in_prod(assessment->review, node));
 	ListCell *cell;
 
 	foreach_json(grant, grants_of(node))
@@ -64,7 +64,7 @@ judge_new_grants(Judgement *judgement, const DbtNode *node)
 			CHECK_FOR_INTERRUPTS();
 			if (has_word(old_grantees, lfirst(cell)) || (!role && is_privilege(grant.key)))
 				continue;
-			add_finding(judgement, FINDING_BROKEN, node->identity.unique_id,
+			add_finding(assessment, FINDING_BROKEN, node->identity.unique_id,
 						role ? psprintf("its grants name \"%s\", which is no role", role) :
 							   psprintf("its grants name \"%.*s\", which is no privilege",
 										STR_ARGS(grant.key)));
@@ -118,9 +118,9 @@ unordered_reads(Project *project, const Manifest *manifest, const DbtNode *node)
 }
 
 static void
-judge_build_order(Judgement *judgement, const DbtNode *node)
+assess_build_order(Assessment *assessment, const DbtNode *node)
 {
-	const Review *review = judgement->review;
+	const Review *review = assessment->review;
 	List *reads = unordered_reads(impact_pr(review->impact), review->manifests->pr, node);
 	List *old_reads;
 	ListCell *cell;
@@ -132,14 +132,14 @@ judge_build_order(Judgement *judgement, const DbtNode *node)
 	foreach(cell, reads)
 		if (!has_word(old_reads, lfirst(cell)))
 			add_finding(
-				judgement, FINDING_MISSING_REF, node->identity.unique_id,
-				psprintf("\"%s\"", display_name(judgement->names, str_from(lfirst(cell)))));
+				assessment, FINDING_MISSING_REF, node->identity.unique_id,
+				psprintf("\"%s\"", display_name(assessment->review, str_from(lfirst(cell)))));
 }
 
 void
-judge_deploy(Judgement *judgement)
+assess_deploy(Assessment *assessment)
 {
-	ManifestPair *manifests = judgement->review->manifests;
+	ManifestPair *manifests = assessment->review->manifests;
 
 	/* Otherwise the roles may be another server's, or a hook may be about to create them. */
 	bool are_roles_known = are_rendered_alike(manifests->prod, manifests->pr) &&
@@ -147,11 +147,10 @@ judge_deploy(Judgement *judgement)
 
 	foreach_dbt_node(node, manifests->pr, NK_BUILT)
 	{
-		if (!node_set_has(judgement->changed, node->index))
+		if (!is_changed(assessment->review, node))
 			continue;
 		if (are_roles_known && node_builds_relation(node))
-			judge_new_grants(judgement, node);
-		judge_build_order(judgement, node);
+			assess_new_grants(assessment, node);
+		assess_build_order(assessment, node);
 	}
-	judge_rehearsal(judgement);
 }

@@ -1,5 +1,5 @@
 /*
- * mask.c
+ * column_mask.c
  *		Which columns of one relation hold personal data.
  */
 #include "postgres.h"
@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 #include "utils/formatting.h"
 
-#include "review/mask.h"
+#include "review/column_mask.h"
 
 const Mask whole_mask = {.is_near = true, .covers_all = true};
 

@@ -1,9 +1,9 @@
 /*
- * mask.h
+ * column_mask.h
  *		Which columns of one relation hold personal data.
  */
-#ifndef DBT_STATE_MASK_H
-#define DBT_STATE_MASK_H
+#ifndef DBT_STATE_REVIEW_COLUMN_MASK_H
+#define DBT_STATE_REVIEW_COLUMN_MASK_H
 
 #include "util/strmap.h"
 

@@ -1,5 +1,5 @@
 /*
- * judge_rehearsal.c
+ * assess_rehearsal.c
  *		The findings on what the deploy will do to the relations that production has.
  *
  * There are no rules here for dbt's materializations.  The rehearsal shows what they do.
@@ -9,33 +9,27 @@
 #include "artifact/digests.h"
 #include "artifact/renderings.h"
 #include "review/error_text.h"
-#include "review/judge.h"
+#include "review/assessment.h"
 #include "review/options.h"
 #include "review/rehearsal.h"
 #include "state/layout.h"
 #include "util/words.h"
 
-/* The judging of one rehearsed node. */
-typedef struct DeployJudgement
+/* The assessing of one rehearsed node. */
+typedef struct RehearsedDeploy
 {
-	Judgement *judgement;
+	Assessment *assessment;
 	const Review *review;
 	const Rehearsal *rehearsal;
 	const Rehearsed *seen;
 	const DbtNode *node;
 	const DbtNode *previous; /* the node of prod that built its relation, or NULL */
-} DeployJudgement;
+} RehearsedDeploy;
 
-static void
-note(const DeployJudgement *deploy, FindingKind kind, const char *cause)
+static Finding *
+note(const RehearsedDeploy *deploy, FindingKind kind, const char *cause)
 {
-	add_finding(deploy->judgement, kind, deploy->node->identity.unique_id, cause);
-}
-
-static char *
-quoted_list(const List *names)
-{
-	return psprintf("\"%s\"", join_words(names, "\", \""));
+	return add_finding(deploy->assessment, kind, deploy->node->identity.unique_id, cause);
 }
 
 static JsonKind
@@ -52,7 +46,7 @@ may_be_refreshed(const DbtNode *node)
 
 /* Does production's relation hold rows that no build from nothing need bring back? */
 static bool
-has_history(const DeployJudgement *deploy)
+has_history(const RehearsedDeploy *deploy)
 {
 	const DbtNode *previous = deploy->previous;
 
@@ -64,22 +58,19 @@ has_history(const DeployJudgement *deploy)
 /* Where no refresh is allowed, or one has not helped, the finding is of the kind "otherwise".
  */
 static void
-ask_for_refresh(const DeployJudgement *deploy, const char *cause, FindingKind otherwise)
+ask_for_refresh(const RehearsedDeploy *deploy, const char *cause, FindingKind otherwise)
 {
 	if (!may_be_refreshed(deploy->node) ||
 		is_refresh_owed(deploy->review->manifests->pr, deploy->node))
-	{
 		note(deploy, otherwise, cause);
-		return;
-	}
-	note(deploy, FINDING_NEEDS_REFRESH, cause);
-	((Finding *) llast(deploy->judgement->findings))->line =
-		line_that_declares_refresh(deploy->review->manifests->pr, deploy->node);
+	else
+		note(deploy, FINDING_NEEDS_REFRESH, cause)->line =
+			line_that_declares_refresh(deploy->review->manifests->pr, deploy->node);
 }
 
 /* dbt's reason, or NULL unless that node or test failed in that run. */
 static const char *
-failure_in(const DeployJudgement *deploy, RehearsalRun run, Str id)
+failure_in(const RehearsedDeploy *deploy, RehearsalRun run, Str id)
 {
 	const Outcome *outcome = rehearsed_outcome(deploy->rehearsal, run, id);
 
@@ -89,7 +80,7 @@ failure_in(const DeployJudgement *deploy, RehearsalRun run, Str id)
 }
 
 static bool
-succeeded_in(const DeployJudgement *deploy, RehearsalRun run)
+succeeded_in(const RehearsedDeploy *deploy, RehearsalRun run)
 {
 	const Outcome *outcome =
 		rehearsed_outcome(deploy->rehearsal, run, deploy->node->identity.unique_id);
@@ -99,7 +90,7 @@ succeeded_in(const DeployJudgement *deploy, RehearsalRun run)
 
 /* Returns true if a run failed on the node. */
 static bool
-judge_failures(const DeployJudgement *deploy)
+assess_failures(const RehearsedDeploy *deploy)
 {
 	Str id = deploy->node->identity.unique_id;
 	const char *first = failure_in(deploy, RUN_AS_DEPLOY, id);
@@ -116,7 +107,7 @@ judge_failures(const DeployJudgement *deploy)
 
 /* Does the baseline's code give the column this type too?  Then the edit is not to blame. */
 static bool
-was_due_before(const DeployJudgement *deploy, const char *name)
+was_due_before(const RehearsedDeploy *deploy, const char *name)
 {
 	const Impact *impact = deploy->review->impact;
 	const NodeLineage *before;
@@ -133,7 +124,7 @@ was_due_before(const DeployJudgement *deploy, const char *name)
 }
 
 static bool
-is_redefined_view(const DeployJudgement *deploy)
+is_redefined_view(const RehearsedDeploy *deploy)
 {
 	return str_is(node_materialization(deploy->node), "materialized_view") &&
 		   deploy->previous &&
@@ -143,8 +134,9 @@ is_redefined_view(const DeployJudgement *deploy)
 
 /* Holds what the run left against a build from nothing. */
 static void
-judge_arrival(const DeployJudgement *deploy)
+assess_arrival(const RehearsedDeploy *deploy)
 {
+	List *missing = NIL;
 	List *causes = NIL;
 
 	foreach_json(column, deploy->seen->fresh_columns)
@@ -154,12 +146,15 @@ judge_arrival(const DeployJudgement *deploy)
 
 		if (json_equal(deployed, column.value) || was_due_before(deploy, name))
 			continue;
-		causes = lappend(causes, json_is_set(deployed) ?
-									 psprintf("\"%s\" will be \"%.*s\", and not \"%.*s\"", name,
+		if (json_is_set(deployed))
+			causes = lappend(causes, psprintf("\"%s\" will be \"%.*s\", and not \"%.*s\"", name,
 											  STR_ARGS(json_str(deployed)),
-											  STR_ARGS(json_str(column.value))) :
-									 psprintf("\"%s\" will not be added", name));
+											  STR_ARGS(json_str(column.value))));
+		else
+			missing = lappend(missing, unconstify(char *, name));
 	}
+	if (missing != NIL)
+		causes = lappend(causes, psprintf("%s will not be added", quoted_words(missing)));
 	if (is_redefined_view(deploy))
 		causes = lappend(causes, "it will keep its old SQL");
 	if (causes != NIL)
@@ -168,14 +163,14 @@ judge_arrival(const DeployJudgement *deploy)
 
 /* The stand-in had only some of production's rows, so these questions went to all of them. */
 static void
-judge_old_rows(const DeployJudgement *deploy)
+assess_old_rows(const RehearsedDeploy *deploy)
 {
 	ListCell *cell;
 
 	if (deploy->seen->uncastable_columns != NIL)
 		ask_for_refresh(deploy,
 						psprintf("the deploy fails: old values of %s do not fit the new type",
-								 quoted_list(deploy->seen->uncastable_columns)),
+								 quoted_words(deploy->seen->uncastable_columns)),
 						FINDING_NODE_FAILED);
 	foreach(cell, deploy->seen->tests)
 	{
@@ -186,7 +181,7 @@ judge_old_rows(const DeployJudgement *deploy)
 		if (failure)
 			ask_for_refresh(deploy,
 							psprintf("the test \"%s\" fails on production's old rows: %s",
-									 display_name(deploy->judgement->names, test), failure),
+									 display_name(deploy->review, test), failure),
 							FINDING_NODE_FAILED);
 	}
 }
@@ -200,7 +195,7 @@ is_string_type(Json type)
 
 /* Between two types of string a value stays as it is, or else the cast fails. */
 static void
-judge_old_columns(const DeployJudgement *deploy)
+assess_old_columns(const RehearsedDeploy *deploy)
 {
 	List *lost = NIL;
 
@@ -215,16 +210,17 @@ judge_old_columns(const DeployJudgement *deploy)
 	if (lost != NIL)
 		note(deploy, FINDING_HISTORY_LOST,
 			 psprintf("the deploy drops or rewrites %s, and the old values are lost for good",
-					  quoted_list(lost)));
+					  quoted_words(lost)));
 }
 
 /* For a node that the deploy builds from nothing. */
 static void
-judge_lost_rows(const DeployJudgement *deploy)
+assess_lost_rows(const RehearsedDeploy *deploy)
 {
-	int64 rows = deploy->judgement->rows_only_in_prod[deploy->node->index];
+	const AssessedModel *model = &deploy->assessment->by_node[deploy->node->index];
+	int64 rows = model->rows_only_in_prod;
 
-	if (rows == NOT_COUNTED)
+	if (model->columns_in_ci == NULL)
 		note(deploy, FINDING_HISTORY_LOST,
 			 "it is built from nothing, and no comparison shows how many rows that loses");
 	else if (rows > 0)
@@ -236,7 +232,7 @@ judge_lost_rows(const DeployJudgement *deploy)
 
 /* A model that has always appended on each run is meant to. */
 static void
-judge_repeats(const DeployJudgement *deploy)
+assess_repeats(const RehearsedDeploy *deploy)
 {
 	const DbtNode *node = deploy->node;
 
@@ -244,7 +240,7 @@ judge_repeats(const DeployJudgement *deploy)
 		(deploy->previous == NULL ||
 		 !str_equal(node_materialization(deploy->previous), node_materialization(node)) ||
 		 code_edit_in(deploy->review->impact, node).unseen.cause ||
-		 deploy->judgement->standings[node->index] == STANDING_DIFFERS))
+		 standing_of(deploy->assessment, node) == STANDING_DIFFERS))
 		note(deploy, FINDING_ROWS_REPEATED,
 			 psprintf("it added " INT64_FORMAT " that the first had left there",
 					  deploy->seen->repeated_rows));
@@ -252,7 +248,7 @@ judge_repeats(const DeployJudgement *deploy)
 
 /* The same definition would have left dbt nothing new to do. */
 static void
-judge_without_stand_in(const DeployJudgement *deploy)
+assess_without_stand_in(const RehearsedDeploy *deploy)
 {
 	const char *obstacle = str_to_cstring(deploy->seen->obstacle);
 
@@ -262,7 +258,7 @@ judge_without_stand_in(const DeployJudgement *deploy)
 }
 
 static void
-judge_rehearsed_node(const DeployJudgement *deploy)
+assess_rehearsed_node(const RehearsedDeploy *deploy)
 {
 	const Rehearsed *seen = deploy->seen;
 	const DbtNode *node = deploy->node;
@@ -270,27 +266,27 @@ judge_rehearsed_node(const DeployJudgement *deploy)
 	bool has_stand_in = json_is_set(seen->columns_in_prod) && seen->obstacle.len == 0;
 
 	/* Whatever made dbt skip it blocks already. */
-	if (judge_failures(deploy) || !json_is_set(seen->deployed_columns))
+	if (assess_failures(deploy) || !json_is_set(seen->deployed_columns))
 		return;
 
-	judge_repeats(deploy);
+	assess_repeats(deploy);
 	if (is_refreshed)
 		note(deploy, FINDING_REFRESHED, NULL);
 	if (seen->dropped_views != NIL)
-		note(deploy, FINDING_VIEW_DROPPED, quoted_list(seen->dropped_views));
+		note(deploy, FINDING_VIEW_DROPPED, quoted_words(seen->dropped_views));
 	if (seen->obstacle.len > 0 && !is_refreshed)
-		judge_without_stand_in(deploy);
+		assess_without_stand_in(deploy);
 	if (has_history(deploy) &&
 		(is_refreshed || !node_keeps_rows(node) || (has_stand_in && !seen->was_kept)))
-		judge_lost_rows(deploy);
+		assess_lost_rows(deploy);
 	if (!seen->was_kept)
 		return;
 
-	judge_arrival(deploy);
-	judge_old_rows(deploy);
+	assess_arrival(deploy);
+	assess_old_rows(deploy);
 	if (has_history(deploy))
-		judge_old_columns(deploy);
-	if (node_keeps_rows(node) && deploy->judgement->standings[node->index] == STANDING_DIFFERS)
+		assess_old_columns(deploy);
+	if (node_keeps_rows(node) && standing_of(deploy->assessment, node) == STANDING_DIFFERS)
 		note(deploy, FINDING_OLD_ROWS_KEPT, NULL);
 }
 
@@ -308,9 +304,9 @@ previous_owner(const Review *review, const DbtNode *node)
 }
 
 void
-judge_rehearsal(Judgement *judgement)
+assess_rehearsal(Assessment *assessment)
 {
-	const Review *review = judgement->review;
+	const Review *review = assessment->review;
 	Rehearsal rehearsal = read_rehearsal(review->manifests->pr);
 	ListCell *cell;
 
@@ -319,7 +315,8 @@ judge_rehearsal(Judgement *judgement)
 		const Rehearsed *seen = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		judge_rehearsed_node(&(DeployJudgement){judgement, review, &rehearsal, seen, seen->node,
-												previous_owner(review, seen->node)});
+		assess_rehearsed_node(&(RehearsedDeploy){assessment, review, &rehearsal, seen,
+												 seen->node,
+												 previous_owner(review, seen->node)});
 	}
 }

@@ -1,32 +1,31 @@
 /*
- * judge_model.c
- *		The findings that come from comparing one model.
+ * assess_model.c
+ *		The standing and the findings that come from comparing one model.
  */
 #include "postgres.h"
 
-#include "review/blame.h"
-#include "review/build_window.h"
-#include "review/judge.h"
-#include "review/options.h"
+#include "utils/builtins.h"
 
-/* The judging of one model. */
-typedef struct ModelJudgement
+#include "review/blame.h"
+#include "review/evidence.h"
+#include "review/assessment.h"
+#include "review/options.h"
+#include "review/document.h"
+#include "util/json_builder.h"
+
+/* The assessing of one model. */
+typedef struct ModelAssessment
 {
-	const Judgement *judgement;
 	const Review *review;
 	const ModelResult *result;
-	List *findings;
-} ModelJudgement;
+	AssessedModel *assessed;
+} ModelAssessment;
 
-static void
-note_finding(ModelJudgement *model, FindingKind kind, const char *cause)
+static Finding *
+note_finding(ModelAssessment *model, FindingKind kind, const char *cause)
 {
-	MemoryContext caller = MemoryContextSwitchTo(model->judgement->context);
-
-	model->findings =
-		lappend(model->findings, make_finding(kind, model->result->node->identity.unique_id,
-											  model->judgement->names, cause));
-	MemoryContextSwitchTo(caller);
+	return append_finding(model->review, &model->assessed->findings, kind,
+						  model->result->node->identity.unique_id, cause);
 }
 
 /*
@@ -34,7 +33,7 @@ note_finding(ModelJudgement *model, FindingKind kind, const char *cause)
  * says what is lacking.
  */
 static bool
-require_proof(ModelJudgement *model)
+require_proof(ModelAssessment *model)
 {
 	const ModelResult *result = model->result;
 	const Review *review = model->review;
@@ -48,7 +47,7 @@ require_proof(ModelJudgement *model)
 			return true;
 		case BUILD_FAILED:
 		case BUILD_SKIPPED:
-			break; /* judge_project names these */
+			break; /* assess_project names these */
 		case BUILD_TOPPED_UP:
 			note_finding(model, FINDING_STALE_ROWS, cause);
 			break;
@@ -77,7 +76,7 @@ describe_rows_left_out(const DiffSummary *summary)
 
 /* An option that overlooks differences needs approval if an edit could hide behind it. */
 static void
-judge_options(ModelJudgement *model)
+assess_options(ModelAssessment *model)
 {
 	const ModelResult *result = model->result;
 	const DiffSummary *summary = &result->summary;
@@ -117,20 +116,20 @@ sign_of_earlier_rows(const Review *review, const ModelResult *result)
 }
 
 static void
-note_difference_in_data(ModelJudgement *model)
+note_difference_in_data(ModelAssessment *model)
 {
 	const List *others = model->result->unaccepted_columns;
+	const char *cause =
+		others ? psprintf("also in %s, beside the accepted columns", quoted_words(others)) :
+				 NULL;
 
-	note_finding(model, FINDING_DATA_DIFFERS,
-				 others ? psprintf("also in \"%s\", beside the accepted columns",
-								   join_words(others, "\", \"")) :
-						  NULL);
-	((Finding *) llast(model->findings))->is_accepted = model->result->differs_as_accepted;
+	note_finding(model, FINDING_DATA_DIFFERS, cause)->is_accepted =
+		model->result->differs_as_accepted;
 }
 
 /* Takes a model that was compared, and that this code is proven to have built. */
 static Standing
-judge_comparison(ModelJudgement *model)
+assess_comparison(ModelAssessment *model)
 {
 	const ModelResult *result = model->result;
 	const DiffSummary *summary = &result->summary;
@@ -142,10 +141,9 @@ judge_comparison(ModelJudgement *model)
 		note_finding(model, FINDING_STALE_ROWS, sign);
 		return STANDING_UNCHECKED;
 	}
-	judge_options(model);
+	assess_options(model);
 	if (unexpected != NIL)
-		note_finding(model, FINDING_UNEXPECTED_COLUMNS,
-					 psprintf("\"%s\"", join_words(unexpected, "\", \"")));
+		note_finding(model, FINDING_UNEXPECTED_COLUMNS, quoted_words(unexpected));
 	if (summary->row_security_hides[PROD] || summary->row_security_hides[CI])
 	{
 		note_finding(model, FINDING_ROWS_HIDDEN, NULL);
@@ -198,7 +196,7 @@ needs_no_build(const Review *review, const ModelResult *result)
 
 /* CI must still have built what it can, since only that runs the tests. */
 static void
-judge_model_built_otherwise(ModelJudgement *model)
+assess_model_built_otherwise(ModelAssessment *model)
 {
 	const DbtNode *node = model->result->node;
 	UnseenEdit unseen = code_edit_in(model->review->impact, node).unseen;
@@ -206,14 +204,16 @@ judge_model_built_otherwise(ModelJudgement *model)
 	if (is_built_in_ci(model->review, node) && !require_proof(model))
 		return;
 
-	/* judge_project names an unseen edit, which no rerun can settle. */
-	if (unseen.cause == NULL || unseen.is_in_later_runs)
-		note_finding(model, FINDING_TARGET_BRANCH, joined_notes(model->result));
+	/* assess_project names an unseen edit, which no rerun can settle. */
+	if (unseen.cause && !unseen.is_in_later_runs)
+		return;
+	note_finding(model, FINDING_TARGET_BRANCH, joined_notes(model->result));
+	model->assessed->is_built_otherwise = model->assessed->needs_rerun = true;
 }
 
-/* Where this leaves a model unchecked, a finding of its own or of judge_project blocks. */
+/* Where this leaves a model unchecked, a finding of its own or of assess_project blocks. */
 static Standing
-standing_of(ModelJudgement *model)
+find_standing(ModelAssessment *model)
 {
 	const ModelResult *result = model->result;
 
@@ -227,17 +227,17 @@ standing_of(ModelJudgement *model)
 		case MODEL_NEW:
 			return require_proof(model) ? STANDING_ONE_SIDED : STANDING_UNCHECKED;
 		case MODEL_COMPARED:
-			return require_proof(model) ? judge_comparison(model) : STANDING_UNCHECKED;
+			return require_proof(model) ? assess_comparison(model) : STANDING_UNCHECKED;
 		case MODEL_MISSING_IN_PROD:
 			require_proof(model);
 			note_finding(model, FINDING_MISSING_IN_PROD, joined_notes(result));
 			break;
 		case MODEL_BUILT_OTHERWISE:
-			judge_model_built_otherwise(model);
+			assess_model_built_otherwise(model);
 			break;
 		case MODEL_KNOWN_IDENTICAL:
 			if (result->was_run)
-				judge_options(model);
+				assess_options(model);
 			return STANDING_SAME;
 		case MODEL_NOT_PREVIEWED:
 			note_finding(model, FINDING_NOT_PREVIEWED, joined_notes(result));
@@ -255,12 +255,91 @@ standing_of(ModelJudgement *model)
 	return STANDING_UNCHECKED;
 }
 
-Standing
-judge_model(const Judgement *judgement, const ModelResult *result, List **findings)
+/* Rows outside the window count as differing, unless they are excused. */
+static float8
+share_that_differs(const DiffSummary *summary)
 {
-	ModelJudgement model = {judgement, judgement->review, result, NIL};
-	Standing standing = standing_of(&model);
+	int64 rows = Max(summary->rows[PROD] + summary->unexcused[PROD],
+					 summary->rows[CI] + summary->unexcused[CI]);
+	int64 identical = summary->rows_by_status[ROW_IDENTICAL];
 
-	*findings = model.findings;
-	return standing;
+	if (summary->status == DIFF_IDENTICAL || summary->status == DIFF_NO_OVERLAP)
+		return 0;
+	return rows > identical ? (float8) (rows - identical) / (float8) rows :
+							  SIZE_OF_COLUMN_CHANGE;
+}
+
+/*
+ * Would a preview add to the comparison?  It can clear a model whose tables differ.  For one
+ * that passes only on an excuse, it looks at the rows that the excuse covers.
+ */
+static bool
+can_rerun_decide(const Review *review, const ModelResult *result, Standing standing)
+{
+	if (result->is_previewed || standing == STANDING_UNCHECKED)
+		return false;
+	if (!is_affected(review->impact, result->node))
+		return standing == STANDING_DIFFERS && review->built != NULL;
+	return standing != STANDING_SAME || result->summary.outside[CI] > 0 ||
+		   review->other_settings != NIL;
+}
+
+static int
+compare_cstrings(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+static char *
+describe_columns_in_ci(const DiffSummary *summary)
+{
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach(cell, summary->columns->all)
+	{
+		const Column *column = lfirst(cell);
+
+		if (column->numbers[CI] != 0)
+			columns = lappend(columns, psprintf("%s %s", quote_identifier(column->name),
+												column->type_names[CI]));
+	}
+	list_sort(columns, compare_cstrings);
+	return join_words(columns, ", ");
+}
+
+static void
+keep_comparison(const Review *review, const ModelResult *result, AssessedModel *model)
+{
+	const DiffSummary *summary = &result->summary;
+
+	model->columns_in_ci = describe_columns_in_ci(summary);
+	model->rows_only_in_prod = summary->rows_by_status[ROW_REMOVED] + summary->outside[PROD];
+	model->left_rows_out = summary->outside[PROD] + summary->outside[CI] > 0;
+	model->size = share_that_differs(summary);
+	model->needs_rerun = can_rerun_decide(review, result, model->standing);
+	model->awaits_rerun = model->needs_rerun && model->standing != STANDING_DIFFERS &&
+						  review->other_settings != NIL;
+	model->has_overlooked_effect = has_overlooked_effect(review, result);
+}
+
+AssessedModel *
+assess_model(const Assessment *assessment, const ModelResult *result)
+{
+	Json json = model_result_to_json(result);
+	bool is_compared = result->status == MODEL_COMPARED;
+	MemoryContext scratch = MemoryContextSwitchTo(assessment->context);
+	AssessedModel *model = palloc(sizeof(AssessedModel));
+
+	*model =
+		(AssessedModel){.node = result->node,
+						.result = json_copy(json),
+						.preview = MISSING_JSON,
+						.is_compared = is_compared || result->status == MODEL_KNOWN_IDENTICAL,
+						.was_run = result->was_run || (result->is_previewed && is_compared)};
+	model->standing = find_standing(&(ModelAssessment){assessment->review, result, model});
+	if (is_compared)
+		keep_comparison(assessment->review, result, model);
+	MemoryContextSwitchTo(scratch);
+	return model;
 }
