@@ -58,7 +58,7 @@ jobs:
         uses: OWNER/dbt_state@v0.3.0
         with:
           target: ci
-          # Adding this label approves the changes of that one commit. The next push is judged afresh.
+          # Adding this label approves the changes of that one commit. The next push is reviewed afresh.
           accept-label: accept-data
 
   clean-idle:

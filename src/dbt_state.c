@@ -7,7 +7,7 @@
 #include "diff/run/gucs.h"
 #include "engine/relay.h"
 #include "preview/lookup.h"
-#include "preview/progress.h"
+#include "preview/model_progress.h"
 #include "preview/time_limit.h"
 #include "compat.h"
 

@@ -10,7 +10,7 @@ from pg_dbt_state.extension import Rows
 from pg_dbt_state.messages import FOUND, OK, counted
 
 WIDTH_WITHOUT_TERMINAL = 120
-NARROWEST_COLUMN = 10
+NARROWEST_COLUMN = 16  # One that holds ids is never narrowed, so that they can be copied.
 MEMBERS_SHOWN = 3  # of an array
 LONGEST_VALUE = 600  # in characters
 
@@ -39,7 +39,7 @@ def print_rows(found: Rows, output: str, optional: Collection[str] = ()) -> None
 
 
 def format_table(found: Rows, optional: Collection[str] = ()) -> str:
-    """Where the rows are too wide, the optional columns go, and then the text wraps, though no id does."""
+    """Where the rows are too wide, the optional columns go, and text wraps. Failing that, it is a list."""
     from rich import box
     from rich.cells import cell_len
     from rich.console import Console
@@ -48,23 +48,31 @@ def format_table(found: Rows, optional: Collection[str] = ()) -> str:
     limit = shutil.get_terminal_size((WIDTH_WITHOUT_TERMINAL, 0)).columns
     cells = {name: list(map(cell_text, found.column(name))) for name in found.columns}
     widths = {name: max(map(cell_len, [name, *texts])) for name, texts in cells.items()}
-    for name in optional:
-        if sum(width + len(" | ") for width in widths.values()) > limit:
-            widths.pop(name, None)
 
+    def fits(widths: dict[str, int]) -> bool:
+        return sum(width + len(" | ") for width in widths.values()) - 1 <= limit
+
+    for name in optional:
+        if not fits(widths):
+            widths.pop(name, None)
     least = {
         name: width if name.endswith("id") else min(width, NARROWEST_COLUMN) for name, width in widths.items()
     }
-    columns = [
-        Column(name, min_width=least[name], no_wrap=least[name] == widths[name], overflow="fold")
-        for name in widths
-    ]
-    table = Table(*columns, box=box.ASCII, show_edge=False)
-    for row in zip(*(cells[name] for name in widths), strict=True):
-        table.add_row(*row)
+    rows = zip(*(cells[name] for name in widths), strict=True)
     printed = io.StringIO()
-    width = max(limit, sum(width + len(" | ") for width in least.values()))
-    Console(file=printed, width=width, markup=False, emoji=False, color_system=None).print(table)
+    if fits(least):
+        columns = (
+            Column(name, min_width=least[name], no_wrap=least[name] == widths[name], overflow="fold")
+            for name in widths
+        )
+        table = Table(*columns, box=box.ASCII, show_edge=False)
+        for row in rows:
+            table.add_row(*row)
+        Console(file=printed, width=limit, markup=False, emoji=False, color_system=None).print(table)
+    else:
+        for row in rows:
+            printed.writelines(f"{name}: {text}\n" for name, text in zip(widths, row, strict=True) if text)
+            printed.write("\n")
     lines = map(str.rstrip, printed.getvalue().splitlines())
     return "\n".join([*lines, f"({counted(len(found.rows), 'row')})"])
 

@@ -8,7 +8,7 @@
 
 #include "impact/runnable.h"
 #include "preview/preview.h"
-#include "preview/progress.h"
+#include "preview/model_progress.h"
 #include "preview/schedule.h"
 #include "util/alloc.h"
 

@@ -104,22 +104,35 @@ count_unchanged_models(const Document *document)
 	return count;
 }
 
+/* The edited ones come first, since the line names only a few. */
+static List *
+models_that_differ(const Document *document)
+{
+	List *edited = NIL;
+	List *below = NIL;
+
+	foreach_json(model, document->models)
+	{
+		Str id = json_str(json_get(model.value, "unique_id"));
+		List **names = json_is_set(node_with_id(document, id)) ? &edited : &below;
+
+		if (member_is(model.value, "standing", "differs"))
+			*names = lappend(*names, str_to_cstring(json_str(json_get(model.value, "name"))));
+	}
+	return list_concat(edited, below);
+}
+
 void
 append_headline(StringInfo out, const Document *document)
 {
 	StrMap *unchecked = document->not_fully_checked;
 	List *facts = add_counts(NIL, document, failures, lengthof(failures));
-	List *different = NIL;
+	List *different = models_that_differ(document);
 	int64 rows_left_out = 0;
 
 	foreach_json(model, document->models)
-	{
-		if (member_is(model.value, "standing", "differs"))
-			different =
-				lappend(different, str_to_cstring(json_str(json_get(model.value, "name"))));
 		rows_left_out += count_in(model.value, "prod_outside_window") +
 						 count_in(model.value, "ci_outside_window");
-	}
 	if (different != NIL)
 		facts = lappend(
 			facts, psprintf("the data changes in %s", code_spans(different, MAX_NAMED_MODELS)));

@@ -24,7 +24,7 @@ passes_difference_on(const Assessment *assessment, const DbtNode *node)
 }
 
 /*
- * Judges the unchanged models that the selector leaves out.  One blocks if a difference can
+ * Assesses the unchanged models that the selector leaves out.  One blocks if a difference can
  * reach it, because accepting that difference says nothing of the models that read it.
  */
 static void

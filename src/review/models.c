@@ -6,7 +6,7 @@
 
 #include "utils/memutils.h"
 
-#include "preview/progress.h"
+#include "preview/model_progress.h"
 #include "review/compare.h"
 #include "review/error_text.h"
 #include "review/models.h"

@@ -3,8 +3,8 @@
 models.json maps a name to its "sql", in which {other} is a ref, and to its "config". "schema" takes
 the place of the naming macro, with {} for the target's schema and {NAME} for a variable.
 "again" is the SQL of a top-up, and "by_target" has other SQL for some targets. "asks" is a statement that its
-compile runs. "hook" runs after the model, and "late_hook" after its commit. "fails" lists the commands that
-end with an error.
+compile runs. "hook" runs after the model, and "late_hook" after its commit. "end_hook" runs after a build,
+and leaves no result. "fails" lists the commands that end with an error.
 """
 
 import argparse
@@ -220,6 +220,10 @@ def main() -> int:
     failed: set[str] = set()
     results = [build(name, nodes[name], failed) for name in selected if given.which == "build"]
     write_artifact("run_results.json", "run-results/v6", args={"which": given.which}, results=results)
+    for hook in (model["end_hook"] for model in models.values() if results and "end_hook" in model):
+        if error := psql_error(hook):
+            print(f"Database Error\n  {error.removeprefix('ERROR:').strip()}")
+            return 2
     return int(bool(failed))
 
 

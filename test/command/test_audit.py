@@ -71,6 +71,12 @@ def test_formats() -> None:
     assert max(map(len, run("audit", status=1).out.splitlines())) <= 120
 
 
+def test_table_ends_with_a_count_for_each_rule() -> None:
+    write("dbt_state_audit.yml", f"rules:\n  {RULE}: error")
+    summary = run("audit -s returns", status=1).out.rpartition("\n\n")[2].splitlines()
+    assert summary[0].startswith("1 error, ") and summary[1].split() == ["1", RULE, "(error)"]
+
+
 def test_names_add_no_markup() -> None:
     assert code_span("a`b\n") == "`` a`b\\n ``"
     assert (

@@ -177,12 +177,19 @@ def test_missing_parent_stops_before_the_build() -> None:
     assert "build" not in dbt_commands()
 
 
+def test_failed_hook_gives_its_cause_but_no_data() -> None:
+    edit_models(orders=SAME_ORDERS | {"end_hook": "GRANT USAGE ON SCHEMA ci_1 TO nobody_at_all"})
+    assert "nobody_at_all" in run("ci --env prod", status=1).out
+    edit_models(orders=SAME_ORDERS | {"end_hook": "SELECT ('sec' || 'ret')::int"})
+    report = run("ci --env prod", status=1).out
+    assert report.startswith("**Build failed") and "secret" not in report
+
+
 def test_only_a_new_error_of_the_audit_blocks() -> None:
     edit_models(extra={"sql": "select 1 as id"})
     findings = run(f"{CI} --accept extra").json["findings"]
-    assert {row["unique_id"] for row in findings if row["kind"] == "audit_warning"} - {None} == {
-        "model.tiny.extra"
-    }
+    # The project's coverage falls too, which is no news about this pull request.
+    assert {row["unique_id"] for row in findings if row["kind"] == "audit_warning"} == {"model.tiny.extra"}
     write("dbt_state_audit.yml", "rules: {undocumented_models: error}")
     assert blocking(run(f"{CI} --accept extra", status=1).json) == [("audit_error", "model.tiny.extra")]
     write("dbt_state_audit.yml", "rules: {nope: error}")

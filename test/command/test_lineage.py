@@ -37,6 +37,17 @@ def test_tree() -> None:
     assert run("lineage model.tiny.payments.ONE").out == "payments.one: constant\n"
 
 
+def test_it_is_the_child_that_is_volatile() -> None:
+    edit_models(large={"sql": "select id * random() as drawn from {payments}"})
+    run("deploy prod --target prod")
+    assert run("lineage large.drawn").out.splitlines()[:4] == [
+        "large.drawn: volatile",
+        "",
+        "comes from:",
+        "└─ payments.id (derived)",
+    ]
+
+
 def test_mermaid_and_json() -> None:
     assert run("lineage orders.id -o mermaid").out.splitlines() == [
         "flowchart LR",
@@ -79,3 +90,13 @@ def test_impact() -> None:
     edit_models(orders={"sql": "SELECT id, amount, amount * 2 AS doubled FROM {payments}"})
     run("ci --env prod --no-audit")
     assert " none " in run("impact --env prod --exit-code").out
+
+
+def test_impact_after_ci_knows_the_models_that_were_not_built() -> None:
+    edit_models(
+        payments={"sql": 'select id, "Cents ""x""" / 100 as amount, 1 as one from raw.pay -- a comment'},
+        top={"sql": "select total + 0 as total from {totals}"},
+    )
+    run("ci --env prod --no-audit")
+    effects = {row["unique_id"]: row["effect"] for row in run("impact --env prod -o json").json}
+    assert effects == {"model.tiny.payments": "none", "model.tiny.top": "values"}

@@ -74,7 +74,8 @@ def test_changes() -> None:
 def test_defer() -> None:
     line = "defer --state prod -s fct_orders --exit-code"
     assert {row["resolves_to"] for row in run(f"{line} --favor-state -o json").json} == {"prod"}
-    assert "a leftover in the CI schema shadows prod" in run(line, status=1).out
+    problems = [row["problem"] for row in run(f"{line} -o json", status=1).json]
+    assert "a leftover in the CI schema shadows prod" in problems
 
 
 def test_drift() -> None:
@@ -83,13 +84,22 @@ def test_drift() -> None:
     run(f"{line} --exit-code", status=1)
 
 
-@pytest.mark.parametrize("width", [60, 120])
 @pytest.mark.parametrize("line", ["changes", "select", "defer -s fct_orders"])
-def test_tables_fit(line: str, width: int) -> None:
-    os.environ["COLUMNS"] = str(width)
+def test_tables_fit(line: str) -> None:
+    os.environ["COLUMNS"] = "120"
     lines = run(f"{line} --state prod").out.splitlines()
-    # Only a name that is too long by itself sticks out, so that it can be copied.
-    assert all(len(line) <= width or len(line.split()) == 1 for line in lines)
+    assert " | " in lines[0] and max(map(len, lines)) <= 120
+
+
+def test_text_wraps_and_no_id_does() -> None:
+    rows = Rows(["unique_id", "note"], [{"unique_id": "model.shop.orders", "note": "several short words"}])
+    os.environ["COLUMNS"] = "38"
+    assert format_table(rows).splitlines()[2:4] == [
+        " model.shop.orders | several short",
+        "                   | words",
+    ]
+    os.environ["COLUMNS"] = "20"
+    assert format_table(rows) == "unique_id: model.shop.orders\nnote: several short words\n\n(1 row)"
 
 
 def test_table_layout() -> None:

@@ -8,5 +8,6 @@ FROM (VALUES ('untouched', part('check.p.c'), part('check.p.c')),
              ('removed', part('check.p.c'), '{}'),
              ('no checksum', part('check.p.c', more => '{"checksum": null}'), part('check.p.c', more => '{"checksum": null}')))
      AS cases (label, prod, pr);
+-- Expected: pass, pass, block, pass, block, pass, block, pass, block, pass, block, pass
 SELECT dbt_state_report(project('prod', '{}'), project('ci', part('check.p.c'))) LIKE '%check.p.c%' AS is_reported;
 \i test/review_end.psql

@@ -23,13 +23,16 @@ CREATE FUNCTION previewed(source text) RETURNS text LANGUAGE sql AS $$
 $$;
 CREATE TABLE prod.m AS SELECT 1 AS id;
 SELECT previewed('swapped');
+-- Expected: block
 SELECT previewed('guarded');
+-- Expected: block
 
 -- A table that was rebuilt after the remote snapshot looks empty in it.
 BEGIN;
 SELECT count(*) FROM guarded;
 SELECT dblink_exec(format('host=%s port=5433 dbname=previewed', :'socket'), 'TRUNCATE swapped; INSERT INTO swapped VALUES (1)');
 SELECT previewed('swapped');
+-- Expected: block
 ROLLBACK;
 \i test/review_end.psql
 

@@ -80,6 +80,7 @@ SELECT count(*) AS files FROM pg_ls_tmpdir() WHERE name LIKE 'pgsql\_tmp' || pg_
 SELECT brief(review), split_part(dbt_state_render(review), E'\n', 1)
 FROM (VALUES (shop(:'same'), NULL), (shop(:'fewer'), NULL), (shop(:'fewer'), 'm+'), (shop(:'old', part('m', 'uncompiled')), '*')) AS cases (pr, accept),
      dbt_state_review_preview(project('prod', shop(:'old')), project('ci', pr), accept => accept) AS review;
+-- Expected: pass, pass, block, block, pass, pass, block, block
 
 SELECT failure(format('SELECT %s', call)) FROM unnest(ARRAY[
     $$dbt_state_preview(NULL, project('ci', '{}'))$$, $$dbt_state_preview(project('prod', '{}'), '{}')$$,

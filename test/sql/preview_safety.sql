@@ -46,6 +46,7 @@ ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
 SET ROLE regress_dbt_analyst;
 SELECT tried('select -id as id from review.orders');
 SELECT brief(dbt_state_review_preview(project('prod', compiled('m', 'select id from review.orders')), project('ci', compiled('m', 'select -id as id from review.orders'))));
+-- Expected: block
 RESET ROLE;
 DROP OWNED BY regress_dbt_analyst;
 DROP ROLE regress_dbt_analyst;

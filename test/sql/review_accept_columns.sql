@@ -26,10 +26,12 @@ SELECT want, accepted(columns, accept) FROM (VALUES
     ('pass', '-id as id, -amount as amount, upper(status) as status', 'column:m.id+ column:m.amount+ column:m.status+'),
     ('both block', 'distinct 1 as id, 1 as amount, status', 'column:m.id+ column:m.amount+ column:m.status+'),
     ('both block', 'distinct on (id / 2) id, amount + 1 as amount, status', 'column:m.amount+')) AS cases (want, columns, accept);
+-- Expected: pass, pass, block, block, pass, pass, block, pass, block, block
 
 -- If the column is the key, the other columns must still hold the same rows.
 SELECT want, accepted(columns, 'column:m.id+', '{"unique_key": "id"}')
 FROM (VALUES ('pass', '-id as id, amount, status'), ('both block', '-id as id, amount + 1 as amount, status')) AS cases (want, columns);
+-- Expected: pass, block
 
 SET client_min_messages = warning;
 SELECT left(accepted('id, amount, status', accept), 0) FROM unnest('{column:m.nope,column:nope.id}'::text[]) AS accept;

@@ -28,19 +28,27 @@ SELECT about, after_move(:'all', new, move) FROM (VALUES
     ('the key changes', replace(:'all', 'id', 'id + id / 10 as id'), 'SELECT'),
     ('a column is added, and more rows', replace(:'all', 'amount', 'amount, 1 as one'), :'more_rows'),
     ('no row is paired', replace(:'all', 'amount', '-amount as amount'), 'UPDATE orders SET id = id + 100')) AS cases (about, new, move);
+-- Expected: pass, pass, block, pass, pass, 4 x block
 SELECT 'with no key', after_move('select kind from review.orders', $$select replace(kind, 'a', 'b') as kind from review.orders$$, 'SELECT', '{}');
+-- Expected: block
 
 -- A fresher source excuses later rows, unless the pull request can change which rows there are.
 SELECT after_move(:'all', replace(:'all', 'amount', 'abs(amount) as amount'), :'more_rows', :'keyed');
+-- Expected: pass
 SELECT after_move(:'all' || $$ where day < '2026-01-08'$$, :'all', 'SELECT', :'keyed');
+-- Expected: block
 SELECT after_move(:'all', :'all' || ' tablesample system (100)', :'more_rows', :'keyed');
+-- Expected: block
 
 -- What is not known blocks: SQL that was not compiled, and a var that may have changed.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 2 AS id');
 SELECT assessed(part('m'), part('m'), selector => 'm');
+-- Expected: block
 SELECT assessed(compiled('m', 'select 1 as id'), compiled('m', 'select 1 as id'), selector => 'm');
+-- Expected: pass
 SELECT assessed(compiled('m', 'select 1 as id') || part('reader', $${{ var('n') }}$$), compiled('m', 'select 1 as id') || part('reader', $${{ var('n') }}$$),
               accept => 'vars', selector => 'm');
+-- Expected: block
 
 -- A column of the clock or of chance is left out, unless the pull request has an effect on it.
 CALL fill('m', $$SELECT 1 AS id, timestamptz '2026-01-01' AS at$$, $$SELECT 1 AS id, timestamptz '2026-01-02' AS at$$);
@@ -57,14 +65,17 @@ CALL fill('m', :'all', :'all');
 SELECT selector, brief(review), review -> 'spared', split_part(dbt_state_render(review), E'\n', 1)
 FROM unnest('{state:affected, state:impacted+}'::text[]) AS selector,
      dbt_state_review(project('prod', chain(:'all')), project('ci', chain(upper(:'all'))), selector) AS review;
+-- Expected: 4 x pass
 
 -- A changed column spares the models that do not read it.
 UPDATE ci.m SET amount = -amount;
 SELECT brief(review), review -> 'spared'
 FROM dbt_state_review(project('prod', chain(:'all')), project('ci', chain(replace(:'all', 'amount', '-amount as amount'))), run_results => run()) AS review;
+-- Expected: block
 
 -- A model that would break fails the review with no build, and accepting it does not help.
 SELECT assessed(chain(:'all'), chain(replace(:'all', 'kind', 'kind as sort')), NULL, '*', 'state:affected');
+-- Expected: block
 
 -- A model with a harmless edit of its own is listed under the edit that it inherits from.
 CALL fill('total', 'SELECT 1 AS amount', 'SELECT -1 AS amount');

@@ -24,6 +24,7 @@ FROM dbt_state_compare(:'prod', edited(edited(:'unchanged', 'stg_events', '{sche
                        'stg_orders stg_customers calendar dim_customers.v1 dim_customers.v2 stg_events fct_events');
 SELECT unique_id, status, detail
 FROM dbt_state_compare(:'prod', :'pr', 'fct_orders returns stg_events', run_results => :'run_results');
+-- Expected: block, block
 SELECT status, detail FROM dbt_state_compare(:'prod', :'pr', 'customer_value', run_results => :'run_results'::jsonb || '{"results": []}');
 
 -- Where the key comes from.  Each case has one model, t, with these tests.

@@ -17,6 +17,7 @@ SELECT about, edit_assessed(runs => runs) FROM (VALUES
     ('a status from the future', run(outcome(status => 'postponed'))),
     ('skipped, with nothing failed', run(outcome(status => 'skipped'))),
     ('a warning', run(outcome(status => 'warn')))) AS cases (about, runs);
+-- Expected: pass, pass, 11 x block, pass
 
 -- Several runs: the last to touch the table speaks for it.
 SELECT about, edit_assessed(runs => to_jsonb(runs)) FROM (VALUES
@@ -27,10 +28,12 @@ SELECT about, edit_assessed(runs => to_jsonb(runs)) FROM (VALUES
     ('a failure, compiled', ARRAY[run(outcome(status => 'error')), run(args => '{"which": "compile"}')]),
     ('a failure, and other code', ARRAY[run(outcome(status => 'error')), run(invocation => 'later')]),
     ('a failed test, since deleted', ARRAY[run(outcome('test.p.gone', 'fail'), invocation => 'earlier'), run()])) AS cases (about, runs);
+-- Expected: pass, block, block, pass, block, block, pass
 
 -- A table that is not proven does not count when it differs either, but dbt_state_compare still compares it.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 2 AS id');
 SELECT edit_assessed(runs => NULL), edit_assessed(runs => NULL, accept => 'm');
+-- Expected: block, block
 SELECT status FROM dbt_state_compare(project('prod', part('m', 'old')), project('ci', part('m', 'new')));
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 1 AS id');
 
@@ -44,6 +47,7 @@ SELECT about, assessed(prod, pr, run(outcomes, invocation => 'earlier')) FROM (V
     ('on a parent of other SQL', compiled('m', 'select 0 as id') || part('child', 'old', parents => '{m}'),
         compiled('m', 'select 0 as id') || compiled('child', 'select 1 as id', parents => '{m}'), outcome(more => :'ran') || outcome('child', more => :'ran'))
 ) AS cases (about, prod, pr, outcomes);
+-- Expected: pass, 3 x block
 
 -- Or if it was stamped with this very code.  A macro, a config and a var are part of that.
 CREATE VIEW stamped AS SELECT dbt_state_stamp(run(invocation => 'earlier'), project('ci', part('m', 'new') || macro('f', '1'))) AS run;
@@ -53,6 +57,7 @@ SELECT about, brief(dbt_state_review(project('prod', part('m', 'old')), pr, run_
     ('a macro', project('ci', part('m', 'new') || macro('f', '2'))),
     ('a config', project('ci', part('m', 'new', '{"unlogged": true}') || macro('f', '1'))),
     ('a var', jsonb_set(project('ci', part('m', 'new') || macro('f', '1')), '{metadata,env}', '{"dbt_state.var.n": "1"}'))) AS cases (about, pr);
+-- Expected: pass, 4 x block
 SELECT run #- '{metadata,env}' = run(invocation => 'earlier') AS is_otherwise_unchanged FROM stamped;
 
 -- What is only topped up or refreshed holds an earlier push's rows.
@@ -71,21 +76,29 @@ SELECT about, edit_assessed(config::jsonb, run(outcome(code => code), args::json
     ('a materialization of its own', '{"materialized": "insert_by_period"}', 'INSERT', '{}'),
     ('a contracted table', '{"contract": {"enforced": true}}', 'INSERT', '{}'),
     ('a table from dbt 2', '{}', NULL, '{}')) AS cases (about, config, code, args);
+-- Expected: pass, 3 x block, pass, block, pass, pass, block, block, pass, pass
 SELECT 'dropped', edit_assessed(:'incremental', dbt_state_stamp(run(outcome(code => NULL)), project('ci', part('m', 'new', :'incremental')), '{model.p.m}'));
+-- Expected: pass
 SELECT 'built, then topped up', edit_assessed(:'incremental', jsonb_build_array(run(), run(outcome(code => 'INSERT'))));
+-- Expected: pass
 SELECT 'topped up, and accepted', edit_assessed(:'incremental', run(outcome(code => 'INSERT')), 'm');
+-- Expected: block
 SELECT 'a seed', assessed(part('seed.p.m', 'old'), part('seed.p.m', 'new'), run(outcome('seed.p.m', code => 'INSERT'), '{"which": "seed"}'));
+-- Expected: pass
 SELECT 'a snapshot', assessed(part('snapshot.p.m', 'old'), part('snapshot.p.m', 'new'), run(outcome('snapshot.p.m', code => 'INSERT'), :'refresh'));
+-- Expected: block
 
 -- A child that was built before its changed parent read another one.
 SELECT assessed(part('m', 'old') || part('child', parents => '{m}'), part('m', 'new') || part('child', parents => '{m}'),
               jsonb_build_array(built(first), built(second)), selector => 'm+')
 FROM (VALUES ('m', 'child'), ('child', 'm')) AS cases (first, second);
+-- Expected: pass, block
 
 -- A changed function must be built too, or its readers ran prod's.
 SELECT assessed(part('function.p.f', 'old') || part('m', parents => '{function.p.f}'),
               part('function.p.f', 'new') || part('m', parents => '{function.p.f}'), runs)
 FROM unnest(ARRAY[built('m'), built('m', 'function.p.f')]) AS runs;
+-- Expected: block, pass
 
 -- Whatever fails is named, and what was skipped behind it is counted.
 SELECT assessed(part('m', 'old'), part('m', 'new') || part('test.p.t') || part('unit_test.p.u'), run(outcomes), '*') FROM unnest(ARRAY[
@@ -95,6 +108,7 @@ SELECT assessed(part('m', 'old'), part('m', 'new') || part('test.p.t') || part('
     outcome(status => 'partial success', more => '{"message": "PARTIAL SUCCESS (1/2)"}'),
     outcome() || outcome('operation.p.p-on-run-end-0', 'error'),
     outcome() || outcome('test.p.t', 'warn') || outcome('unit_test.p.u', 'pass')]) AS outcomes;
+-- Expected: 5 x block, pass
 
 -- A message that can quote data is shown only with a sample.  These are as dbt 1.12 and dbt 2 write them.
 SELECT (SELECT string_agg(dbt_state_review(project('prod', part('m', 'old')), project('ci', part('m', 'new')), sample => sample,
@@ -117,6 +131,7 @@ DROP TABLE ci.m;
 CREATE VIEW ci.m AS SELECT ('secret' || id)::int AS id FROM prod.m;
 SELECT brief(dbt_state_review(project('prod', part('m', 'old')), project('ci', part('m', 'new')), sample => sample, run_results => run(), accept => 'm'))
 FROM generate_series(0, 1) AS sample;
+-- Expected: block, block
 
 SELECT failure(format('SELECT %s', call)) FROM unnest(ARRAY[
     $$edit_assessed(runs => '[]')$$, $$edit_assessed(runs => '{}')$$, $$edit_assessed(runs => jsonb_build_array(run(), 1))$$,

@@ -24,32 +24,42 @@ RETURNS text RETURN (SELECT string_agg(need, ' ') FROM dbt_state_needs(prod, pr,
 SELECT 'nothing is built yet', * FROM dbt_state_needs(chain('prod', :'old'), chain('ci', :'same'), '{test.p.t,model.p.m,model.p.b}');
 CALL build('ci', 'm', :'same');
 SELECT 'all none, and it passes', needs(chain('ci', :'same'));
+-- Expected: pass
 SELECT model ->> 'name', model ->> 'standing', model ->> 'detail'
 FROM jsonb_array_elements(dbt_state_review(chain('prod', :'old'), chain('ci', :'same'), 'state:affected', run_results => built('m')) -> 'models') AS model;
 
 -- Only proof counts.
 SELECT 'another invocation', needs(chain('ci', :'same'), run(outcome('m'), invocation => 'other'));
+-- Expected: block
 SELECT 'built with --empty', needs(chain('ci', :'same'), run(outcome('m'), '{"empty": true}'));
+-- Expected: block
 SELECT 'failed', needs(chain('ci', :'same'), run(outcome('m', 'error')));
+-- Expected: block
 
 -- An edit below is built all the same, and so is what prod lacks.
 SELECT 'c is edited', needs(chain('ci', :'same', c => :'c' || ' where id > 0'));
+-- Expected: block
 ALTER TABLE prod.b RENAME TO gone;
 SELECT 'prod lacks b', needs(chain('ci', :'same'));
+-- Expected: block
 ALTER TABLE prod.gone RENAME TO b;
 SELECT 'a changed hook names b', needs(chain('ci', :'same', '{"post-hook": [{"sql": "delete from prod.b"}]}'));
+-- Expected: block
 
 -- Equal is not enough where a reader could tell: 1.0 from 1, a column that is excluded, a key that is gone.
 \set rescaled 'select id, amount * 1.0 as amount from review.orders'
 CALL build('ci', 'm', :'rescaled');
 SELECT 'b must be built', needs(chain('ci', :'rescaled'));
+-- Expected: block
 \set doubled 'select id, amount * 2 as amount from review.orders'
 \set excluding '{"meta": {"dbt_state": {"exclude_columns": ["amount"]}}}'
 CALL build('ci', 'm', :'doubled');
 SELECT 'b must be built', needs(chain('ci', :'doubled', :'excluding'), prod => chain('prod', :'old', :'excluding'));
+-- Expected: block
 CALL build('ci', 'm', :'same');
 ALTER TABLE prod.m ADD PRIMARY KEY (id);
 SELECT 'b must be built', needs(chain('ci', :'same'));
+-- Expected: block
 ALTER TABLE prod.m DROP CONSTRAINT m_pkey;
 
 -- Another order of rows counts only if something below can tell it.
@@ -57,14 +67,18 @@ ALTER TABLE prod.m DROP CONSTRAINT m_pkey;
 \set first 'select amount as total from <side>.b limit 1'
 CALL build('ci', 'm', :'reversed');
 SELECT 'all none', needs(chain('ci', :'reversed'));
+-- Expected: pass
 SELECT 'b must be built', needs(chain('ci', :'reversed', c => :'first'), prod => chain('prod', :'old', c => :'first'));
+-- Expected: block
 
 -- A difference stops at the filter that drops it.
 \set zeroed 'select id, case when id = 1 then 0 else amount end as amount from review.orders'
 CALL build('ci', 'm', :'zeroed');
 SELECT 'b must be built', needs(chain('ci', :'zeroed'));
+-- Expected: block
 CALL build('ci', 'b', :'b');
 SELECT 'all none, and only m differs', needs(chain('ci', :'zeroed'), built('m', 'b'));
+-- Expected: block
 
 -- Below a difference that is the code's, with no data moved, nothing is run again, unless an accept makes it matter.
 CALL build('ci', 'm', :'doubled');
@@ -93,15 +107,19 @@ CALL build('prod', 'b', :'b');
 CALL build('prod', 'b', :'stamped');
 CALL build('ci', 'b', :'stamped');
 SELECT 'all none, and only m differs', needs(chain('ci', :'zeroed', b => :'stamped'), built('m', 'b'), prod => chain('prod', :'old', b => :'stamped'));
+-- Expected: block
 CALL build('prod', 'b', :'b');
 
 -- With data that moved, prod's SQL is run once, and held against CI's table.
 INSERT INTO orders VALUES (10, 10);
 CALL build('ci', 'm', :'same');
 SELECT 'all none', needs(chain('ci', :'same'));
+-- Expected: pass
 SELECT 'b must be built', needs(chain('ci', :'same'), rerun => false);
+-- Expected: block
 CALL build('ci', 'm', :'old' || ' where id <> 9');
 SELECT 'b must be built', needs(chain('ci', :'old' || ' where id <> 9'));
+-- Expected: block
 
 -- CI read today's m and b, and the rerun of c reads prod's older b.  So c's table is no side of it.
 CALL build('ci', 'm', :'same');

@@ -16,6 +16,7 @@ FROM unnest(ARRAY['round(amount)', 'amount * 100', 'NULL::numeric', '-amount', '
 -- Values appear only on request.
 \set changed 'SELECT id, least(amount, 800) AS amount, day + id / 1000 AS day, nullif(kind, ''k0'') AS kind FROM prod.m WHERE id > 2'
 SELECT report(:'changed');
+-- Expected: block
 SELECT substring(report(:'changed', 1) FROM '\| Column \| Measure.*');
 
 -- A histogram is drawn only if it shows the change.
@@ -49,6 +50,7 @@ CREATE FUNCTION edits(word text) RETURNS jsonb LANGUAGE sql AS $$
     FROM generate_series(1, 4) AS i, jsonb_each(compiled('same' || i, 'select 1 -- ' || word))
 $$;
 SELECT split_part(dbt_state_report(project('prod', edits('old')), project('ci', edits('new')), run_results => built('m', 'child')), '- Of', 1);
+-- Expected: block
 
 -- Failures come first.  A name that two nodes share gives way to the unique_id.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 1 AS id');
@@ -56,6 +58,7 @@ SELECT dbt_state_report(project('prod', part('m', 'old') || part('model.q.twin',
                         project('ci', part('m', 'new') || part('model.q.twin', 'new') || part('twin', parents => '{model.q.twin}') || part('test.p.t')),
                         run_results => run(outcome() || outcome('model.q.twin', 'error', more => '{"message": "Compilation Error: no macro \"a b\" @all"}')
                                            || outcome('twin', 'skipped') || outcome('test.p.t', 'fail')), accept => 'gone');
+-- Expected: block
 
 -- An ephemeral model stands by its readers, and to read one is no edit.  Only a report that blocks has a graph.
 CREATE FUNCTION inlining(value text, comment text) RETURNS jsonb RETURN
@@ -65,11 +68,14 @@ CREATE FUNCTION inlining(value text, comment text) RETURNS jsonb RETURN
 CREATE FUNCTION inlined_edit(value text, comment text DEFAULT '', accept text DEFAULT NULL) RETURNS text RETURN
     dbt_state_report(project('prod', inlining('1', '')), project('ci', inlining(value, comment)), 'state:affected', run_results => run(), accept => accept);
 SELECT substring(report FROM '(.*?)\n\n(?:<details>|### To)'), report ~ 'mermaid' FROM inlined_edit('1 + 0') AS report;
+-- Expected: pass
 UPDATE ci.m SET id = 2;
 SELECT substring(report FROM '(.*?)\n\n(?:<details>|### To)'), report ~ 'mermaid' FROM unnest(ARRAY['', ' /* a comment */']) AS comment, inlined_edit('2', comment) AS report;
+-- Expected: block, block
 
 -- The text that a report gives to paste clears it.
 SELECT split_part(inlined_edit('2', accept => substring(inlined_edit('2') FROM $$--accept '(.*?)'$$)), E'\n', 1);
+-- Expected: pass
 
 -- A rendered config may hold a secret, so only its name is given.
 SELECT review::text ~ 'hunter' AS leaks, review #> '{nodes,0,edits}' FROM dbt_state_review(
@@ -85,6 +91,7 @@ CREATE FUNCTION many(code text, names text[]) RETURNS jsonb LANGUAGE sql AS $$
 $$;
 SELECT dbt_state_report(project('prod', many('a', names)), project('ci', many(E'```\n</details> @all', names)), 'fqn:*', 'below', sample => 5, run_results => built(VARIADIC names))
 FROM (SELECT ARRAY[E'x"]; click n1 | `y`\n```<b>@me _注文_', 'below']) AS hostile (names);
+-- Expected: block
 SELECT substring(dbt_state_render(dbt_state_amend_review('{}', jsonb_build_array(jsonb_build_object('kind', 'step_failed', 'detail', detail)))) FROM 'failed:\*\* ([^\n]*) Mend')
 FROM unnest(ARRAY['@all #1 GH-2 (a_b), www.a.b http://a <b> *c* [d](e) :smile: &amp; 1234567 \', 'an "open quote @all', E'two\nlines; f(x). `a`']) AS detail;
 
@@ -94,6 +101,7 @@ FROM (SELECT ARRAY(SELECT 'model_with_quite_a_long_name_' || generate_series(1, 
 SELECT length(report) BETWEEN 40000 AND 65536 AS fits, report ~ 'The data differs' AS has_findings, report ~ 'Sample|mermaid' AS has_decoration,
        split_part(report, E'\n', 1), (SELECT string_agg(m[1], E'\n') FROM regexp_matches(report, '\n(\*[^\n]*left out[^\n]*)', 'g') AS m)
 FROM large, dbt_state_render(review) AS report;
+-- Expected: block
 
 -- Its graph stays within Mermaid's.
 SELECT (SELECT count(*) FROM regexp_matches(report, '-->', 'g')) AS edges, (SELECT string_agg(m[1], ' ') FROM regexp_matches(report, '\n(\*[^\n]*left out[^\n]*)', 'g') AS m)

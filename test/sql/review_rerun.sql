@@ -16,17 +16,23 @@ BEGIN
 END $$;
 
 SELECT brief(rerun(:'same'));
+-- Expected: pass
 
 -- A real difference is reported by the preview's counts: three rows removed, and none added.
 SELECT split_part(dbt_state_render(rerun(:'old' || ' where id > 3')), '<details>', 1);
+-- Expected: block
 
 -- An effect that shows only in the new rows would pass as data that moved, or as a fresher source.
 SELECT brief(rerun(replace(:'old', 'amount', 'least(amount, 95) as amount'), config)) FROM unnest('{"{}", "{\"event_time\": \"day\"}"}'::jsonb[]) AS config;
+-- Expected: block, block
 
 -- It clears nothing that more than the SQL can have caused, no columns that the SQL does not give, and no missing build.
 SELECT brief(review), review #>> '{models,0,preview,detail}' FROM rerun(:'same', new_config => '{"post-hook": [{"sql": "delete from {{ this }}"}]}') AS review;
+-- Expected: block
 SELECT brief(rerun(:'same', built_as => 'select id, amount from review.orders'));
+-- Expected: block
 SELECT brief(rerun(:'same', runs => built('total')));
+-- Expected: block
 
 -- A rerun beyond temp_file_limit leaves that model to its tables, and the next model still gets its own.
 CREATE FUNCTION wide(sql text) RETURNS jsonb
@@ -50,6 +56,7 @@ BEGIN
 END $$;
 SELECT DISTINCT verdict_within(kilobytes)
 FROM (SELECT generate_series(1240, 1280, 4) UNION ALL SELECT generate_series(2490, 2550, 4) UNION ALL SELECT 99999) AS limits (kilobytes) ORDER BY 1;
+-- Expected: block, pass
 RESET temp_file_limit;
 RESET dbt_state.work_mem;
 
@@ -58,6 +65,7 @@ RESET dbt_state.work_mem;
 \set unlike :same ' and id <> 95'
 SET dbt_state.rerun_timeout = '200ms';
 SELECT brief(review), substring(dbt_state_render(review) FROM 'Part of this[^\n]*') FROM rerun(:'slow', built_as => :'unlike') AS review;
+-- Expected: block
 
 -- A statement_timeout still stops it.
 \set VERBOSITY terse

@@ -22,16 +22,25 @@ END $$;
 \set same_day :local_day ' where id > 0'
 
 SELECT 'passes', reviewed(:'utc', :'utc', :'local_day', :'utc_day', rerun => false);
+-- Expected: pass
 SELECT 'differs', reviewed(:'new_york', :'utc', :'local_day', :'utc_day');
+-- Expected: block
 SELECT 'passes', reviewed(:'new_york', :'utc', :'local_day', :'same_day');
+-- Expected: pass
 SELECT 'unchecked', reviewed(:'new_york', :'utc', :'local_day', :'same_day', rerun => false);
+-- Expected: block
 SELECT 'unchecked', reviewed(:'new_york', :'utc', :'local_day', :'same_day', config => '{"post-hook": [{"sql": "delete from {{ this }}"}]}');
+-- Expected: block
 SELECT 'accepted', reviewed(:'new_york', :'utc', :'local_day', :'same_day', rerun => false, accept => 'm');
+-- Expected: pass
 SELECT 'passes', reviewed(:'new_york', :'utc', :'local_day', :'local_day' || ' -- a comment', rerun => false);
+-- Expected: pass
 
 -- Where the pull request's manifest records none, the session's count.
 SELECT 'passes', reviewed(:'utc', '{}', :'local_day', :'utc_day', rerun => false);
+-- Expected: pass
 SELECT 'unchecked', reviewed(:'new_york', '{}', :'local_day', :'utc_day', rerun => false);
+-- Expected: block
 
 -- Each setting reaches the analysis and the preview.  The first of each pair is the session's own.
 CREATE FUNCTION previewed(settings jsonb, old text, new text) RETURNS text
@@ -55,6 +64,7 @@ SELECT current_setting('TimeZone'), current_setting('search_path'), current_sett
 -- Targets often differ in their search_path.  That counts only for SQL that goes by it.
 SELECT want, reviewed('{"search_path": "review"}', '{"search_path": "ci, review"}', old, old || ' where id > 0', rerun => false)
 FROM (VALUES ('passes', :'local_day'), ('unchecked', 'select id from orders')) AS cases (want, old);
+-- Expected: pass, block
 
 -- A manifest can set nothing else.
 SELECT failure(format($$SELECT previewed(%L, 'select 1', 'select 2')$$, settings))

@@ -23,15 +23,19 @@ CREATE VIEW reviewed AS
 SELECT accept, brief(dbt_state_review(prod, pr, 'state:affected', run_results => built('m', 'child', 'events'), rerun => true, accept => accept))
 FROM sides, unnest(ARRAY[NULL, 'events']) AS accept;
 SELECT 'differs', brief FROM reviewed WHERE accept IS NULL;
+-- Expected: block
 SELECT 'unchecked', brief(dbt_state_review_preview(prod, pr)) FROM sides;
+-- Expected: block
 UPDATE prod.m SET id = 1;
 UPDATE prod.child SET id = 1;
 SELECT 'passes', brief FROM reviewed WHERE accept IS NULL;
+-- Expected: pass
 
 -- A model that keeps its rows is unchecked even if it is equal.
 SELECT FROM dbt_state_set_pending('unfinished', '{"nodes": {"model.p.events": null}}');
 CALL fill('events', 'SELECT 1 AS id', 'SELECT 1 AS id');
 TABLE reviewed;
+-- Expected: block, pass
 
 -- The same record is stored once, and pruning keeps the newest.
 SELECT FROM dbt_state_set_pending('unfinished', '{"nodes": {"model.p.events": null}}');

@@ -1,5 +1,5 @@
 /*
- * progress.c
+ * model_progress.c
  *		Telling the client which model a long call has got to.
  */
 #include "postgres.h"
@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
-#include "preview/progress.h"
+#include "preview/model_progress.h"
 
 static bool wants_progress = false;
 

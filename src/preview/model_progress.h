@@ -1,9 +1,9 @@
 /*
- * progress.h
+ * model_progress.h
  *		Telling the client which model a long call has got to.
  */
-#ifndef DBT_STATE_PREVIEW_PROGRESS_H
-#define DBT_STATE_PREVIEW_PROGRESS_H
+#ifndef DBT_STATE_PREVIEW_MODEL_PROGRESS_H
+#define DBT_STATE_PREVIEW_MODEL_PROGRESS_H
 
 #include "artifact/node.h"
 
