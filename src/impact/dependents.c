@@ -34,6 +34,7 @@ typedef struct FunctionBody
 {
 	Oid function;
 	StrMap *words;
+	bool is_volatile;
 	bool has_own_settings; /* which may include a search_path */
 } FunctionBody;
 
@@ -59,6 +60,7 @@ note_body(DependentSearch *search, HeapTuple tuple, TupleDesc columns)
 	code = str_of_datum(heap_getattr(tuple, Anum_pg_proc_prosrc, columns, &is_null));
 	body = palloc(sizeof(FunctionBody));
 	*body = (FunctionBody){function->oid, strmap_create(32),
+						   function->provolatile == PROVOLATILE_VOLATILE,
 						   !heap_attisnull(tuple, Anum_pg_proc_proconfig, columns)};
 	add_words(body->words, code);
 	add_words(search->words_of_bodies, code);
@@ -86,6 +88,23 @@ dependent_search_begin(const Project *project)
 	systable_endscan(scan);
 	table_close(functions, AccessShareLock);
 	return search;
+}
+
+const char *
+volatile_function_among(const DependentSearch *search, StrMap *words)
+{
+	ListCell *cell;
+
+	foreach(cell, search->bodies)
+	{
+		const FunctionBody *body = lfirst(cell);
+		const char *name = body->is_volatile ? get_func_name(body->function) : NULL;
+
+		CHECK_FOR_INTERRUPTS();
+		if (name && has_name(words, name))
+			return name;
+	}
+	return NULL;
 }
 
 /* True only the first time that it is asked about an object. */

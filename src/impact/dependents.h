@@ -23,6 +23,10 @@ typedef struct DependentSearch DependentSearch;
 /* The search stops at the views that the project builds, since the analysis covers those. */
 extern DependentSearch *dependent_search_begin(const Project *project);
 
+/* One of the user's own functions and procedures that the words name and that can write, or
+ * NULL. */
+extern const char *volatile_function_among(const DependentSearch *search, StrMap *words);
+
 /*
  * The Dependents that read the relation, directly or through others, and that this search has
  * not returned before.  It reads only the catalog, and locks none of them.

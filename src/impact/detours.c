@@ -51,7 +51,6 @@ typedef struct NameLists
 struct Detours
 {
 	Impact *impact;
-	DependentSearch *dependents;
 	List *flows;
 	NameLists nodes;   /* those of pr, by their names and their relations' in lower case */
 	bool *is_followed; /* by the index of the pr node: its dependents have been found */
@@ -155,7 +154,6 @@ detours_begin(Impact *impact)
 	Detours *detours = palloc0(sizeof(Detours));
 
 	detours->impact = impact;
-	detours->dependents = dependent_search_begin(impact->pr);
 	detours->is_followed = alloc_array(bool, impact->pr->manifest->node_count);
 	foreach_dbt_node(node, impact->pr->manifest, NK_BUILT | NK_OPERATION)
 		add_flow(detours, impact->pr, node);
@@ -360,7 +358,7 @@ static List *
 dependents_of(Detours *detours, const DbtNode *changed, const Location *location)
 {
 	const Project *pr = detours->impact->pr;
-	List *here = find_dependents(detours->dependents, find_relation(*location, NoLock));
+	List *here = find_dependents(detours->impact->catalog, find_relation(*location, NoLock));
 	List *remote = NIL;
 
 	if (!is_mapped_foreign_table(location) || find_remote_dependents(pr, location, &remote))

@@ -442,20 +442,39 @@ look_for_unseen_parent(const NodeComparison *comparison)
 	}
 }
 
+static const char *
+hidden_write_of_hooks(const NodeComparison *comparison)
+{
+	ListCell *cell;
+
+	foreach(cell, comparison->impact->changed_hooks)
+	{
+		const ChangedHook *hook = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (hook->hidden_write && str_equal(hook->id, comparison->node->identity.unique_id))
+			return hook->hidden_write;
+	}
+	return NULL;
+}
+
 /* Adds what only the analysis can tell to the edits that a person must read. */
 static void
 look_for_unseen_edit(const NodeComparison *comparison)
 {
 	NodeEdit *edit = &comparison->outlook->edit;
 	Fingerprint before = comparison->prod->later_runs;
+	const char *hidden_write = hidden_write_of_hooks(comparison);
 
 	if (edit->code.unseen.cause)
 		return;
-	if (edit->changes_code && !fingerprint_equal(before, comparison->pr->later_runs) &&
-		!(comparison->edit_alone &&
-		  fingerprint_equal(before, comparison->edit_alone->later_runs)) &&
-		!(conditions_not_shown(comparison->impact->manifests, comparison->node) &
-		  CONDITION_EARLIER_RUN))
+	if (hidden_write)
+		edit->code.unseen = (UnseenEdit){hidden_write, false};
+	else if (edit->changes_code && !fingerprint_equal(before, comparison->pr->later_runs) &&
+			 !(comparison->edit_alone &&
+			   fingerprint_equal(before, comparison->edit_alone->later_runs)) &&
+			 !(conditions_not_shown(comparison->impact->manifests, comparison->node) &
+			   CONDITION_EARLIER_RUN))
 		edit->code.unseen = (UnseenEdit){"the SQL of those runs changed", true};
 	else if (comparison->pr->traits.has_hidden_branch &&
 			 (change_reasons(comparison->impact->manifests, comparison->node) &

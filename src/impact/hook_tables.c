@@ -251,5 +251,6 @@ find_hook_tables(const MacroFacts *macros, const DbtNode *node)
 		foreach(macro, macros_found(macros->own_macros, mentions))
 			scan_code(&scan, ((const Macro *) lfirst(macro))->code);
 	}
-	return (HookTables){tables_of(&scan, &scan.read), tables_of(&scan, &scan.written)};
+	return (HookTables){tables_of(&scan, &scan.read), tables_of(&scan, &scan.written),
+						scan.written.has_computed_name};
 }

@@ -30,6 +30,7 @@ typedef struct HookTables
 {
 	List *read;
 	List *written;
+	bool computes_written_name; /* so "written" is only a guess */
 } HookTables;
 
 /* Of all of a node's hooks and their macros.  The node may be a hook of the project. */

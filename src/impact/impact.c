@@ -80,14 +80,14 @@ sql_of_either_side(const Impact *impact, const DbtNode *node)
 static const DbtNode *
 finish_in_prod(Project *prod, const DbtNode *node)
 {
-	const DbtNode *unseen;
+	const DbtNode *unvisited;
 
 	prod->versions[node->index] = analyze_node(
-		prod, node, renderings_on_side(prod->finish_argument, prod, node), &unseen);
-	return unseen;
+		prod, node, renderings_on_side(prod->finish_argument, prod, node), &unvisited);
+	return unvisited;
 }
 
-/* Adds the nodes that the version's SQL reads.  Returns one of them that is still unseen. */
+/* Adds the nodes that the version's SQL reads.  Returns one of them that is still unvisited. */
 static const DbtNode *
 add_inputs(NodeComparison *comparison, const NodeVersion *version)
 {
@@ -103,7 +103,7 @@ add_inputs(NodeComparison *comparison, const NodeVersion *version)
 		if (input == NULL || !input->enabled || input == comparison->node ||
 			relation->is_declared)
 			continue;
-		if (pr->version_states[input->index] == VERSION_UNSEEN)
+		if (pr->version_states[input->index] == VERSION_UNVISITED)
 			return input;
 		comparison->inputs = lappend(comparison->inputs, unconstify(DbtNode *, input));
 	}
@@ -150,13 +150,13 @@ analyze_on_prods_parents(const NodeComparison *comparison)
 	Renderings sql =
 		renderings_on_side(comparison->impact, comparison->impact->pr, comparison->node);
 	const NodeVersion *version;
-	const DbtNode *unseen;
+	const DbtNode *unvisited;
 	ListCell *cell;
 
 	foreach(cell, declared_parents(prod, comparison->node))
 		node_version(prod, lfirst(cell));
-	while ((version = analyze_node(prod, comparison->node, sql, &unseen)) == NULL)
-		node_version(prod, unseen);
+	while ((version = analyze_node(prod, comparison->node, sql, &unvisited)) == NULL)
+		node_version(prod, unvisited);
 	return version;
 }
 
@@ -173,14 +173,14 @@ finish_in_pr(Project *pr, const DbtNode *node)
 								 .node = node,
 								 .outlook = outlook_of(impact, node),
 								 .prod = before ? node_version(impact->prod, before) : NULL};
-	const DbtNode *unseen = NULL;
+	const DbtNode *unvisited = NULL;
 	bool is_untouched = comparison.prod && change_reasons(impact->manifests, node) == 0;
 
 	if (is_untouched && comparison.outlook->is_suspect)
 	{
 		comparison.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
-		if ((unseen = add_inputs(&comparison, comparison.prod)) != NULL)
-			return unseen;
+		if ((unvisited = add_inputs(&comparison, comparison.prod)) != NULL)
+			return unvisited;
 	}
 	if (is_untouched && impact->changed_hooks == NIL &&
 		impact->detour_doubts[node->index].detail == NULL &&
@@ -193,9 +193,9 @@ finish_in_pr(Project *pr, const DbtNode *node)
 	comparison.inputs = node->kind & NK_WITH_BODY ? declared_parents(pr, node) : NIL;
 	comparison.outlook->takes_built_sql =
 		needs_built_sql(&comparison) && has_built_sql(impact, node);
-	comparison.pr = analyze_node(pr, node, renderings_on_side(impact, pr, node), &unseen);
-	if (unseen || (unseen = add_inputs(&comparison, comparison.pr)) != NULL)
-		return unseen;
+	comparison.pr = analyze_node(pr, node, renderings_on_side(impact, pr, node), &unvisited);
+	if (unvisited || (unvisited = add_inputs(&comparison, comparison.pr)) != NULL)
+		return unvisited;
 	if (cached_edit(impact, node)->is_own && comparison.prod && comparison.prod->shape &&
 		may_have_changed_input(&comparison))
 		comparison.edit_alone = analyze_on_prods_parents(&comparison);
@@ -292,6 +292,7 @@ impact_find(ManifestPair *by_id, Json schema_map, const Manifest *built)
 	impact->prod->pr = impact->pr->pr = impact->pr;
 
 	impact->built = built ? built_project_find(impact, built) : NULL;
+	impact->catalog = dependent_search_begin(impact->pr);
 	impact->changed_hooks = find_changed_hooks(impact);
 	impact->detour_doubts = alloc_array(Effect, manifests->pr->node_count);
 	detours = detours_begin(impact);

@@ -5,6 +5,7 @@
 #ifndef DBT_STATE_IMPACT_IMPACT_INTERNAL_H
 #define DBT_STATE_IMPACT_IMPACT_INTERNAL_H
 
+#include "impact/dependents.h"
 #include "impact/edits.h"
 #include "impact/impact.h"
 
@@ -35,6 +36,7 @@ typedef struct ChangedHook
 	StrMap
 		*parent_ids; /* a hook mostly just reads these; detours.c finds those that it writes */
 	bool may_define_functions;
+	const char *hidden_write; /* why its text does not show all that it writes, or NULL */
 } ChangedHook;
 
 struct Impact
@@ -47,6 +49,7 @@ struct Impact
 	List *changed_hooks;   /* ChangedHooks */
 	Effect *detour_doubts; /* by the index of the pr node; the detail is NULL if it has none */
 	List *undeclared_reads;
+	DependentSearch *catalog;
 	const struct BuiltProject *built; /* NULL unless CI's own manifest was given */
 };
 

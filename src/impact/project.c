@@ -16,11 +16,11 @@
 static const DbtNode *
 finish_with_own_sql(Project *project, const DbtNode *node)
 {
-	const DbtNode *unseen = NULL;
+	const DbtNode *unvisited = NULL;
 
 	project->versions[node->index] =
-		analyze_node(project, node, renderings_of(project->manifest, node), &unseen);
-	return unseen;
+		analyze_node(project, node, renderings_of(project->manifest, node), &unvisited);
+	return unvisited;
 }
 
 Project *
@@ -83,7 +83,7 @@ project_forget_versions(Project *project)
 {
 	for (int index = 0; index < project->manifest->node_count; index++)
 	{
-		project->version_states[index] = VERSION_UNSEEN;
+		project->version_states[index] = VERSION_UNVISITED;
 		project->versions[index] = NULL;
 	}
 }
@@ -121,14 +121,14 @@ declared_parents(const Project *project, const DbtNode *node)
 }
 
 static List *
-push_unseen_parents(const Project *project, List *stack, const DbtNode *node)
+push_unvisited_parents(const Project *project, List *stack, const DbtNode *node)
 {
 	foreach_json(id, node_parent_ids(node))
 	{
 		const DbtNode *parent = manifest_node(project->manifest, json_str(id.value));
 
 		if (parent && parent->enabled &&
-			project->version_states[parent->index] == VERSION_UNSEEN)
+			project->version_states[parent->index] == VERSION_UNVISITED)
 			stack = lappend_int(stack, parent->index);
 	}
 	return stack;
@@ -139,13 +139,13 @@ static const DbtNode *
 try_to_finish(Project *project, const DbtNode *node)
 {
 	MemoryContext caller = MemoryContextSwitchTo(project->scratch);
-	const DbtNode *unseen = project->finish(project, node);
+	const DbtNode *unvisited = project->finish(project, node);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(project->scratch);
-	Assert(unseen ? project->version_states[unseen->index] == VERSION_UNSEEN :
-					project->versions[node->index] != NULL);
-	return unseen;
+	Assert(unvisited ? project->version_states[unvisited->index] == VERSION_UNVISITED :
+					   project->versions[node->index] != NULL);
+	return unvisited;
 }
 
 const NodeVersion *
@@ -162,18 +162,18 @@ node_version(Project *project, const DbtNode *node)
 	{
 		const DbtNode *top = &project->manifest->nodes[llast_int(stack)];
 		VersionState *state = &project->version_states[top->index];
-		const DbtNode *unseen;
+		const DbtNode *unvisited;
 
 		CHECK_FOR_INTERRUPTS();
 		if (*state == VERSION_DONE)
 			stack = list_delete_last(stack);
-		else if (*state == VERSION_UNSEEN)
+		else if (*state == VERSION_UNVISITED)
 		{
 			*state = VERSION_WAITING;
-			stack = push_unseen_parents(project, stack, top);
+			stack = push_unvisited_parents(project, stack, top);
 		}
-		else if ((unseen = try_to_finish(project, top)) != NULL)
-			stack = lappend_int(stack, unseen->index);
+		else if ((unvisited = try_to_finish(project, top)) != NULL)
+			stack = lappend_int(stack, unvisited->index);
 		else
 			*state = VERSION_DONE;
 	}

@@ -55,13 +55,13 @@ typedef struct NodeVersion
 
 typedef enum VersionState
 {
-	VERSION_UNSEEN,
+	VERSION_UNVISITED,
 	VERSION_WAITING, /* for what it reads */
 	VERSION_DONE
 } VersionState;
 
 /*
- * Either sets the node's version and returns NULL, or returns an unseen node that must be
+ * Either sets the node's version and returns NULL, or returns an unvisited node that must be
  * finished first.  It runs in the scratch context.
  */
 typedef const DbtNode *(*NodeFinisher)(Project *project, const DbtNode *node);
@@ -108,7 +108,7 @@ extern int pin_project_settings(const Project *project);
  */
 extern const NodeVersion *node_version(Project *project, const DbtNode *node);
 
-/* Makes each node unseen again.  The old versions stay allocated. */
+/* Makes each node unvisited again.  The old versions stay allocated. */
 extern void project_forget_versions(Project *project);
 
 /* The node of the same id on that side, or NULL.  The side may be NULL too. */
@@ -130,10 +130,10 @@ extern const char *describe_hidden_branch(const Project *project, const DbtNode 
 
 /*
  * Analyses these renderings of the node, against the project's versions of what it reads.
- * Returns NULL and sets *unseen if one of those must be finished first.
+ * Returns NULL and sets *unvisited if one of those must be finished first.
  */
 extern NodeVersion *analyze_node(Project *project, const DbtNode *node, Renderings sql,
-								 const DbtNode **unseen);
+								 const DbtNode **unvisited);
 
 /* lineage.c */
 

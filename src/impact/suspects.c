@@ -9,10 +9,11 @@
 
 #include "utils/memutils.h"
 
+#include "impact/hook_tables.h"
 #include "impact/impact_internal.h"
-#include "util/words.h"
 #include "util/adjacency.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
 /* A vertex is a node of pr or, numbered after those, the first word of a relation's name. */
 typedef struct ReaderGraph
@@ -117,6 +118,29 @@ read_node_hooks(StrMap *words, const Project *side, const DbtNode *node)
 	return true;
 }
 
+static bool
+computes_written_name(const Project *side, const DbtNode *node)
+{
+	return node && find_hook_tables(&side->macros, node).computes_written_name;
+}
+
+/* The words are those of the node's hooks.  No comparison would look where such a write goes.
+ */
+static const char *
+describe_hidden_write(const Impact *impact, const DbtNode *node, StrMap *words)
+{
+	const char *function = volatile_function_among(impact->catalog, words);
+
+	if (function)
+		return psprintf("its hooks changed, and \"%s\" in them may write to any table",
+						function);
+	if (has_name(words, "var") &&
+		(computes_written_name(impact->pr, node) ||
+		 computes_written_name(impact->prod, node_on_side(impact->prod, node))))
+		return "its hooks changed, and a var may name the table that they write";
+	return NULL;
+}
+
 /* NULL unless the hooks of this node of pr changed, and can write on either side. */
 static ChangedHook *
 changed_node_hooks(const Impact *impact, const DbtNode *node)
@@ -135,6 +159,7 @@ changed_node_hooks(const Impact *impact, const DbtNode *node)
 
 	hook.may_define_functions =
 		has_name(hook.words, "function") || has_name(hook.words, "aggregate");
+	hook.hidden_write = describe_hidden_write(impact, node, hook.words);
 	hook.parent_ids = strmap_create(4);
 	foreach_json(id, node_parent_ids(node))
 		strmap_add(hook.parent_ids, json_str(id.value), 0);

@@ -20,7 +20,7 @@ typedef struct NodeAnalysis
 	const DbtNode *node;
 	NameScope scope;
 	NodeVersion version;
-	const DbtNode *unseen; /* a node that it reads, and that must be finished first */
+	const DbtNode *unvisited; /* a node that it reads, and that must be finished first */
 	const Failure *failure;
 } NodeAnalysis;
 
@@ -129,8 +129,8 @@ resolve_node(NodeAnalysis *job, SqlName *name, const DbtNode *node)
 	if (!((const ReadRelation *) name->meaning)->is_declared && node->kind != NK_SOURCE)
 		job->version.has_sure_inputs = false;
 
-	if (!is_itself && job->project->version_states[node->index] == VERSION_UNSEEN)
-		job->unseen = node;
+	if (!is_itself && job->project->version_states[node->index] == VERSION_UNVISITED)
+		job->unvisited = node;
 	else if (!is_itself && version == NULL)
 		fail(job, psprintf("it and %.*s read each other", STR_ARGS(node->identity.unique_id)));
 	else if (!is_itself && version->shape)
@@ -140,7 +140,7 @@ resolve_node(NodeAnalysis *job, SqlName *name, const DbtNode *node)
 						   STR_ARGS(node->identity.unique_id)));
 }
 
-/* Says what one name in the SQL stands for.  It may set the job's failure or unseen node. */
+/* Says what one name in the SQL stands for.  It may set the job's failure or unvisited node. */
 static void
 resolve_name(NodeAnalysis *job, SqlName *name)
 {
@@ -280,7 +280,7 @@ analyze_sql(NodeAnalysis *job, Str sql, AnalysisRequest *request)
 	request->is_untried = job->project == job->project->pr;
 	foreach(cell, request->statement->names)
 		resolve_name(job, lfirst(cell));
-	if (job->unseen == NULL && job->failure == NULL)
+	if (job->unvisited == NULL && job->failure == NULL)
 	{
 		analysis = analyze_statement(request);
 		job->failure = analysis.failure;
@@ -318,8 +318,8 @@ analyze_later_run(NodeAnalysis *job, Str sql, const Shape *first)
 	AnalysisRequest request = {0};
 	Analysis analysis = analyze_sql(&later, sql, &request);
 
-	if (later.unseen)
-		job->unseen = later.unseen;
+	if (later.unvisited)
+		job->unvisited = later.unvisited;
 	if (analysis.shape && first)
 	{
 		job->version.later_runs = beyond_first_run(analysis.shape, first);
@@ -336,7 +336,7 @@ analyze_later_run(NodeAnalysis *job, Str sql, const Shape *first)
 	return later.version.lineage;
 }
 
-/* Leaves the job with a shape, a failure or an unseen node. */
+/* Leaves the job with a shape, a failure or an unvisited node. */
 static void
 analyze_renderings(NodeAnalysis *job, Renderings sql)
 {
@@ -356,7 +356,7 @@ analyze_renderings(NodeAnalysis *job, Renderings sql)
 	job->version.has_sql = true;
 	job->version.fails_to_parse = request.statement->failure != NULL;
 	job->version.ends_in_semicolon = request.statement->ends_in_semicolon;
-	if (job->unseen)
+	if (job->unvisited)
 		return;
 	if (job->failure == NULL &&
 		(shape = materialized_shape(&build, &analysis, &job->failure)) != NULL)
@@ -389,7 +389,7 @@ keep_failure(NodeAnalysis *job)
 }
 
 NodeVersion *
-analyze_node(Project *project, const DbtNode *node, Renderings sql, const DbtNode **unseen)
+analyze_node(Project *project, const DbtNode *node, Renderings sql, const DbtNode **unvisited)
 {
 	NodeAnalysis job = {.project = project, .node = node, .version.has_sure_inputs = true};
 	const char *obstacle = why_no_sql(project, node, sql.first);
@@ -409,8 +409,8 @@ analyze_node(Project *project, const DbtNode *node, Renderings sql, const DbtNod
 		analyze_renderings(&job, sql);
 	}
 
-	*unseen = job.unseen;
-	if (job.unseen)
+	*unvisited = job.unvisited;
+	if (job.unvisited)
 		return NULL;
 	if (job.failure)
 		keep_failure(&job);

@@ -89,6 +89,17 @@ DROP TABLE prod.m;
 SELECT assessed(chain('old'), chain('new'), accept => 'm');
 -- Expected: block
 
+-- A hook that is added or removed may write where its text does not show, although the model's own table is the same.
+CALL fill('m', 'SELECT 1 AS id', 'SELECT 1 AS id');
+CREATE PROCEDURE "Purge"() LANGUAGE sql AS 'DELETE FROM prod.child';
+CREATE FUNCTION only_reads() RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(*) FROM prod.child';
+SELECT assessed(plain, hooked), assessed(hooked, plain)
+FROM unnest(ARRAY['call "Purge"()', 'delete from {{ var("table") }}', 'select only_reads()',
+                  'delete from {{ this }} where id > {{ var("last") }}']) AS hook,
+     part('m') AS plain,
+     part('m', config => jsonb_build_object('post-hook', jsonb_build_array(jsonb_build_object('sql', hook)))) AS hooked;
+-- Expected: 4 x block, 4 x pass
+
 -- A model reads another through a view that dbt does not build. In CI that view still reads prod, so the reader comes out identical.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 2 AS id');
 CALL fill('reader', 'SELECT 1 AS id', 'SELECT 1 AS id');
