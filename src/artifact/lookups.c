@@ -22,7 +22,7 @@ config_str(const DbtNode *node, const char *key, const char *if_unset)
 	return value.len > 0 ? value : str_from(if_unset);
 }
 
-List *
+static List *
 mentions_of_strategy(const DbtNode *node)
 {
 	Str strategy;

@@ -15,9 +15,6 @@
  */
 extern List *mentions_of_machinery(const Manifest *manifest, const DbtNode *node);
 
-/* Of those, only the strategy of an incremental model or a snapshot. */
-extern List *mentions_of_strategy(const DbtNode *node);
-
 /* The macros that give the node's relation its name. */
 extern List *mentions_of_naming(const Manifest *manifest, const DbtNode *node);
 

@@ -56,8 +56,4 @@ extern DiffSummary diff_relations(const DiffRequest *request);
 /* The names of the chosen columns that changed in this way, as C strings. */
 extern List *columns_with_change(const DiffSummary *summary, ColumnChange change);
 
-/* Adds the columns of dbt_state_diff_summary that follow its status.  There are this many. */
-#define SUMMARY_COLUMN_COUNT 15
-extern void row_add_summary(ResultRow *row, const DiffSummary *summary);
-
 #endif

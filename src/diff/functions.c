@@ -190,7 +190,7 @@ modified_by_column(const DiffSummary *summary)
 	return json_end(&counts);
 }
 
-void
+static void
 row_add_summary(ResultRow *row, const DiffSummary *summary)
 {
 	static const RowStatus statuses[] = {ROW_IDENTICAL, ROW_MODIFIED, ROW_ADDED, ROW_REMOVED};

@@ -359,7 +359,7 @@ seeds_in_state(const ManifestPair *manifests, SeedFileState state)
 	return sort_by_id(seeds);
 }
 
-List *
+static List *
 unverified_seeds(const ManifestPair *manifests)
 {
 	return seeds_in_state(manifests, SEED_WITHOUT_DIGEST);

@@ -60,15 +60,12 @@ extern List *changed_project_hooks(ManifestPair *manifests);
  */
 extern List *unverified_var_readers(ManifestPair *manifests);
 
-/* The DbtNodes, by id, of the seeds that have REASON_UNVERIFIABLE. */
-extern List *unverified_seeds(const ManifestPair *manifests);
-
 /* Did one run of dbt write both manifests?  That mistake looks like a clean result. */
 extern bool is_same_invocation(const ManifestPair *manifests);
 
 extern void warn_of_same_invocation(const ManifestPair *manifests);
 
-/* Gives one warning for each of unverified_seeds. */
+/* Gives one warning for each seed that has REASON_UNVERIFIABLE. */
 extern void warn_of_unverified_seeds(const ManifestPair *manifests);
 
 /* For state:modified: also warns of each seed whose edit only a digest shows. */

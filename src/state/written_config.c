@@ -103,7 +103,8 @@ renders_alike(const NodePair *pair, Str key)
 	return records_equal(key, rendered_value(pair->prod, key), rendered_value(pair->pr, key));
 }
 
-bool
+/* Does any string in the value hold Jinja, at any depth? */
+static bool
 holds_jinja(Json value)
 {
 	check_stack_depth();

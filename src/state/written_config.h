@@ -39,9 +39,6 @@ extern bool same_rendered_config(const NodePair *pair, Str key, Json prod, Json 
 /* Is it missing, null, an empty array, or an object that holds only such values? */
 extern bool is_blank_value(Json value);
 
-/* Does any string in the value hold Jinja, at any depth? */
-extern bool holds_jinja(Json value);
-
 /* Does a macro that the pr node lists pass this argument to config()? */
 extern bool is_set_by_macro(const NodePair *pair, Str argument);
 

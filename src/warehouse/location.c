@@ -200,7 +200,7 @@ spellings_of(Str name)
 	return list_make2(catalog_name(name, false), catalog_name(name, true));
 }
 
-AttrNumber
+static AttrNumber
 find_column_named(Oid relid, Str name)
 {
 	ListCell *cell;

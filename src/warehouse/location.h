@@ -50,14 +50,11 @@ extern bool is_clone_of(Oid view, Oid original);
 
 /*
  * Takes a name as a user writes it: one in double quotes must match exactly, and any other is
- * tried in lower case first.  Returns InvalidAttrNumber if there is no such column.
+ * tried in lower case first.  Returns NULL if there is no such column.
  */
-extern AttrNumber find_column_named(Oid relid, Str name);
-
-/* The same among the columns of a relation or a query's result.  NULL if there is none. */
 extern const FormData_pg_attribute *find_attribute_named(TupleDesc columns, Str name);
 
-/* As find_column_named, for a member of node_columns.  It heeds the column's "quote". */
+/* The same for a member of node_columns, heeding its "quote".  Or InvalidAttrNumber. */
 extern AttrNumber find_declared_column(Oid relid, const DbtNode *node,
 									   const JsonCursor *column);
 
