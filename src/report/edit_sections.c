@@ -52,7 +52,7 @@ name_of_edit(Json edit)
 	/* To a reader, default__cents is the macro cents. */
 	if (str_starts_with(last, str_from("default__")) ||
 		str_starts_with(last, str_from("postgres__")))
-		last = str_rest(last, str_search(last, str_from("__")) + strlen("__"));
+		last = str_rest(last, str_search(last, str_from("__")) + (int) strlen("__"));
 	return psprintf("macro %s", code_span(last));
 }
 
