@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import textwrap
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -70,9 +71,12 @@ def format_table(found: Rows, optional: Collection[str] = ()) -> str:
             table.add_row(*row)
         Console(file=printed, width=limit, markup=False, emoji=False, color_system=None).print(table)
     else:
+        wrapper = textwrap.TextWrapper(
+            limit, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+        )
         for row in rows:
-            printed.writelines(f"{name}: {text}\n" for name, text in zip(widths, row, strict=True) if text)
-            printed.write("\n")
+            fields = (f"{name}: {text}" for name, text in zip(widths, row, strict=True) if text)
+            print(*map(wrapper.fill, fields), "", sep="\n", file=printed)
     lines = map(str.rstrip, printed.getvalue().splitlines())
     return "\n".join([*lines, f"({counted(len(found.rows), 'row')})"])
 

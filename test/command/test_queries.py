@@ -91,6 +91,14 @@ def test_tables_fit(line: str) -> None:
     assert " | " in lines[0] and max(map(len, lines)) <= 120
 
 
+@pytest.mark.parametrize("line", ["changes", "select", "defer -s fct_orders"])
+def test_narrow_terminal(line: str) -> None:
+    os.environ["COLUMNS"] = "60"
+    lines = run(f"{line} --state prod").out.splitlines()
+    # Only a name that is too long by itself sticks out, so that it can be copied.
+    assert all(len(line) <= 60 or len(line.split()) == 1 for line in lines)
+
+
 def test_text_wraps_and_no_id_does() -> None:
     rows = Rows(["unique_id", "note"], [{"unique_id": "model.shop.orders", "note": "several short words"}])
     os.environ["COLUMNS"] = "38"
@@ -98,7 +106,7 @@ def test_text_wraps_and_no_id_does() -> None:
         " model.shop.orders | several short",
         "                   | words",
     ]
-    os.environ["COLUMNS"] = "20"
+    os.environ["COLUMNS"] = "30"
     assert format_table(rows) == "unique_id: model.shop.orders\nnote: several short words\n\n(1 row)"
 
 
