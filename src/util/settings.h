@@ -6,6 +6,7 @@
 #define DBT_STATE_UTIL_SETTINGS_H
 
 #include "fmgr.h"
+#include "utils/guc.h"
 
 /*
  * Overrides a setting for a while.  First open a level with NewGUCNestLevel.  The value lasts
