@@ -226,7 +226,7 @@ void
 prepare_column_name_patterns(Check *check)
 {
 	require_patterns(check);
-	check->state = type_matcher_create();
+	check->state = type_matcher_create(TYPES_OF_POSTGRES);
 }
 
 /* The first pattern that applies to the column and that its name does not match, if any. */

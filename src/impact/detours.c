@@ -271,19 +271,6 @@ first_changed(const Impact *impact, const List *nodes)
 	return NULL;
 }
 
-/* Did the pull request add the hooks or change them? */
-static bool
-is_edited(const Impact *impact, const HookFlow *flow)
-{
-	ListCell *cell;
-
-	foreach(cell, impact->changed_hooks)
-		if (str_equal(((const ChangedHook *) lfirst(cell))->id,
-					  flow->owner->identity.unique_id))
-			return true;
-	return false;
-}
-
 /* Why the hooks may write other data than in prod, whichever table they write.  Else NULL. */
 static const char *
 why_writes_differ(Detours *detours, const HookFlow *flow)
@@ -292,7 +279,7 @@ why_writes_differ(Detours *detours, const HookFlow *flow)
 
 	if (flow->is_removed)
 		return "is removed";
-	if (is_edited(detours->impact, flow))
+	if (changed_hook_of(detours->impact, flow->owner))
 		return "changed";
 	read = first_changed(detours->impact, nodes_of_tables(detours, flow, flow->tables.read));
 	return read ?

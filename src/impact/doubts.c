@@ -442,34 +442,18 @@ look_for_unseen_parent(const NodeComparison *comparison)
 	}
 }
 
-static const char *
-hidden_write_of_hooks(const NodeComparison *comparison)
-{
-	ListCell *cell;
-
-	foreach(cell, comparison->impact->changed_hooks)
-	{
-		const ChangedHook *hook = lfirst(cell);
-
-		CHECK_FOR_INTERRUPTS();
-		if (hook->hidden_write && str_equal(hook->id, comparison->node->identity.unique_id))
-			return hook->hidden_write;
-	}
-	return NULL;
-}
-
 /* Adds what only the analysis can tell to the edits that a person must read. */
 static void
 look_for_unseen_edit(const NodeComparison *comparison)
 {
 	NodeEdit *edit = &comparison->outlook->edit;
 	Fingerprint before = comparison->prod->later_runs;
-	const char *hidden_write = hidden_write_of_hooks(comparison);
+	const ChangedHook *hook = changed_hook_of(comparison->impact, comparison->node);
 
 	if (edit->code.unseen.cause)
 		return;
-	if (hidden_write)
-		edit->code.unseen = (UnseenEdit){hidden_write, false};
+	if (hook && hook->hidden_write)
+		edit->code.unseen = (UnseenEdit){hook->hidden_write, false};
 	else if (edit->changes_code && !fingerprint_equal(before, comparison->pr->later_runs) &&
 			 !(comparison->edit_alone &&
 			   fingerprint_equal(before, comparison->edit_alone->later_runs)) &&

@@ -98,6 +98,9 @@ extern Str built_sql(const Impact *impact, const DbtNode *node);
 /* The ChangedHooks of the project and of its nodes. */
 extern List *find_changed_hooks(const Impact *impact);
 
+/* The one of an operation, or of a node with hooks.  NULL if changed_hooks has none. */
+extern const ChangedHook *changed_hook_of(const Impact *impact, const DbtNode *owner);
+
 /* Sets each is_suspect, from the edits, changed_hooks and detour_doubts. */
 extern void find_suspects(Impact *impact);
 

@@ -7,67 +7,14 @@
 #include "access/htup_details.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
-#include "parser/parse_type.h"
 #include "parser/scansup.h"
 #include "utils/lsyscache.h"
 
 #include "artifact/digests.h"
 #include "impact/materialize.h"
 #include "impact/names.h"
-#include "util/subtransaction.h"
 #include "util/type_name.h"
 #include "util/words.h"
-
-typedef struct ParsedType
-{
-	const char *spelling;
-	Oid type; /* InvalidOid if this server does not know it */
-	int32 typmod;
-} ParsedType;
-
-/* Each spelling is parsed once, because that takes a subtransaction. */
-typedef struct DeclaredTypes
-{
-	StrMap *indexes; /* from a spelling to its place in types */
-	List *types;	 /* ParsedTypes */
-} DeclaredTypes;
-
-static void
-parse_type(void *argument)
-{
-	ParsedType *parsed = argument;
-
-	parseTypeString(parsed->spelling, &parsed->type, &parsed->typmod, PARSE_OR_RAISE);
-}
-
-/* Finds the type by the caller's search_path.  The result lasts as long as the project. */
-static const ParsedType *
-parsed_type(Project *project, Str spelling)
-{
-	MemoryContext caller = MemoryContextSwitchTo(project->context);
-	DeclaredTypes *known = project->declared_types;
-	int index;
-
-	if (known == NULL)
-	{
-		known = project->declared_types = palloc0(sizeof(DeclaredTypes));
-		known->indexes = strmap_create(16);
-	}
-	index = strmap_add(known->indexes, spelling, list_length(known->types));
-	if (index == list_length(known->types))
-	{
-		ParsedType *parsed = palloc0(sizeof(ParsedType));
-
-		/* The one name that dbt translates for Postgres. */
-		parsed->spelling =
-			str_equal_nocase(spelling, str_from("string")) ? "text" : str_to_cstring(spelling);
-		if (try_and_roll_back(parse_type, parsed))
-			parsed->type = InvalidOid;
-		known->types = lappend(known->types, parsed);
-	}
-	MemoryContextSwitchTo(caller);
-	return list_nth(known->types, index);
-}
 
 /* dbt compares the names that its driver has for types, and several types share one. */
 static Oid
@@ -131,8 +78,8 @@ takes_declared_columns(const DbtNode *node)
 static const Failure *
 apply_declared_type(const NodeBuild *build, ShapeColumn *column, Json declared)
 {
-	const ParsedType *parsed =
-		parsed_type(build->project, str_trim(json_str(column_type(build->node, declared))));
+	const DeclaredType *parsed =
+		declared_type(build->project->types, json_str(column_type(build->node, declared)));
 
 	if (!OidIsValid(parsed->type))
 		return make_failure(FAILURE_NOT_UNDERSTOOD,

@@ -37,6 +37,7 @@ project_create(const Manifest *manifest, Json schema_map, MacroFacts macros)
 							  (Size) 256 * 1024, ALLOCSET_DEFAULT_MAXSIZE);
 	project->version_states = alloc_array(VersionState, manifest->node_count);
 	project->versions = alloc_array(NodeVersion *, manifest->node_count);
+	project->types = type_matcher_create(TYPES_ON_SEARCH_PATH);
 	project->finish = finish_with_own_sql;
 	index_names(project);
 	return project;

@@ -13,6 +13,7 @@
 #include "impact/traits.h"
 #include "state/state.h"
 #include "warehouse/location.h"
+#include "warehouse/types.h"
 
 /* The kinds of node whose compiled code is a SELECT. */
 #define NK_WITH_SELECT (NK_MODEL | NK_SNAPSHOT | NK_DATA_TEST | NK_ANALYSIS)
@@ -80,7 +81,7 @@ struct Project
 	Location **locations; /* NULL for a node that has no relation */
 
 	struct NameIndex *names;			  /* see names.c */
-	struct DeclaredTypes *declared_types; /* see materialize.c; NULL until it is needed */
+	TypeMatcher *types; /* for contracts */
 
 	/* Only in a comparison: both of its sides, of which this is one. */
 	Project *prod;

@@ -183,6 +183,22 @@ find_changed_hooks(const Impact *impact)
 	return hooks;
 }
 
+const ChangedHook *
+changed_hook_of(const Impact *impact, const DbtNode *owner)
+{
+	ListCell *cell;
+
+	foreach(cell, impact->changed_hooks)
+	{
+		const ChangedHook *hook = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (str_equal(hook->id, owner->identity.unique_id))
+			return hook;
+	}
+	return NULL;
+}
+
 void
 find_suspects(Impact *impact)
 {

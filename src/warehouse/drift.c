@@ -307,7 +307,7 @@ dbt_state_drift(PG_FUNCTION_ARGS)
 	DriftSearch search = {fcinfo,
 						  manifest,
 						  read_schema_map(optional_jsonb(fcinfo, 1)),
-						  type_matcher_create(),
+						  type_matcher_create(TYPES_OF_POSTGRES),
 						  NIL,
 						  strmap_create(manifest->node_count)};
 	ListCell *cell;

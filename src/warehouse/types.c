@@ -7,53 +7,51 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "parser/parse_type.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "util/settings.h"
 #include "util/strmap.h"
 #include "util/subtransaction.h"
 #include "warehouse/types.h"
 
-typedef struct DeclaredType
-{
-	const char *spelling;
-	Oid type; /* InvalidOid if Postgres does not know it */
-	int32 typmod;
-} DeclaredType;
-
 struct TypeMatcher
 {
+	TypeScope scope;
 	StrMap *indexes; /* from a spelling to its place among the types */
 	List *types;
 };
 
 TypeMatcher *
-type_matcher_create(void)
+type_matcher_create(TypeScope scope)
 {
 	TypeMatcher *matcher = palloc0(sizeof(TypeMatcher));
 
+	matcher->scope = scope;
 	matcher->indexes = strmap_create(0);
 	return matcher;
 }
 
-/* Runs under try_and_roll_back, which restores the settings. */
+/* Parses the newest of the types.  It runs under try_and_roll_back, which restores the settings. */
 static void
-parse_type(void *argument)
+parse_last_type(void *argument)
 {
-	DeclaredType *declared = argument;
+	const TypeMatcher *matcher = argument;
+	DeclaredType *declared = llast(matcher->types);
 
 	NewGUCNestLevel();
-	pin_setting("search_path", "pg_catalog, pg_temp");
+	if (matcher->scope == TYPES_OF_POSTGRES)
+		pin_setting("search_path", "pg_catalog, pg_temp");
 	pin_setting("client_min_messages", "error");
 	parseTypeString(declared->spelling, &declared->type, &declared->typmod, PARSE_OR_RAISE);
 }
 
-/* Parses a spelling, once for each matcher.  One that is no type of Postgres raises nothing. */
-static const DeclaredType *
+const DeclaredType *
 declared_type(TypeMatcher *matcher, Str spelling)
 {
-	int index = strmap_add(matcher->indexes, spelling, list_length(matcher->types));
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(matcher));
+	Str name = str_trim(spelling);
+	int index = strmap_add(matcher->indexes, name, list_length(matcher->types));
 
 	if (index == list_length(matcher->types))
 	{
@@ -61,11 +59,12 @@ declared_type(TypeMatcher *matcher, Str spelling)
 
 		/* The one name that dbt translates for Postgres. */
 		declared->spelling =
-			str_equal_nocase(spelling, str_from("string")) ? "text" : str_to_cstring(spelling);
-		if (try_and_roll_back(parse_type, declared))
-			declared->type = InvalidOid;
+			str_equal_nocase(name, str_from("string")) ? "text" : str_to_cstring(name);
 		matcher->types = lappend(matcher->types, declared);
+		if (try_and_roll_back(parse_last_type, matcher))
+			declared->type = InvalidOid;
 	}
+	MemoryContextSwitchTo(caller);
 	return list_nth(matcher->types, index);
 }
 
@@ -105,7 +104,7 @@ are_interchangeable(const DeclaredType *declared, Oid type, int32 typmod)
 TypeMatch
 match_type(TypeMatcher *matcher, Str declared, Oid type, int32 typmod)
 {
-	const DeclaredType *parsed = declared_type(matcher, str_trim(declared));
+	const DeclaredType *parsed = declared_type(matcher, declared);
 
 	if (!OidIsValid(parsed->type))
 		return has_bare_name(str_trim(declared), type, typmod) ? TYPE_SAME : TYPE_UNKNOWN;
@@ -119,9 +118,9 @@ match_type(TypeMatcher *matcher, Str declared, Oid type, int32 typmod)
 bool
 spell_same_type(TypeMatcher *matcher, Str a, Str b)
 {
-	Oid type = declared_type(matcher, str_trim(a))->type;
+	Oid type = declared_type(matcher, a)->type;
 
 	if (!OidIsValid(type))
 		return str_equal_nocase(str_trim(a), str_trim(b));
-	return type == declared_type(matcher, str_trim(b))->type;
+	return type == declared_type(matcher, b)->type;
 }

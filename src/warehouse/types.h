@@ -21,7 +21,23 @@ typedef enum TypeMatch
 	TYPE_UNKNOWN /* Postgres does not know the declared one */
 } TypeMatch;
 
-extern TypeMatcher *type_matcher_create(void);
+typedef enum TypeScope
+{
+	TYPES_OF_POSTGRES, /* and those whose spelling names their schema */
+	TYPES_ON_SEARCH_PATH
+} TypeScope;
+
+typedef struct DeclaredType
+{
+	const char *spelling;
+	Oid type; /* InvalidOid if it is not in the matcher's scope */
+	int32 typmod;
+} DeclaredType;
+
+extern TypeMatcher *type_matcher_create(TypeScope scope);
+
+/* The result lasts as long as the matcher.  A spelling that is no type raises nothing. */
+extern const DeclaredType *declared_type(TypeMatcher *matcher, Str spelling);
 
 /*
  * Holds a declared type against a column's.  A spelling without a size matches any size, and a

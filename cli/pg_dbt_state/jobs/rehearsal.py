@@ -177,27 +177,29 @@ class Rehearsal:
 
     def run_twice(self, readers: Readers) -> None:
         refreshed = marked_as_owed(self.build.plan.manifest).intersection(self.subjects)
-        first = self.run_dbt("first_run", self.subjects, refreshed)
-        failed = self.build.job.failed_in(first)
+        first, failed = self.run_dbt("first_run", self.subjects, refreshed)
         succeeded = self.subjects.keys() - failed - with_status(first.results, "skipped")
         self.each(lambda connection, subject: self.inspect(connection, subject, readers), succeeded)
 
         # For a node that failed, the second run is to show whether a refresh mends that.
         retried = {key for key in failed - refreshed if may_be_refreshed(self.subjects[key].node)}
         if again := (succeeded - self.plan.never_run_again) | retried:
-            failed |= self.build.job.failed_in(self.run_dbt("second_run", again, retried))
+            _, failed_again = self.run_dbt("second_run", again, retried)
+            failed |= failed_again
         if not failed:
             self.each(count_repeats, succeeded)
             self.run_tests()
 
-    def run_dbt(self, name: str, unique_ids: Collection[str], refreshed: Collection[str] = ()) -> Outcome:
-        """Raises StepFailed for a failure that is none of theirs, of which the review would not learn."""
+    def run_dbt(
+        self, name: str, unique_ids: Collection[str], refreshed: Collection[str] = ()
+    ) -> tuple[Outcome, set[str]]:
+        """Also gives those that failed. Any other failure raises StepFailed: the review would not see it."""
         outcome = self.build.build_again(unique_ids, refreshed)
         failed = self.build.job.failed_in(outcome)
         if not outcome.run_results or failed.difference(unique_ids) or (outcome.status and not failed):
             raise StepFailed(f"dbt exited with {outcome.status} in the rehearsal: see the job's log")
         self.runs[name] = outcome.run_results.document
-        return outcome
+        return outcome, failed
 
     def inspect(self, connection: Connection, subject: Subject, readers: Readers) -> None:
         """What the first run has done."""
