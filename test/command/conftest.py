@@ -27,8 +27,15 @@ def workplace(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[None]
     os.environ.update(before)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def local_engine() -> None:
+def pytest_configure() -> None:
+    """Roles belong to a whole server, so each worker has one to itself, from PGPORT upwards."""
+    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+        os.environ["PGPORT"] = str(int(os.environ["PGPORT"]) + int(worker.removeprefix("gw")))
+    else:
+        use_local_engine()
+
+
+def use_local_engine() -> None:
     """The engine is the test's own installation, and starts as its server does, such as with sanitizers."""
     folder = Path(os.environ["PGHOST"]).parent
     bindir, sharedir = subprocess.check_output(["pg_config", "--bindir", "--sharedir"], text=True).split()
