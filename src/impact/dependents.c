@@ -1,6 +1,6 @@
 /*
  * dependents.c
- *		The views and functions outside dbt that read a relation.
+ *		What lies outside dbt and can carry a change: views, functions and triggers.
  *
  * pg_depend records what a view reads, and what a function with a body in standard SQL does.
  * The body of any other function is only a string, so it is taken to use what its words name.
@@ -44,6 +44,7 @@ struct DependentSearch
 	StrMap *seen;
 	List *bodies;			 /* FunctionBodies */
 	StrMap *words_of_bodies; /* of them all, to rule most names out at once */
+	StrMap *write_relays;	 /* see passes_writes_on; NULL until it is needed */
 };
 
 static void
@@ -76,7 +77,7 @@ dependent_search_begin(const Project *project)
 	SysScanDesc scan;
 	HeapTuple tuple;
 
-	*search = (DependentSearch){project, strmap_create(16), NIL, strmap_create(64)};
+	*search = (DependentSearch){project, strmap_create(16), NIL, strmap_create(64), NULL};
 	ScanKeyInit(&key, Anum_pg_proc_oid, BTGreaterEqualStrategyNumber, F_OIDGE,
 				ObjectIdGetDatum(FirstNormalObjectId));
 	scan = systable_beginscan(functions, ProcedureOidIndexId, true, NULL, 1, &key);
@@ -105,6 +106,51 @@ volatile_function_among(const DependentSearch *search, StrMap *words)
 			return name;
 	}
 	return NULL;
+}
+
+static Str
+relay_key(const char *schema, const char *name)
+{
+	return lower_case(str_from(psprintf("%s.%s", schema ? schema : "", name)));
+}
+
+/* Each is there twice: with its schema, and without. */
+static StrMap *
+find_write_relays(const Project *project)
+{
+	StrMap *relays = strmap_create(16);
+	Relation classes = table_open(RelationRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(classes, InvalidOid, false, NULL, 0, NULL);
+	HeapTuple tuple;
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		const FormData_pg_class *class = (Form_pg_class) GETSTRUCT(tuple);
+		const char *name = NameStr(class->relname);
+		const char *schema;
+
+		CHECK_FOR_INTERRUPTS();
+		if (class->oid < FirstNormalObjectId || class->relkind == RELKIND_MATVIEW ||
+			!(class->relhastriggers || class->relhasrules || class->relhassubclass ||
+			  class->relispartition))
+			continue;
+		schema = get_namespace_name(class->relnamespace);
+		if (schema == NULL || builds_relation_named(project, NULL, schema, name))
+			continue;
+		strmap_add(relays, relay_key(schema, name), 0);
+		strmap_add(relays, relay_key(NULL, name), 0);
+	}
+	systable_endscan(scan);
+	table_close(classes, AccessShareLock);
+	return relays;
+}
+
+bool
+passes_writes_on(DependentSearch *search, const char *schema, const char *name)
+{
+	if (search->write_relays == NULL)
+		search->write_relays = find_write_relays(search->project);
+	return strmap_get(search->write_relays, relay_key(schema, name)) != NOT_FOUND;
 }
 
 /* True only the first time that it is asked about an object. */

@@ -1,6 +1,6 @@
 /*
  * dependents.h
- *		The views and functions outside dbt that read a relation.
+ *		What lies outside dbt and can carry a change: views, functions and triggers.
  *
  * Private to this folder.
  */
@@ -23,9 +23,14 @@ typedef struct DependentSearch DependentSearch;
 /* The search stops at the views that the project builds, since the analysis covers those. */
 extern DependentSearch *dependent_search_begin(const Project *project);
 
-/* One of the user's own functions and procedures that the words name and that can write, or
- * NULL. */
+/* One of the user's own functions and procedures that the words name and that can write. */
 extern const char *volatile_function_among(const DependentSearch *search, StrMap *words);
+
+/*
+ * Can a write to this relation outside dbt reach another, by a trigger, a foreign key, a rule,
+ * a view or inheritance?  Case does not matter, and a NULL schema matches any.
+ */
+extern bool passes_writes_on(DependentSearch *search, const char *schema, const char *name);
 
 /*
  * The Dependents that read the relation, directly or through others, and that this search has

@@ -80,8 +80,8 @@ struct Project
 	NodeVersion **versions;
 	Location **locations; /* NULL for a node that has no relation */
 
-	struct NameIndex *names;			  /* see names.c */
-	TypeMatcher *types; /* for contracts */
+	struct NameIndex *names; /* see names.c */
+	TypeMatcher *types;		 /* for contracts */
 
 	/* Only in a comparison: both of its sides, of which this is one. */
 	Project *prod;

@@ -119,26 +119,57 @@ read_node_hooks(StrMap *words, const Project *side, const DbtNode *node)
 }
 
 static bool
-computes_written_name(const Project *side, const DbtNode *node)
+is_relaying_source(const Impact *impact, const Project *side, const char *name)
 {
-	return node && find_hook_tables(&side->macros, node).computes_written_name;
+	foreach_dbt_node(source, side->manifest, NK_SOURCE)
+	{
+		const Location *location = location_on_side(side, source);
+
+		if (location && str_equal_nocase(node_str(source, FIELD_NAME), str_from(name)) &&
+			passes_writes_on(impact->catalog, location->schema, location->name))
+			return true;
+	}
+	return false;
 }
 
-/* The words are those of the node's hooks.  No comparison would look where such a write goes.
+/* Why the tables that the node's hooks name are not all that they write on this side, or NULL.
  */
+static const char *
+why_more_is_written(const Impact *impact, const Project *side, const DbtNode *node,
+					StrMap *words)
+{
+	HookTables tables = node ? find_hook_tables(&side->macros, node) : (HookTables){0};
+	ListCell *cell;
+
+	if (tables.computes_written_name && has_name(words, "var"))
+		return "a var may name the table that they write";
+	foreach(cell, tables.written)
+	{
+		const HookTable *table = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if ((table->spelling == SPELT_IN_SQL &&
+			 passes_writes_on(impact->catalog, table->schema, table->name)) ||
+			(table->spelling == SPELT_AS_SOURCE &&
+			 is_relaying_source(impact, side, table->name)))
+			return psprintf("a write to \"%s\" may reach other tables, as by a trigger",
+							table->name);
+	}
+	return NULL;
+}
+
+/* No comparison would look where such a write goes.  The words are those of the hooks. */
 static const char *
 describe_hidden_write(const Impact *impact, const DbtNode *node, StrMap *words)
 {
 	const char *function = volatile_function_among(impact->catalog, words);
+	const char *why = function ? psprintf("\"%s\" in them may write to any table", function) :
+								 why_more_is_written(impact, impact->pr, node, words);
 
-	if (function)
-		return psprintf("its hooks changed, and \"%s\" in them may write to any table",
-						function);
-	if (has_name(words, "var") &&
-		(computes_written_name(impact->pr, node) ||
-		 computes_written_name(impact->prod, node_on_side(impact->prod, node))))
-		return "its hooks changed, and a var may name the table that they write";
-	return NULL;
+	if (why == NULL)
+		why =
+			why_more_is_written(impact, impact->prod, node_on_side(impact->prod, node), words);
+	return why ? psprintf("its hooks changed, and %s", why) : NULL;
 }
 
 /* NULL unless the hooks of this node of pr changed, and can write on either side. */

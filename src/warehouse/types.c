@@ -32,7 +32,8 @@ type_matcher_create(TypeScope scope)
 	return matcher;
 }
 
-/* Parses the newest of the types.  It runs under try_and_roll_back, which restores the settings. */
+/* Parses the newest of the types.  It runs under try_and_roll_back, which restores the
+ * settings. */
 static void
 parse_last_type(void *argument)
 {

@@ -33,6 +33,9 @@ CATALOG = """
     CREATE TABLE raw."Größe ""x" AS SELECT 1 AS id;
     CREATE TABLE raw.parted (id int) PARTITION BY RANGE (id);
     CREATE TABLE prod.a_partition PARTITION OF raw.parted DEFAULT;
+    CREATE TABLE raw.triggered (id int);
+    CREATE TRIGGER skip BEFORE UPDATE ON raw.triggered
+        FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
     CREATE FUNCTION raw.f(int) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT 1';
     CREATE FUNCTION raw.f(numeric, more int DEFAULT 0) RETURNS int IMMUTABLE RETURN 2;
     CREATE AGGREGATE raw.product(numeric) (SFUNC = numeric_mul, STYPE = numeric, INITCOND = 1);
@@ -142,6 +145,17 @@ def edit_of_t(before: str, after: str) -> Call:
 )
 def test_analysis(before: str, after: str, effect: str) -> None:
     assert effects(agreed(edit_of_t(before, after))) == {f"n {effect}"}
+
+
+@pytest.mark.parametrize(
+    ("table", "waits"), [("raw.triggered", True), ("raw.parted", True), ("bi.on_m", True), ("raw.t", False)]
+)
+def test_hook_whose_write_is_passed_on(table: str, waits: bool) -> None:
+    hook = {"post-hook": [{"sql": f"delete from {table}"}]}
+    hooked = {"n": {"config": {"materialized": "table", **hook}, "unrendered_config": hook}}
+    prod, pr = manifest("prod", {"n": "select 1"}, {}), manifest("ci", {"n": "select 1"}, hooked)
+    review = json.dumps(agreed(Call("dbt_state_review", prod=prod, pr=pr)))
+    assert ("may reach other tables" in review) == waits
 
 
 def test_sql_that_only_the_warehouse_can_read_is_unknown() -> None:

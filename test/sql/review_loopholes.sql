@@ -100,6 +100,23 @@ FROM unnest(ARRAY['call "Purge"()', 'delete from {{ var("table") }}', 'select on
      part('m', config => jsonb_build_object('post-hook', jsonb_build_array(jsonb_build_object('sql', hook)))) AS hooked;
 -- Expected: 4 x block, 4 x pass
 
+-- The table that it names may pass the write on.
+CREATE TABLE "Triggered" (id int PRIMARY KEY);
+CREATE TRIGGER skip BEFORE UPDATE ON "Triggered" FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+CREATE TABLE log (id int);
+CREATE TABLE ruled (id int);
+CREATE RULE also AS ON DELETE TO ruled DO ALSO DELETE FROM log;
+CREATE VIEW over_log AS TABLE log;
+CREATE TABLE parted (id int) PARTITION BY RANGE (id);
+CREATE TABLE only_part PARTITION OF parted DEFAULT;
+SELECT assessed(raw || plain, raw || hooked), assessed(raw || hooked, raw || plain)
+FROM unnest(ARRAY['review."Triggered"', '{{ source("raw", "feed") }}', 'ruled', 'over_log', 'parted', 'only_part',
+                  'log', 'elsewhere.ruled', '{{ this }} using ruled']) AS target,
+     part('source.p.feed', more => '{"source_name": "raw", "schema": "review", "identifier": "Triggered", "relation_name": null}') AS raw,
+     part('m') AS plain,
+     part('m', config => jsonb_build_object('post-hook', jsonb_build_array(jsonb_build_object('sql', 'delete from ' || target)))) AS hooked;
+-- Expected: 12 x block, 6 x pass
+
 -- A model reads another through a view that dbt does not build. In CI that view still reads prod, so the reader comes out identical.
 CALL fill('m', 'SELECT 1 AS id', 'SELECT 2 AS id');
 CALL fill('reader', 'SELECT 1 AS id', 'SELECT 1 AS id');

@@ -36,6 +36,7 @@ WITH RECURSIVE reached (catalog, oid) AS (
               SELECT FROM pg_depend WHERE (classid, objid, deptype) = (catalog, oid, 'i')))
 ), relations AS MATERIALIZED (
     SELECT c.tableoid AS catalog, c.oid, c.oid::regclass::text AS name, relname, relkind, relispopulated, relispartition,
+           relkind IN ('r', 'p', 'f') AND (relhastriggers OR relhasrules OR relhassubclass) AS passes_writes_on,
            coalesce(columns.definitions, '') AS columns, columns.stand_ins, columns.readable
     FROM wanted AS w JOIN pg_class AS c ON (c.tableoid, c.oid) = (w.catalog, w.oid), LATERAL (
         SELECT string_agg(format('%I %s', attname, type), ', ' ORDER BY attnum) AS definitions,
@@ -195,9 +196,10 @@ WITH RECURSIVE reached (catalog, oid) AS (
     SELECT catalog, oid, 8, concat_ws(';',
                CASE WHEN has_table_privilege(oid, 'SELECT') THEN format('GRANT SELECT ON %s TO PUBLIC', name)
                     WHEN readable IS NOT NULL THEN format('GRANT SELECT (%s) ON %s TO PUBLIC', readable, name) END,
-               CASE WHEN relispartition OR relkind = 'm' THEN
-                   format('UPDATE pg_class SET relispartition = %L, relispopulated = %L WHERE oid = %L::regclass',
-                          relispartition, relispopulated, name) END,
+               -- The analysis only asks whether a write can go on to another table, and not how.
+               CASE WHEN relispartition OR relkind = 'm' OR passes_writes_on THEN
+                   format('UPDATE pg_class SET relispartition = %L, relispopulated = %L, relhastriggers = %L WHERE oid = %L::regclass',
+                          relispartition, relispopulated, passes_writes_on, name) END,
                (SELECT string_agg(format('INSERT INTO pg_inherits VALUES (%1$L::regclass, %2$L::regclass, %3$s, false); '
                                          'UPDATE pg_class SET relhassubclass = true WHERE oid = %2$L::regclass',
                                          name, inhparent::regclass, inhseqno), ';')
