@@ -39,14 +39,15 @@ is_test(Json node)
 		   member_is(node, "resource_type", "unit_test");
 }
 
-/* A row of the table.  Its last cell says whether dbt's state:modified misses the change. */
+/* A row of the table.  Its last cell is empty for a change that no build needs to see. */
 static char *
 changed_node_row(Json node)
 {
 	bool is_removed = member_is(node, "change", "removed");
 	bool is_impacted = json_get(node, "impacted").kind == JK_TRUE;
-	bool is_missed =
-		!is_removed && is_impacted && json_get(node, "dbt_detects").kind != JK_TRUE;
+	const char *by_dbt = json_get(node, "dbt_detects").kind == JK_TRUE ? "selected" :
+						 is_impacted								   ? "missed" :
+																		 "";
 	const char *change = is_removed ? "removed" : "added";
 	List *reasons = NIL;
 
@@ -58,7 +59,7 @@ changed_node_row(Json node)
 	}
 	return psprintf("| %s | %s | %s | %s |",
 					code_span_in_table(json_str(json_get(node, "name"))), change,
-					join_words(reasons, ", "), is_missed ? "missed" : "");
+					join_words(reasons, ", "), is_removed ? "" : by_dbt);
 }
 
 char *
